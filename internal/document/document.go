@@ -1,0 +1,136 @@
+// Package document turns YAML or JSON text into plain Go values and back.
+//
+// A plain value is a map[string]any, []any, string, bool, int64, float64 or nil: what an unstructured Kubernetes
+// object holds. Scalars are read as kubectl reads them, so yes is true, 0644 is 420, 2.0 is 2 and a date is a string.
+//
+// The text may be secret. An error gives a line and a cause, and may name a key, but never quotes a value.
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v2"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// MaxBytes is the longest text that is read. The largest bundles of CRDs are about half of it.
+	MaxBytes = 16 << 20
+	// MaxDepth is how deeply maps and lists may nest.
+	MaxDepth = 200
+	// MaxAliasBytes is how much YAML aliases may add to a text, counting every value as at least 16 bytes.
+	MaxAliasBytes = 16 << 20
+)
+
+var (
+	// ErrEmpty is Decode's error for text that holds no document.
+	ErrEmpty = errors.New("the text holds no YAML or JSON document")
+	// ErrSeveral is wrapped by Decode's error for text that holds more than one document.
+	ErrSeveral = errors.New("one document is expected")
+
+	errTooDeep    = fmt.Errorf("maps and lists nest more than %d deep, which is the limit", MaxDepth)
+	errBigInteger = errors.New("an integer does not fit in 64 bits; quote it if it is meant as text")
+	errNotFinite  = errors.New("a number is infinite or not a number; quote it if it is meant as text")
+)
+
+// Decode reads text that holds exactly one document.
+func Decode(text string) (any, error) {
+	documents, err := DecodeAll(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(documents) == 0:
+		return nil, ErrEmpty
+	case len(documents) > 1:
+		return nil, fmt.Errorf("%w, but the text holds %d", ErrSeveral, len(documents))
+	}
+	return documents[0], nil
+}
+
+// DecodeAll reads every document of a YAML or JSON stream, leaving out those that are empty or null.
+func DecodeAll(text string) ([]any, error) {
+	if len(text) > MaxBytes {
+		return nil, fmt.Errorf("the text is %d bytes long, and the limit is %d MiB", len(text), MaxBytes>>20)
+	}
+	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), text)
+	if err != nil {
+		return nil, errors.New("the text is not valid UTF-8; save it as UTF-8")
+	}
+	// Files that were joined into one stream each bring their own byte order mark.
+	text = strings.ReplaceAll(text, "\n\ufeff", "\n")
+
+	if documents, err := decodeJSON(text); !errors.Is(err, errNotJSON) {
+		return documents, err
+	}
+	return decodeYAML(text)
+}
+
+// IsJSON reports whether text is one JSON value, so that an edited document can be written back in its own syntax.
+func IsJSON(text string) bool {
+	return json.Valid([]byte(strings.TrimPrefix(text, "\ufeff")))
+}
+
+// EncodeYAML writes a plain value as kubectl would: keys sorted, and strings quoted where they could be misread.
+func EncodeYAML(value any) (string, error) {
+	if hasMergeKey(value) {
+		// The encoder would leave this key unquoted, which makes it an instruction. JSON is YAML too.
+		return EncodeJSON(value)
+	}
+	text, err := yaml.Marshal(value)
+	if err != nil {
+		return "", fmt.Errorf("writing YAML: %w", err)
+	}
+	return string(text), nil
+}
+
+func hasMergeKey(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, hasMergeKey)
+	case map[string]any:
+		for key, child := range value {
+			if key == "<<" || hasMergeKey(child) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// EncodeJSON writes a plain value as JSON on one line, with sorted keys and no final newline.
+func EncodeJSON(value any) (string, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return "", fmt.Errorf("writing JSON: %w", err)
+	}
+	return strings.TrimSuffix(text.String(), "\n"), nil
+}
+
+// fraction gives a whole number as an integer, because that is what the API server will hand back.
+func fraction(number float64) (any, error) {
+	switch {
+	case math.IsInf(number, 0) || math.IsNaN(number):
+		return nil, errNotFinite
+	case number == math.Trunc(number) && math.Abs(number) < math.MaxInt64:
+		return int64(number), nil
+	}
+	return number, nil
+}
+
+func duplicateKey(key string) error {
+	return fmt.Errorf("the key %q appears twice in one map; remove one, or put --- between documents", key)
+}
+
+func atLine(line int, err error) error {
+	return fmt.Errorf("line %d: %w", line, err)
+}
