@@ -1,0 +1,107 @@
+// Package endpoint is what the Kubernetes and Rancher clients share: time limits for each request, retries, and the
+// memory of an outage, by which a dead server costs one short timeout and not one for each resource.
+package endpoint
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/retry"
+)
+
+const (
+	firstAnswer = 10 * time.Second
+	// An API server ends its own requests after a minute, and its error is better than ours.
+	laterAnswer = 70 * time.Second
+)
+
+// Endpoint is the health of one server. The zero value is ready for use.
+type Endpoint struct {
+	answered atomic.Bool
+
+	mu     sync.Mutex
+	outage error
+	borne  time.Duration // the patience that the outage has outlasted
+}
+
+// Call runs attempt with retries. After an outage has outlasted one caller, callers with no more patience fail at once.
+// With once, attempt is repeated only where the server surely did not act.
+func (e *Endpoint) Call(ctx context.Context, once bool, attempt func() error) error {
+	patience := retry.Patience(ctx)
+	e.mu.Lock()
+	outage, borne := e.outage, e.borne
+	e.mu.Unlock()
+	if outage != nil && patience <= borne {
+		return outage
+	}
+
+	err := retry.Do(ctx, func() error {
+		err := attempt()
+		if once && err != nil && failure.Of(err).Transient && !failure.Of(err).Unsent {
+			return failure.New(failure.Of(err).Kind, "%w", err)
+		}
+		return err
+	})
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch {
+	case ctx.Err() != nil:
+	case err != nil && failure.Of(err).Outage:
+		e.outage, e.borne = err, max(e.borne, patience)
+	default:
+		e.outage, e.borne = nil, 0
+	}
+	return err
+}
+
+// Transport gives next a time limit for each request, and classifies its failures. It belongs beneath any wrapper that
+// fetches credentials, whose time is not the server's.
+func (e *Endpoint) Transport(next http.RoundTripper) http.RoundTripper {
+	return RoundTripper(func(request *http.Request) (*http.Response, error) {
+		limit := firstAnswer
+		if e.answered.Load() {
+			limit = laterAnswer
+		}
+		ctx, cancel := context.WithCancel(request.Context())
+		timer := time.AfterFunc(limit, cancel)
+		reply, err := next.RoundTrip(request.WithContext(ctx))
+		if err != nil {
+			defer cancel()
+			switch late := !timer.Stop(); {
+			case request.Context().Err() != nil:
+				return nil, failure.New(failure.Unreachable, "no answer from %s: %w", request.URL.Host, context.Cause(request.Context()))
+			case late:
+				return nil, failure.Outage(fmt.Errorf("no answer from %s within %s", request.URL.Host, limit))
+			}
+			return nil, failure.FromNetwork(err)
+		}
+		e.answered.Store(true)
+		timer.Reset(laterAnswer)
+		reply.Body = &timedBody{ReadCloser: reply.Body, release: func() { timer.Stop(); cancel() }}
+		return reply, nil
+	})
+}
+
+// RoundTripper makes an http.RoundTripper of a function. The clients call round trippers directly and never through
+// http.Client, which would follow a redirect and take the credentials along.
+type RoundTripper func(*http.Request) (*http.Response, error)
+
+// RoundTrip implements http.RoundTripper.
+func (f RoundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+type timedBody struct {
+	io.ReadCloser
+	release func()
+}
+
+func (b *timedBody) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}

@@ -1,0 +1,79 @@
+// Package failure says what a failure means for the run. Everything that decides whether to drop state, to retry or
+// to skip a cluster asks here, and never reads a status code or a message itself.
+package failure
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Kind is the meaning of a failure.
+type Kind int
+
+const (
+	// Refused means that the request or the configuration is wrong. It is the kind of every unclassified error.
+	Refused Kind = iota
+	// Gone means that the one who knows said so: the API server of an object, Rancher's own API of a cluster.
+	Gone
+	// Forbidden means that the credential was rejected or lacks a right.
+	Forbidden
+	// Unreachable means "could not tell": no answer, or an answer from something in between.
+	Unreachable
+	// Unknown means that the connection depends on values that are not known until apply.
+	Unknown
+)
+
+func (k Kind) String() string {
+	return [...]string{"refused", "gone", "forbidden", "unreachable", "not yet known"}[k]
+}
+
+// Error is a classified failure. Where several wrap each other, the outermost decides.
+type Error struct {
+	Kind Kind
+	Err  error
+	// Transient says that the same request may succeed later.
+	Transient bool
+	// Starting says that the cluster is known to be on its way up, so a write waits for it to the end of its timeout.
+	Starting bool
+	// Outage says that the whole endpoint failed, and not just this request.
+	Outage bool
+	// Unsent says that the server surely did not act, so even a request that must not happen twice can be repeated.
+	Unsent bool
+	// After is the pause that the server asked for.
+	After time.Duration
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// New makes a failure of the given kind. The format is fmt.Errorf's.
+func New(kind Kind, format string, args ...any) error {
+	return &Error{Kind: kind, Err: fmt.Errorf(format, args...)}
+}
+
+// Outage marks err as a passing failure of the whole endpoint.
+func Outage(err error) *Error {
+	return &Error{Kind: Unreachable, Err: err, Transient: true, Outage: true}
+}
+
+// Of gives the classification of a non-nil error.
+func Of(err error) Error {
+	if classified, ok := errors.AsType[*Error](err); ok {
+		return *classified
+	}
+	return Error{Err: err}
+}
+
+// Is reports whether err is a failure of the given kind.
+func Is(err error, kind Kind) bool {
+	return err != nil && Of(err).Kind == kind
+}
+
+// Unless gives nil for a failure of the given kind, and err otherwise.
+func Unless(err error, kind Kind) error {
+	if Is(err, kind) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,65 @@
+package kube
+
+import (
+	"fmt"
+	"net/url"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+)
+
+// Ref names an object. The namespace of a cluster-scoped kind is ignored, and that of a namespaced kind is "default"
+// if empty, as with kubectl.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// RefOf names the given object.
+func RefOf(object *unstructured.Unstructured) Ref {
+	return Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+// Core names an object of the core group.
+func Core(kind, namespace, name string) Ref {
+	return Ref{APIVersion: "v1", Kind: kind, Namespace: namespace, Name: name}
+}
+
+// IsSecret reports whether the object is a Secret.
+func (r Ref) IsSecret() bool { return r.APIVersion == "v1" && r.Kind == "Secret" }
+
+// String gives the form for messages, such as "ConfigMap kube-system/aws-auth".
+func (r Ref) String() string {
+	switch {
+	case r.Name == "" && r.Namespace == "":
+		return r.Kind
+	case r.Name == "":
+		return r.Kind + " in " + r.Namespace
+	case r.Namespace == "":
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// Object gives an object that has only this name.
+func (r Ref) Object() *unstructured.Unstructured {
+	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": r.APIVersion, "kind": r.Kind}}
+	object.SetName(r.Name)
+	object.SetNamespace(r.Namespace)
+	return object
+}
+
+// joinPath appends users' text to a path, so that no name can reach another object. It leaves out empty segments.
+func joinPath(path string, segments ...string) (string, error) {
+	for _, segment := range segments {
+		if problems := rest.IsValidPathSegmentName(segment); len(problems) > 0 {
+			return "", fmt.Errorf("%q is not a valid name: it %s", segment, problems[0])
+		}
+		if segment != "" {
+			path += "/" + url.PathEscape(segment)
+		}
+	}
+	return path, nil
+}

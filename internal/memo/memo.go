@@ -1,0 +1,85 @@
+// Package memo fetches a value once for all the resources that ask for it at the same time or later.
+package memo
+
+import (
+	"context"
+	"sync"
+)
+
+// Map remembers fetched values by key, and never failures. The zero value is ready for use.
+type Map[K comparable, V any] struct {
+	mu      sync.Mutex
+	entries map[K]*entry[V]
+}
+
+type entry[V any] struct {
+	done      chan struct{}
+	value     V
+	err       error
+	abandoned bool
+}
+
+// Get gives the value of key. If there is none and nobody is fetching it, it calls fetch, which should heed ctx.
+// Those who wait share a fetch's failure, unless it only failed because its own caller's context ended.
+func (m *Map[K, V]) Get(ctx context.Context, key K, fetch func() (V, error)) (V, error) {
+	for {
+		m.mu.Lock()
+		e, shared := m.entries[key]
+		if !shared {
+			if m.entries == nil {
+				m.entries = map[K]*entry[V]{}
+			}
+			e = &entry[V]{done: make(chan struct{})}
+			m.entries[key] = e
+		}
+		m.mu.Unlock()
+
+		if !shared {
+			m.fill(ctx, key, e, fetch)
+			return e.value, e.err
+		}
+		select {
+		case <-ctx.Done():
+			var none V
+			return none, context.Cause(ctx)
+		case <-e.done:
+			if !e.abandoned {
+				return e.value, e.err
+			}
+		}
+	}
+}
+
+func (m *Map[K, V]) fill(ctx context.Context, key K, e *entry[V], fetch func() (V, error)) {
+	defer close(e.done)
+	if e.value, e.err = fetch(); e.err == nil {
+		return
+	}
+	e.abandoned = ctx.Err() != nil
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.entries[key] == e {
+		delete(m.entries, key)
+	}
+}
+
+// Peek gives the value of key if it has been fetched.
+func (m *Map[K, V]) Peek(key K) (value V, ok bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if e := m.entries[key]; e != nil {
+		select {
+		case <-e.done:
+			return e.value, true
+		default:
+		}
+	}
+	return value, false
+}
+
+// Forget makes the next Get of key fetch again.
+func (m *Map[K, V]) Forget(key K) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.entries, key)
+}
