@@ -13,7 +13,7 @@ export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.cache/golangci-lint
 PACKAGES  ?= ./...
 TESTFLAGS ?= -p 2 -parallel 2
 
-.PHONY: build install tools test vet lint
+.PHONY: build install tools test vet lint sandbox
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY) .
@@ -33,3 +33,7 @@ vet:
 
 lint:
 	@lint=$$(scripts/tools golangci-lint) && "$$lint" run --allow-parallel-runners $(PACKAGES)
+
+sandbox: tools
+	@go build -o bin/sandbox ./acctest/cmd/sandbox
+	@exec bin/sandbox
