@@ -1,0 +1,37 @@
+package claim
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Fingerprint is a short, unsalted digest of a plain value. It must not be given a secret.
+func Fingerprint(value any) string { return digest("", value) }
+
+func digest(salt string, value any) string {
+	mac := hmac.New(sha256.New, []byte(salt))
+	mac.Write(canonical(value))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:12])
+}
+
+// canonical is JSON with sorted keys. Encoding cannot fail, since everything here was decoded from JSON.
+func canonical(value any) []byte {
+	encoded, _ := json.Marshal(value)
+	return encoded
+}
+
+func clone(value any) any { return runtime.DeepCopyJSONValue(value) }
+
+func isEmpty(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	}
+	return value == nil
+}

@@ -1,0 +1,172 @@
+package claim
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"terraform-provider-farrier/internal/kube"
+)
+
+const (
+	// largestAnnotated is the most that one holding adds to an annotation, which every reader of the object downloads.
+	largestAnnotated = 32 << 10
+	// annotationsLimit is a little under the API server's limit on all of an object's annotations.
+	annotationsLimit = 250 << 10
+)
+
+// Edit is a change to one holder's claims. Any of its writes may meet a Conflict: read the object again, open a new
+// ledger and repeat, and whatever is done already is recognised.
+type Edit struct {
+	// Object starts as a copy of the live one with the claims that the holder drops given back. The caller makes the
+	// new claims true of it.
+	Object map[string]any
+
+	ledger *Ledger
+	holder Holder
+	claims []Claim
+	// before and was are the object and its record as the edit found them.
+	before map[string]any
+	was    record
+	// restored are the dropped claims whose originals are back in Object.
+	restored []Held
+}
+
+// Write is a holder's own way to change an object, if its resourceVersion is still the given one.
+type Write func(resourceVersion string) (*unstructured.Unstructured, error)
+
+// Edit begins to replace the holder's claims with the given ones.
+func (l *Ledger) Edit(holder Holder, claims []Claim) (*Edit, error) {
+	holder.Manager = cmp.Or(holder.Manager, kube.DefaultFieldManager)
+	holder.salt = rand.Text()
+	e := &Edit{ledger: l, holder: holder, claims: claims, before: l.object, was: l.whole}
+	old := l.Holding(holder.ID)
+	if old == nil {
+		e.Object = runtime.DeepCopyJSON(l.object)
+		return e, nil
+	}
+
+	undo := release{holding: old}
+	for _, c := range old.Claims {
+		stays := func(next Claim) bool { return next.Path.Equal(c.Path) && (next.Op == Present) == (c.Op == Present) }
+		if c.Secret && holder.KeepSecrets || slices.ContainsFunc(claims, stays) {
+			undo.staying = append(undo.staying, c)
+		} else {
+			undo.going = append(undo.going, c)
+		}
+	}
+	for _, other := range l.whole.without(holder.ID) {
+		if !other.NoUndo {
+			undo.staying = append(undo.staying, other.Claims...)
+		}
+	}
+	var err error
+	if e.Object, e.restored, err = undo.run(l.object); err != nil {
+		return nil, l.failed(err)
+	}
+	for i, c := range e.restored {
+		// Whoever has written an atomic list since we did is its owner now.
+		if owners := l.whole.foreignOwners(l.object, c.Path); len(owners) > 0 {
+			e.restored[i].Owners = owners
+		}
+	}
+	return e, nil
+}
+
+func (l *Ledger) failed(err error) error {
+	return fmt.Errorf("cluster %q: %s: %w", l.store.Client.Name(), kube.RefOf(l.live), err)
+}
+
+// Check gives a *ConflictError if the result of the edit would break another holder's claim.
+func (e *Edit) Check(result map[string]any) error {
+	_, err := e.record(result)
+	return err
+}
+
+func (e *Edit) leaving() bool {
+	return len(e.claims) == 0 && e.holder.WriteOnly == nil && e.holder.Intent == "" && !e.holder.KeepSecrets
+}
+
+// record is what must be on record once the object is as in result.
+func (e *Edit) record(result map[string]any) (record, error) {
+	if e.leaving() {
+		return e.was.without(e.holder.ID), nil
+	}
+	result = annotated(result, "")
+	next, err := e.was.hold(e.holder, e.claims, e.before, result)
+	if err != nil {
+		return nil, e.ledger.failed(err)
+	}
+	ours := next.find(e.holder.ID)
+	own, _ := record{ours}.split()
+	all, _ := next.split()
+	others, _ := annotations.Get(result)
+	if len(canonical(own)) > largestAnnotated || len(canonical(all))+len(canonical(others)) > annotationsLimit {
+		ours.apart = true
+	}
+	return next, nil
+}
+
+// Around records the holder's claims around a write of its own, such as a server-side apply. expected is the object as
+// a dry run says it will be; if nil, the claims are taken to land as they are. With a nil write, it records claims
+// that are true already. It gives the object as it is in the end.
+func (l *Ledger) Around(ctx context.Context, holder Holder, claims []Claim, expected map[string]any, write Write) (*unstructured.Unstructured, error) {
+	if err := l.Widen(ctx, CompanionIfAllowed); err != nil {
+		return nil, err
+	}
+	holder.applies = true
+	e, err := l.Edit(holder, claims)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case write == nil:
+		expected = e.Object
+	case expected == nil:
+		expected = runtime.DeepCopyJSON(e.Object)
+		for _, c := range claims {
+			if err := c.Apply(expected); err != nil {
+				return nil, l.failed(err)
+			}
+		}
+	}
+	return e.commit(ctx, expected, write)
+}
+
+// Revert gives back what the holder displaced, field ownership included, and takes it off the record. A value that
+// somebody has changed since stays, and so does one that another holder claims too.
+func (l *Ledger) Revert(ctx context.Context, id string) error { return l.leave(ctx, id, true) }
+
+// Forget takes the holder off the record and leaves its values.
+func (l *Ledger) Forget(ctx context.Context, id string) error { return l.leave(ctx, id, false) }
+
+func (l *Ledger) leave(ctx context.Context, id string, undo bool) error {
+	if !l.Complete(id) {
+		if err := l.Widen(ctx, CompanionIfAllowed); err != nil {
+			return err
+		}
+	}
+	h := l.Holding(id)
+	if h == nil {
+		return nil
+	}
+	if h.Split {
+		if err := l.Widen(ctx, WithCompanion); err != nil {
+			return err
+		}
+	}
+	e, err := l.Edit(Holder{ID: id, Manager: h.Manager, Subresource: h.Subresource}, nil)
+	if err != nil {
+		return err
+	}
+	if !undo {
+		e.Object, e.restored = l.object, nil
+	}
+	_, err = e.Commit(ctx, e.Object)
+	return err
+}

@@ -1,0 +1,229 @@
+package claim
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// fieldSet is a tree in the FieldsV1 format of managedFields. An empty one is a leaf, and "." marks a branch that is
+// itself owned.
+type fieldSet = map[string]any
+
+// owner is a field manager with the part of its fields that a claim displaced.
+type owner struct {
+	Manager     string   `json:"manager"`
+	Operation   string   `json:"operation"`
+	APIVersion  string   `json:"apiVersion"`
+	Subresource string   `json:"subresource,omitempty"`
+	Fields      fieldSet `json:"fields"`
+}
+
+var managedFields = Fields("metadata", "managedFields")
+
+func managers(object map[string]any) []any {
+	value, _ := managedFields.Get(object)
+	entries, _ := value.([]any)
+	return entries
+}
+
+func ownerOf(entry any) owner {
+	fields, _ := entry.(map[string]any)
+	text := func(name string) string { s, _ := fields[name].(string); return s }
+	set, _ := fields["fieldsV1"].(fieldSet)
+	return owner{text("manager"), text("operation"), text("apiVersion"), text("subresource"), set}
+}
+
+// same follows the API server, which keeps one entry for an applier but one for each version of an updater.
+func (o owner) same(other owner) bool {
+	return o.Manager == other.Manager && o.Operation == other.Operation && o.Subresource == other.Subresource &&
+		(o.Operation == "Apply" || o.APIVersion == other.APIVersion)
+}
+
+func (h *Holding) writesAs(o owner) bool {
+	return o.Manager == h.Manager && (o.Operation == "Update" || h.Applies)
+}
+
+// foreignOwners are the managers of path, other than those of the holders.
+func (r record) foreignOwners(object map[string]any, path Path) []owner {
+	var owners []owner
+	for _, entry := range managers(object) {
+		o := ownerOf(entry)
+		if len(o.Fields) == 0 || slices.ContainsFunc(r, func(h *Holding) bool { return h.writesAs(o) && !h.NoUndo }) {
+			continue
+		}
+		if o.Fields, _ = cut(o.Fields, object, path); o.Fields != nil {
+			owners = append(owners, o)
+		}
+	}
+	return owners
+}
+
+// originalOwners adds those that other claims have displaced from path, as one on the same atomic list does.
+func (r record) originalOwners(object map[string]any, path Path) []owner {
+	owners := r.foreignOwners(object, path)
+	for _, h := range r {
+		for _, c := range h.Claims {
+			for _, o := range c.Owners {
+				if o.Fields, _ = cut(o.Fields, object, path); o.Fields == nil {
+					continue
+				}
+				if i := slices.IndexFunc(owners, o.same); i >= 0 {
+					owners[i].Fields = unite(owners[i].Fields, o.Fields)
+				} else {
+					owners = append(owners, o)
+				}
+			}
+		}
+	}
+	return owners
+}
+
+// cut divides set into what concerns path and the rest. Either is nil if it has nothing. value is what set describes.
+func cut(set fieldSet, value any, path Path) (inside, rest fieldSet) {
+	if len(path) == 0 || len(set) == 0 {
+		return set, nil
+	}
+	child, found := path[0].Get(value)
+	if !found && path[0].InList() {
+		child = path[0].blank()
+	}
+	name := memberName(set, path[0], child)
+	branch, isMember := set[name].(fieldSet)
+	if !isMember {
+		return nil, set
+	}
+	branchInside, branchRest := cut(branch, child, path[1:])
+	if branchInside == nil {
+		return nil, set
+	}
+
+	inside, rest = fieldSet{name: branchInside}, maps.Clone(set)
+	if self, owned := set["."]; owned {
+		inside["."] = self
+	}
+	if rest[name] = branchRest; branchRest == nil {
+		delete(rest, name)
+	}
+	if len(rest) == 0 {
+		rest = nil
+	}
+	return inside, rest
+}
+
+func memberName(set fieldSet, step Step, entry any) string {
+	if step.Kind == FieldStep {
+		return "f:" + step.Name
+	}
+	for name := range set {
+		if member, ok := parseMember(name); ok && member.InList() && member.Matches(entry) {
+			return name
+		}
+	}
+	return ""
+}
+
+func parseMember(name string) (Step, bool) {
+	switch prefix, rest, _ := strings.Cut(name, ":"); prefix {
+	case "f":
+		return Step{Name: rest}, true
+	case "k":
+		step := Step{Kind: KeyStep}
+		err := kjson.Unmarshal([]byte(rest), &step.Key)
+		return step, err == nil
+	case "v":
+		step := Step{Kind: EntryStep}
+		err := kjson.Unmarshal([]byte(rest), &step.Entry)
+		return step, err == nil
+	}
+	return Step{}, false
+}
+
+func unite(a, b fieldSet) fieldSet {
+	united := fieldSet{}
+	maps.Copy(united, a)
+	for name, member := range b {
+		theirs, _ := member.(fieldSet)
+		ours, shared := united[name].(fieldSet)
+		if shared && (len(ours) == 0) != (len(theirs) == 0) {
+			theirs = unite(theirs, fieldSet{".": fieldSet{}})
+		}
+		united[name] = unite(ours, theirs)
+	}
+	return united
+}
+
+// handBack gives object's managedFields with the paths of the restored claims returned to their owners. Restoring a
+// value does not do that: whoever wrote it last owns it, and the owner's next apply would meet a conflict.
+func (h *Holding) handBack(object map[string]any, restored []Held, leaving bool) []any {
+	var entries []any
+	for _, entry := range managers(object) {
+		fields, _ := entry.(map[string]any)
+		if o := ownerOf(entry); h.writesAs(o) {
+			for _, c := range restored {
+				if o.Fields != nil && c.Op != Present {
+					_, o.Fields = cut(o.Fields, object, c.Path)
+				}
+			}
+			if o.Fields == nil || leaving && o.Operation == "Apply" {
+				continue
+			}
+			fields = maps.Clone(fields)
+			fields["fieldsV1"] = o.Fields
+		}
+		entries = append(entries, fields)
+	}
+
+	for _, c := range restored {
+		for _, o := range c.Owners {
+			i := slices.IndexFunc(entries, func(entry any) bool { return o.same(ownerOf(entry)) })
+			if i < 0 {
+				i, entries = len(entries), append(entries, map[string]any{
+					"manager": o.Manager, "operation": o.Operation, "apiVersion": o.APIVersion,
+					"subresource": o.Subresource, "fieldsType": "FieldsV1",
+				})
+			}
+			fields, _ := entries[i].(map[string]any)
+			fields = maps.Clone(fields)
+			fields["fieldsV1"] = unite(ownerOf(fields).Fields, o.Fields)
+			entries[i] = fields
+		}
+	}
+	if len(entries) == 0 {
+		// The server takes an empty list for "no change", and this for "none".
+		return []any{map[string]any{}}
+	}
+	return entries
+}
+
+// Owned compiles what a manager has applied to object into claims on the values that object has.
+func Owned(object map[string]any, manager string) []Claim {
+	var claims []Claim
+	var walk func(path Path, set fieldSet)
+	walk = func(path Path, set fieldSet) {
+		before := len(claims)
+		for _, name := range slices.Sorted(maps.Keys(set)) {
+			if step, ok := parseMember(name); ok && (step.Kind != FieldStep || !path.endsInKey(step.Name)) {
+				branch, _ := set[name].(fieldSet)
+				walk(path.Then(step), branch)
+			}
+		}
+		value, found := path.Get(object)
+		if len(claims) > before || len(path) == 0 || !found {
+			return
+		}
+		if _, isMap := value.(map[string]any); isMap && (isEmpty(value) || path[len(path)-1].Kind == KeyStep) {
+			claims = append(claims, Claim{Path: path, Op: Present})
+		} else {
+			claims = append(claims, Claim{Path: path, Value: value})
+		}
+	}
+	for _, entry := range managers(object) {
+		if o := ownerOf(entry); o.Manager == manager && o.Operation == "Apply" && o.Subresource == "" {
+			walk(nil, o.Fields)
+		}
+	}
+	return claims
+}

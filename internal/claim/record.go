@@ -1,0 +1,254 @@
+package claim
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+)
+
+// Annotation holds the plain part of an object's record.
+const Annotation = "farrier.io/record"
+
+// formatVersion goes up whenever an older Farrier would misread a record.
+const formatVersion = 1
+
+// Holding is one holder's part of the record. It is complete in itself: where holders share a path, each has a copy
+// of its one original, so that any of them can be the last to leave.
+type Holding struct {
+	ID          string `json:"id"`
+	Intent      string `json:"intent,omitempty"`
+	Manager     string `json:"manager,omitempty"`
+	Subresource string `json:"subresource,omitempty"`
+	NoUndo      bool   `json:"noUndo,omitempty"`
+	Applies     bool   `json:"applies,omitempty"`
+	// Split, in the annotation, says that the companion holds the rest. After reading both it means that it did not.
+	Split bool `json:"split,omitempty"`
+
+	// These three are only ever in the companion.
+	Salt      string `json:"salt,omitempty"`
+	WriteOnly string `json:"writeOnly,omitempty"`
+	Version   string `json:"version,omitempty"`
+
+	Pins       map[string]Path `json:"pins,omitempty"`
+	Claims     []Held          `json:"claims,omitempty"`
+	Containers []container     `json:"containers,omitempty"`
+
+	// apart says that all of it is in the companion.
+	apart bool
+}
+
+// Held is a claim as the record has it.
+type Held struct {
+	Path   Path `json:"path"`
+	Op     Op   `json:"op,omitempty"`
+	Secret bool `json:"writeOnly,omitempty"`
+	// Hidden claims are the write-only ones and those on a Secret's data. Their digests are salted.
+	Hidden bool `json:"hidden,omitempty"`
+
+	// Written is a digest of the value as the server spelt it, or empty for no value.
+	Written string `json:"written,omitempty"`
+	// Previous is what Written was, for as long as the write that changes it may not have happened.
+	Previous []string `json:"previous,omitempty"`
+
+	// Original holds the displaced value, or nothing if there was none.
+	Original []any   `json:"original,omitempty"`
+	Owners   []owner `json:"owners,omitempty"`
+}
+
+// container is what undo must know of a map, list, entry or text that claims lead through.
+type container struct {
+	Path Path `json:"path"`
+	// Made says that it was not there before. It goes when no more is left in it than Filler, which are digests of
+	// its identity and of the defaults that the server added.
+	Made   bool     `json:"made,omitempty"`
+	Filler []string `json:"filler,omitempty"`
+	// Order is a list's original order, kept once a claim removed or moved an entry.
+	Order *order `json:"order,omitempty"`
+	// Text is a document's original bytes.
+	Text *string `json:"text,omitempty"`
+}
+
+// String names the claim's path without giving away a secret.
+func (c Held) String() string { return c.Path.format(c.Hidden) }
+
+// sign is how the holding recognises the value that object has at the claim's path.
+func (h *Holding) sign(c Held, object map[string]any) string {
+	value, found := c.Path.Get(object)
+	switch {
+	case !found:
+		return ""
+	case c.Op == Present:
+		return string(Present)
+	case c.Hidden:
+		return digest(h.Salt, value)
+	}
+	return Fingerprint(value)
+}
+
+func (h *Holding) holds(c Held, object map[string]any) bool {
+	// The server drops an empty map, which does not make it ours to keep absent.
+	return c.Op == Present && c.Written == "" || h.sign(c, object) == c.Written
+}
+
+func (h *Holding) claim(path Path) *Held {
+	if h != nil {
+		if i := slices.IndexFunc(h.Claims, func(c Held) bool { return c.Path.Equal(path) }); i >= 0 {
+			return &h.Claims[i]
+		}
+	}
+	return nil
+}
+
+func (h *Holding) container(path Path) *container {
+	if h != nil {
+		if i := slices.IndexFunc(h.Containers, func(c container) bool { return c.Path.Equal(path) }); i >= 0 {
+			return &h.Containers[i]
+		}
+	}
+	return nil
+}
+
+func (c Held) isOriginal(object map[string]any) bool {
+	value, found := c.Path.Get(object)
+	if len(c.Original) == 0 {
+		return !found
+	}
+	return found && (c.Op == Present || reflect.DeepEqual(value, c.Original[0]))
+}
+
+// record is the holdings on one object, or those of them that one place stores. It is never changed in place.
+type record []*Holding
+
+func (r record) find(id string) *Holding {
+	if i := slices.IndexFunc(r, func(h *Holding) bool { return h.ID == id }); i >= 0 {
+		return r[i]
+	}
+	return nil
+}
+
+func (r record) without(id string) record {
+	return slices.DeleteFunc(slices.Clone(r), func(h *Holding) bool { return h.ID == id })
+}
+
+func (r record) with(holding *Holding) record {
+	next := append(r.without(holding.ID), holding)
+	slices.SortFunc(next, func(a, b *Holding) int { return strings.Compare(a.ID, b.ID) })
+	return next
+}
+
+// union adds to r what only other knows.
+func (r record) union(other record) record {
+	for _, theirs := range other {
+		ours := r.find(theirs.ID)
+		if ours == nil {
+			r = r.with(theirs)
+			continue
+		}
+		merged := *ours
+		merged.Claims, merged.Containers = slices.Clone(ours.Claims), slices.Clone(ours.Containers)
+		for _, c := range theirs.Claims {
+			if ours.claim(c.Path) == nil {
+				merged.Claims = append(merged.Claims, c)
+			}
+		}
+		for _, c := range theirs.Containers {
+			if ours.container(c.Path) == nil {
+				merged.Containers = append(merged.Containers, c)
+			}
+		}
+		r = r.with(&merged)
+	}
+	return r
+}
+
+// join puts the two places together. The annotation wins, because it changes in the same request as the object.
+func join(annotation, companion record) record {
+	whole := annotation.union(companion)
+	for _, hidden := range companion {
+		h := *whole.find(hidden.ID)
+		h.Split, h.apart = false, annotation.find(h.ID) == nil
+		h.Salt, h.WriteOnly, h.Version = hidden.Salt, hidden.WriteOnly, hidden.Version
+		if h.Pins == nil {
+			h.Pins = hidden.Pins
+		}
+		whole = whole.with(&h)
+	}
+	return whole
+}
+
+// split is the reverse of join.
+func (r record) split() (annotation, companion record) {
+	for _, h := range r {
+		plain, hidden := *h, *h
+		plain.Salt, plain.WriteOnly, plain.Version = "", "", ""
+		plain.Claims, plain.Containers, hidden.Claims, hidden.Containers = nil, nil, nil, nil
+		for _, c := range h.Claims {
+			if c.Hidden || h.apart {
+				hidden.Claims = append(hidden.Claims, c)
+			} else {
+				plain.Claims = append(plain.Claims, c)
+			}
+		}
+		for _, c := range h.Containers {
+			if slices.ContainsFunc(plain.Claims, func(held Held) bool { return c.Path.Contains(held.Path) }) {
+				plain.Containers = append(plain.Containers, c)
+			} else {
+				hidden.Containers = append(hidden.Containers, c)
+			}
+		}
+		inCompanion := h.apart || h.Salt != ""
+		if inCompanion {
+			companion = append(companion, &hidden)
+			plain.Split, plain.Pins = true, nil
+		}
+		if len(plain.Claims) > 0 || !inCompanion {
+			annotation = append(annotation, &plain)
+		}
+	}
+	return annotation, companion
+}
+
+type storedRecord struct {
+	Version  int    `json:"version"`
+	UID      string `json:"uid"`
+	Holdings record `json:"holders"`
+}
+
+// encode gives the empty string for an empty record.
+func (r record) encode(uid string) string {
+	if len(r) == 0 {
+		return ""
+	}
+	return string(canonical(storedRecord{Version: formatVersion, UID: uid, Holdings: r}))
+}
+
+var errDamaged = errors.New("it is damaged; delete it and apply again, at the price of the original values that it held")
+
+// decode ignores the record of another object, which copying an object brings along.
+func decode(text, uid string) (record, error) {
+	if text == "" {
+		return nil, nil
+	}
+	var stored storedRecord
+	err := kjson.Unmarshal([]byte(text), &stored)
+	switch {
+	case stored.UID != "" && stored.UID != uid:
+		return nil, nil
+	case stored.Version > formatVersion:
+		return nil, fmt.Errorf("it has format %d, and this Farrier reads up to %d; upgrade the provider", stored.Version, formatVersion)
+	case err != nil || stored.Version < 1 || slices.ContainsFunc(stored.Holdings, damaged):
+		return nil, errDamaged
+	}
+	return stored.Holdings, nil
+}
+
+func damaged(h *Holding) bool {
+	rootless := func(p Path) bool { return len(p) == 0 || p[0].Kind != FieldStep }
+	return h == nil ||
+		slices.ContainsFunc(h.Claims, func(c Held) bool { return rootless(c.Path) }) ||
+		slices.ContainsFunc(h.Containers, func(c container) bool { return rootless(c.Path) })
+}

@@ -1,0 +1,191 @@
+package claim
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// release is the undoing of some of one holding's claims.
+type release struct {
+	holding *Holding
+	// going are the claims to undo, and staying all that anyone still holds.
+	going, staying []Held
+	// always undoes a claim even if somebody has changed the value since.
+	always bool
+
+	before, object map[string]any
+	// returned counts the entries that were put back at the end of each list.
+	returned map[string]int
+}
+
+// run gives a copy of object with the claims undone, and those of them whose paths have their originals again.
+func (r release) run(object map[string]any) (map[string]any, []Held, error) {
+	r.before, r.object, r.returned = object, runtime.DeepCopyJSON(object), map[string]int{}
+	if r.holding.NoUndo {
+		return r.object, nil, nil
+	}
+	var restored []Held
+	// Backwards, so that the second of two equal entries goes before the first.
+	for _, c := range slices.Backward(r.going) {
+		if !r.mayUndo(c) {
+			continue
+		}
+		if err := r.undo(c); err != nil {
+			return nil, nil, fmt.Errorf("giving back %s: %w", c, err)
+		}
+		restored = append(restored, c)
+	}
+	for _, c := range deepestFirst(r.holding.Containers) {
+		if err := r.tidy(c); err != nil {
+			return nil, nil, fmt.Errorf("giving back %s: %w", c.Path.Outline(), err)
+		}
+	}
+	return r.object, restored, nil
+}
+
+func (r release) mayUndo(c Held) bool {
+	if slices.ContainsFunc(r.staying, func(other Held) bool { return other.Op != Present && other.Path.Contains(c.Path) }) {
+		return false
+	}
+	// An original that is back already may be the work of an attempt that did not get to return its ownership.
+	if r.always || c.isOriginal(r.before) {
+		return true
+	}
+	if !r.holding.holds(c, r.before) && !slices.Contains(c.Previous, r.holding.sign(c, r.before)) {
+		return false
+	}
+	// What we removed from an entry does not bring back the entry, if its owner has taken that away since.
+	for i, step := range c.Path[:len(c.Path)-1] {
+		if step.InList() {
+			if _, found := c.Path[:i+1].Get(r.before); !found {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (r release) undo(c Held) error {
+	switch {
+	case c.Op == Present || c.isOriginal(r.object):
+		return nil
+	case len(c.Original) == 0:
+		if err := c.Path.Remove(r.object); err != nil {
+			return err
+		}
+	default:
+		last := len(c.Path) - 1
+		if _, found := c.Path.Get(r.object); !found && c.Path[last].InList() {
+			r.returned[c.Path[:last].String()]++
+		}
+		// Where the shape of the object has changed under the claim, there is nowhere to put the original.
+		_ = c.Path.Set(r.object, clone(c.Original[0]))
+	}
+	for _, other := range r.staying {
+		if c.Path.Contains(other.Path) {
+			if err := other.Path.copyValue(r.object, r.before); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r release) tidy(c container) error {
+	value, found := c.Path.Get(r.object)
+	within := func(held Held) bool { return c.Path.Contains(held.Path) }
+	covered := func(held Held) bool { return held.Op != Present && held.Path.Contains(c.Path) }
+	if !found || !slices.ContainsFunc(r.going, within) || slices.ContainsFunc(r.staying, covered) {
+		return nil
+	}
+	needed := slices.ContainsFunc(r.staying, func(held Held) bool { return within(held) && held.Op != Absent })
+
+	if list, isList := value.([]any); isList && c.Order != nil {
+		if returned := r.returned[c.Path.String()]; returned > 0 || !needed {
+			return c.Path.Set(r.object, c.Order.restore(list, min(returned, len(list))))
+		}
+	}
+	step, isText := r.textStep(c.Path)
+	switch {
+	case needed:
+	case c.Text != nil && step.sameText(value, *c.Text):
+		return c.Path.Set(r.object, *c.Text)
+	case !c.Made:
+	case isText:
+		if step.sameText(value, "") {
+			return c.Path.Remove(r.object)
+		}
+	case isSubset(filler(value), c.Filler):
+		return c.Path.Remove(r.object)
+	case c.Path[len(c.Path)-1].InList() && !r.always:
+		return r.leaveWhole(c.Path)
+	}
+	return nil
+}
+
+// textStep finds how the holding's claims go into the text at path, if they do.
+func (r release) textStep(path Path) (Step, bool) {
+	for _, c := range r.holding.Claims {
+		if len(c.Path) > len(path) && c.Path[len(path)].Kind == TextStep && path.Contains(c.Path) {
+			return c.Path[len(path)], true
+		}
+	}
+	return Step{}, false
+}
+
+// leaveWhole is for an entry of ours that somebody has made their own. Half of it might be invalid or mean something
+// else, so only its secrets go.
+func (r release) leaveWhole(entry Path) error {
+	if err := entry.copyValue(r.object, r.before); err != nil {
+		return err
+	}
+	for _, c := range r.going {
+		if c.Secret && c.Op == Equal && entry.Contains(c.Path) && r.holding.holds(c, r.before) {
+			if err := c.Path.Remove(r.object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// pristine is object as it would be had nobody claimed anything.
+func (r record) pristine(object map[string]any) (map[string]any, error) {
+	// Twice, since a container that two holdings share is empty only after both have left it.
+	for range min(len(r), 2) {
+		for _, h := range r {
+			var err error
+			if object, _, err = (release{holding: h, going: h.Claims, always: true}).run(object); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return object, nil
+}
+
+func deepestFirst(containers []container) []container {
+	return slices.SortedStableFunc(slices.Values(containers), func(a, b container) int { return len(b.Path) - len(a.Path) })
+}
+
+// filler digests each leaf of value.
+func filler(value any) []string {
+	var digests []string
+	var walk func(at string, value any)
+	walk = func(at string, value any) {
+		if fields, isMap := value.(map[string]any); isMap {
+			for name, child := range fields {
+				walk(at+"/"+name, child)
+			}
+		} else if !isEmpty(value) {
+			digests = append(digests, digest(at, value)[:8])
+		}
+	}
+	walk("", value)
+	return digests
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(s string) bool { return !slices.Contains(all, s) })
+}

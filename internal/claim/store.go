@@ -1,0 +1,208 @@
+package claim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/kube"
+)
+
+// Store reads and writes the records of one cluster.
+type Store struct {
+	Client *kube.Client
+	// CompanionNamespace holds the companions of cluster-scoped objects. It is kube-system unless set.
+	CompanionNamespace string
+}
+
+// Scope says how much of a record to read.
+type Scope int
+
+const (
+	// AnnotationOnly costs no request.
+	AnnotationOnly Scope = iota
+	// WithCompanion costs one, and fails if Secrets may not be read.
+	WithCompanion
+	// CompanionIfAllowed takes a companion that may not be read for one that is not there.
+	CompanionIfAllowed
+)
+
+// Ledger is an object and its record, as they were read. It is not safe for concurrent use.
+type Ledger struct {
+	store Store
+	get   func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
+
+	live *unstructured.Unstructured
+	// object is live without the record's annotation, which no claim may see.
+	object map[string]any
+	// secret is the companion, or nil. searched says that it was asked for.
+	secret   *unstructured.Unstructured
+	searched bool
+
+	annotation, companion, whole record
+}
+
+// Observe reads the record of live for a refresh or a plan, through the client's shared reader.
+func (s Store) Observe(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
+	return (&Ledger{store: s, get: s.Client.Observe}).load(ctx, live, scope)
+}
+
+// Open reads the record of live afresh, for a write.
+func (s Store) Open(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
+	return (&Ledger{store: s, get: s.Client.Get}).load(ctx, live, scope)
+}
+
+// Require checks the rights that the companion of an object in the namespace needs, and writes nothing. The namespace
+// is empty for a cluster-scoped object.
+func (s Store) Require(ctx context.Context, namespace string) error {
+	err := s.Client.Require(ctx, kube.Rights{Resource: "secrets", Namespace: s.namespace(namespace), Verbs: []string{"get", "create", "update", "delete"}})
+	if err != nil {
+		return fmt.Errorf("what is secret of Farrier's record goes in a Secret: %w", err)
+	}
+	return nil
+}
+
+func (s Store) namespace(target string) string {
+	return cmp.Or(target, s.CompanionNamespace, "kube-system")
+}
+
+func (l *Ledger) load(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
+	if err := l.see(live); err != nil {
+		return nil, err
+	}
+	return l, l.Widen(ctx, scope)
+}
+
+var annotations = Fields("metadata", "annotations")
+
+// see takes in a state of the object.
+func (l *Ledger) see(live *unstructured.Unstructured) (err error) {
+	value, _ := annotations.Field(Annotation).Get(live.Object)
+	text, _ := value.(string)
+	l.live, l.object = live, annotated(live.Object, "")
+	if l.annotation, err = decode(text, string(live.GetUID())); err != nil {
+		return fmt.Errorf("cluster %q: cannot use the annotation %s of %s: %w", l.store.Client.Name(), Annotation, kube.RefOf(live), err)
+	}
+	l.whole = join(l.annotation, l.companion)
+	return nil
+}
+
+// annotated gives object with the given record, or with none. It copies no more than it changes.
+func annotated(object map[string]any, record string) map[string]any {
+	metadata, _ := object["metadata"].(map[string]any)
+	existing, _ := metadata["annotations"].(map[string]any)
+	if _, found := existing[Annotation]; metadata == nil || !found && record == "" {
+		return object
+	}
+	changed := map[string]any{}
+	maps.Copy(changed, existing)
+	if changed[Annotation] = record; record == "" {
+		delete(changed, Annotation)
+	}
+	object, metadata = maps.Clone(object), maps.Clone(metadata)
+	if object["metadata"], metadata["annotations"] = metadata, changed; len(changed) == 0 {
+		delete(metadata, "annotations")
+	}
+	return object
+}
+
+// Live is the object as it was last read or written. It must not be changed.
+func (l *Ledger) Live() *unstructured.Unstructured { return l.live }
+
+// Object is Live without the record's annotation. It must not be changed.
+func (l *Ledger) Object() map[string]any { return l.object }
+
+// Holding gives a holder's part of the record, or nil. It must not be changed.
+func (l *Ledger) Holding(id string) *Holding { return l.whole.find(id) }
+
+// Holdings gives every holder's part of the record. They must not be changed.
+func (l *Ledger) Holdings() []*Holding { return l.whole }
+
+// Complete reports whether the holder is on record, and no part of its holding is unread or lost.
+func (l *Ledger) Complete(id string) bool {
+	h := l.Holding(id)
+	return h != nil && !h.Split
+}
+
+// Drifted gives the holder's claims whose live values are not what was written.
+func (l *Ledger) Drifted(id string) []Held {
+	var drifted []Held
+	if h := l.Holding(id); h != nil {
+		for _, c := range h.Claims {
+			if !h.holds(c, l.object) {
+				drifted = append(drifted, c)
+			}
+		}
+	}
+	return drifted
+}
+
+// Drift names the paths of Drifted. They are safe to show.
+func (l *Ledger) Drift(id string) []string {
+	var paths []string
+	for _, c := range l.Drifted(id) {
+		paths = append(paths, c.String())
+	}
+	return paths
+}
+
+// Hides reports whether the live value at path may be a secret, which must be neither shown nor stored.
+func (l *Ledger) Hides(path Path) bool {
+	return Confidential(l.object, path) || slices.ContainsFunc(l.whole, func(h *Holding) bool {
+		return h.Split || slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Hidden && c.Path.Overlaps(path) })
+	})
+}
+
+// Stale reports whether the holder's write-only values must be written, or taken back: they were never written or
+// their record is lost, somebody changed them, the version changed, or, without a version, the values did.
+// The ledger must have been read with its companion.
+func (l *Ledger) Stale(holder Holder) bool {
+	h := l.Holding(holder.ID)
+	if written := h != nil && h.WriteOnly != ""; !written || holder.WriteOnly == nil {
+		return written != (holder.WriteOnly != nil)
+	}
+	return holder.Version != h.Version ||
+		holder.Version == "" && digest(h.Salt, holder.WriteOnly) != h.WriteOnly ||
+		slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Secret && !h.holds(c, l.object) })
+}
+
+// Carry copies the live values of the holder's write-only claims into desired, since a server-side apply that left
+// them out would delete them.
+func (l *Ledger) Carry(id string, desired map[string]any) error {
+	h := l.Holding(id)
+	if h == nil {
+		return nil
+	}
+	for _, c := range h.Claims {
+		value, found := c.Path.Get(l.object)
+		if c.Secret && found {
+			if err := (Claim{Path: c.Path, Op: c.Op, Value: value}).Apply(desired); err != nil {
+				return fmt.Errorf("keeping the write-only value of %s: %w", c, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Without gives a copy of the object as it would be if the holder left.
+func (l *Ledger) Without(id string) (map[string]any, error) {
+	edit, err := l.Edit(Holder{ID: id}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return edit.Object, nil
+}
+
+// Inherit makes the holding of from part of to's, as the next write will record. It is for a resource that finds the
+// work of an attempt whose result never reached the state.
+func (l *Ledger) Inherit(from, to string) {
+	if h := l.Holding(from); h != nil && from != to {
+		renamed := *h
+		renamed.ID = to
+		l.whole = l.whole.without(from).union(record{&renamed})
+	}
+}
