@@ -82,8 +82,8 @@ type Holder struct {
 
 	// applies says that its own writes are server-side applies.
 	applies bool
-	// salt is for its digests, unless the record has one already.
-	salt string
+	// salt is for its digests, unless the record has one already, and revision for a write of write-only values.
+	salt, revision string
 }
 
 // Leaves compiles a partial object into claims on its leaves. A null claims absence. A list whose entries all have

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -43,7 +44,10 @@ type Write func(resourceVersion string) (*unstructured.Unstructured, error)
 // Edit begins to replace the holder's claims with the given ones.
 func (l *Ledger) Edit(holder Holder, claims []Claim) (*Edit, error) {
 	holder.Manager = cmp.Or(holder.Manager, kube.DefaultFieldManager)
-	holder.salt = rand.Text()
+	holder.salt, holder.revision = rand.Text(), strings.ToLower(rand.Text()[:12])
+	if h := l.Holding(holder.ID); h == nil || h.WriteOnly == "" && !h.Split {
+		holder.KeepSecrets = holder.KeepSecrets && holder.WriteOnly != nil
+	}
 	e := &Edit{ledger: l, holder: holder, claims: claims, before: l.object, was: l.whole}
 	old := l.Holding(holder.ID)
 	if old == nil {

@@ -28,10 +28,10 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 		next.Salt = old.Salt
 	}
 	if holder.KeepSecrets && old != nil {
-		next.WriteOnly, next.Version = old.WriteOnly, old.Version
+		next.WriteOnly, next.Version, next.Revision = old.WriteOnly, old.Version, old.Revision
 		next.Claims = slices.DeleteFunc(slices.Clone(old.Claims), func(c Held) bool { return !c.Secret })
 	} else if holder.WriteOnly != nil && !holder.KeepSecrets {
-		next.WriteOnly, next.Version = digest(next.Salt, holder.WriteOnly), holder.Version
+		next.WriteOnly, next.Version, next.Revision = digest(next.Salt, holder.WriteOnly), holder.Version, holder.revision
 	}
 
 	pristine, err := r.pristine(before)
@@ -63,6 +63,9 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 	if next.WriteOnly == "" && !slices.ContainsFunc(next.Claims, func(c Held) bool { return c.Hidden }) {
 		next.Salt = ""
 	}
+	if !holder.InSecret {
+		next.Conceals = concealed(next.Claims, before)
+	}
 	if !holder.NoUndo {
 		next.Containers = r.containers(next, pristine, before, after)
 	}
@@ -72,12 +75,6 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 		return nil, err
 	}
 	return others.with(next), nil
-}
-
-// Confidential reports whether path leads to the content of a Secret, of which kubectl keeps a copy in an annotation.
-func Confidential(object map[string]any, path Path) bool {
-	return object["kind"] == "Secret" && object["apiVersion"] == "v1" && (path[0].Name == "data" || path[0].Name == "stringData" ||
-		path.Overlaps(Fields("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")))
 }
 
 // yieldTo finds the claims that the newcomer's write would break, and with force drops them.

@@ -28,7 +28,12 @@ type Holding struct {
 	// Split, in the annotation, says that the companion holds the rest. After reading both it means that it did not.
 	Split bool `json:"split,omitempty"`
 
-	// These three are only ever in the companion.
+	// Conceals tells readers who cannot see the companion where the object holds write-only values.
+	Conceals []Path `json:"conceals,omitempty"`
+
+	// These four are only ever in the companion. Revision is new with each write of write-only values, and says
+	// nothing of them.
+	Revision  string `json:"revision,omitempty"`
 	Salt      string `json:"salt,omitempty"`
 	WriteOnly string `json:"writeOnly,omitempty"`
 	Version   string `json:"version,omitempty"`
@@ -170,8 +175,8 @@ func join(annotation, companion record) record {
 	whole := annotation.union(companion)
 	for _, hidden := range companion {
 		h := *whole.find(hidden.ID)
-		h.Split, h.apart = false, annotation.find(h.ID) == nil
-		h.Salt, h.WriteOnly, h.Version = hidden.Salt, hidden.WriteOnly, hidden.Version
+		h.Split, h.apart = false, slices.ContainsFunc(hidden.Claims, func(c Held) bool { return !c.Hidden })
+		h.Revision, h.Salt, h.WriteOnly, h.Version = hidden.Revision, hidden.Salt, hidden.WriteOnly, hidden.Version
 		if h.Pins == nil {
 			h.Pins = hidden.Pins
 		}
@@ -184,7 +189,7 @@ func join(annotation, companion record) record {
 func (r record) split() (annotation, companion record) {
 	for _, h := range r {
 		plain, hidden := *h, *h
-		plain.Salt, plain.WriteOnly, plain.Version = "", "", ""
+		plain.Revision, plain.Salt, plain.WriteOnly, plain.Version, hidden.Conceals = "", "", "", "", nil
 		plain.Claims, plain.Containers, hidden.Claims, hidden.Containers = nil, nil, nil, nil
 		for _, c := range h.Claims {
 			if c.Hidden || h.apart {
@@ -205,7 +210,7 @@ func (r record) split() (annotation, companion record) {
 			companion = append(companion, &hidden)
 			plain.Split, plain.Pins = true, nil
 		}
-		if len(plain.Claims) > 0 || !inCompanion {
+		if len(plain.Claims) > 0 || len(plain.Conceals) > 0 || !inCompanion {
 			annotation = append(annotation, &plain)
 		}
 	}
@@ -228,7 +233,7 @@ func (r record) encode(uid string) string {
 
 var errDamaged = errors.New("it is damaged; delete it and apply again, at the price of the original values that it held")
 
-// decode ignores the record of another object, which copying an object brings along.
+// decode ignores the record of another object than uid, which copying an object brings along. An empty uid takes any.
 func decode(text, uid string) (record, error) {
 	if text == "" {
 		return nil, nil
@@ -236,7 +241,7 @@ func decode(text, uid string) (record, error) {
 	var stored storedRecord
 	err := kjson.Unmarshal([]byte(text), &stored)
 	switch {
-	case stored.UID != "" && stored.UID != uid:
+	case uid != "" && stored.UID != "" && stored.UID != uid:
 		return nil, nil
 	case stored.Version > formatVersion:
 		return nil, fmt.Errorf("it has format %d, and this Farrier reads up to %d; upgrade the provider", stored.Version, formatVersion)
@@ -250,5 +255,6 @@ func damaged(h *Holding) bool {
 	rootless := func(p Path) bool { return len(p) == 0 || p[0].Kind != FieldStep }
 	return h == nil ||
 		slices.ContainsFunc(h.Claims, func(c Held) bool { return rootless(c.Path) }) ||
+		slices.ContainsFunc(h.Conceals, rootless) ||
 		slices.ContainsFunc(h.Containers, func(c container) bool { return rootless(c.Path) })
 }

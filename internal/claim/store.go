@@ -150,13 +150,6 @@ func (l *Ledger) Drift(id string) []string {
 	return paths
 }
 
-// Hides reports whether the live value at path may be a secret, which must be neither shown nor stored.
-func (l *Ledger) Hides(path Path) bool {
-	return Confidential(l.object, path) || slices.ContainsFunc(l.whole, func(h *Holding) bool {
-		return h.Split || slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Hidden && c.Path.Overlaps(path) })
-	})
-}
-
 // Stale reports whether the holder's write-only values must be written, or taken back: they were never written or
 // their record is lost, somebody changed them, the version changed, or, without a version, the values did.
 // The ledger must have been read with its companion.
