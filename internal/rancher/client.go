@@ -1,0 +1,175 @@
+// Package rancher talks to Rancher's own API, and reaches the clusters that it manages through its proxy.
+package rancher
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+
+	"github.com/rancher/norman/clientbase"
+	"k8s.io/client-go/rest"
+
+	"terraform-provider-farrier/internal/endpoint"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/memo"
+)
+
+func init() {
+	// RANCHER_CLIENT_DEBUG would print every body, tokens included.
+	clientbase.Debug = false
+}
+
+// Client talks to one Rancher. It is safe for concurrent use.
+type Client struct {
+	config    Config
+	url       string
+	transport http.RoundTripper
+	endpoint  endpoint.Endpoint
+	session   memo.Map[struct{}, string]
+}
+
+// New makes a client without contacting Rancher.
+func New(config Config) (*Client, error) {
+	root, err := config.root()
+	if err != nil {
+		return nil, err
+	}
+	if err := config.checkCredentials(); err != nil {
+		return nil, err
+	}
+	transport, err := config.transport()
+	if err != nil {
+		return nil, err
+	}
+	return &Client{config: config, url: root, transport: transport}, nil
+}
+
+// URL is Rancher's address, without /v3.
+func (c *Client) URL() string { return c.url }
+
+// Config gives the settings that the client was made with.
+func (c *Client) Config() Config { return c.config }
+
+// ProxyURL is where Rancher serves the Kubernetes API of the cluster with this id.
+func (c *Client) ProxyURL(id string) string { return c.url + "/k8s/clusters/" + url.PathEscape(id) }
+
+// Proxy makes a Kubernetes client for the cluster with this id. The name is for messages.
+func (c *Client) Proxy(name, id string) (*kube.Client, error) {
+	return kube.New(name, &rest.Config{Host: c.ProxyURL(id), Transport: endpoint.RoundTripper(func(request *http.Request) (*http.Response, error) {
+		token, err := c.token(request.Context())
+		if err != nil {
+			return nil, err
+		}
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", "Bearer "+token)
+		return c.transport.RoundTrip(request)
+	})})
+}
+
+// Request is a call of Rancher's API.
+type Request struct {
+	Method string
+	// Path starts with a slash, is already escaped, and may have a query.
+	Path string
+	Body any
+	// Once says that the request must not take effect twice, so it is not repeated after a lost reply.
+	Once bool
+}
+
+// Get decodes the resource at path into result.
+func (c *Client) Get(ctx context.Context, path string, result any) error {
+	return c.Do(ctx, Request{Method: http.MethodGet, Path: path}, result)
+}
+
+// Do sends a request as the provider's user, and decodes the reply into result, which may be nil.
+// The failure is Gone only if Rancher's own API says NotFound.
+func (c *Client) Do(ctx context.Context, request Request, result any) error {
+	token, err := c.token(ctx)
+	if err != nil {
+		return err
+	}
+	return c.doAs(ctx, token, request, result)
+}
+
+func (c *Client) doAs(ctx context.Context, token string, request Request, result any) error {
+	var body json.RawMessage
+	err := c.endpoint.Call(ctx, request.Once, func() error {
+		api := clientbase.APIOperations{Opts: &clientbase.ClientOpts{TokenKey: token}, Client: &http.Client{Transport: c.judged(ctx)}}
+		var err error
+		switch request.Method {
+		case http.MethodDelete:
+			err = api.DoDelete(c.url + request.Path)
+		case http.MethodGet:
+			err = api.DoGet(c.url+request.Path, nil, &body)
+		default:
+			err = api.DoModify(request.Method, c.url+request.Path, request.Body, &body)
+		}
+		if classified, ok := errors.AsType[*failure.Error](err); ok {
+			return classified
+		} else if err != nil {
+			// Norman's message quotes the body.
+			return failure.Outage(errors.New("the reply broke off or is not JSON"))
+		}
+		return nil
+	})
+	if err == nil && result != nil && json.Unmarshal(body, result) != nil {
+		err = errors.New("the reply does not have the expected shape; check api_url")
+	}
+	if err != nil {
+		return fmt.Errorf("%s %s%s: %w", request.Method, c.url, request.Path, err)
+	}
+	return nil
+}
+
+// judged binds norman's requests to ctx, and classifies error replies before norman flattens them into text.
+func (c *Client) judged(ctx context.Context) http.RoundTripper {
+	return endpoint.RoundTripper(func(request *http.Request) (*http.Response, error) {
+		request = request.Clone(ctx)
+		request.Header.Set("Accept", "application/json")
+		request.Header.Set("User-Agent", kube.UserAgent)
+		if request.Header.Get("Authorization") == "" {
+			request.Header.Del("Authorization")
+		}
+		reply, err := c.endpoint.Transport(c.transport).RoundTrip(request)
+		if err != nil || reply.StatusCode < http.StatusMultipleChoices && !endpoint.IsPage(reply) {
+			return reply, err
+		}
+		body, err := endpoint.ReadBody(reply)
+		if err != nil {
+			return nil, err
+		}
+		return nil, replyError(reply, body)
+	})
+}
+
+// List follows every page of the collection at path. It takes only the marker from a page's link, whose host is
+// whatever Rancher believes its own to be.
+func List[T any](ctx context.Context, c *Client, path string, query url.Values) ([]T, error) {
+	var all []T
+	asked := url.Values{}
+	maps.Copy(asked, query)
+	for {
+		var page struct {
+			Data       []T
+			Pagination struct{ Next string }
+		}
+		target := url.URL{RawQuery: asked.Encode()}
+		if err := c.Get(ctx, path+target.String(), &page); err != nil {
+			return nil, err
+		}
+		all = append(all, page.Data...)
+		if page.Pagination.Next == "" {
+			return all, nil
+		}
+		next, err := url.Parse(page.Pagination.Next)
+		if err != nil || next.Query().Get("marker") == asked.Get("marker") {
+			return nil, fmt.Errorf("GET %s%s: the link to the next page leads nowhere", c.url, path)
+		}
+		maps.Copy(asked, next.Query())
+	}
+}

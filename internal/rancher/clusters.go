@@ -1,0 +1,105 @@
+package rancher
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/retry"
+)
+
+// Cluster is a cluster that Rancher manages.
+type Cluster struct {
+	ID, Name           string
+	State, Provider    string
+	FleetWorkspaceName string
+	Labels             map[string]string
+	Conditions         []Condition
+}
+
+// Condition is one of a cluster's conditions, such as Connected.
+type Condition struct{ Type, Status, Message string }
+
+// Removing reports whether Rancher is deleting the cluster.
+func (c Cluster) Removing() bool { return c.State == "removing" }
+
+var clusterID = regexp.MustCompile(`^(local|c-[a-z0-9-]+)$`)
+
+// ClusterByID fetches a cluster. The failure is Gone if Rancher says that there is none.
+func (c *Client) ClusterByID(ctx context.Context, id string) (Cluster, error) {
+	var cluster Cluster
+	err := c.Get(ctx, "/v3/clusters/"+url.PathEscape(id), &cluster)
+	return cluster, err
+}
+
+// FindCluster fetches a cluster by id, by the id of a rancher2_cluster_v2 (namespace/name), or by name.
+// The failure is Gone if Rancher knows none.
+func (c *Client) FindCluster(ctx context.Context, name string) (Cluster, error) {
+	if namespace, provisioned, ok := strings.Cut(name, "/"); ok {
+		return c.provisionedCluster(ctx, namespace, provisioned)
+	}
+	if clusterID.MatchString(name) {
+		// A standard user is forbidden the ids that do not exist, and this may be a name.
+		if cluster, err := c.ClusterByID(ctx, name); !failure.Is(err, failure.Gone) && !failure.Is(err, failure.Forbidden) {
+			return cluster, err
+		}
+	}
+
+	found, err := List[Cluster](ctx, c, "/v3/clusters", url.Values{"name": {name}})
+	if err != nil {
+		// A collection that is not found says nothing about the cluster.
+		if failure.Is(err, failure.Gone) {
+			err = failure.New(failure.Unreachable, "%w; check api_url", err)
+		}
+		return Cluster{}, err
+	}
+	found = slices.DeleteFunc(found, func(cluster Cluster) bool { return cluster.Name != name })
+	if staying := slices.DeleteFunc(slices.Clone(found), Cluster.Removing); len(staying) > 0 {
+		found = staying
+	}
+	switch len(found) {
+	case 0:
+		return Cluster{}, failure.New(failure.Gone, "it is not declared in the provider block, and Rancher at %s shows this user no cluster of that name or id", c.url)
+	case 1:
+		return found[0], nil
+	}
+	var ids []string
+	for _, cluster := range found {
+		ids = append(ids, fmt.Sprintf("%s (in %s)", cluster.ID, cluster.FleetWorkspaceName))
+	}
+	return Cluster{}, fmt.Errorf("the name is ambiguous: Rancher has %s; give the id, or namespace/name", strings.Join(ids, " and "))
+}
+
+// provisionedCluster waits for the management cluster, which Rancher makes a moment after the provisioning one.
+func (c *Client) provisionedCluster(ctx context.Context, namespace, name string) (cluster Cluster, err error) {
+	if validation.IsDNS1123Label(namespace) != nil || validation.IsDNS1123Subdomain(name) != nil {
+		return Cluster{}, fmt.Errorf("it is not declared in the provider block, nor is it namespace/name of a Rancher cluster")
+	}
+	var problem error
+	err = retry.Do(ctx, func() error {
+		var provisioning struct{ Status struct{ ClusterName string } }
+		problem = c.Get(ctx, "/k8s/clusters/local/apis/provisioning.cattle.io/v1/namespaces/"+namespace+"/clusters/"+name, &provisioning)
+		if problem != nil {
+			return nil // Get has had its own retries.
+		}
+		if id := provisioning.Status.ClusterName; id != "" {
+			if cluster, problem = c.ClusterByID(ctx, id); !failure.Is(problem, failure.Gone) {
+				return nil
+			}
+		}
+		return &failure.Error{Kind: failure.Unreachable, Transient: true, Starting: true, Err: fmt.Errorf("it is not yet provisioned: Rancher has given it no id")}
+	})
+	if err != nil {
+		return Cluster{}, err
+	}
+	if failure.Is(problem, failure.Gone) {
+		problem = fmt.Errorf("it is not declared in the provider block, and Rancher has no such cluster: %w", problem)
+	}
+	return cluster, problem
+}

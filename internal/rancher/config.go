@@ -1,0 +1,87 @@
+package rancher
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+)
+
+// Config is the provider's rancher block.
+type Config struct {
+	APIURL                         string
+	TokenKey, AccessKey, SecretKey string
+	Username, Password             string
+	CACerts                        string
+	Insecure                       *bool
+}
+
+// WithEnvironment fills what is unset from the rancher2 provider's variables. Credentials are taken as a whole, so
+// that a stray variable cannot replace the user whom the block names.
+func (c Config) WithEnvironment() Config {
+	c.APIURL = cmp.Or(c.APIURL, os.Getenv("RANCHER_URL"))
+	c.CACerts = cmp.Or(c.CACerts, os.Getenv("RANCHER_CA_CERTS"))
+	if insecure, err := strconv.ParseBool(os.Getenv("RANCHER_INSECURE")); c.Insecure == nil && err == nil {
+		c.Insecure = &insecure
+	}
+	if c.TokenKey != "" || c.Username != "" || c.Password != "" {
+		return c
+	}
+	if c.AccessKey == "" && c.SecretKey == "" {
+		c.TokenKey = os.Getenv("RANCHER_TOKEN_KEY")
+	}
+	if c.TokenKey == "" {
+		c.AccessKey, c.SecretKey = cmp.Or(c.AccessKey, os.Getenv("RANCHER_ACCESS_KEY")), cmp.Or(c.SecretKey, os.Getenv("RANCHER_SECRET_KEY"))
+	}
+	return c
+}
+
+// IsInsecure reports whether TLS verification is off.
+func (c Config) IsInsecure() bool { return c.Insecure != nil && *c.Insecure }
+
+func (c Config) root() (string, error) {
+	root, err := url.Parse(strings.TrimSpace(c.APIURL))
+	if err != nil || root.Host == "" || root.Scheme != "https" && root.Scheme != "http" || root.User != nil {
+		return "", errors.New("rancher: api_url (or RANCHER_URL) must be a URL such as https://rancher.example.com")
+	}
+	return root.Scheme + "://" + root.Host + strings.TrimSuffix(strings.TrimRight(root.EscapedPath(), "/"), "/v3"), nil
+}
+
+func (c Config) checkCredentials() error {
+	given := 0
+	for _, pair := range [][2]string{{c.TokenKey, c.TokenKey}, {c.AccessKey, c.SecretKey}, {c.Username, c.Password}} {
+		if (pair[0] == "") != (pair[1] == "") {
+			return errors.New("rancher: access_key needs secret_key, and username needs password")
+		}
+		if pair[0] != "" {
+			given++
+		}
+	}
+	if given != 1 {
+		return errors.New("rancher: set exactly one of token_key, access_key with secret_key, and username with password")
+	}
+	return nil
+}
+
+func (c Config) transport() (http.RoundTripper, error) {
+	settings := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: c.IsInsecure()}
+	if c.CACerts != "" {
+		roots, err := x509.SystemCertPool()
+		if err != nil {
+			return nil, fmt.Errorf("rancher: reading the system's certificates: %w", err)
+		}
+		if !roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(c.CACerts, "\uFEFF"))) {
+			return nil, errors.New("rancher: ca_certs holds no PEM certificate; give the text, as file(\"ca.pem\") does")
+		}
+		settings.RootCAs = roots
+	}
+	return utilnet.SetTransportDefaults(&http.Transport{TLSClientConfig: settings, MaxIdleConnsPerHost: 25}), nil
+}

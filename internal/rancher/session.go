@@ -1,0 +1,60 @@
+package rancher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// token gives the provider's bearer token, logging in on first use.
+func (c *Client) token(ctx context.Context) (string, error) {
+	// A token read with file() ends in a newline.
+	switch {
+	case c.config.TokenKey != "":
+		return strings.TrimSpace(c.config.TokenKey), nil
+	case c.config.AccessKey != "":
+		return strings.TrimSpace(c.config.AccessKey) + ":" + strings.TrimSpace(c.config.SecretKey), nil
+	}
+	return c.session.Get(ctx, struct{}{}, func() (string, error) { return c.login(ctx) })
+}
+
+func (c *Client) login(ctx context.Context) (string, error) {
+	var session struct{ Token string }
+	credentials := map[string]string{
+		"type": "localProvider", "username": c.config.Username, "password": c.config.Password, "description": "Farrier login",
+	}
+	err := c.firstServed(ctx, "", credentials, &session, "/v1-public/login", "/v3-public/localProviders/local?action=login")
+	if err == nil && session.Token == "" {
+		err = errors.New("the reply has no token")
+	}
+	if err != nil {
+		return "", fmt.Errorf("logging in to Rancher: %w", err)
+	}
+	return session.Token, nil
+}
+
+// Logout ends the session of a username login. It never touches an API key, which Rancher's logout would delete.
+func (c *Client) Logout(ctx context.Context) error {
+	token, ok := c.session.Peek(struct{}{})
+	if !ok {
+		return nil
+	}
+	c.session.Forget(struct{}{})
+	return c.firstServed(ctx, token, nil, nil, "/v1/logout", "/v3/tokens?action=logout")
+}
+
+// firstServed posts to the route of Rancher 2.13 and later, and then to the older one, which newer versions can turn off.
+// An older Rancher answers an unknown route with 404, 405, its UI's page or, for want of a token, 401.
+func (c *Client) firstServed(ctx context.Context, token string, body, result any, newer, older string) error {
+	err := c.doAs(ctx, token, Request{Method: http.MethodPost, Path: newer, Body: body}, result)
+	switch StatusCode(err) {
+	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusOK, http.StatusUnauthorized:
+		second := c.doAs(ctx, token, Request{Method: http.MethodPost, Path: older, Body: body}, result)
+		if StatusCode(second) != http.StatusNotFound {
+			return second
+		}
+	}
+	return err
+}

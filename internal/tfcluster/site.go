@@ -1,0 +1,242 @@
+package tfcluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/failure"
+)
+
+// Work is what a resource does on its cluster.
+type Work func(ctx context.Context, on *cluster.Cluster) error
+
+// Site runs one lifecycle step of a resource on its cluster, and reports failures to Diagnostics.
+type Site struct {
+	Fleet       *cluster.Fleet
+	Diagnostics *diag.Diagnostics
+	// Prior is the state's place, and nil on create. Next is the place being refreshed, planned or applied, and nil on
+	// destroy. Each step sets Next.Resolved. In Read both may point to the same Place.
+	Prior, Next *Place
+
+	resolved func(types.String)
+}
+
+// Refreshed is the result of Refresh.
+type Refreshed int
+
+const (
+	// Kept means that nothing could be learnt, so the state stays. There may be an error.
+	Kept Refreshed = iota
+	// Seen means that the work succeeded.
+	Seen
+	// Gone means that the resource must be dropped from state: its cluster is gone, or the work's failure was Gone.
+	Gone
+)
+
+// Refresh runs Read's work on the cluster that the resource is bound to.
+func (s *Site) Refresh(ctx context.Context, read Work) Refreshed {
+	if s.Prior.Cluster.IsNull() {
+		// A moved block has brought state from a provider that has no cluster argument. The next apply fills it in.
+		return Kept
+	}
+	on, err := s.Fleet.Recall(ctx, s.Prior.name(), s.Prior.binding())
+	if err == nil {
+		s.resolve(types.StringValue(string(on.Binding)))
+		err = s.run(ctx, on, read)
+	}
+	switch {
+	case err == nil:
+		return Seen
+	case failure.Is(err, failure.Gone):
+		return Gone
+	case failure.Is(err, failure.Unknown):
+	case undeclared(err):
+		// Only the plan can tell a removed cluster from a renamed one, so the error is the plan's to give.
+		s.warnOnce("undeclared "+s.Prior.name(), "Cluster not declared",
+			fmt.Sprintf("Cluster %q is no longer in the provider block, so its resources were not refreshed.", s.Prior.name()))
+	case failure.Is(err, failure.Unreachable) && s.policy(s.Prior).Skips():
+		s.warnSkipped(s.Prior, err)
+	default:
+		Report(s.Diagnostics, "Cannot refresh", err)
+	}
+	return Kept
+}
+
+// Outlook is the result of Foresee.
+type Outlook struct {
+	// Unsettled means that the resource may end up on another cluster. Plan an update, never a replacement, with all
+	// that the cluster decides unknown. It is always set for a create.
+	Unsettled bool
+	// Seen means that the work ran and succeeded. If not, plan without the cluster, and plan no drift.
+	Seen bool
+}
+
+// Foresee runs Plan's work on the cluster that the resource will be on, if that can be asked. Call it for a destroy
+// too: it then only checks that the cluster is still declared. A work's Gone unsettles; its other failures are errors.
+//
+// The work must compare with the live cluster even if the configuration is unchanged: when Terraform plans again
+// during an apply, that is the only sign of a rebuilt cluster.
+func (s *Site) Foresee(ctx context.Context, look Work) Outlook {
+	if s.Next == nil {
+		if _, declared := s.Prior.binding().Declared(); declared {
+			if _, err := s.Fleet.Recall(ctx, s.Prior.name(), s.Prior.binding()); undeclared(err) {
+				Report(s.Diagnostics, "Cluster not declared", err)
+			}
+		}
+		return Outlook{}
+	}
+	outlook := s.foresee(ctx, look)
+	if outlook.Unsettled {
+		s.resolve(types.StringUnknown())
+	} else {
+		s.resolve(s.Prior.Resolved)
+	}
+	return outlook
+}
+
+func (s *Site) foresee(ctx context.Context, look Work) Outlook {
+	if s.Next.Cluster.IsUnknown() {
+		return Outlook{Unsettled: true}
+	}
+	was := s.was()
+	on, err := s.Fleet.Resolve(ctx, s.Next.name(), was)
+	if err == nil {
+		err = s.run(ctx, on, look)
+	}
+	switch {
+	case err == nil:
+		return Outlook{Unsettled: on.Binding != was, Seen: true}
+	case failure.Is(err, failure.Unreachable) && was != "" && s.policy(s.Prior).Skips():
+		s.warnSkipped(s.Prior, err)
+		return Outlook{}
+	case failure.Is(err, failure.Unreachable):
+		// It may be booting. Apply waits for it, and fails if it stays away.
+		s.warnOnce("unreachable "+s.Next.name(), "Cluster unreachable", sentence(err)+"\n\nIts resources were planned without it.")
+	case undeclared(err):
+		Report(s.Diagnostics, "Cluster not declared", err)
+	case !failure.Is(err, failure.Unknown) && !failure.Is(err, failure.Gone):
+		Report(s.Diagnostics, "Cannot plan", err)
+	}
+	return Outlook{Unsettled: true}
+}
+
+// Elsewhere reports whether on is reached otherwise than the cluster that the resource is bound to. It may still be
+// the same cluster respelt: only the uid of an object tells.
+func (s *Site) Elsewhere(on *cluster.Cluster) bool {
+	return s.Prior != nil && s.Prior.binding() != "" && s.Prior.binding() != on.Binding
+}
+
+// WarnOfMove says in the plan that apply will take what, such as "ConfigMap default/a", to another cluster.
+func (s *Site) WarnOfMove(what string) {
+	s.Diagnostics.AddWarning("Moving to another cluster",
+		fmt.Sprintf("%s will be set up on cluster %q, and then removed from cluster %q.", what, s.Next.name(), s.Prior.name()))
+}
+
+// Write runs Create's or Update's work within the timeout, and reports whether it succeeded.
+func (s *Site) Write(ctx context.Context, timeout Timeout, write Work) bool {
+	was := s.was()
+	ctx, cancel := timeout.start(ctx, s.Fleet.Policy(s.Next.name(), was))
+	defer cancel()
+	on, err := s.Fleet.Resolve(ctx, s.Next.name(), was)
+	if err == nil {
+		s.resolve(types.StringValue(string(on.Binding)))
+		err = write(ctx, on)
+	}
+	if err != nil {
+		Report(s.Diagnostics, "Cannot "+timeout.Step, err)
+	}
+	return err == nil
+}
+
+// Destroy runs Delete's work within the timeout, and reports whether the resource may leave the state.
+// A cluster that is gone, or a work's Gone, counts as done.
+func (s *Site) Destroy(ctx context.Context, timeout Timeout, destroy Work) bool {
+	if s.Prior.Cluster.IsNull() {
+		s.Diagnostics.AddError("Cannot destroy", "This resource was moved here and has not been applied yet, so its cluster is not in the state. Apply it first.")
+		return false
+	}
+	return s.cleanUp(ctx, timeout, destroy, false)
+}
+
+// Leave runs the work that ends a move on the cluster that the resource was on, after Write has set it up on another.
+// It does nothing if the binding is the same. If it reports false, keep the prior state, so that the next apply retries.
+func (s *Site) Leave(ctx context.Context, timeout Timeout, leave Work) bool {
+	if s.Prior == nil || s.Prior.binding() == "" || s.Prior.binding() == s.Next.binding() {
+		return true
+	}
+	return s.cleanUp(ctx, timeout, leave, true)
+}
+
+func (s *Site) cleanUp(ctx context.Context, timeout Timeout, work Work, moved bool) bool {
+	policy := s.policy(s.Prior)
+	ctx, cancel := timeout.startCleanUp(ctx, policy)
+	defer cancel()
+	on, err := s.Fleet.Recall(ctx, s.Prior.name(), s.Prior.binding())
+	if err == nil {
+		err = s.run(ctx, on, work)
+	}
+	switch {
+	case err == nil, failure.Is(err, failure.Gone):
+	case failure.Is(err, failure.Unreachable) && policy == cluster.Forget && ctx.Err() == nil:
+		s.warnOnce("forgotten "+s.Prior.name(), "Cluster forgotten",
+			sentence(err)+"\n\nAs when_unreachable is \"forget\", its resources leave the state, and whatever they did stays on the cluster.")
+	case moved && undeclared(err):
+		s.warnOnce("left "+s.Prior.name(), "Left behind",
+			fmt.Sprintf("Cluster %q is no longer in the provider block, so what has moved away from it was not removed there.", s.Prior.name()))
+	default:
+		Report(s.Diagnostics, "Cannot "+timeout.Step, err)
+		return false
+	}
+	return true
+}
+
+// run does the work, and asks Rancher about a cluster that does not answer, since its proxy's word does not count.
+func (s *Site) run(ctx context.Context, on *cluster.Cluster, work Work) error {
+	err := work(ctx, on)
+	if failure.Is(err, failure.Unreachable) && s.Fleet.Deleted(ctx, on) {
+		return failure.New(failure.Gone, "cluster %q has been deleted in Rancher", on.Name())
+	}
+	return err
+}
+
+// was gives the binding that still holds: the prior one, unless the user has named another cluster.
+func (s *Site) was() cluster.Binding {
+	if s.Prior == nil || !s.Prior.Cluster.Equal(s.Next.Cluster) {
+		return ""
+	}
+	return s.Prior.binding()
+}
+
+func (s *Site) resolve(binding types.String) {
+	if s.Next != nil {
+		s.Next.Resolved = binding
+	}
+	if s.resolved != nil {
+		s.resolved(binding)
+	}
+}
+
+func (s *Site) policy(place *Place) cluster.Policy {
+	return s.Fleet.Policy(place.name(), place.binding())
+}
+
+func (s *Site) warnSkipped(place *Place, err error) {
+	s.warnOnce("unreachable "+place.name(), "Cluster skipped",
+		sentence(err)+"\n\nAs when_unreachable says, its resources keep their state and show no drift.")
+}
+
+func (s *Site) warnOnce(key, summary, detail string) {
+	if s.Fleet.FirstTime(key) {
+		s.Diagnostics.AddWarning(summary, detail)
+	}
+}
+
+func undeclared(err error) bool {
+	_, ok := errors.AsType[*cluster.UndeclaredError](err)
+	return ok
+}

@@ -1,0 +1,44 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-farrier/internal/tfraw"
+)
+
+// Resources lists the framework's resources.
+func (*Provider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{}
+}
+
+// DataSources lists the framework's data sources.
+func (*Provider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{}
+}
+
+// EphemeralResources lists the framework's ephemeral resources.
+func (*Provider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
+	return []func() ephemeral.EphemeralResource{}
+}
+
+// Functions lists the functions.
+func (*Provider) Functions(context.Context) []func() function.Function {
+	return []func() function.Function{}
+}
+
+// rawTypes lists the types that stand for Kubernetes objects.
+func rawTypes() tfraw.Types {
+	types := tfraw.Types{
+		Resources: map[string]tfraw.Resource{},
+
+		DataSources: map[string]tfraw.DataSource{},
+
+		Ephemerals: map[string]tfraw.Ephemeral{},
+	}
+	return types
+}

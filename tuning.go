@@ -1,0 +1,27 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+)
+
+// tune removes two costs that take a third of a large plan's time. Each yields to the user's own setting.
+func tune() {
+	// A provider lives for seconds and keeps little, so collecting at every doubling of the heap is waste.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+
+	// The SDK writes trace lines for every call even when the CLI is going to drop them.
+	logging := slices.ContainsFunc(os.Environ(), func(variable string) bool {
+		name, value, _ := strings.Cut(variable, "=")
+		return strings.HasPrefix(name, "TF_LOG") && value != ""
+	})
+	if !logging {
+		for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_MUX"} {
+			_ = os.Setenv(name, "off") // It fails only for a malformed name.
+		}
+	}
+}
