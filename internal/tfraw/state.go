@@ -14,12 +14,18 @@ import (
 
 // UpgradeResourceState reads stored state. Every schema is at its first version, so there is nothing to migrate.
 func (s *Server) UpgradeResourceState(_ context.Context, request *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
-	shape := s.resources[request.TypeName].shape()
+	resource := s.resources[request.TypeName]
+	shape := resource.shape()
 	call := &Call{}
 	if request.Version > shape.schema.Version {
 		call.Diagnostics.AddError("State from a newer Farrier",
 			fmt.Sprintf("This %s was stored in format %d, and this release reads up to %d. Upgrade the provider.", request.TypeName, request.Version, shape.schema.Version))
 		return &tfprotov6.UpgradeResourceStateResponse{Diagnostics: call.diagnostics()}, nil
+	}
+	if loader, ok := resource.methods.(Loader); ok {
+		call.State = call.empty(shape)
+		loader.Load(request.RawState.JSON, call)
+		return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: call.encode(call.State), Diagnostics: call.diagnostics()}, nil
 	}
 	state, err := request.RawState.UnmarshalWithOpts(shape.object, tfprotov6.UnmarshalOpts{ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true}})
 	if err != nil {

@@ -43,6 +43,11 @@ type Importer interface {
 	Import(ctx context.Context, id string, call *Call)
 }
 
+// Loader is a Resource that reads its stored state itself, which is faster for a large schema. It fills an empty State.
+type Loader interface {
+	Load(stored []byte, call *Call)
+}
+
 // Identified is a Resource with an identity. Its attributes are strings, and Call.Identity carries them.
 type Identified interface {
 	IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttribute

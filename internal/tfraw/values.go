@@ -137,8 +137,7 @@ func (v *Values) Set(name string, value tftypes.Value) {
 		return
 	}
 	if value.IsNull() && (value.Type() == nil || value.Type().Is(tftypes.DynamicPseudoType)) {
-		v.encoded[name] = null
-		delete(v.decoded, name)
+		v.SetEncoded(name, null)
 		return
 	}
 	encoded, err := tfprotov6.NewDynamicValue(v.Type(name), value)
@@ -147,6 +146,12 @@ func (v *Values) Set(name string, value tftypes.Value) {
 	}
 	v.encoded[name] = encoded.MsgPack
 	v.remember(name, value)
+}
+
+// SetEncoded changes an attribute or a block to bytes that the caller has encoded by its type.
+func (v *Values) SetEncoded(name string, encoded []byte) {
+	v.encoded[name] = encoded
+	delete(v.decoded, name)
 }
 
 // SetString changes a string attribute.
@@ -169,8 +174,7 @@ func (v *Values) SetUnknown(names ...string) {
 // Copy takes attributes from other values of the same type, without decoding them.
 func (v *Values) Copy(from *Values, names ...string) {
 	for _, name := range names {
-		v.encoded[name] = from.Encoded(name)
-		delete(v.decoded, name)
+		v.SetEncoded(name, from.Encoded(name))
 	}
 }
 
