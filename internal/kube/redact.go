@@ -24,6 +24,7 @@ var (
 	// These are the other places where the server's decoders and field manager quote content.
 	quotations = []*regexp.Regexp{
 		regexp.MustCompile(`(?m)(, got )&?(?:value\.|\{).*$`),
+		regexp.MustCompile(`(\[=)"(?:[^"\\]|\\.)*"`),
 		regexp.MustCompile(`(cannot unmarshal number )[-+.\deE]+`),
 		regexp.MustCompile(`(?s)(\bmap: )map\[.*\]`),
 		regexp.MustCompile(`(?s)(\n)(?:@@ |  +&?core\.\w+\{).*`),
