@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -20,8 +21,8 @@ import (
 	"terraform-provider-farrier/internal/failure"
 )
 
-// UserAgent marks Farrier's requests in audit logs.
-const UserAgent = "terraform-provider-farrier"
+// UserAgent marks Farrier's requests in audit logs. As with other providers, TF_APPEND_USER_AGENT adds to it.
+var UserAgent = strings.Join(strings.Fields("terraform-provider-farrier "+os.Getenv("TF_APPEND_USER_AGENT")), " ")
 
 // Client talks to one cluster. It is safe for concurrent use, and has no rate limit of its own.
 type Client struct {
