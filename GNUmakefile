@@ -13,6 +13,7 @@ export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.cache/golangci-lint
 PACKAGES  ?= ./...
 TESTFLAGS ?= -p 2 -parallel 2
 
+.PHONY: docs docs-check bench dist race fuzz
 .PHONY: build install tools test vet lint sandbox
 
 build:
@@ -37,3 +38,27 @@ lint:
 sandbox: tools
 	@go build -o bin/sandbox ./acctest/cmd/sandbox
 	@exec bin/sandbox
+
+docs: tools
+	scripts/docs
+
+docs-check: tools
+	scripts/docs --check
+
+# BENCHFLAGS takes -only PATTERN, -rounds N and -cli tofu.
+bench: tools
+	@go build -o bin/bench ./acctest/cmd/bench
+	@exec bin/bench $(BENCHFLAGS)
+
+race: tools
+	go test -race -count=1 -timeout 30m $(TESTFLAGS) ./internal/...
+
+FUZZTIME ?= 30s
+fuzz: tools
+	@set -e; git grep -oE '^func Fuzz[A-Za-z]+' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "./$$(dirname "$$file")"; \
+	done
+
+# Unsigned archives for every platform. A tag's workflow signs and publishes them.
+dist:
+	@goreleaser=$$(scripts/tools goreleaser) && VERSION=$(VERSION) "$$goreleaser" release --snapshot --clean --skip=sign
