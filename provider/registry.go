@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"terraform-provider-farrier/datasources"
+	credentials "terraform-provider-farrier/ephemeral"
 	"terraform-provider-farrier/internal/tfraw"
 )
 
@@ -18,12 +20,18 @@ func (*Provider) Resources(context.Context) []func() resource.Resource {
 
 // DataSources lists the framework's data sources.
 func (*Provider) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{}
+	return []func() datasource.DataSource{
+		datasources.NewClusters,
+	}
 }
 
 // EphemeralResources lists the framework's ephemeral resources.
 func (*Provider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
-	return []func() ephemeral.EphemeralResource{}
+	return []func() ephemeral.EphemeralResource{
+		credentials.NewClusterCredentials,
+		credentials.NewClusterRegistration,
+		credentials.NewRancherToken,
+	}
 }
 
 // Functions lists the functions.

@@ -70,6 +70,11 @@ func (s *apiServer) as(u User) *apiServer {
 	return newAPIServer(s.url, transport.NewImpersonatingRoundTripper(u.identity(), s.transport))
 }
 
+// withBearer relies on the administrator being a bearer token too, which client-go does not put over another.
+func (s *apiServer) withBearer(token string) *apiServer {
+	return newAPIServer(s.url, transport.NewBearerAuthRoundTripper(token, s.transport))
+}
+
 func (s *apiServer) in(res resource, namespace string) dynamic.ResourceInterface {
 	return s.client.Resource(res).Namespace(namespace)
 }

@@ -52,10 +52,7 @@ func (u User) identity() transport.ImpersonationConfig {
 
 // caller finds the live token that req carries. A scoped token counts only under its cluster's routes.
 func (r *Rancher) caller(req *http.Request) (Token, bool) {
-	bearer := strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
-	if name, secret, ok := req.BasicAuth(); ok {
-		bearer = name + ":" + secret
-	}
+	bearer := bearerOf(req)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, t := range r.tokens {
@@ -65,6 +62,15 @@ func (r *Rancher) caller(req *http.Request) (Token, bool) {
 	}
 	return Token{}, false
 }
+
+func bearerOf(req *http.Request) string {
+	if name, secret, ok := req.BasicAuth(); ok {
+		return name + ":" + secret
+	}
+	return strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer ")
+}
+
+func isJWT(req *http.Request) bool { return strings.Count(bearerOf(req), ".") == 2 }
 
 type callerHandler func(w http.ResponseWriter, req *http.Request, caller Token)
 

@@ -26,6 +26,7 @@ type Cluster struct {
 	tunnel    context.Context
 	cut       context.CancelFunc
 	harvester string // its version, if it is one
+	accounts  bool   // the proxy takes service accounts' tokens
 	joins     [][]string
 }
 
@@ -98,6 +99,11 @@ func (c *Cluster) Connect(ctx context.Context) error {
 	return c.change(ctx, func() { c.attach(c.server) })
 }
 
+// EnableJWTAuthentication lets the cluster's own service accounts through the proxy, which by default refuses them.
+func (c *Cluster) EnableJWTAuthentication(ctx context.Context) error {
+	return c.change(ctx, func() { c.accounts = true })
+}
+
 // Delete removes the cluster from Rancher. Objects on its API server stay.
 func (c *Cluster) Delete(ctx context.Context) error {
 	if err := c.world.local.delete(ctx, provisioningClusters, c.Namespace, c.Name); err != nil {
@@ -162,12 +168,13 @@ type link struct {
 	server    *apiServer      // nil until provisioned
 	tunnel    context.Context // nil while the agent is down
 	harvester string
+	accounts  bool
 }
 
 func (c *Cluster) link() link {
 	c.world.mu.Lock()
 	defer c.world.mu.Unlock()
-	return link{c.server, c.tunnel, c.harvester}
+	return link{c.server, c.tunnel, c.harvester, c.accounts}
 }
 
 func (l link) connected() bool { return l.server != nil && l.tunnel != nil }

@@ -144,6 +144,9 @@ func (w *world) syncManagement(ctx context.Context, c *Cluster, source *unstruct
 		provider = "harvester"
 	}
 	conditions := []any{w.condition("Ready", ready), w.condition("Updated", progress(l))}
+	if l.server != nil {
+		conditions = append(conditions, w.condition("Provisioned", "True"))
+	}
 	if c.ID != "local" { // which has no agent
 		conditions = append(conditions, w.condition("Connected", truth(l.connected())))
 	}

@@ -21,6 +21,10 @@ func (r *Rancher) proxy(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	caller, ok := r.caller(req)
+	if c := r.world.cluster(id); isJWT(req) && c != nil && c.link().accounts && c.link().connected() {
+		forward(w, req, path, c.link().server.withBearer(bearerOf(req)))
+		return
+	}
 	switch {
 	case !ok && id == "local":
 		replyStatus(w, apierrors.NewUnauthorized("Unauthorized"))

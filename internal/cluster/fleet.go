@@ -153,6 +153,32 @@ func (f *Fleet) Rancher(ctx context.Context) (*rancher.Client, error) {
 	return f.rancher.Get(ctx, struct{}{}, func() (*rancher.Client, error) { return rancher.New(f.config.Rancher.Config) })
 }
 
+// Declares reports whether a name is, or may turn out to be, that of a cluster block.
+func (f *Fleet) Declares(name string) bool {
+	_, declared := f.config.Declared[name]
+	return declared || f.config.MoreUnknown
+}
+
+// Managed asks Rancher afresh for a cluster, for what only Rancher can give, such as a token. It does not contact
+// the cluster.
+func (f *Fleet) Managed(ctx context.Context, name string) (*rancher.Client, rancher.Cluster, error) {
+	client, err := f.Rancher(ctx)
+	if err != nil {
+		return nil, rancher.Cluster{}, fmt.Errorf("cluster %q: %w", name, err)
+	}
+	switch _, declared := f.config.Declared[name]; {
+	case declared:
+		return nil, rancher.Cluster{}, fmt.Errorf("cluster %q is declared in the provider block, and this needs one that Rancher manages; give its id in Rancher", name)
+	case f.config.MoreUnknown:
+		return nil, rancher.Cluster{}, failure.New(failure.Unknown, "cluster %q may be among the cluster blocks that are not known until apply", name)
+	}
+	managed, err := client.FindCluster(ctx, name)
+	if err != nil {
+		return nil, rancher.Cluster{}, fmt.Errorf("cluster %q: %w", name, err)
+	}
+	return client, managed, nil
+}
+
 // FirstTime reports whether this is the run's first call with key, so that a warning is given once.
 func (f *Fleet) FirstTime(key string) bool {
 	_, said := f.said.LoadOrStore(key, true)

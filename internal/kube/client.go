@@ -28,6 +28,7 @@ var UserAgent = strings.Join(strings.Fields("terraform-provider-farrier "+os.Get
 type Client struct {
 	name      string
 	server    string
+	trust     Trust
 	transport http.RoundTripper
 	endpoint  endpoint.Endpoint
 	discovery discovery
@@ -49,6 +50,9 @@ func New(name string, config *rest.Config) (*Client, error) {
 	if c.transport, err = rest.TransportFor(config); err != nil {
 		return nil, fmt.Errorf("cluster %q: check its certificates and keys: %w", name, err)
 	}
+	// TransportFor has just read the same files.
+	_ = rest.LoadTLSFiles(config)
+	c.trust = Trust{CA: string(config.CAData), ServerName: config.ServerName, Insecure: config.Insecure}
 	if config.ExecProvider != nil {
 		c.transport = abandonable(c.transport)
 	}
@@ -60,6 +64,15 @@ func (c *Client) Name() string { return c.name }
 
 // Server is the URL that requests go to.
 func (c *Client) Server() string { return c.server }
+
+// Trust is how a server's certificate is verified. An empty CA means the system's.
+type Trust struct {
+	CA, ServerName string
+	Insecure       bool
+}
+
+// Trust tells how this client verifies Server. For a Rancher cluster, ask the Rancher client.
+func (c *Client) Trust() Trust { return c.trust }
 
 // Request is a request for any path of the server.
 type Request struct {

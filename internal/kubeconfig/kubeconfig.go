@@ -67,6 +67,7 @@ type Access struct {
 	// Name is that of the cluster, the user and the context.
 	Name, Namespace string
 	Server, CA      string
+	ServerName      string
 	Insecure        bool
 	Token           string
 }
@@ -74,7 +75,7 @@ type Access struct {
 // Text writes the kubeconfig. The same access always gives the same bytes.
 func (a Access) Text() (string, error) {
 	text, err := clientcmd.Write(api.Config{
-		Clusters:       map[string]*api.Cluster{a.Name: {Server: a.Server, CertificateAuthorityData: []byte(a.CA), InsecureSkipTLSVerify: a.Insecure}},
+		Clusters:       map[string]*api.Cluster{a.Name: {Server: a.Server, TLSServerName: a.ServerName, CertificateAuthorityData: []byte(a.CA), InsecureSkipTLSVerify: a.Insecure}},
 		AuthInfos:      map[string]*api.AuthInfo{a.Name: {Token: a.Token}},
 		Contexts:       map[string]*api.Context{a.Name: {Cluster: a.Name, AuthInfo: a.Name, Namespace: a.Namespace}},
 		CurrentContext: a.Name,

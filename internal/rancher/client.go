@@ -31,6 +31,9 @@ type Client struct {
 	transport http.RoundTripper
 	endpoint  endpoint.Endpoint
 	session   memo.Map[struct{}, string]
+	logins    attempts
+	settings  memo.Map[string, string]
+	trust     memo.Map[struct{}, kube.Trust]
 }
 
 // New makes a client without contacting Rancher.
@@ -46,7 +49,7 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{config: config, url: root, transport: transport}, nil
+	return &Client{config: config, url: root, transport: transport, logins: attempts{description: describe("login")}}, nil
 }
 
 // URL is Rancher's address, without /v3.
@@ -56,7 +59,9 @@ func (c *Client) URL() string { return c.url }
 func (c *Client) Config() Config { return c.config }
 
 // ProxyURL is where Rancher serves the Kubernetes API of the cluster with this id.
-func (c *Client) ProxyURL(id string) string { return c.url + "/k8s/clusters/" + url.PathEscape(id) }
+func (c *Client) ProxyURL(id string) string { return c.url + proxyPath(id) }
+
+func proxyPath(id string) string { return "/k8s/clusters/" + url.PathEscape(id) }
 
 // Proxy makes a Kubernetes client for the cluster with this id. The name is for messages.
 func (c *Client) Proxy(name, id string) (*kube.Client, error) {
@@ -79,6 +84,9 @@ type Request struct {
 	Body any
 	// Once says that the request must not take effect twice, so it is not repeated after a lost reply.
 	Once bool
+
+	// lost is called for each failed attempt on which Rancher may have acted.
+	lost func()
 }
 
 // Get decodes the resource at path into result.
@@ -109,13 +117,18 @@ func (c *Client) doAs(ctx context.Context, token string, request Request, result
 		default:
 			err = api.DoModify(request.Method, c.url+request.Path, request.Body, &body)
 		}
-		if classified, ok := errors.AsType[*failure.Error](err); ok {
-			return classified
-		} else if err != nil {
-			// Norman's message quotes the body.
-			return failure.Outage(errors.New("the reply broke off or is not JSON"))
+		if err == nil {
+			return nil
 		}
-		return nil
+		classified, ok := errors.AsType[*failure.Error](err)
+		if !ok {
+			// Norman's message quotes the body.
+			classified = failure.Outage(errors.New("the reply broke off or is not JSON"))
+		}
+		if request.lost != nil && !classified.Unsent && (classified.Transient || ctx.Err() != nil) {
+			request.lost()
+		}
+		return classified
 	})
 	if err == nil && result != nil && json.Unmarshal(body, result) != nil {
 		err = errors.New("the reply does not have the expected shape; check api_url")

@@ -1,13 +1,16 @@
 package rancher
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"terraform-provider-farrier/internal/failure"
@@ -21,6 +24,7 @@ type Cluster struct {
 	FleetWorkspaceName string
 	Labels             map[string]string
 	Conditions         []Condition
+	Version            struct{ GitVersion string }
 }
 
 // Condition is one of a cluster's conditions, such as Connected.
@@ -28,6 +32,50 @@ type Condition struct{ Type, Status, Message string }
 
 // Removing reports whether Rancher is deleting the cluster.
 func (c Cluster) Removing() bool { return c.State == "removing" }
+
+// Connected reports whether Rancher believes that the cluster answers. Its own cluster has no agent, and so no
+// condition of that name.
+func (c Cluster) Connected() bool {
+	return cmp.Or(c.condition("Connected").Status, c.condition("Ready").Status) == "True"
+}
+
+// Provisioned reports whether the cluster has ever been up.
+func (c Cluster) Provisioned() bool {
+	ready := c.condition("Ready").Status
+	return c.condition("Provisioned").Status == "True" || ready == "True" || ready == "False"
+}
+
+func (c Cluster) condition(name string) Condition {
+	for _, condition := range c.Conditions {
+		if condition.Type == name {
+			return condition
+		}
+	}
+	return Condition{}
+}
+
+// Clusters gives by name the clusters that match, except those that Rancher is deleting.
+func (c *Client) Clusters(ctx context.Context, selector labels.Selector) (map[string]Cluster, error) {
+	all, err := List[Cluster](ctx, c, "/v3/clusters", nil)
+	if err != nil {
+		return nil, err
+	}
+	byName := map[string]Cluster{}
+	for _, cluster := range all {
+		if cluster.Removing() || !selector.Matches(labels.Set(cluster.Labels)) {
+			continue
+		}
+		// Dropping or renaming either would make a for_each destroy what it holds.
+		if other, taken := byName[cluster.Name]; taken {
+			return nil, fmt.Errorf("the name %q is ambiguous: Rancher has %s and %s; leave one out with label_selector",
+				cluster.Name, other.whereabouts(), cluster.whereabouts())
+		}
+		byName[cluster.Name] = cluster
+	}
+	return byName, nil
+}
+
+func (c Cluster) whereabouts() string { return fmt.Sprintf("%s (in %s)", c.ID, c.FleetWorkspaceName) }
 
 var clusterID = regexp.MustCompile(`^(local|c-[a-z0-9-]+)$`)
 
@@ -41,6 +89,9 @@ func (c *Client) ClusterByID(ctx context.Context, id string) (Cluster, error) {
 // FindCluster fetches a cluster by id, by the id of a rancher2_cluster_v2 (namespace/name), or by name.
 // The failure is Gone if Rancher knows none.
 func (c *Client) FindCluster(ctx context.Context, name string) (Cluster, error) {
+	if name == "" {
+		return Cluster{}, errors.New("the name is empty")
+	}
 	if namespace, provisioned, ok := strings.Cut(name, "/"); ok {
 		return c.provisionedCluster(ctx, namespace, provisioned)
 	}
@@ -71,7 +122,7 @@ func (c *Client) FindCluster(ctx context.Context, name string) (Cluster, error) 
 	}
 	var ids []string
 	for _, cluster := range found {
-		ids = append(ids, fmt.Sprintf("%s (in %s)", cluster.ID, cluster.FleetWorkspaceName))
+		ids = append(ids, cluster.whereabouts())
 	}
 	return Cluster{}, fmt.Errorf("the name is ambiguous: Rancher has %s; give the id, or namespace/name", strings.Join(ids, " and "))
 }

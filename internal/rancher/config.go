@@ -47,6 +47,8 @@ func (c Config) WithEnvironment() Config {
 // IsInsecure reports whether TLS verification is off.
 func (c Config) IsInsecure() bool { return c.Insecure != nil && *c.Insecure }
 
+func (c Config) caCerts() string { return strings.TrimPrefix(c.CACerts, "\uFEFF") }
+
 func (c Config) root() (string, error) {
 	root, err := url.Parse(strings.TrimSpace(c.APIURL))
 	if err != nil || root.Host == "" || root.Scheme != "https" && root.Scheme != "http" || root.User != nil {
@@ -78,7 +80,7 @@ func (c Config) transport() (http.RoundTripper, error) {
 		if err != nil {
 			return nil, fmt.Errorf("rancher: reading the system's certificates: %w", err)
 		}
-		if !roots.AppendCertsFromPEM([]byte(strings.TrimPrefix(c.CACerts, "\uFEFF"))) {
+		if !roots.AppendCertsFromPEM([]byte(c.caCerts())) {
 			return nil, errors.New("rancher: ca_certs holds no PEM certificate; give the text, as file(\"ca.pem\") does")
 		}
 		settings.RootCAs = roots

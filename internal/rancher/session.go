@@ -23,9 +23,11 @@ func (c *Client) token(ctx context.Context) (string, error) {
 func (c *Client) login(ctx context.Context) (string, error) {
 	var session struct{ Token string }
 	credentials := map[string]string{
-		"type": "localProvider", "username": c.config.Username, "password": c.config.Password, "description": "Farrier login",
+		"type": "localProvider", "username": c.config.Username, "password": c.config.Password, "description": c.logins.description,
 	}
-	err := c.firstServed(ctx, "", credentials, &session, "/v1-public/login", "/v3-public/localProviders/local?action=login")
+	ctx, cancel := outlasting(ctx)
+	defer cancel()
+	err := c.firstServed(ctx, "", Request{Body: credentials, lost: c.logins.lose}, &session, "/v1-public/login", "/v3-public/localProviders/local?action=login")
 	if err == nil && session.Token == "" {
 		err = errors.New("the reply has no token")
 	}
@@ -41,17 +43,21 @@ func (c *Client) Logout(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
+	name, _, _ := strings.Cut(token, ":")
+	strays := c.logins.sweep(ctx, v3Tokens{c}, name)
 	c.session.Forget(struct{}{})
-	return c.firstServed(ctx, token, nil, nil, "/v1/logout", "/v3/tokens?action=logout")
+	return errors.Join(strays, c.firstServed(ctx, token, Request{}, nil, "/v1/logout", "/v3/tokens?action=logout"))
 }
 
 // firstServed posts to the route of Rancher 2.13 and later, and then to the older one, which newer versions can turn off.
 // An older Rancher answers an unknown route with 404, 405, its UI's page or, for want of a token, 401.
-func (c *Client) firstServed(ctx context.Context, token string, body, result any, newer, older string) error {
-	err := c.doAs(ctx, token, Request{Method: http.MethodPost, Path: newer, Body: body}, result)
+func (c *Client) firstServed(ctx context.Context, token string, request Request, result any, newer, older string) error {
+	request.Method, request.Path = http.MethodPost, newer
+	err := c.doAs(ctx, token, request, result)
 	switch StatusCode(err) {
 	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusOK, http.StatusUnauthorized:
-		second := c.doAs(ctx, token, Request{Method: http.MethodPost, Path: older, Body: body}, result)
+		request.Path = older
+		second := c.doAs(ctx, token, request, result)
 		if StatusCode(second) != http.StatusNotFound {
 			return second
 		}

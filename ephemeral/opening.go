@@ -1,0 +1,62 @@
+package ephemeral
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/ephemeral/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+
+	"terraform-provider-farrier/internal/access"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kubeconfig"
+	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/tfcluster"
+)
+
+const (
+	tokenTTL = "How long the token lasts, such as `30m`. Defaults to `1h`. A token cannot be renewed, so set it above your longest apply."
+
+	expiryResult   = "When the token expires, in RFC 3339. It is earlier than `ttl` asks, with a warning, if the server allows less."
+	insecureResult = "Whether the server's certificate cannot be verified. Only ever true if the provider block says `insecure`."
+)
+
+// Open cannot tell a plan from an apply, so a server that is down gets little time, whatever the timeout.
+const openPatience = 10 * time.Second
+
+// openContext limits an Open that may wait.
+func openContext(ctx context.Context, block timeouts.Value, fallback time.Duration, response *ephemeral.OpenResponse) (context.Context, context.CancelFunc) {
+	given, diagnostics := block.Open(ctx, 0)
+	response.Diagnostics.Append(diagnostics...)
+	ctx, cancel := tfcluster.Timeout{Step: "open", Given: given, Default: fallback}.Start(ctx)
+	return retry.WithPatience(ctx, openPatience), cancel
+}
+
+// settle reports how the making of credentials went, and whether there is a result to give.
+func settle(ctx context.Context, response *ephemeral.OpenResponse, credentials *access.Credentials, err error) bool {
+	if failure.Is(err, failure.Unknown) {
+		*credentials = access.Credentials{Access: kubeconfig.Access{Name: placeholder, Server: placeholderURL, Token: placeholder}, ExpiresAt: time.Now()}
+		return true
+	}
+	if err != nil {
+		reportUnopened(response, "Cannot make the credentials", err)
+		return false
+	}
+	if credentials.Lease != "" {
+		keepLease(ctx, response, credentials.Lease)
+	}
+	for _, warning := range credentials.Warnings {
+		response.Diagnostics.AddWarning(warning.Summary, warning.Detail)
+	}
+	return true
+}
+
+func reportUnopened(response *ephemeral.OpenResponse, summary string, err error) {
+	advice := ""
+	if failure.Is(err, failure.Gone) {
+		advice = ".\n\nIf this apply creates it, give cluster or after a value that is unknown until then, such as rancher2_cluster_v2.x.id. " +
+			"Terraform opens an ephemeral resource during the plan, whatever its depends_on."
+	}
+	// The kind is dropped because Report's remedy for an outage, when_unreachable, does nothing here.
+	tfcluster.Report(&response.Diagnostics, summary, failure.New(failure.Refused, "%w%s", err, advice))
+}
