@@ -46,7 +46,10 @@ func (l *Ledger) Widen(ctx context.Context, scope Scope) error {
 }
 
 func (l *Ledger) seeCompanion(secret *unstructured.Unstructured) error {
-	l.secret, l.searched, l.companion = secret, true, nil
+	unchanged := secret == nil && l.secret == nil
+	if l.secret, l.searched, l.companion = secret, true, nil; unchanged {
+		return nil
+	}
 	if secret != nil {
 		value, _ := companionData.Get(secret.Object)
 		encoded, _ := value.(string)

@@ -182,7 +182,7 @@ func (c *container) remember(into Step, original any, after map[string]any) {
 		if into.InList() && c.Order == nil {
 			value, _ := c.Path.Get(after)
 			list, _ := value.([]any)
-			if order := orderOf(original, slices.Sorted(maps.Keys(into.Key))); !order.keptIn(list) {
+			if order := orderOf(original, slices.Sorted(maps.Keys(into.Key))); !order.keptIn(list) || order.repeatedIn(list) {
 				c.Order = order
 			}
 		}

@@ -37,6 +37,11 @@ func (o *order) keptIn(list []any) bool {
 	return len(missing) == 0
 }
 
+// repeatedIn reports whether list has two entries of one identity, of which undo may take the wrong one.
+func (o *order) repeatedIn(list []any) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(o.identify(list))))) < len(list)
+}
+
 // restore puts the entries that it knows back in order. The last few of list have just been put back, and each goes
 // behind the nearest entry that it used to follow. Entries that it does not know keep their places.
 func (o *order) restore(list []any, returned int) []any {

@@ -99,6 +99,9 @@ func (h *Holding) holds(c Held, object map[string]any) bool {
 	return c.Op == Present && c.Written == "" || h.sign(c, object) == c.Written
 }
 
+// Wrote reports whether the holder's last write-only input was the given one.
+func (h *Holding) Wrote(writeOnly any) bool { return digest(h.Salt, writeOnly) == h.WriteOnly }
+
 func (h *Holding) claim(path Path) *Held {
 	if h != nil {
 		if i := slices.IndexFunc(h.Claims, func(c Held) bool { return c.Path.Equal(path) }); i >= 0 {

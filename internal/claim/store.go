@@ -159,7 +159,7 @@ func (l *Ledger) Stale(holder Holder) bool {
 		return written != (holder.WriteOnly != nil)
 	}
 	return holder.Version != h.Version ||
-		holder.Version == "" && digest(h.Salt, holder.WriteOnly) != h.WriteOnly ||
+		holder.Version == "" && !h.Wrote(holder.WriteOnly) ||
 		slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Secret && !h.holds(c, l.object) })
 }
 
@@ -190,12 +190,19 @@ func (l *Ledger) Without(id string) (map[string]any, error) {
 	return edit.Object, nil
 }
 
-// Inherit makes the holding of from part of to's, as the next write will record. It is for a resource that finds the
-// work of an attempt whose result never reached the state.
-func (l *Ledger) Inherit(from, to string) {
-	if h := l.Holding(from); h != nil && from != to {
-		renamed := *h
-		renamed.ID = to
-		l.whole = l.whole.without(from).union(record{&renamed})
-	}
+// Holds reports whether path is claimed by the holder and has the value that it wrote.
+func (l *Ledger) Holds(id string, path Path) bool {
+	h := l.Holding(id)
+	c := h.claim(path)
+	return c != nil && h.holds(*c, l.object)
+}
+
+// ClaimedByOthers reports whether anybody but the holder claims path.
+func (l *Ledger) ClaimedByOthers(id string, path Path) bool {
+	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return h.ID != id && h.claim(path) != nil })
+}
+
+// Stored reports whether the cluster has anything on record for the holder.
+func (l *Ledger) Stored(id string) bool {
+	return l.annotation.find(id) != nil || l.companion.find(id) != nil
 }

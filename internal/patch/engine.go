@@ -1,0 +1,145 @@
+package patch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/memo"
+	"terraform-provider-farrier/internal/retry"
+)
+
+// objectsAtOnce is how many objects of one selector are worked on at a time.
+const objectsAtOnce = 8
+
+// Engine runs the patches of one process. The zero value is ready, and safe for concurrent use.
+type Engine struct {
+	schemas memo.Map[schemaKey, *schema]
+	// turns makes patches of one object take turns. Their writes are guarded anyway, so this only saves retries.
+	turns memo.Map[objectKey, *sync.Mutex]
+	// previewed holds the objects that Preview saw, by objectKey, for Apply's first attempt.
+	previewed sync.Map
+	// ids holds the holder ids that are known to be in a state, or on their way there.
+	ids sync.Map
+}
+
+type objectKey struct {
+	client *kube.Client
+	ref    kube.Ref
+}
+
+// memberName is how State.Members names an object.
+func memberName(object *unstructured.Unstructured) string {
+	return strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+}
+
+func (t Target) member(name string) kube.Ref {
+	ref := t.ref()
+	if namespace, rest, namespaced := strings.Cut(name, "/"); namespaced {
+		ref.Namespace, name = namespace, rest
+	}
+	ref.Name = name
+	return ref
+}
+
+// reader is the client's shared way to read, or its fresh one.
+type reader struct {
+	get  func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
+	list func(context.Context, kube.Query) ([]*unstructured.Unstructured, error)
+}
+
+func observing(client *kube.Client) reader { return reader{client.Observe, client.ObserveList} }
+func fresh(client *kube.Client) reader     { return reader{client.Get, client.List} }
+
+// objects gives what the target names now. The failure is Gone only if a name finds nothing.
+func (r reader) objects(ctx context.Context, t Target) ([]*unstructured.Unstructured, error) {
+	if t.Selector == "" {
+		object, err := r.get(ctx, t.ref())
+		if err != nil {
+			return nil, err
+		}
+		return []*unstructured.Unstructured{object}, nil
+	}
+	listed, err := r.list(ctx, t.query())
+	return slices.DeleteFunc(slices.Clone(listed), func(object *unstructured.Unstructured) bool {
+		return object.Object["type"] == claim.CompanionType
+	}), failure.Unless(err, failure.Gone)
+}
+
+// leavers gives the state's members that still exist and are not among the objects.
+func (r reader) leavers(ctx context.Context, state State, objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	staying := make(map[string]bool, len(objects))
+	for _, object := range objects {
+		staying[string(object.GetUID())] = true
+	}
+	var leavers []*unstructured.Unstructured
+	for _, name := range slices.Sorted(maps.Keys(state.Members)) {
+		if staying[state.Members[name]] {
+			continue
+		}
+		object, err := r.get(ctx, state.Target.member(name))
+		if failure.Unless(err, failure.Gone) != nil {
+			return nil, err
+		}
+		if err == nil && !staying[string(object.GetUID())] {
+			leavers = append(leavers, object)
+		}
+	}
+	return leavers, nil
+}
+
+// each works on every object, even after one has failed, and gives the first failure.
+func each(objects []*unstructured.Unstructured, work func(i int, object *unstructured.Unstructured) error) error {
+	if len(objects) == 1 {
+		return work(0, objects[0])
+	}
+	var group errgroup.Group
+	group.SetLimit(objectsAtOnce)
+	for i, object := range objects {
+		group.Go(func() error { return work(i, object) })
+	}
+	return group.Wait()
+}
+
+// settle repeats an attempt on a fresh copy of the object for as long as it loses races with other writers.
+func (e *Engine) settle(ctx context.Context, client *kube.Client, object *unstructured.Unstructured, attempt func(*unstructured.Unstructured) error) error {
+	ref := kube.RefOf(object)
+	turn, err := e.turns.Get(ctx, objectKey{client, ref}, func() (*sync.Mutex, error) { return &sync.Mutex{}, nil })
+	if err != nil {
+		return err
+	}
+	if !turn.TryLock() {
+		turn.Lock()
+		object = nil
+	}
+	defer turn.Unlock()
+
+	var lost error
+	err = retry.Until(ctx, func() (bool, error) {
+		// A busy object is won by trying again at once, so only every few attempts is there a pause.
+		for range 4 {
+			if object == nil {
+				if object, err = client.Get(ctx, ref); err != nil {
+					return false, err
+				}
+			}
+			if lost, object = attempt(object), nil; !apierrors.IsConflict(lost) {
+				return true, lost
+			}
+		}
+		return false, nil
+	})
+	if err != nil && ctx.Err() != nil && apierrors.IsConflict(lost) {
+		return failure.New(failure.Refused, "%w (gave up: %w)", lost, context.Cause(ctx))
+	}
+	return err
+}

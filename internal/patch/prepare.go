@@ -1,0 +1,235 @@
+package patch
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/kube"
+)
+
+// job is one patch on one object.
+type job struct {
+	engine *Engine
+	client *kube.Client
+	spec   Spec
+	holder claim.Holder
+	ledger *claim.Ledger
+
+	compiled
+	edit *claim.Edit
+	// result is the object as the edit will leave it.
+	result map[string]any
+}
+
+func (j *job) failed(err error) error {
+	return fmt.Errorf("cluster %q: cannot patch %s: %w", j.client.Name(), kube.RefOf(j.ledger.Live()), err)
+}
+
+// compile leaves out the write-only patch if the holder keeps what it wrote.
+func (j *job) compile(ctx context.Context) error {
+	base, err := j.ledger.Without(j.holder.ID)
+	if err != nil {
+		return err
+	}
+	c := &compiler{
+		spec: j.spec, base: base, compiled: compiled{pins: map[string]claim.Path{}},
+		schema:  sync.OnceValues(func() (*schema, error) { return j.engine.schema(ctx, j.client, j.spec.Target) }),
+		claimed: func(path claim.Path) bool { return j.ledger.ClaimedByOthers(j.holder.ID, path) },
+	}
+	if h := j.ledger.Holding(j.holder.ID); h != nil {
+		c.pinned = h.Pins
+	}
+	if err = c.compile(j.spec.Patch, false); err == nil && !j.holder.KeepSecrets {
+		err = c.compile(j.spec.WriteOnly, true)
+	} else if err == nil && j.spec.WriteOnly != nil {
+		for name, path := range c.pinned {
+			if c.pins[name] == nil {
+				c.pins[name] = path
+			}
+		}
+	}
+	if err != nil {
+		return j.failed(err)
+	}
+	j.compiled, j.holder.Pins = c.compiled, c.pins
+	return nil
+}
+
+// draft makes the edit, without asking the server what it would make of it.
+func (j *job) draft() (err error) {
+	if j.edit, err = j.ledger.Edit(j.holder, j.claims()); err != nil {
+		return err
+	}
+	if err = j.apply(j.edit.Object); err == nil && j.holder.KeepSecrets {
+		err = j.ledger.Carry(j.holder.ID, j.edit.Object)
+	}
+	if err != nil {
+		return j.failed(err)
+	}
+	j.result = j.edit.Object
+	return nil
+}
+
+// prepare works out the edit and its result, and writes nothing.
+func (j *job) prepare(ctx context.Context) error {
+	j.holder.KeepSecrets = j.spec.WriteOnly != nil && !j.ledger.Stale(j.holder)
+	if err := j.compile(ctx); err != nil {
+		return err
+	}
+	if err := j.draft(); err != nil {
+		return err
+	}
+	if err := j.feasible(ctx); err != nil {
+		return j.failed(err)
+	}
+	if j.verbatim() {
+		return nil
+	}
+	result, err := j.edit.DryRun(ctx)
+	if err != nil {
+		return err
+	}
+	if respelt, implied := j.respell(result), j.claimDefaults(result); respelt || implied {
+		if err := j.draft(); err != nil {
+			return err
+		}
+		if result, err = j.edit.DryRun(ctx); err != nil {
+			return err
+		}
+	}
+	j.result = result
+	return nil
+}
+
+// feasible refuses what the server would silently ignore, or what would never settle.
+func (j *job) feasible(ctx context.Context) error {
+	resource, err := j.client.Resource(ctx, j.spec.APIVersion, j.spec.Kind)
+	if err != nil {
+		return err
+	}
+	inStatus := slices.ContainsFunc(j.wants, func(w want) bool { return w.Path[0].Name == "status" && w.Op == claim.Equal })
+	_, hasReplicas := subresourcePaths["scale"].Get(j.ledger.Object())
+	selector, err := labels.Parse(j.spec.Selector)
+	switch subresource := j.spec.Subresource; {
+	case err != nil:
+		return err
+	case subresource != "" && !slices.Contains(resource.Subresources, subresource):
+		return fmt.Errorf("the kind has no subresource %s", subresource)
+	case subresource == "" && inStatus && slices.Contains(resource.Subresources, "status"):
+		return fmt.Errorf(`the server ignores a change to status unless subresource = "status"`)
+	case subresource == "scale" && !hasReplicas:
+		return fmt.Errorf("it does not keep its scale in spec.replicas; patch its own field, without subresource")
+	case !selector.Matches(labels.Set((&unstructured.Unstructured{Object: j.result}).GetLabels())):
+		return fmt.Errorf("the patch takes it out of label_selector, so every other apply would undo it; select by another label")
+	}
+	return nil
+}
+
+// verbatim reports whether the server is sure to store the claims as they are, which saves a dry run.
+func (j *job) verbatim() bool {
+	ref := j.spec.ref()
+	if j.ledger.Object()["immutable"] == true {
+		return false
+	}
+	return !slices.ContainsFunc(j.wants, func(w want) bool {
+		text, isText := w.Value.(string)
+		name := w.Path[len(w.Path)-1].Name
+		switch parent := w.Path[:len(w.Path)-1].String(); {
+		case !isText && w.Op != claim.Absent:
+			return true
+		case parent == "metadata.labels":
+			return len(content.IsLabelKey(name))+len(content.IsLabelValue(text)) > 0
+		case parent == "metadata.annotations":
+			return len(content.IsLabelKey(name)) > 0
+		case parent == "data" && ref.IsSecret():
+			_, err := base64.StdEncoding.DecodeString(text)
+			return err != nil || len(validation.IsConfigMapKey(name)) > 0
+		case parent == "data" && ref.APIVersion == "v1" && ref.Kind == "ConfigMap":
+			return len(validation.IsConfigMapKey(name)) > 0
+		}
+		return true
+	})
+}
+
+// respell gives list entries the identities that the server gave them, with its defaults and its way to write a
+// quantity. Otherwise they would never be found again.
+func (j *job) respell(result map[string]any) (changed bool) {
+	for i := range j.wants {
+		w := &j.wants[i]
+		var ours, theirs any = j.edit.Object, result
+		path := slices.Clone(w.Path)
+		for depth, step := range w.Path {
+			sent, _ := ours.([]any)
+			stored, _ := theirs.([]any)
+			if at := step.Index(sent); step.InList() && at >= 0 && len(sent) == len(stored) && step.Index(stored) < 0 {
+				if step.Kind == claim.KeyStep {
+					path[depth].Key = claim.KeyOf(stored[at], slices.Collect(maps.Keys(step.Key)))
+				} else {
+					path[depth].Entry = stored[at]
+				}
+				if changed = true; depth == len(path)-1 && w.Op == claim.Equal {
+					w.Value = stored[at]
+				}
+			}
+			ours, _ = step.Get(ours)
+			theirs, _ = path[depth].Get(theirs)
+		}
+		w.Path = path
+	}
+	return changed
+}
+
+// claimDefaults claims the maps that the server adds beside a patched field, as it adds rollingUpdate beside a
+// strategy's type. The original value may be invalid for as long as they are there.
+func (j *job) claimDefaults(result map[string]any) (added bool) {
+	for _, w := range j.wants {
+		parent := w.Path[:len(w.Path)-1]
+		sent, _ := parent.Get(j.edit.Object)
+		stored, _ := parent.Get(result)
+		sentFields, _ := sent.(map[string]any)
+		storedFields, _ := stored.(map[string]any)
+		if _, existed := parent.Get(j.ledger.Object()); !existed || len(parent) == 0 || parent[0].Name == "metadata" {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(storedFields)) {
+			path := parent.Field(name)
+			defaults, _ := storedFields[name].(map[string]any)
+			if len(defaults) > 0 && sentFields[name] == nil && !slices.ContainsFunc(j.wants, func(w want) bool { return w.Path.Overlaps(path) }) {
+				j.wants, added = append(j.wants, want{Claim: claim.Claim{Path: path, Op: claim.Present, Secret: w.Secret}}), true
+			}
+		}
+	}
+	return added
+}
+
+// dropped warns of each list that loses entries which are not the patch's own.
+func (j *job) dropped() []string {
+	var warnings []string
+	for _, w := range j.wants {
+		if _, isList := w.Value.([]any); !isList || j.ledger.Holds(j.holder.ID, w.Path) {
+			continue
+		}
+		kept, lost := listAt(w.Path, j.result), 0
+		for _, entry := range listAt(w.Path, j.ledger.Object()) {
+			if !slices.ContainsFunc(kept, func(other any) bool { return reflect.DeepEqual(entry, other) }) {
+				lost++
+			}
+		}
+		if lost > 0 {
+			warnings = append(warnings, fmt.Sprintf("In cluster %q the patch replaces the whole list %s of %s, and so drops %d of the entries that are there. "+
+				"To own only your entries, name the list in merge_lists.", j.client.Name(), w.Path.Outline(), kube.RefOf(j.ledger.Live()), lost))
+		}
+	}
+	return warnings
+}

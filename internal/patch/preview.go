@@ -1,0 +1,125 @@
+package patch
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+)
+
+// Verdict is what a plan should say.
+type Verdict struct {
+	// Update says that Apply has something to do.
+	Update   bool
+	Warnings []string
+}
+
+// Preview compares the cluster with spec, and tries any change as a dry run. It fails for a patch that is wrong in
+// itself, and only warns of what another resource in the same run may yet put right. state is zero for a new patch.
+// With sketchy, the write-only patch is not known yet: it must not be nil, and nothing is tried.
+func (e *Engine) Preview(ctx context.Context, client *kube.Client, state State, spec Spec, sketchy bool) (Verdict, error) {
+	verdict := Verdict{Update: state.ID == "" || state.Target != spec.Target}
+	objects, err := observing(client).objects(ctx, spec.Target)
+	if failure.Is(err, failure.Gone) || kube.IsNotServed(err) {
+		verdict.Update = verdict.Update || spec.WhenMissing != Skip
+		return verdict, nil
+	} else if err != nil {
+		return verdict, err
+	}
+	verdict.Update = verdict.Update || len(objects) != len(state.Members)
+
+	var mu sync.Mutex
+	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
+		j := &job{engine: e, client: client, spec: spec, holder: spec.holder(state.ID)}
+		update, warnings, err := j.preview(ctx, state, object, sketchy)
+		mu.Lock()
+		defer mu.Unlock()
+		verdict.Update, verdict.Warnings = verdict.Update || update, append(verdict.Warnings, warnings...)
+		return err
+	})
+	slices.Sort(verdict.Warnings)
+	return verdict, err
+}
+
+func (j *job) preview(ctx context.Context, state State, object *unstructured.Unstructured, sketchy bool) (update bool, warnings []string, err error) {
+	if j.ledger, err = observe(ctx, j.client, state, j.spec, object); err != nil {
+		return false, nil, err
+	}
+	intent, _, _ := strings.Cut(j.holder.Intent, ".")
+	if h := standing(j.ledger, state, intent); h != nil && state.ID != "" && len(j.ledger.Drifted(h.ID)) == 0 && !j.ledger.Stale(j.holder) {
+		return false, nil, nil
+	}
+	if sketchy {
+		return true, nil, nil
+	}
+	if j.spec.Selector == "" {
+		j.engine.previewed.Store(objectKey{j.client, j.spec.ref()}, object)
+	}
+	if j.spec.needsCompanion() {
+		if err := j.ledger.Widen(ctx, claim.CompanionIfAllowed); err != nil {
+			return false, nil, err
+		}
+	}
+	j.recover(state)
+
+	err = j.prepare(ctx)
+	if apierrors.IsConflict(err) {
+		// The object has changed since the refresh. Once more is enough, since a plan can do without a dry run.
+		if object, err = j.client.Get(ctx, kube.RefOf(object)); err == nil {
+			if j.ledger, err = j.spec.store(j.client).Observe(ctx, object, claim.CompanionIfAllowed); err == nil {
+				j.recover(state)
+				err = j.prepare(ctx)
+			}
+		}
+	}
+	switch {
+	case mayPass(err):
+		return true, []string{"As things stand, apply will fail: " + err.Error()}, nil
+	case failure.Is(err, failure.Refused) && !apierrors.IsConflict(err):
+		return true, nil, err
+	case j.result == nil:
+		return true, nil, nil
+	case err != nil:
+		if err := j.checkFields(ctx); err != nil {
+			return true, nil, err
+		}
+	}
+	warnings = j.dropped()
+	if err := j.edit.Check(j.result); err != nil {
+		warnings = append(warnings, "Unless the other resource lets go first, apply will fail: "+err.Error())
+	}
+	return true, warnings, nil
+}
+
+// mayPass reports whether a refusal is for want of something that could be there by the time of the write.
+func mayPass(err error) bool {
+	if _, mismatched := errors.AsType[mismatch](err); mismatched {
+		return true
+	}
+	causes := kube.Causes(err)
+	return len(causes) > 0 && !slices.ContainsFunc(causes, func(cause metav1.StatusCause) bool {
+		return cause.Type != metav1.CauseTypeFieldValueNotFound && cause.Type != metav1.CauseTypeFieldValueRequired
+	})
+}
+
+// checkFields stands in for a dry run that could not be had.
+func (j *job) checkFields(ctx context.Context) error {
+	known, _ := j.engine.schema(ctx, j.client, j.spec.Target)
+	for _, w := range j.wants {
+		if known != nil && w.Op != claim.Absent {
+			if err := known.unknownField(w.Path, w.Value); err != nil {
+				return j.failed(err)
+			}
+		}
+	}
+	return nil
+}

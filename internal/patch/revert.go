@@ -1,0 +1,88 @@
+package patch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+)
+
+// Revert gives back what the patch displaced, and gives warnings. A target that is gone is no failure.
+func (e *Engine) Revert(ctx context.Context, client *kube.Client, state State) ([]string, error) {
+	return e.finish(ctx, client, state, (*claim.Ledger).Revert)
+}
+
+// Keep leaves the patched values and removes only the record.
+func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State) error {
+	_, err := e.finish(ctx, client, state, (*claim.Ledger).Forget)
+	return err
+}
+
+// parting is Revert or Forget of a ledger.
+type parting func(ledger *claim.Ledger, ctx context.Context, id string) error
+
+// finish also visits what is selected now, since an apply that was cut short may have patched more than the state says.
+func (e *Engine) finish(ctx context.Context, client *kube.Client, state State, part parting) ([]string, error) {
+	objects, err := fresh(client).objects(ctx, state.Target)
+	if err == nil && state.Target.Selector != "" {
+		var leavers []*unstructured.Unstructured
+		leavers, err = fresh(client).leavers(ctx, state, objects)
+		objects = append(objects, leavers...)
+	}
+	if err != nil {
+		return nil, failure.Unless(err, failure.Gone)
+	}
+	return e.leave(ctx, client, state, objects, part)
+}
+
+func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, part parting) ([]string, error) {
+	var mu sync.Mutex
+	var warnings []string
+	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
+		var found, lost bool
+		err := e.settle(ctx, client, object, func(object *unstructured.Unstructured) error {
+			uid := string(object.GetUID())
+			ledger, err := open(ctx, client, state, object)
+			if err != nil {
+				return err
+			}
+			ledger.Recall(state.ID, state.Copies[uid])
+			if !found {
+				// Where others are on record and we are not, one of them took our place.
+				displaced := ledger.Holding(state.ID) == nil && len(ledger.Holdings()) > 0
+				found, lost = true, !ledger.Complete(state.ID) && !displaced && state.Members[memberName(object)] == uid
+			}
+			return part(ledger, ctx, state.ID)
+		})
+		if err == nil && lost {
+			mu.Lock()
+			defer mu.Unlock()
+			warnings = append(warnings, fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part, and its original values with it. "+
+				"The fields that it covered are left as they are.", client.Name(), kube.RefOf(object)))
+		}
+		if failure.Is(err, failure.Refused) && len(kube.Causes(err)) > 0 {
+			return fmt.Errorf(`%w; the original values no longer fit the object, so mend it or apply on_destroy = "keep" first`, err)
+		}
+		return failure.Unless(err, failure.Gone)
+	})
+	slices.Sort(warnings)
+	return warnings, err
+}
+
+// open insists on the companion where the patch is known to have had one, so that "may not read" is not "lost".
+func open(ctx context.Context, client *kube.Client, state State, object *unstructured.Unstructured) (*claim.Ledger, error) {
+	ledger, err := state.Target.store(client).Open(ctx, object, claim.AnnotationOnly)
+	switch uid := string(object.GetUID()); {
+	case err != nil || ledger.Complete(state.ID):
+		return ledger, err
+	case ledger.Holding(state.ID) != nil || state.Members[memberName(object)] == uid && state.Copies[uid] == "":
+		return ledger, ledger.Widen(ctx, claim.WithCompanion)
+	}
+	return ledger, ledger.Widen(ctx, claim.CompanionIfAllowed)
+}
