@@ -1,6 +1,8 @@
 package main
 
 import (
+	"io"
+	"log"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -19,7 +21,9 @@ func tune() {
 		name, value, _ := strings.Cut(variable, "=")
 		return strings.HasPrefix(name, "TF_LOG") && value != ""
 	})
+	log.SetFlags(0) // The CLI reads a line's level from its start, and adds the time.
 	if !logging {
+		log.SetOutput(io.Discard)
 		for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_MUX"} {
 			_ = os.Setenv(name, "off") // It fails only for a malformed name.
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -61,8 +62,8 @@ func (e *Endpoint) Call(ctx context.Context, once bool, attempt func() error) er
 	return err
 }
 
-// Transport gives next a time limit for each request, and classifies its failures. It belongs beneath any wrapper that
-// fetches credentials, whose time is not the server's.
+// Transport gives next a time limit for each request, classifies its failures, and logs it without headers or body.
+// It belongs beneath any wrapper that fetches credentials, whose time is not the server's.
 func (e *Endpoint) Transport(next http.RoundTripper) http.RoundTripper {
 	return RoundTripper(func(request *http.Request) (*http.Response, error) {
 		limit := firstAnswer
@@ -71,8 +72,10 @@ func (e *Endpoint) Transport(next http.RoundTripper) http.RoundTripper {
 		}
 		ctx, cancel := context.WithCancel(request.Context())
 		timer := time.AfterFunc(limit, cancel)
+		start := time.Now()
 		reply, err := next.RoundTrip(request.WithContext(ctx))
 		if err != nil {
+			log.Printf("[DEBUG] %s %s%s: %v", request.Method, request.URL.Host, request.URL.Path, err)
 			defer cancel()
 			switch late := !timer.Stop(); {
 			case request.Context().Err() != nil:
@@ -82,6 +85,7 @@ func (e *Endpoint) Transport(next http.RoundTripper) http.RoundTripper {
 			}
 			return nil, failure.FromNetwork(err)
 		}
+		log.Printf("[DEBUG] %s %s%s: %s in %s", request.Method, request.URL.Host, request.URL.Path, reply.Status, time.Since(start).Round(time.Millisecond))
 		e.answered.Store(true)
 		timer.Reset(laterAnswer)
 		reply.Body = &timedBody{ReadCloser: reply.Body, release: func() { timer.Stop(); cancel() }}
