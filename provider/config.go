@@ -64,6 +64,7 @@ func decodeConnection(arguments block) cluster.Connection {
 			APIVersion: exec.text("api_version"), Command: exec.text("command"), Args: tfvalue.Strings(exec["args"]), Env: tfvalue.StringMap(exec["env"]),
 		}
 	}
+	connection.SSH = decodeSSH(tfvalue.Block(arguments["ssh"]))
 	return connection
 }
 

@@ -11,11 +11,15 @@ import (
 	"terraform-provider-farrier/datasources"
 	credentials "terraform-provider-farrier/ephemeral"
 	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/resources/nodes"
 )
 
 // Resources lists the framework's resources.
 func (*Provider) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{}
+	return []func() resource.Resource{
+		nodes.NewKubeadmToken,
+		nodes.NewNode,
+	}
 }
 
 // DataSources lists the framework's data sources.
@@ -28,6 +32,7 @@ func (*Provider) DataSources(context.Context) []func() datasource.DataSource {
 // EphemeralResources lists the framework's ephemeral resources.
 func (*Provider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
 	return []func() ephemeral.EphemeralResource{
+		credentials.NewKubeadmJoin,
 		credentials.NewClusterCredentials,
 		credentials.NewClusterRegistration,
 		credentials.NewRancherToken,

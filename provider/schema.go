@@ -66,6 +66,7 @@ func clusterBlock() schema.Block {
 				"when_unreachable":         whenUnreachable(),
 			},
 			Blocks: map[string]schema.Block{
+				"ssh": sshBlock(),
 				"exec": schema.SingleNestedBlock{
 					MarkdownDescription: "A credential plugin. It runs once for each cluster, and again when its credential expires.",
 					Attributes: map[string]schema.Attribute{

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"terraform-provider-farrier/internal/kubeconfig"
+	"terraform-provider-farrier/internal/tunnel"
 )
 
 // Connection is how a declared cluster is reached. Its fields mean what hashicorp/kubernetes's arguments do.
@@ -33,6 +34,8 @@ type Connection struct {
 	ConfigContext, ConfigContextAuthInfo, ConfigContextCluster string
 	Exec                                                       *Exec
 	FromEnvironment                                            bool
+	// SSH, if set, stands in for all the others.
+	SSH *tunnel.Config
 }
 
 // Exec is a credential plugin.

@@ -12,11 +12,14 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/lease"
 	"terraform-provider-farrier/internal/memo"
 	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/tunnel"
 )
 
 // Config is the provider block.
@@ -57,6 +60,7 @@ type Fleet struct {
 	config   Config
 	rancher  memo.Map[struct{}, *rancher.Client]
 	clusters memo.Map[Binding, *Cluster]
+	tunnels  memo.Map[string, *tunnel.Tunnel]
 	lookups  memo.Map[lookup, rancher.Cluster]
 	said     sync.Map
 }
@@ -203,8 +207,17 @@ func (f *Fleet) declared(ctx context.Context, name string) (*Cluster, error) {
 		return nil, &UndeclaredError{Name: name}
 	}
 	binding := Binding(declaredPrefix + name)
+	restConfig := declared.Connection.restConfig
+	if declared.Connection.SSH != nil {
+		// Each caller waits for the host as long as its own context says, and so not inside the shared fetch below.
+		config, err := f.throughSSH(ctx, name, declared.Connection)
+		if err != nil {
+			return nil, fmt.Errorf("cluster %q: %w", name, err)
+		}
+		restConfig = func() (*rest.Config, error) { return config, nil }
+	}
 	return f.clusters.Get(ctx, binding, func() (*Cluster, error) {
-		config, err := declared.Connection.restConfig()
+		config, err := restConfig()
 		if err != nil {
 			return nil, fmt.Errorf("cluster %q: %w", name, err)
 		}

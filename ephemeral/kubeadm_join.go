@@ -1,0 +1,100 @@
+package ephemeral
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/ephemeral/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
+	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/kubeadm"
+	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/tfcluster"
+)
+
+// Open cannot tell a plan from an apply, so its wait for a control plane that is booting has to suit both.
+const joinTimeout = 2 * time.Minute
+
+// NewKubeadmJoin makes farrier_kubeadm_join.
+func NewKubeadmJoin() ephemeral.EphemeralResource { return &kubeadmJoin{} }
+
+type kubeadmJoin struct{ leased }
+
+type kubeadmJoinModel struct {
+	Cluster    types.String   `tfsdk:"cluster"`
+	TTL        types.String   `tfsdk:"ttl"`
+	After      types.Dynamic  `tfsdk:"after"`
+	Timeouts   timeouts.Value `tfsdk:"timeouts"`
+	Command    types.String   `tfsdk:"command"`
+	Token      types.String   `tfsdk:"token"`
+	CACertHash types.String   `tfsdk:"ca_cert_hash"`
+	Endpoint   types.String   `tfsdk:"endpoint"`
+	ExpiresAt  types.String   `tfsdk:"expires_at"`
+}
+
+func (*kubeadmJoin) Metadata(_ context.Context, request ephemeral.MetadataRequest, response *ephemeral.MetadataResponse) {
+	response.TypeName = request.ProviderTypeName + "_kubeadm_join"
+}
+
+func (*kubeadmJoin) Schema(ctx context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {
+	response.Schema = schema.Schema{
+		MarkdownDescription: "A `kubeadm join` command for a provisioner, with the CA pinned and a fresh token. " +
+			"The token is revoked when the run ends, also if it fails or is interrupted.",
+		Attributes: map[string]schema.Attribute{
+			tfcluster.Name: schema.StringAttribute{Required: true, MarkdownDescription: tfcluster.Description},
+			"ttl":          ttlAttribute("How long the token lasts at most; `1h` unless set."),
+			"after":        afterAttribute(),
+			"command":      secretResult("The whole command that joins a worker, without `sudo`."),
+			"token":        secretResult("The bootstrap token."),
+			"ca_cert_hash": result("The value for `--discovery-token-ca-cert-hash`."),
+			"endpoint":     result("The API server's `host:port`, as the cluster advertises it."),
+			"expires_at":   result("When the token expires, in RFC 3339."),
+		},
+		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
+			OpenDescription: "How long to wait for a control plane that is starting; `2m` unless set.",
+		})},
+	}
+}
+
+func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, response *ephemeral.OpenResponse) {
+	var model kubeadmJoinModel
+	response.Diagnostics.Append(request.Config.Get(ctx, &model)...)
+	given, diagnostics := model.Timeouts.Open(ctx, 0)
+	if response.Diagnostics.Append(diagnostics...); response.Diagnostics.HasError() {
+		return
+	}
+	// With any more than brief patience a cluster that is starting is waited for, and one that is dead still fails soon.
+	limit := cmp.Or(given, joinTimeout)
+	ctx, cancel := context.WithTimeoutCause(retry.WithPatience(ctx, cmp.Or(given, 2*retry.Brief)), limit,
+		fmt.Errorf("timed out after %s; timeouts.open allows more", limit))
+	defer cancel()
+
+	open := func(ctx context.Context, on *cluster.Cluster) error {
+		discovery, err := kubeadm.Discover(ctx, on.Client)
+		if err != nil {
+			return err
+		}
+		// The lease comes first, so that a token whose reply is lost or interrupted is revoked too.
+		token := kubeadm.NewToken()
+		keepLease(ctx, response, j.fleet.Leases.Add(func(ctx context.Context) error { return token.Revoke(ctx, on.Client) }))
+		grant, err := kubeadm.MakeValid(ctx, on.Client, token, ttlOf(model.TTL), kubeadm.Grant{})
+		model.set(discovery.JoinCommand(token), token.Text(), discovery, grant.Expires)
+		return err
+	}
+	placeholders := func() {
+		model.set(placeholderCommand, placeholder, kubeadm.Discovery{Endpoint: placeholder + ".invalid:443", CACertHashes: []string{placeholder}}, time.Now())
+	}
+	if tfcluster.Visit(ctx, j.fleet, model.Cluster.ValueString(), &response.Diagnostics, open, placeholders) {
+		response.Diagnostics.Append(response.Result.Set(ctx, model)...)
+	}
+}
+
+func (m *kubeadmJoinModel) set(command, token string, discovery kubeadm.Discovery, expires time.Time) {
+	m.Command, m.Token, m.ExpiresAt = types.StringValue(command), types.StringValue(token), timestamp(expires)
+	m.Endpoint, m.CACertHash = types.StringValue(discovery.Endpoint), types.StringValue(discovery.CACertHashes[0])
+}

@@ -1,0 +1,124 @@
+package kubeadm
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/retry"
+)
+
+// clockSkew is how much earlier than this machine the cluster may think that a token has expired.
+const clockSkew = time.Minute
+
+// Grant is a token that was made valid. It holds nothing secret.
+type Grant struct {
+	ID      string
+	UID     types.UID // of its Secret
+	Expires time.Time
+}
+
+// MakeValid makes a token valid for ttl from now. previous is the zero Grant, or the one whose Secret may be rewritten.
+// Any other Secret with the token's ID is refused, unless Farrier made it for the same token, as before a lost reply.
+func MakeValid(ctx context.Context, client *kube.Client, token Token, ttl time.Duration, previous Grant) (Grant, error) {
+	if err := client.Require(ctx, kube.Rights{Resource: "secrets", Namespace: "kube-system", Verbs: []string{"get", "create", "delete"}}); err != nil {
+		return Grant{}, err
+	}
+	grant := Grant{ID: token.ID, Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
+	desired, err := token.secret(grant.Expires)
+	if err != nil {
+		return Grant{}, err
+	}
+	err = retry.Until(ctx, func() (bool, error) {
+		written, err := client.Create(ctx, desired, kube.WriteOptions{})
+		if apierrors.IsAlreadyExists(err) {
+			written, err = rewrite(ctx, client, token, desired, previous)
+			if apierrors.IsConflict(err) || failure.Is(err, failure.Gone) {
+				return false, nil
+			}
+		}
+		if err != nil {
+			return false, err
+		}
+		grant.UID = written.GetUID()
+		return true, nil
+	})
+	return grant, err
+}
+
+func rewrite(ctx context.Context, client *kube.Client, token Token, desired *unstructured.Unstructured, previous Grant) (*unstructured.Unstructured, error) {
+	existing, err := fetch(ctx, client, token.ID)
+	if err != nil {
+		return nil, err
+	}
+	if existing.GetUID() != previous.UID && existing.written[secretKey] != token.Secret {
+		return nil, fmt.Errorf(`cluster %q already has a token with the id %s, which was made elsewhere; choose another id, or remove it with "kubeadm token delete %[2]s"`,
+			client.Name(), token.ID)
+	}
+	existing.Object["data"] = desired.Object["data"]
+	return client.Update(ctx, existing.Unstructured, kube.WriteOptions{})
+}
+
+func fetch(ctx context.Context, client *kube.Client, id string) (stored, error) {
+	secret, err := client.Get(ctx, secretRef(id))
+	if err != nil {
+		return stored{}, err
+	}
+	return readSecret(client, secret)
+}
+
+// observe gives the grant's Secret, or nil if it is missing.
+func (g Grant) observe(ctx context.Context, client *kube.Client) (*stored, error) {
+	secret, err := client.Observe(ctx, secretRef(g.ID))
+	if err != nil || secret.GetUID() != g.UID {
+		return nil, failure.Unless(err, failure.Gone)
+	}
+	s, err := readSecret(client, secret)
+	return &s, err
+}
+
+// Drift lists what someone else has changed: paths in the token's Secret, or "token" if it was revoked. Expiry is not drift.
+func (g Grant) Drift(ctx context.Context, client *kube.Client) ([]string, error) {
+	s, err := g.observe(ctx, client)
+	switch {
+	case err != nil:
+		return nil, err
+	case s != nil:
+		return s.changed(), nil
+	case time.Until(g.Expires) < clockSkew:
+		return nil, nil
+	}
+	return []string{"token"}, nil
+}
+
+// Is reports whether the grant is for this token. Once its Secret is gone, only the ID can tell.
+func (g Grant) Is(ctx context.Context, client *kube.Client, token Token) (bool, error) {
+	if token.ID != g.ID {
+		return false, nil
+	}
+	s, err := g.observe(ctx, client)
+	return s == nil || s.data[secretKey] == token.Secret, err
+}
+
+// Revoke ends the grant. It leaves alone a Secret that someone else has since made under the same ID.
+func (g Grant) Revoke(ctx context.Context, client *kube.Client) error {
+	if _, err := client.Delete(ctx, secretRef(g.ID), kube.OnlyUID(g.UID)); !apierrors.IsConflict(err) {
+		return failure.Unless(err, failure.Gone)
+	}
+	return nil
+}
+
+// Revoke ends the token if Farrier made it valid. It needs no Grant, so it also works when MakeValid was cut short.
+func (t Token) Revoke(ctx context.Context, client *kube.Client) error {
+	s, err := fetch(ctx, client, t.ID)
+	if err != nil || s.written[secretKey] != t.Secret {
+		return failure.Unless(err, failure.Gone)
+	}
+	return Grant{ID: t.ID, UID: s.GetUID()}.Revoke(ctx, client)
+}

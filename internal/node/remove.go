@@ -1,0 +1,65 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/retry"
+)
+
+// fetch gives the node's object, or nil if this node is gone.
+func (n Node) fetch(ctx context.Context, client *kube.Client) (*unstructured.Unstructured, error) {
+	object, err := client.Get(ctx, ref(n.Name))
+	if err != nil || !n.is(object) {
+		return nil, failure.Unless(err, failure.Gone)
+	}
+	return object, nil
+}
+
+// cordon keeps new pods off the node. The resourceVersion keeps the patch off a successor.
+func (n Node) cordon(ctx context.Context, client *kube.Client) error {
+	return retry.Until(ctx, func() (bool, error) {
+		object, err := n.fetch(ctx, client)
+		if object == nil {
+			return true, err
+		}
+		if cordoned, _, _ := unstructured.NestedBool(object.Object, "spec", "unschedulable"); cordoned {
+			return true, nil
+		}
+		patch, err := json.Marshal(map[string]any{
+			"metadata": map[string]string{"resourceVersion": object.GetResourceVersion()},
+			"spec":     map[string]bool{"unschedulable": true},
+		})
+		if err != nil {
+			return false, err
+		}
+		if _, err = client.Patch(ctx, ref(n.Name), types.MergePatchType, patch, kube.WriteOptions{}); apierrors.IsConflict(err) {
+			return false, nil
+		}
+		return true, failure.Unless(err, failure.Gone)
+	})
+}
+
+// Delete deletes the node without draining it, and waits for its finalizers, so that its name is free for another machine.
+// A node that is gone is done.
+func (n Node) Delete(ctx context.Context, client *kube.Client) error {
+	left, err := client.Delete(ctx, ref(n.Name), kube.OnlyUID(n.UID))
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	if left == nil {
+		return failure.Unless(err, failure.Gone)
+	}
+	left, err = client.Await(ctx, ref(n.Name), func(object *unstructured.Unstructured) (bool, error) { return !n.is(object), nil })
+	if err != nil && left != nil {
+		return fmt.Errorf("%w. It is being deleted, but held by the finalizers %q", err, left.GetFinalizers())
+	}
+	return err
+}

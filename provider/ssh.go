@@ -1,0 +1,74 @@
+package provider
+
+import (
+	"math/big"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+
+	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/tunnel"
+)
+
+func sshBlock() schema.Block {
+	return schema.SingleNestedBlock{
+		MarkdownDescription: "Reads the kubeconfig on a host and tunnels the API through it. It replaces the block's other connection arguments.",
+		Attributes: map[string]schema.Attribute{
+			"host":                   text("Required. The host's name or address."),
+			"port":                   port("Its SSH port; 22 unless set."),
+			"user":                   text("The user to log in as; `root` unless set."),
+			"private_key":            secret("A private key's text."),
+			"private_key_path":       text("A private key's file on this machine."),
+			"private_key_passphrase": secret("The passphrase of either."),
+			"password":               secret("The user's password. It is never sent to the bastion."),
+			"agent":                  flag("Also offers the keys of the agent at `SSH_AUTH_SOCK`, to both hosts."),
+
+			"host_key":                 text("The host's public keys, one on a line, as in a `.pub` file or from `ssh-keyscan`."),
+			"known_hosts_path":         text("A `known_hosts` file, for each host whose key is not given."),
+			"insecure_ignore_host_key": flag("Trusts whatever answers for a host that has neither."),
+
+			"kubeconfig_path": text("The kubeconfig on the host. Unless set, the first that exists of `/etc/kubernetes/admin.conf`, " +
+				"`/etc/rancher/rke2/rke2.yaml` and `/etc/rancher/k3s/k3s.yaml`."),
+			"sudo": flag("Reads it with `sudo -n cat`."),
+
+			"bastion_host":                   text("A host to jump through."),
+			"bastion_port":                   port("Its SSH port; 22 unless set."),
+			"bastion_user":                   text("The user there; `user` unless set."),
+			"bastion_private_key":            secret("The text of the key for the bastion; the host's key unless set."),
+			"bastion_private_key_path":       text("The file of the key for the bastion."),
+			"bastion_private_key_passphrase": secret("The passphrase of either."),
+			"bastion_password":               secret("The password at the bastion."),
+			"bastion_host_key":               text("The bastion's public keys."),
+		},
+	}
+}
+
+func port(description string) schema.Attribute {
+	return schema.Int64Attribute{Optional: true, MarkdownDescription: description, Validators: []validator.Int64{int64validator.Between(1, 65535)}}
+}
+
+func decodeSSH(arguments block) *tunnel.Config {
+	if arguments == nil {
+		return nil
+	}
+	return &tunnel.Config{
+		Login: decodeLogin(arguments, ""), Bastion: decodeLogin(arguments, "bastion_"), Agent: tfvalue.Bool(arguments["agent"]),
+		KnownHostsPath: arguments.text("known_hosts_path"), InsecureIgnoreHostKey: tfvalue.Bool(arguments["insecure_ignore_host_key"]),
+		KubeconfigPath: arguments.text("kubeconfig_path"), Sudo: tfvalue.Bool(arguments["sudo"]),
+	}
+}
+
+func decodeLogin(arguments block, prefix string) tunnel.Login {
+	login := tunnel.Login{
+		Host: arguments.text(prefix + "host"), User: arguments.text(prefix + "user"), HostKey: arguments.text(prefix + "host_key"),
+		PrivateKey: arguments.text(prefix + "private_key"), PrivateKeyPath: arguments.text(prefix + "private_key_path"),
+		Passphrase: arguments.text(prefix + "private_key_passphrase"), Password: arguments.text(prefix + "password"),
+	}
+	var port big.Float
+	if value := arguments[prefix+"port"]; tfvalue.IsSet(value) && value.As(&port) == nil {
+		number, _ := port.Int64()
+		login.Port = int(number)
+	}
+	return login
+}
