@@ -35,6 +35,7 @@ func (*Provider) EphemeralResources(context.Context) []func() ephemeral.Ephemera
 		credentials.NewKubeadmJoin,
 		credentials.NewClusterCredentials,
 		credentials.NewClusterRegistration,
+		credentials.NewHarvesterKubeconfig,
 		credentials.NewRancherToken,
 	}
 }

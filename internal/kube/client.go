@@ -29,6 +29,7 @@ type Client struct {
 	name      string
 	server    string
 	trust     Trust
+	anonymous *rest.Config
 	transport http.RoundTripper
 	endpoint  endpoint.Endpoint
 	discovery discovery
@@ -38,7 +39,7 @@ type Client struct {
 
 // New makes a client without contacting the cluster. The name is the user's, for messages.
 func New(name string, config *rest.Config) (*Client, error) {
-	c := &Client{name: name}
+	c := &Client{name: name, anonymous: rest.AnonymousClientConfig(config)}
 	config = rest.CopyConfig(config)
 	config.UserAgent = UserAgent
 	config.Wrap(c.endpoint.Transport)
@@ -57,6 +58,13 @@ func New(name string, config *rest.Config) (*Client, error) {
 		c.transport = abandonable(c.transport)
 	}
 	return c, nil
+}
+
+// WithToken makes a client that takes the same way to the server, and presents this token and no other credential.
+func (c *Client) WithToken(token string) (*Client, error) {
+	config := rest.CopyConfig(c.anonymous)
+	config.BearerToken = token
+	return New(c.name, config)
 }
 
 // Name is the cluster's name in messages.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -83,14 +84,22 @@ var clusterID = regexp.MustCompile(`^(local|c-[a-z0-9-]+)$`)
 func (c *Client) ClusterByID(ctx context.Context, id string) (Cluster, error) {
 	var cluster Cluster
 	err := c.Get(ctx, "/v3/clusters/"+url.PathEscape(id), &cluster)
+	if id == "local" && StatusCode(err) == http.StatusForbidden {
+		// A standard user may not see Rancher's own cluster, yet reaches it with whatever rights RBAC gives there.
+		return Cluster{ID: id, Name: id}, nil
+	}
 	return cluster, err
 }
 
-// FindCluster fetches a cluster by id, by the id of a rancher2_cluster_v2 (namespace/name), or by name.
+// FindCluster fetches a cluster by id, by the id of a rancher2_cluster_v2 (namespace/name), by the id of a Harvester
+// cloud credential (namespace:name), or by name.
 // The failure is Gone if Rancher knows none.
 func (c *Client) FindCluster(ctx context.Context, name string) (Cluster, error) {
 	if name == "" {
 		return Cluster{}, errors.New("the name is empty")
+	}
+	if IsCloudCredentialID(name) {
+		return c.harvesterOf(ctx, name)
 	}
 	if namespace, provisioned, ok := strings.Cut(name, "/"); ok {
 		return c.provisionedCluster(ctx, namespace, provisioned)
