@@ -12,6 +12,7 @@ import (
 	credentials "terraform-provider-farrier/ephemeral"
 	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/resources/nodes"
+	"terraform-provider-farrier/resources/patch"
 )
 
 // Resources lists the framework's resources.
@@ -48,7 +49,9 @@ func (*Provider) Functions(context.Context) []func() function.Function {
 // rawTypes lists the types that stand for Kubernetes objects.
 func rawTypes() tfraw.Types {
 	types := tfraw.Types{
-		Resources: map[string]tfraw.Resource{},
+		Resources: map[string]tfraw.Resource{
+			"farrier_patch": patch.New(),
+		},
 
 		DataSources: map[string]tfraw.DataSource{},
 

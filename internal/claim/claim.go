@@ -79,6 +79,8 @@ type Holder struct {
 	Force bool
 	// Pins are the holder's own notes of which list entry a position meant when it was first resolved.
 	Pins map[string]Path
+	// Added are paths that count as absent before the holder came, because it takes over from whoever added them.
+	Added []Path
 
 	// applies says that its own writes are server-side applies.
 	applies bool

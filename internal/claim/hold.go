@@ -38,6 +38,11 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 	if err != nil {
 		return nil, err
 	}
+	// unadded is for telling what the holder brings from what others have put in the same container.
+	unadded := before
+	if len(holder.Added) > 0 {
+		pristine, unadded = without(pristine, holder.Added), without(before, holder.Added)
+	}
 	for _, c := range claims {
 		if c.Secret && holder.KeepSecrets {
 			continue
@@ -51,7 +56,7 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 				value = nil
 			}
 			held.Original, held.Owners = []any{clone(value)}, r.originalOwners(before, c.Path)
-		} else if !holder.NoUndo {
+		} else if !holder.NoUndo && len(holder.Added) == 0 {
 			held.Owners = r.originalOwners(before, c.Path)
 		}
 		if same := next.claim(c.Path); same == nil {
@@ -67,7 +72,7 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 		next.Conceals = concealed(next.Claims, before)
 	}
 	if !holder.NoUndo {
-		next.Containers = r.containers(next, pristine, before, after)
+		next.Containers = r.containers(next, pristine, unadded, after)
 	}
 
 	others, err := r.without(holder.ID).yieldTo(next, holder.Force, before, after)
@@ -75,6 +80,15 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 		return nil, err
 	}
 	return others.with(next), nil
+}
+
+func without(object map[string]any, paths []Path) map[string]any {
+	object = runtime.DeepCopyJSON(object)
+	for _, path := range paths {
+		// Only a document that cannot be rewritten fails, and then the path counts as an original.
+		_ = path.Remove(object)
+	}
+	return object
 }
 
 // yieldTo finds the claims that the newcomer's write would break, and with force drops them.

@@ -61,6 +61,12 @@ func (r record) foreignOwners(object map[string]any, path Path) []owner {
 	return owners
 }
 
+// AppliedOnlyBy reports whether path is owned by a server-side apply of the manager, and by nobody else.
+func (l *Ledger) AppliedOnlyBy(manager string, path Path) bool {
+	owners := l.whole.foreignOwners(l.object, path)
+	return len(owners) == 1 && owners[0].Manager == manager && owners[0].Operation == "Apply"
+}
+
 // originalOwners adds those that other claims have displaced from path, as one on the same atomic list does.
 func (r record) originalOwners(object map[string]any, path Path) []owner {
 	owners := r.foreignOwners(object, path)

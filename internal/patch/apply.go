@@ -22,7 +22,7 @@ const mostCopies = 50
 // Result is the outcome of Apply. It is worth keeping even with an error: State names all that may have been patched.
 type Result struct {
 	State    State
-	Warnings []string
+	Warnings []Warning
 }
 
 // Apply makes the patch true of every target, gives back what it no longer wants or selects, and then waits as the
@@ -36,11 +36,12 @@ func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, sp
 	if err != nil {
 		return result, err
 	}
-	if result.Warnings, err = e.dismiss(ctx, client, state, spec.Target, objects); err != nil {
+	if result.Warnings, err = e.dismiss(ctx, client, state, spec, objects); err != nil {
 		return result, err
 	}
 	if len(objects) == 0 && spec.WhenMissing == "" {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("In cluster %q no %s matches %s. Objects that match later will show as drift.", client.Name(), spec.ref(), spec.Selector))
+		result.Warnings = append(result.Warnings, Warning{"Nothing to patch",
+			fmt.Sprintf("Cluster %q has no %s. Objects that match later will show as drift.", client.Name(), spec.Target)})
 	}
 
 	next := &result.State
@@ -70,7 +71,10 @@ func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, sp
 		if !failure.Is(err, failure.Refused) && !failure.Is(err, failure.Forbidden) || state.Members[name] != "" || j.ledger != nil && j.ledger.Stored(next.ID) {
 			next.Members[name] = string(object.GetUID())
 		}
-		if err != nil {
+		if uid := string(object.GetUID()); err != nil {
+			if kept := state.Copies[uid]; kept != "" {
+				next.Copies[uid] = kept
+			}
 			return err
 		}
 		objects[i] = object
@@ -86,7 +90,7 @@ func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, sp
 		// The target went between finding it and writing to it.
 		return e.Apply(ctx, client, state, spec)
 	}
-	slices.Sort(result.Warnings)
+	sortWarnings(result.Warnings)
 	if err != nil || spec.Wait.IsZero() {
 		return result, err
 	}
@@ -127,25 +131,28 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 	}
 	if err != nil && ctx.Err() != nil {
 		err = failure.New(failure.Refused, "cluster %q: %s was not found, and a patch never creates its target; check the name, "+
-			`allow more time in timeouts, or set when_missing = "skip" (gave up: %w)`, client.Name(), strings.TrimSpace(spec.ref().String()+" "+spec.Selector), context.Cause(ctx))
+			`allow more time in timeouts, or set when_missing = "skip" (gave up: %w)`, client.Name(), spec.Target, context.Cause(ctx))
 	}
 	return objects, false, err
 }
 
 // dismiss gives their values back to the members that are not among the objects. A holding cannot follow a change in
 // the way that it is written or stored, so after one everybody is dismissed.
-func (e *Engine) dismiss(ctx context.Context, client *kube.Client, state State, target Target, staying []*unstructured.Unstructured) ([]string, error) {
-	if state.Target.Subresource != target.Subresource || state.Target.CompanionNamespace != target.CompanionNamespace {
+func (e *Engine) dismiss(ctx context.Context, client *kube.Client, state State, spec Spec, staying []*unstructured.Unstructured) ([]Warning, error) {
+	part := (*claim.Ledger).Revert
+	if state.Target.Subresource != spec.Subresource || state.Target.CompanionNamespace != spec.CompanionNamespace {
 		staying = nil
+	} else if spec.Keep && state.Target.ref() != spec.ref() {
+		part = (*claim.Ledger).Forget
 	}
 	leavers, err := fresh(client).leavers(ctx, state, staying)
 	if err != nil {
 		return nil, err
 	}
-	return e.leave(ctx, client, state, leavers, (*claim.Ledger).Revert)
+	return e.leave(ctx, client, state, leavers, part)
 }
 
-func (j *job) write(ctx context.Context, state State, object *unstructured.Unstructured, stale bool) (warnings []string, err error) {
+func (j *job) write(ctx context.Context, state State, object *unstructured.Unstructured, stale bool) (warnings []Warning, err error) {
 	scope := claim.CompanionIfAllowed
 	if j.spec.WriteOnly != nil || j.spec.InSecret {
 		scope = claim.WithCompanion
@@ -182,7 +189,7 @@ func (j *job) write(ctx context.Context, state State, object *unstructured.Unstr
 // whose result never reached the state, unless this process made the twin. It takes the holding over, because one that
 // nobody holds would keep the original from ever coming back, while a twin sees drift at worst.
 func (j *job) recover(state State) {
-	if state.ID != "" {
+	if j.predecessor = state.Predecessor; state.ID != "" {
 		j.ledger.Recall(state.ID, state.Copies[string(j.ledger.Live().GetUID())])
 		return
 	}

@@ -25,6 +25,8 @@ type job struct {
 	spec   Spec
 	holder claim.Holder
 	ledger *claim.Ledger
+	// predecessor is State.Predecessor.
+	predecessor string
 
 	compiled
 	edit *claim.Edit
@@ -63,7 +65,29 @@ func (j *job) compile(ctx context.Context) error {
 		return j.failed(err)
 	}
 	j.compiled, j.holder.Pins = c.compiled, c.pins
+	j.holder.Added = j.bequeathed()
 	return nil
+}
+
+// bequeathed gives the fields and entries that the predecessor added, which its own destroy would have removed.
+func (j *job) bequeathed() []claim.Path {
+	if j.predecessor == "" {
+		return nil
+	}
+	var paths []claim.Path
+	for _, w := range j.wants {
+		path := w.Path
+		for i, step := range w.Path {
+			if step.InList() {
+				path = w.Path[:i+1]
+			}
+		}
+		// Taints are an atomic list, whose last writer owns them all, so managedFields cannot say.
+		if j.spec.Kind == "Node" && claim.Fields("spec", "taints").Contains(path) || j.ledger.AppliedOnlyBy(j.predecessor, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // draft makes the edit, without asking the server what it would make of it.
@@ -214,8 +238,8 @@ func (j *job) claimDefaults(result map[string]any) (added bool) {
 }
 
 // dropped warns of each list that loses entries which are not the patch's own.
-func (j *job) dropped() []string {
-	var warnings []string
+func (j *job) dropped() []Warning {
+	var warnings []Warning
 	for _, w := range j.wants {
 		if _, isList := w.Value.([]any); !isList || j.ledger.Holds(j.holder.ID, w.Path) {
 			continue
@@ -227,8 +251,8 @@ func (j *job) dropped() []string {
 			}
 		}
 		if lost > 0 {
-			warnings = append(warnings, fmt.Sprintf("In cluster %q the patch replaces the whole list %s of %s, and so drops %d of the entries that are there. "+
-				"To own only your entries, name the list in merge_lists.", j.client.Name(), w.Path.Outline(), kube.RefOf(j.ledger.Live()), lost))
+			warnings = append(warnings, Warning{"The patch drops list entries", fmt.Sprintf("In cluster %q the patch replaces the whole list %s of %s, and so drops %d of the entries that are there. "+
+				"To own only your entries, name the list in merge_lists.", j.client.Name(), w.Path.Outline(), kube.RefOf(j.ledger.Live()), lost)})
 		}
 	}
 	return warnings

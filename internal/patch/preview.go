@@ -20,7 +20,7 @@ import (
 type Verdict struct {
 	// Update says that Apply has something to do.
 	Update   bool
-	Warnings []string
+	Warnings []Warning
 }
 
 // Preview compares the cluster with spec, and tries any change as a dry run. It fails for a patch that is wrong in
@@ -46,11 +46,11 @@ func (e *Engine) Preview(ctx context.Context, client *kube.Client, state State, 
 		verdict.Update, verdict.Warnings = verdict.Update || update, append(verdict.Warnings, warnings...)
 		return err
 	})
-	slices.Sort(verdict.Warnings)
+	sortWarnings(verdict.Warnings)
 	return verdict, err
 }
 
-func (j *job) preview(ctx context.Context, state State, object *unstructured.Unstructured, sketchy bool) (update bool, warnings []string, err error) {
+func (j *job) preview(ctx context.Context, state State, object *unstructured.Unstructured, sketchy bool) (update bool, warnings []Warning, err error) {
 	if j.ledger, err = observe(ctx, j.client, state, j.spec, object); err != nil {
 		return false, nil, err
 	}
@@ -83,7 +83,7 @@ func (j *job) preview(ctx context.Context, state State, object *unstructured.Uns
 	}
 	switch {
 	case mayPass(err):
-		return true, []string{"As things stand, apply will fail: " + err.Error()}, nil
+		return true, []Warning{{"The patch does not fit yet", "Unless the object changes first, apply will fail: " + err.Error() + "."}}, nil
 	case failure.Is(err, failure.Refused) && !apierrors.IsConflict(err):
 		return true, nil, err
 	case j.result == nil:
@@ -95,7 +95,7 @@ func (j *job) preview(ctx context.Context, state State, object *unstructured.Uns
 	}
 	warnings = j.dropped()
 	if err := j.edit.Check(j.result); err != nil {
-		warnings = append(warnings, "Unless the other resource lets go first, apply will fail: "+err.Error())
+		warnings = append(warnings, Warning{"Two patches disagree", "Unless the other lets go first, apply will fail: " + err.Error() + "."})
 	}
 	return true, warnings, nil
 }

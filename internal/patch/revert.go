@@ -13,14 +13,14 @@ import (
 	"terraform-provider-farrier/internal/kube"
 )
 
-// Revert gives back what the patch displaced, and gives warnings. A target that is gone is no failure.
-func (e *Engine) Revert(ctx context.Context, client *kube.Client, state State) ([]string, error) {
-	return e.finish(ctx, client, state, (*claim.Ledger).Revert)
+// Revert gives back what the patch displaced, except on objects with the spare uids. A target that is gone is no failure.
+func (e *Engine) Revert(ctx context.Context, client *kube.Client, state State, spare ...string) ([]Warning, error) {
+	return e.finish(ctx, client, state, spare, (*claim.Ledger).Revert)
 }
 
 // Keep leaves the patched values and removes only the record.
-func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State) error {
-	_, err := e.finish(ctx, client, state, (*claim.Ledger).Forget)
+func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State, spare ...string) error {
+	_, err := e.finish(ctx, client, state, spare, (*claim.Ledger).Forget)
 	return err
 }
 
@@ -28,7 +28,7 @@ func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State) err
 type parting func(ledger *claim.Ledger, ctx context.Context, id string) error
 
 // finish also visits what is selected now, since an apply that was cut short may have patched more than the state says.
-func (e *Engine) finish(ctx context.Context, client *kube.Client, state State, part parting) ([]string, error) {
+func (e *Engine) finish(ctx context.Context, client *kube.Client, state State, spare []string, part parting) ([]Warning, error) {
 	objects, err := fresh(client).objects(ctx, state.Target)
 	if err == nil && state.Target.Selector != "" {
 		var leavers []*unstructured.Unstructured
@@ -38,12 +38,13 @@ func (e *Engine) finish(ctx context.Context, client *kube.Client, state State, p
 	if err != nil {
 		return nil, failure.Unless(err, failure.Gone)
 	}
+	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return slices.Contains(spare, string(object.GetUID())) })
 	return e.leave(ctx, client, state, objects, part)
 }
 
-func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, part parting) ([]string, error) {
+func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, part parting) ([]Warning, error) {
 	var mu sync.Mutex
-	var warnings []string
+	var warnings []Warning
 	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
 		var found, lost bool
 		err := e.settle(ctx, client, object, func(object *unstructured.Unstructured) error {
@@ -63,15 +64,15 @@ func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, ob
 		if err == nil && lost {
 			mu.Lock()
 			defer mu.Unlock()
-			warnings = append(warnings, fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part, and its original values with it. "+
-				"The fields that it covered are left as they are.", client.Name(), kube.RefOf(object)))
+			warnings = append(warnings, Warning{"Original values lost", fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part, and its original values with it. "+
+				"The fields that it covered are left as they are.", client.Name(), kube.RefOf(object))})
 		}
 		if failure.Is(err, failure.Refused) && len(kube.Causes(err)) > 0 {
 			return fmt.Errorf(`%w; the original values no longer fit the object, so mend it or apply on_destroy = "keep" first`, err)
 		}
 		return failure.Unless(err, failure.Gone)
 	})
-	slices.Sort(warnings)
+	sortWarnings(warnings)
 	return warnings, err
 }
 

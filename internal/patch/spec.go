@@ -63,7 +63,9 @@ type Spec struct {
 	WhenMissing Missing
 	// InSecret keeps the whole record in the companion Secret.
 	InSecret bool
-	Wait     ready.Spec
+	// Keep leaves the values on an object that stops being the target. A selector's leavers get theirs back even so.
+	Keep bool
+	Wait ready.Spec
 }
 
 // State is what must be kept between runs. It holds nothing secret.
@@ -77,6 +79,22 @@ type State struct {
 	Revision string
 	// Copies maps uids to the plain part of our record, in case somebody strips the annotation. It may be lost.
 	Copies map[string]string
+	// Predecessor is the field manager of a resource that this one was moved from, until the first Apply.
+	Predecessor string
+}
+
+// Warning is something that the user should know, in whole sentences.
+type Warning struct{ Summary, Detail string }
+
+func sortWarnings(warnings []Warning) {
+	slices.SortFunc(warnings, func(a, b Warning) int { return strings.Compare(a.Detail, b.Detail) })
+}
+
+func (t Target) String() string {
+	if t.Selector != "" {
+		return t.ref().String() + " matching " + t.Selector
+	}
+	return t.ref().String()
 }
 
 // Validate finds what is wrong with the target without asking a cluster.

@@ -200,6 +200,17 @@ func (v *Values) Same(state *Values, names ...string) bool {
 	})
 }
 
+// Unlike gives the bytes of the attributes in which other differs, for SetEncoded to put back.
+func (v *Values) Unlike(other *Values) map[string][]byte {
+	unlike := map[string][]byte{}
+	for name := range v.encoded {
+		if !bytes.Equal(v.Encoded(name), other.Encoded(name)) {
+			unlike[name] = v.Encoded(name)
+		}
+	}
+	return unlike
+}
+
 func (v *Values) remember(name string, value tftypes.Value) {
 	if v.decoded == nil {
 		v.decoded = map[string]tftypes.Value{}

@@ -1,0 +1,228 @@
+// Package tfpatch is the lifecycle of every resource that is a patch: farrier_patch, and the typed fronts such as
+// farrier_labels. A type embeds [Lifecycle], and supplies its schema and a [Form].
+package tfpatch
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfvalue"
+)
+
+// engine is one for the process, since patches of all types must know of each other.
+var engine patch.Engine
+
+// Form is what sets one type of patch apart from the others.
+type Form interface {
+	// Decode reads a configuration or a state. Only a configuration can have unknowns, which it reports.
+	Decode(values *tfraw.Values) (patch.Spec, Unknown, error)
+	// Show writes drift into the arguments of state, so that a plan shows each live value beside the configured one.
+	// current is the spec's Patch with the live values in it. The lifecycle undoes this before the next Decode.
+	Show(state *tfraw.Values, current any)
+}
+
+// Unknown says how much of a configuration is not known until apply.
+type Unknown int
+
+const (
+	// Nothing is unknown.
+	Nothing Unknown = iota
+	// WriteOnly means only the write-only patch, which the spec then leaves nil.
+	WriteOnly
+	// Arguments means anything else that the spec needs.
+	Arguments
+)
+
+// Lifecycle has the Read, Plan, Create, Update and Delete of a tfraw.Resource.
+type Lifecycle struct{ Form Form }
+
+// The computed attributes. A type has revision only if it has a write-only argument.
+const (
+	holderID = "holder_id"
+	targets  = "targets"
+	drift    = "drift"
+	revision = "revision"
+)
+
+// Attributes are those that every patch has, cluster among them. They are in the state and not private, because a
+// create that fails loses its private state and must still be undone.
+func Attributes() []*tfprotov6.SchemaAttribute {
+	return append(tfcluster.RawAttributes(),
+		tfraw.Computed(holderID, tftypes.String, "This resource's name in the record that Farrier keeps in the cluster."),
+		tfraw.Computed(targets, tftypes.Map{ElementType: tftypes.String}, "The uid of each patched object, by `namespace/name`."),
+		tfraw.Computed(drift, tftypes.List{ElementType: tftypes.String}, "The paths that have drifted, without their values. Empty after an apply."),
+	)
+}
+
+// Revision is the attribute of a type that has a write-only argument.
+func Revision() *tfprotov6.SchemaAttribute {
+	return tfraw.Computed(revision, tftypes.String, "Changes with each write of write-only values.")
+}
+
+// Read implements tfraw.Resource.
+func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
+	refreshed := tfcluster.For(call).Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) error {
+		prior, err := l.recall(call)
+		if err != nil {
+			return err
+		}
+		report, err := engine.Inspect(ctx, on.Client, prior.state, prior.spec)
+		if err != nil {
+			return err
+		}
+		prior.values.Copy(call.State, tfcluster.Resolved)
+		call.State, prior.private.Applied = prior.values, nil
+		if report.Current != nil {
+			call.State = prior.values.Clone()
+			l.Form.Show(call.State, report.Current)
+			prior.private.Applied = prior.values.Unlike(call.State)
+		}
+		if !maps.Equal(report.State.Members, prior.state.Members) || report.State.Revision != prior.state.Revision {
+			store(call.State, report.State)
+		}
+		setDrift(call.State, report.Drift)
+		call.Private = prior.private.encode()
+		return nil
+	})
+	if refreshed == tfcluster.Gone {
+		call.State = nil
+	}
+}
+
+// Plan implements tfraw.Resource. It never replaces: apply gives an old target its values back.
+func (l Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
+	site := tfcluster.For(call)
+	if call.State == nil {
+		site.Foresee(ctx, nil)
+		return
+	}
+	prior, err := l.recall(call)
+	if err != nil {
+		tfcluster.Report(&call.Diagnostics, "Cannot plan", err)
+		return
+	}
+	spec, unknown, err := l.Form.Decode(call.Config)
+	if err != nil {
+		tfcluster.Report(&call.Diagnostics, "Invalid patch", err)
+		return
+	}
+	if unknown == WriteOnly {
+		spec.WriteOnly = map[string]any{}
+	}
+
+	setDrift(call.State, nil)
+	update := !call.State.Same(call.Prior) || prior.private.Unfinished || unknown == Arguments || unknown == WriteOnly && spec.WriteOnlyVersion == ""
+	outlook := site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) error {
+		if unknown == Arguments {
+			return nil
+		}
+		verdict, err := engine.Preview(ctx, on.Client, prior.state, spec, unknown == WriteOnly)
+		if update = update || verdict.Update; err == nil && verdict.Update && site.Elsewhere(on) && len(prior.state.Members) > 0 {
+			site.WarnOfMove("The patch of " + spec.Target.String())
+		}
+		warn(call, verdict.Warnings)
+		return err
+	})
+	if !update && !outlook.Unsettled {
+		return
+	}
+	call.State.SetUnknown(targets)
+	if call.State.Has(revision) {
+		call.State.SetUnknown(revision)
+	}
+	if prior.state.ID == "" {
+		call.State.SetUnknown(holderID)
+	}
+}
+
+// Create implements tfraw.Resource.
+func (l Lifecycle) Create(ctx context.Context, call *tfraw.Call) { l.write(ctx, call, "create") }
+
+// Update implements tfraw.Resource.
+func (l Lifecycle) Update(ctx context.Context, call *tfraw.Call) { l.write(ctx, call, "update") }
+
+func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, step string) {
+	site, limit := tfcluster.For(call), timeout(call.Config, step)
+	var prior remembered
+	var next patch.State
+	var elsewhere bool
+	done := site.Write(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
+		spec, _, err := l.Form.Decode(call.Config)
+		if err != nil {
+			return err
+		}
+		if prior, err = l.recall(call); err != nil {
+			return err
+		}
+		result, err := engine.Apply(ctx, on.Client, prior.state, spec)
+		next, elsewhere = result.State, site.Elsewhere(on)
+		warn(call, result.Warnings)
+		return err
+	}) && site.Leave(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
+		// The other cluster may be this one respelt, so what has just been patched is spared.
+		return release(ctx, call, on, prior, slices.Collect(maps.Values(next.Members)))
+	})
+
+	// After a failure there is something to save only if an object may hold something of ours.
+	if !done && (len(next.Members) == 0 || elsewhere) {
+		return
+	}
+	kept := private{Copies: next.Copies}
+	if !done {
+		call.SaveOnError, kept.Unfinished = true, true
+		if prior.state.ID == "" {
+			kept.Predecessor = prior.state.Predecessor
+		} else if prior.state.Target == next.Target {
+			call.State = prior.values
+		}
+	}
+	store(call.State, next)
+	call.Private = kept.encode()
+}
+
+// Delete implements tfraw.Resource.
+func (l Lifecycle) Delete(ctx context.Context, call *tfraw.Call) {
+	tfcluster.For(call).Destroy(ctx, timeout(call.Prior, "delete"), func(ctx context.Context, on *cluster.Cluster) error {
+		prior, err := l.recall(call)
+		if err != nil {
+			return err
+		}
+		return release(ctx, call, on, prior, nil)
+	})
+}
+
+func release(ctx context.Context, call *tfraw.Call, on *cluster.Cluster, prior remembered, spare []string) error {
+	if prior.spec.Keep {
+		return engine.Keep(ctx, on.Client, prior.state, spare...)
+	}
+	warnings, err := engine.Revert(ctx, on.Client, prior.state, spare...)
+	warn(call, warnings)
+	return err
+}
+
+func timeout(values *tfraw.Values, step string) tfcluster.Timeout {
+	if !values.Has("timeouts") {
+		return tfcluster.Timeout{Step: step}
+	}
+	return tfcluster.TimeoutOf(values, step)
+}
+
+func warn(call *tfraw.Call, warnings []patch.Warning) {
+	for _, warning := range warnings {
+		call.Diagnostics.AddWarning(warning.Summary, warning.Detail)
+	}
+}
+
+func setDrift(values *tfraw.Values, paths []string) {
+	if len(paths) > 0 || values.IsNull(drift) || len(tfvalue.Elements(values.Get(drift))) > 0 {
+		values.Set(drift, tfvalue.StringList(paths))
+	}
+}

@@ -1,0 +1,94 @@
+package tfpatch
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfvalue"
+)
+
+const privateVersion = 1
+
+// private is the private state. A patch can do without all of it.
+type private struct {
+	Version int `json:"version"`
+	// Applied holds the encoded arguments as they were before Form.Show wrote drift into them.
+	Applied map[string][]byte `json:"applied,omitempty"`
+	// Unfinished says that the last apply failed, perhaps only in its wait, which leaves no other trace.
+	Unfinished  bool              `json:"unfinished,omitempty"`
+	Copies      map[string]string `json:"copies,omitempty"`
+	Predecessor string            `json:"predecessor,omitempty"`
+}
+
+func (p private) encode() []byte {
+	p.Version = privateVersion
+	// Strings and bytes always encode.
+	encoded, _ := json.Marshal(p)
+	return encoded
+}
+
+// remembered is the prior state, decoded. It is zero for a create.
+type remembered struct {
+	// values are without the drift that was written into them.
+	values  *tfraw.Values
+	private private
+	spec    patch.Spec
+	state   patch.State
+}
+
+func (l Lifecycle) recall(call *tfraw.Call) (prior remembered, err error) {
+	if call.Prior == nil {
+		return prior, nil
+	}
+	if len(call.Private) > 0 {
+		err = json.Unmarshal(call.Private, &prior.private)
+	}
+	if prior.private.Version > privateVersion {
+		return prior, fmt.Errorf("the private state has format %d, and this Farrier reads up to %d; upgrade the provider", prior.private.Version, privateVersion)
+	} else if err != nil {
+		return prior, fmt.Errorf("reading the private state: %w", err)
+	}
+
+	prior.values = call.Prior.Clone()
+	for name, encoded := range prior.private.Applied {
+		prior.values.SetEncoded(name, encoded)
+	}
+	if prior.spec, _, err = l.Form.Decode(prior.values); err != nil {
+		return prior, fmt.Errorf("reading the state: %w", err)
+	}
+	prior.state = patch.State{
+		ID: call.Prior.String(holderID), Target: prior.spec.Target, Members: tfvalue.StringMap(call.Prior.Get(targets)),
+		Copies: prior.private.Copies, Predecessor: prior.private.Predecessor,
+	}
+	if call.Prior.Has(revision) {
+		prior.state.Revision = call.Prior.String(revision)
+	}
+	return prior, nil
+}
+
+func store(values *tfraw.Values, state patch.State) {
+	uids := make(map[string]tftypes.Value, len(state.Members))
+	for name, uid := range state.Members {
+		uids[name] = tftypes.NewValue(tftypes.String, uid)
+	}
+	values.Set(targets, tftypes.NewValue(values.Type(targets), uids))
+	values.SetString(holderID, state.ID)
+	switch {
+	case !values.Has(revision):
+	case state.Revision == "":
+		values.SetNull(revision)
+	default:
+		values.SetString(revision, state.Revision)
+	}
+}
+
+// Succeed is for a Move from one of hashicorp/kubernetes' patch-like resources, which wrote as the given field manager.
+// The first apply then takes what only that manager owns for its own addition, so that destroy removes it.
+func Succeed(call *tfraw.Call, manager string) {
+	call.Private = private{Predecessor: cmp.Or(manager, "Terraform")}.encode()
+}

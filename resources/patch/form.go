@@ -1,0 +1,91 @@
+package patch
+
+import (
+	"fmt"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/document"
+	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/tfpatch"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/tfwait"
+)
+
+var (
+	targetArguments = []string{"api_version", "kind", "namespace", "name", "label_selector", "subresource", "companion_namespace"}
+	otherArguments  = []string{"patch", "patch_wo_version", "type", "merge_lists", "when_missing", "field_manager", "force_conflicts", "record_in"}
+)
+
+type form struct{}
+
+func (form) Decode(values *tfraw.Values) (spec patch.Spec, unknown tfpatch.Unknown, err error) {
+	text := func(name string) string {
+		if values.IsNull(name) {
+			return ""
+		}
+		return values.String(name)
+	}
+	spec = patch.Spec{
+		Target: patch.Target{
+			APIVersion: text("api_version"), Kind: text("kind"), Namespace: text("namespace"), Name: text("name"),
+			Selector: text("label_selector"), Subresource: text("subresource"), CompanionNamespace: text("companion_namespace"),
+		},
+		Type: patch.Type(text("type")), WriteOnlyVersion: text("patch_wo_version"),
+		Manager: text("field_manager"), Force: values.Bool("force_conflicts"), WhenMissing: patch.Missing(text("when_missing")),
+		InSecret: text("record_in") == "secret", Keep: text("on_destroy") == "keep",
+	}
+	if !values.IsNull("merge_lists") {
+		spec.MergeLists = map[string][]string{}
+		for list, fields := range tfvalue.Fields(values.Get("merge_lists")) {
+			if !fields.IsNull() {
+				spec.MergeLists[list] = tfvalue.Strings(fields)
+			}
+		}
+	}
+	if spec.Patch, err = content(values, "patch"); err != nil {
+		return spec, unknown, err
+	}
+	if spec.WriteOnly, err = content(values, "patch_wo"); err != nil {
+		return spec, unknown, err
+	}
+	if !values.IsNull("wait") {
+		spec.Wait, err = tfwait.Decode(values.Get("wait"))
+	}
+
+	if !values.Known(targetArguments...) || !values.Known(otherArguments...) {
+		unknown = tfpatch.Arguments
+	} else if !values.Known("patch_wo") {
+		unknown = tfpatch.WriteOnly
+	}
+	return spec, unknown, err
+}
+
+// content gives nil for a patch that is null or not wholly known.
+func content(values *tfraw.Values, name string) (any, error) {
+	if values.IsNull(name) || !values.Known(name) {
+		return nil, nil
+	}
+	value := tfvalue.ToGo(values.Get(name))
+	text, isText := value.(string)
+	if !isText {
+		return value, nil
+	}
+	value, err := document.Decode(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return value, nil
+}
+
+func (form) Show(state *tfraw.Values, current any) {
+	// Text is edited as a document in a target is, so that the plan marks only the lines that differ.
+	if text := state.String("patch"); text != "" {
+		edited := map[string]any{"patch": text}
+		if claim.Fields("patch").Then(claim.Step{Kind: claim.TextStep}).Set(edited, current) != nil {
+			return
+		}
+		current = edited["patch"]
+	}
+	state.Set("patch", tfvalue.FromGo(current))
+}

@@ -1,0 +1,94 @@
+// Package patch is the resource farrier_patch.
+package patch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfpatch"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfwait"
+)
+
+// New gives the resource type.
+func New() tfraw.Resource { return resource{tfpatch.Lifecycle{Form: form{}}} }
+
+type resource struct{ tfpatch.Lifecycle }
+
+func (resource) Schema() *tfprotov6.Schema {
+	text, dynamic := tftypes.String, tftypes.DynamicPseudoType
+	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
+		DescriptionKind: tfprotov6.StringKindMarkdown,
+		Description: "Changes part of an object that somebody else owns, as `kubectl patch` would. " +
+			"Drift shows in the plan, apply repairs it, and destroy gives back what was there.",
+		Attributes: append(tfpatch.Attributes(), tfpatch.Revision(),
+			tfraw.Required("api_version", text, "The target's API version, such as `apps/v1`."),
+			tfraw.Required("kind", text, "The target's kind."),
+			tfraw.Optional("namespace", text, "The target's namespace. Defaults to `default` with `name`, and to all with `label_selector`."),
+			tfraw.Optional("name", text, "The target's name. Set this or `label_selector`."),
+			tfraw.Optional("label_selector", text, "Patches every object that matches. Newcomers are drift, and leavers get their values back."),
+			tfraw.Optional("subresource", text, "`status` or `scale`."),
+
+			tfraw.Optional("patch", dynamic, "The patch: an object, or YAML or JSON text. A null keeps a field absent."),
+			tfraw.WriteOnly("patch_wo", dynamic, "A patch that is never stored or shown, applied after `patch`."),
+			tfraw.Optional("patch_wo_version", text, "For values that are fresh on every run: `patch_wo` is then written only when this changes, or on drift."),
+			tfraw.Optional("type", text, "`strategic` (the default), `merge` or `json`, as in `kubectl patch --type`."),
+			tfraw.Optional("merge_lists", tftypes.Map{ElementType: tftypes.List{ElementType: text}},
+				"Lists whose entries are owned one by one. A key is a list's field name, or a longer dotted ending of its path. "+
+					"Its value names the fields that identify an entry; `[]` means the whole entry."),
+
+			tfraw.Optional("on_destroy", text, "`revert` (the default) or `keep`."),
+			tfraw.Optional("when_missing", text, "`wait` for the target at apply, or `skip` it until it appears. "+
+				"Unless this is set, a name is waited for and a selector may match nothing."),
+			tfraw.Optional("field_manager", text, "The field manager of the writes. Defaults to `farrier`."),
+			tfraw.Optional("force_conflicts", tftypes.Bool, "Take over a field of which another patch wants something else."),
+			tfraw.Optional("record_in", text, "Where the original values are kept: `annotation` (the default) or, to leave no mark on the target, `secret`. "+
+				"Those of secret paths are always kept in a Secret."),
+			tfraw.Optional("companion_namespace", text, "The namespace of that Secret for a cluster-scoped target. Defaults to `kube-system`."),
+		),
+		BlockTypes: []*tfprotov6.SchemaNestedBlock{tfwait.Block(), tfcluster.RawTimeouts("create", "update", "delete")},
+	}}
+}
+
+func (resource) Validate(_ context.Context, call *tfraw.Call) {
+	call.OneOf("type", "strategic", "merge", "json")
+	call.OneOf("on_destroy", "revert", "keep")
+	call.OneOf("when_missing", "wait", "skip")
+	call.OneOf("record_in", "annotation", "secret")
+	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	if call.Diagnostics.HasError() {
+		return
+	}
+	if err := validate(call.Config); err != nil {
+		tfcluster.Report(&call.Diagnostics, "Invalid patch", err)
+	}
+}
+
+func validate(config *tfraw.Values) error {
+	spec, _, err := form{}.Decode(config)
+	switch {
+	case err != nil:
+		return err
+	case config.IsNull("patch") && config.IsNull("patch_wo"):
+		return errors.New("set patch, patch_wo or both")
+	case config.IsNull("patch_wo") && spec.WriteOnlyVersion != "":
+		return errors.New("patch_wo_version is set without patch_wo")
+	}
+	if config.Known(targetArguments...) {
+		if err := spec.Target.Validate(); err != nil {
+			return err
+		}
+	}
+	if err := spec.Wait.Validate(spec.Kind); err != nil {
+		return fmt.Errorf("wait: %w", err)
+	}
+	if !config.Known("type", "merge_lists") {
+		return nil
+	}
+	return spec.ValidateContent()
+}
