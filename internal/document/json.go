@@ -12,7 +12,7 @@ import (
 var errNotJSON = errors.New("not JSON")
 
 func decodeJSON(text string) ([]any, error) {
-	if start := strings.TrimSpace(text); !strings.HasPrefix(start, "{") && !strings.HasPrefix(start, "[") {
+	if start := strings.TrimSpace(text); start == "" || !strings.ContainsAny(start[:1], "{[/") {
 		return nil, errNotJSON
 	}
 	reader := jsonReader{json.NewDecoder(strings.NewReader(text))}

@@ -18,7 +18,7 @@ func decodeYAML(text string) ([]any, error) {
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, explainYAML(err)
+			return nil, explainYAML(text, err)
 		}
 		for _, node := range root.Content {
 			value, err := reader.value(node, 0)
@@ -34,13 +34,17 @@ func decodeYAML(text string) ([]any, error) {
 
 // explainYAML rewords the parser's errors. They are fixed phrases, except the one that quotes an anchor: that
 // "anchor" is usually a password that starts with an asterisk.
-func explainYAML(err error) error {
+func explainYAML(text string, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
 	case strings.Contains(message, "unknown anchor"):
 		message = "an alias refers to no anchor; quote a value that starts with *"
 	case strings.Contains(message, "exceeded max depth"):
 		return errTooDeep
+	case strings.HasPrefix(strings.TrimSpace(text), "```"):
+		message = "it starts with a Markdown fence; remove the lines with ```"
+	case strings.Contains(text, ":\u00a0") || strings.Contains(text, "\n\u00a0"):
+		message += "; the text has no-break spaces (U+00A0) where YAML needs plain ones"
 	case strings.Contains(message, "cannot start any token"):
 		message += "; indent with spaces, not tabs, and quote a value that starts with @, % or `"
 	}

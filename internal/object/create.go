@@ -1,0 +1,167 @@
+package object
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/retry"
+)
+
+const (
+	// noSuchVersion turns an apply into a create: the server ignores the resourceVersion of a new object, and refuses
+	// to change an existing one that has another. That spares each create a GET, and the race that would follow it.
+	noSuchVersion = "9223372036854775807"
+
+	// These are the API server's own rules for generateName.
+	suffixLength  = 5
+	longestPrefix = 63 - suffixLength
+)
+
+// Create makes the object, once its kind and namespace are there. If the name is taken, it finishes its own half-done
+// work, adopts the object if the spec allows that, and otherwise gives an *ExistsError.
+func (e *Engine) Create(ctx context.Context, client *kube.Client, spec Spec) (Result, error) {
+	ref, err := locate(ctx, client, spec)
+	if err != nil {
+		return Result{}, err
+	}
+	if spec.secrets() != nil {
+		if err := (State{CompanionNamespace: spec.CompanionNamespace}).store(client).Require(ctx, ref.Namespace); err != nil {
+			return Result{}, err
+		}
+	}
+
+	var result Result
+	err = persist(ctx, func() (err error) {
+		defer e.lock(client, ref)()
+		if result, err = e.create(ctx, client, ref, spec); err == nil {
+			e.created.Store(result.State.tenure(), result.resumed)
+		}
+		return err
+	})
+	return result, err
+}
+
+func (e *Engine) create(ctx context.Context, client *kube.Client, ref kube.Ref, spec Spec) (Result, error) {
+	w := newWrite(client, ref, State{}, spec)
+	body := w.withSecrets(w.body())
+	body.SetResourceVersion(noSuchVersion)
+	live, err := client.Apply(ctx, body, w.options(false, false))
+	if err == nil {
+		recorded, err := w.recordSecrets(ctx, live)
+		if err == nil {
+			live = recorded
+		}
+		return w.result(live), err
+	}
+	if !apierrors.IsConflict(err) {
+		return Result{}, err
+	}
+
+	if live, err = client.Get(ctx, ref); failure.Is(err, failure.Gone) {
+		return Result{}, notYet{err}
+	} else if err != nil {
+		return Result{}, err
+	}
+	return e.meet(ctx, w, live)
+}
+
+// meet decides about the object that a create found under its name.
+func (e *Engine) meet(ctx context.Context, w *write, live *unstructured.Unstructured) (Result, error) {
+	client, ref, prior := w.client, w.state.Ref, w.state
+	prior.UID, prior.Adopted = live.GetUID(), !ownedBy(live, w.state.Holder)
+	if err := checkMark(client, live); err != nil {
+		return Result{}, err
+	}
+	if _, twin := e.created.Load(prior.tenure()); twin {
+		return Result{}, fmt.Errorf("cluster %q: two resources of this configuration describe %s; remove one", client.Name(), ref)
+	}
+
+	var warnings []string
+	switch {
+	case live.GetDeletionTimestamp() != nil:
+		return Result{}, notYet{fmt.Errorf("cluster %q: an earlier %s is still being deleted%s", client.Name(), ref, heldBy(live))}
+	case prior.Adopted && !w.spec.Adopt:
+		return Result{}, &ExistsError{Cluster: client.Name(), Ref: ref}
+	case prior.Adopted:
+		prior.Manager = ""
+	default:
+		warnings = append(warnings, fmt.Sprintf("On cluster %q, %s had been created from this very configuration already, and now belongs "+
+			"to this resource. That is expected after an interrupted apply. If another resource or state also manages it, "+
+			"remove one of them from its state: destroying either deletes the object.", client.Name(), ref))
+	}
+
+	w = newWrite(client, ref, prior, w.spec)
+	w.resumed = !prior.Adopted
+	written, err := w.over(ctx, live)
+	if err != nil && (!prior.Adopted || isFinal(err)) {
+		return Result{}, err
+	} else if err != nil {
+		// Some of the adoption may have happened, and only a destroy can give that back.
+		return w.result(live), err
+	}
+	return w.result(written, warnings...), nil
+}
+
+// locate validates a spec, waits for its kind, and gives the name under which it is created.
+func locate(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, error) {
+	ref := spec.Ref()
+	if err := spec.Validate(); err != nil {
+		return ref, err
+	}
+	find := client.AwaitResource
+	if isBuiltIn(ref) {
+		find = client.Resource
+	}
+	resource, err := find(ctx, ref.APIVersion, ref.Kind)
+	if err != nil {
+		// Whatever was in the state is not gone because a new kind is missing.
+		if kube.IsNotServed(err) {
+			err = failure.New(failure.Refused, "%w", err)
+		}
+		return ref, err
+	}
+	if ref.Name == "" {
+		// With a name from the server, a create whose reply was lost could not be repeated.
+		ref.Name = namePrefix(spec) + rand.String(suffixLength)
+	}
+	return resource.Locate(ref), nil
+}
+
+// isBuiltIn reports whether no CRD can ever supply the kind, as the group of a CRD has a dot.
+func isBuiltIn(ref kube.Ref) bool { return !strings.Contains(groupKind(ref).Group, ".") }
+
+func namePrefix(spec Spec) string {
+	prefix := spec.generateName()
+	return prefix[:min(len(prefix), longestPrefix)]
+}
+
+// notYet is a failure that waiting may cure.
+type notYet struct{ error }
+
+func (e notYet) Unwrap() error { return e.error }
+
+// persist repeats an attempt that lost a race or came too early, until the context ends.
+func persist(ctx context.Context, attempt func() error) error {
+	var last error
+	err := retry.Until(ctx, func() (bool, error) {
+		err := attempt()
+		_, early := errors.AsType[notYet](err)
+		if early || isStale(err) || kube.NamespaceMissing(err) || apierrors.HasStatusCause(err, "NamespaceTerminating") {
+			last = err
+			return false, nil
+		}
+		return true, err
+	})
+	if err != nil && last != nil && ctx.Err() != nil {
+		return failure.New(failure.Refused, "%w (gave up: %w)", last, context.Cause(ctx))
+	}
+	return err
+}

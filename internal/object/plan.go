@@ -1,0 +1,210 @@
+package object
+
+import (
+	"context"
+	"fmt"
+	"hash"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+)
+
+// rehearsals is how many new objects with the same outline get a dry-run in one run. A misspelt field is in all of
+// them or in none, so more would only make a large plan slow; a bad value in a later one is found by apply.
+const rehearsals = 12
+
+// Verdict is what applying a spec would take.
+type Verdict struct {
+	// Update says that the object must be written.
+	Update bool
+	// Replace says that it must be deleted and created again.
+	Replace bool
+	// Recreate says that the state's object is not on this cluster, so Update will make one with another uid.
+	Recreate bool
+}
+
+// precious are the kinds whose deletion destroys data, and which are therefore never replaced unasked.
+var precious = []schema.GroupKind{
+	{Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}, {Kind: "Namespace"}, definitionKind,
+}
+
+var definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+
+// Plan compares a spec with the state, which is nil for a create, and with the live object. Only a change costs
+// requests beyond Read's: a dry-run, whose refusal is an error if apply would surely meet it too. It writes nothing.
+func (e *Engine) Plan(ctx context.Context, client *kube.Client, state *State, spec Spec) (Verdict, error) {
+	if state == nil {
+		return Verdict{Update: true}, e.rehearseCreate(ctx, client, spec)
+	}
+	if !state.Names(spec) {
+		return Verdict{Update: true, Replace: true}, e.rehearseCreate(ctx, client, spec)
+	}
+	seen, err := e.Read(ctx, client, *state)
+	if failure.Is(err, failure.Gone) {
+		return Verdict{Update: true, Recreate: true}, e.rehearseCreate(ctx, client, spec)
+	} else if err != nil {
+		return Verdict{}, err
+	}
+
+	changed := spec.Partial || len(seen.Drift) > 0 || !equal(clone(spec.Object), seen.State.Applied)
+	if !changed && spec.WriteOnly == nil && state.WriteOnly == nil {
+		return Verdict{}, nil
+	}
+	ref := seen.State.Ref
+	ref.APIVersion = spec.Ref().APIVersion
+	w := newWrite(client, ref, seen.State, spec)
+	if w.secrets != nil {
+		if err := seen.ledger.Widen(ctx, claim.WithCompanion); err != nil {
+			return Verdict{}, err
+		}
+	}
+	if !changed && !seen.ledger.Stale(w.holder()) && (w.secrets == nil) == (state.WriteOnly == nil) {
+		return Verdict{}, nil
+	}
+	replace, err := e.rehearseUpdate(ctx, w, seen)
+	return Verdict{Update: true, Replace: replace}, err
+}
+
+func (e *Engine) rehearseCreate(ctx context.Context, client *kube.Client, spec Spec) error {
+	ref := spec.Ref()
+	if e.noteDefinition(client, spec); e.isRedefined(client, ref) {
+		return nil
+	}
+	resource, err := client.Resource(ctx, ref.APIVersion, ref.Kind)
+	switch {
+	case kube.IsNotServed(err) && isBuiltIn(ref):
+		return failure.New(failure.Refused, "%w", err)
+	case kube.IsNotServed(err), failure.Is(err, failure.Forbidden):
+		return nil
+	case err != nil:
+		return err
+	case ref.Name == "":
+		ref.Name = namePrefix(spec) + "xxxxx"
+	}
+
+	outline := fnv.New64a()
+	fmt.Fprint(outline, client.Server(), ref.APIVersion, ref.Kind)
+	writeOutline(outline, merge(spec.Object, spec.WriteOnly), false)
+	counter, _ := e.rehearsed.LoadOrStore(outline.Sum64(), &atomic.Int64{})
+	if counter.(*atomic.Int64).Add(1) > rehearsals {
+		return nil
+	}
+
+	w := newWrite(client, resource.Locate(ref), State{}, spec)
+	body := w.withSecrets(w.body())
+	// If the name is taken, the answer is a Conflict. That is for apply to judge: this run may free the name.
+	body.SetResourceVersion(noSuchVersion)
+	if _, err = client.Apply(ctx, body, w.options(true, true)); isMisspelt(err) || isFinal(err) && !spec.Partial && !spec.Adopt {
+		return err
+	}
+	return nil
+}
+
+// freeMaps are the fields whose keys are the user's own, and so cannot be misspelt.
+var freeMaps = []string{"labels", "annotations", "data", "stringData", "binaryData"}
+
+func writeOutline(outline hash.Hash, value any, free bool) {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if _, isText := value[key].(string); !free || !isText {
+				fmt.Fprintf(outline, "%q{", key)
+				writeOutline(outline, value[key], slices.Contains(freeMaps, key))
+				fmt.Fprint(outline, "}")
+			}
+		}
+	case []any:
+		for _, item := range value {
+			writeOutline(outline, item, false)
+		}
+	default:
+		fmt.Fprintf(outline, "%T", value)
+	}
+}
+
+// rehearseUpdate reports whether the change needs a new object.
+func (e *Engine) rehearseUpdate(ctx context.Context, w *write, seen Observation) (bool, error) {
+	if e.noteDefinition(w.client, w.spec); e.isRedefined(w.client, w.state.Ref) {
+		return false, nil
+	}
+	body, _, err := w.bodyOver(seen.Live, seen.ledger)
+	if err != nil {
+		return false, err
+	}
+	body.SetResourceVersion("")
+	_, err = w.client.Apply(ctx, body, w.options(true, true))
+	switch {
+	case isMisspelt(err):
+		return false, err
+	case !isFinal(err) || w.spec.Partial:
+		return false, nil
+	case !apierrors.IsInvalid(err):
+		return false, err
+	case !w.isImmutable(ctx, seen.Live):
+		// Fields that are in the way may go once apply has taken them over.
+		if !staleDefaults(err, body.Object, seen.Live).Empty() || w.prior.Inherited && w.isValid(ctx) {
+			return false, nil
+		}
+		return false, err
+	case w.state.Adopted:
+		return false, fmt.Errorf("%w\n\nThis change needs a new object, and an adopted object is never deleted", err)
+	case slices.Contains(precious, groupKind(w.state.Ref)):
+		return false, fmt.Errorf("%w\n\nThis change needs a new %s, and deleting this one destroys what it holds. "+
+			"If that is intended, set the old value again and run with -replace, or destroy the resource first", err, w.state.Ref.Kind)
+	}
+	return true, nil
+}
+
+// isImmutable tells why an update was invalid. The server's words do not: some immutable fields are refused without
+// that word, and some typos with it. The manifest is at fault unless it is valid as a new object, and other managers'
+// fields are if it is accepted in place of the whole object.
+func (w *write) isImmutable(ctx context.Context, live *unstructured.Unstructured) bool {
+	if !w.isValid(ctx) {
+		return false
+	}
+	alone := w.withSecrets(w.body())
+	alone.SetResourceVersion(live.GetResourceVersion())
+	_, err := w.client.Update(ctx, alone, w.options(true, false))
+	if apierrors.IsConflict(err) {
+		if live, err = w.client.Get(ctx, w.state.Ref); err == nil {
+			alone.SetResourceVersion(live.GetResourceVersion())
+			_, err = w.client.Update(ctx, alone, w.options(true, false))
+		}
+	}
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err)
+}
+
+// isValid reports whether the manifest could be created, were its name and its ports free.
+func (w *write) isValid(ctx context.Context) bool {
+	_, err := w.client.Create(ctx, w.withSecrets(w.body()), w.options(true, false))
+	return err == nil || apierrors.IsAlreadyExists(err) || isTaken(err)
+}
+
+type definition struct {
+	server string
+	kind   schema.GroupKind
+}
+
+// noteDefinition remembers a CRD that is about to change. Until it has, the server would judge its objects by the old
+// schema, and refuse the very field that the change adds.
+func (e *Engine) noteDefinition(client *kube.Client, spec Spec) {
+	if groupKind(spec.Ref()) == definitionKind {
+		group, _ := mapAt(spec.Object, "spec")["group"].(string)
+		kind, _ := mapAt(spec.Object, "spec", "names")["kind"].(string)
+		e.redefined.Store(definition{client.Server(), schema.GroupKind{Group: group, Kind: kind}}, true)
+	}
+}
+
+func (e *Engine) isRedefined(client *kube.Client, ref kube.Ref) bool {
+	_, found := e.redefined.Load(definition{client.Server(), groupKind(ref)})
+	return found
+}

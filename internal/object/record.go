@@ -1,0 +1,147 @@
+package object
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/kube"
+)
+
+// hasRecord reports whether the object carries claims of this state. A plain object of our own needs none.
+func (s State) hasRecord() bool { return s.Adopted || s.WriteOnly != nil }
+
+func (s State) store(client *kube.Client) claim.Store {
+	return claim.Store{Client: client, CompanionNamespace: s.CompanionNamespace}
+}
+
+// claimant is the id under which the record knows this state. An object has only one owner.
+func (s State) claimant() string {
+	if s.Adopted {
+		return s.Holder
+	}
+	return "owner"
+}
+
+func (w *write) holder() claim.Holder {
+	holder := claim.Holder{ID: w.state.claimant(), Manager: w.state.Manager, NoUndo: !w.state.Adopted, Force: w.spec.Force}
+	if w.secrets != nil {
+		holder.WriteOnly, holder.Version = w.secrets, w.spec.WriteOnlyVersion
+	}
+	return holder
+}
+
+func (w *write) scope() claim.Scope {
+	if w.prior.WriteOnly != nil || w.secrets != nil {
+		return claim.WithCompanion
+	}
+	return claim.CompanionIfAllowed
+}
+
+func (w *write) overWithRecord(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	ledger, err := w.state.store(w.client).Open(ctx, live, w.scope())
+	if err != nil {
+		return nil, err
+	}
+	w.resumed = w.resumed || ledger.Stored(w.state.claimant())
+	body, rewrite, err := w.bodyOver(live, ledger)
+	if err != nil {
+		return nil, err
+	}
+	holder, claims := w.holder(), claim.Leaves(w.secrets, true)
+	if holder.KeepSecrets = !rewrite; holder.KeepSecrets && w.prior.WriteOnly != nil {
+		w.state.WriteOnly = w.prior.WriteOnly
+	}
+	var expected map[string]any
+	if w.state.Adopted {
+		// Only the server knows which lists it merges by entry, and so what the write will displace.
+		rehearsed, err := w.client.Apply(ctx, body, w.options(true, true))
+		if err != nil {
+			return nil, err
+		}
+		expected, claims = rehearsed.Object, w.adoptionClaims(rehearsed.Object)
+	}
+
+	live, err = ledger.Around(ctx, holder, claims, expected, func(resourceVersion string) (*unstructured.Unstructured, error) {
+		body.SetResourceVersion(resourceVersion)
+		return w.apply(ctx, body, ledger.Live())
+	})
+	w.noteRevision(ledger)
+	return live, err
+}
+
+// recordSecrets puts the write-only values of an object that was just created on record.
+func (w *write) recordSecrets(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if w.secrets == nil {
+		return live, nil
+	}
+	var recorded *unstructured.Unstructured
+	err := persist(ctx, func() error {
+		ledger, err := w.state.store(w.client).Open(ctx, live, claim.WithCompanion)
+		if err != nil {
+			return err
+		}
+		recorded, err = ledger.Around(ctx, w.holder(), claim.Leaves(w.secrets, true), nil, nil)
+		w.noteRevision(ledger)
+		if isStale(err) {
+			// The controller of a new object is usually quicker.
+			fresh, err := w.client.Get(ctx, w.state.Ref)
+			if err != nil {
+				return err
+			}
+			live = fresh
+		}
+		return err
+	})
+	return recorded, err
+}
+
+func (w *write) noteRevision(ledger *claim.Ledger) {
+	if holding := ledger.Holding(w.state.claimant()); holding != nil && w.secrets != nil {
+		w.state.Revision = holding.Revision
+	}
+}
+
+// adoptionClaims claims all that the write's manager owns in object. What holds a write-only value is secret as a whole.
+func (w *write) adoptionClaims(object map[string]any) []claim.Claim {
+	claims := claim.Owned(object, w.state.Manager)
+	for i, c := range claims {
+		claims[i].Secret = c.Op == claim.Equal && w.state.WriteOnly.along(c.Path, object) != nil
+	}
+	return claims
+}
+
+// sharesSecrets reports whether a changed manifest may have changed a list that the server replaces whole, and that
+// is on record as one secret because some of it is write-only. Such a list can only be written anew.
+func (w *write) sharesSecrets(ledger *claim.Ledger) bool {
+	return w.state.Adopted && slices.ContainsFunc(heldSecrets(ledger, w.state), func(held claim.Held) bool {
+		was, _ := held.Path.Get(w.prior.Applied)
+		now, _ := held.Path.Get(w.state.Applied)
+		_, isList := now.([]any)
+		return isList && !equal(was, now)
+	})
+}
+
+func heldSecrets(ledger *claim.Ledger, state State) []claim.Held {
+	holding := ledger.Holding(state.claimant())
+	if holding == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(holding.Claims), func(held claim.Held) bool { return !held.Secret })
+}
+
+// secretDrift names the write-only paths that are not as they were written: all of them, if the record is lost.
+func secretDrift(ledger *claim.Ledger, state State) []string {
+	if len(heldSecrets(ledger, state)) == 0 {
+		return state.WriteOnly.paths("", ledger.Object())
+	}
+	var drift []string
+	for _, held := range ledger.Drifted(state.claimant()) {
+		if held.Secret {
+			drift = append(drift, held.String())
+		}
+	}
+	return drift
+}

@@ -1,0 +1,145 @@
+package object
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/field"
+	"terraform-provider-farrier/internal/kube"
+)
+
+// Spec is what a resource wants an object to be.
+type Spec struct {
+	// Object is the manifest, with a name or a generateName. Nulls in it mean "not set".
+	Object map[string]any
+	// WriteOnly is merged over Object, lists of named entries by name, and is stored nowhere.
+	WriteOnly map[string]any
+	// WriteOnlyVersion, if set, makes a new version, and not a new value, the reason to write WriteOnly.
+	WriteOnlyVersion string
+
+	// Manager is the field manager, or empty for the default.
+	Manager string
+	// Force takes over fields that another manager owns. Repairing drift does so without it.
+	Force bool
+	// Adopt takes over an object that is there already, instead of refusing it.
+	Adopt bool
+	// Computed names the fields that others may change once they are written.
+	Computed []field.Path
+	// CompanionNamespace holds the companion Secret of a cluster-scoped object.
+	CompanionNamespace string
+
+	// Partial says, at plan, that some values are unknown and were left out.
+	Partial bool
+	// NoBaseline is for a caller that finds the drift of plain fields itself.
+	NoBaseline bool
+}
+
+// Ref names the object as the manifest does.
+func (s Spec) Ref() kube.Ref { return kube.RefOf(&unstructured.Unstructured{Object: s.Object}) }
+
+func (s Spec) generateName() string {
+	prefix, _ := mapAt(s.Object, "metadata")["generateName"].(string)
+	return prefix
+}
+
+var identity = []field.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "generateName"}, {"metadata", "namespace"}}
+
+// Validate finds what is wrong without asking a cluster.
+func (s Spec) Validate() error {
+	for _, path := range identity {
+		value := path.Get(s.Object)
+		if _, ok := value.(string); !ok && value != nil {
+			return fmt.Errorf("%s must be a string; put it in quotes", path)
+		}
+		if over := path.Get(s.WriteOnly); over != nil && !equal(over, value) && !s.Partial {
+			return fmt.Errorf("%s cannot be write-only, because it names the object; set it in the manifest", path)
+		}
+	}
+	ref := s.Ref()
+	if _, isList := s.Object["items"].([]any); isList && strings.HasSuffix(ref.Kind, "List") && ref.Name == "" {
+		return errors.New("this is a list of objects; split it with manifest_decode_multi and use for_each")
+	}
+	switch {
+	case s.Partial:
+	case ref.APIVersion == "":
+		return errors.New("apiVersion is missing")
+	case ref.Kind == "":
+		return errors.New("kind is missing")
+	case ref.Name == "" && s.generateName() == "":
+		return errors.New("metadata.name is missing")
+	}
+	if ref.IsSecret() {
+		return errors.Join(validateContent(s.Object), validateContent(s.WriteOnly))
+	}
+	return nil
+}
+
+// serverFields are in a manifest only because it was exported from a cluster.
+var serverFields = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink", "managedFields",
+}
+
+// sendable copies a document without what must not be sent.
+func sendable(document map[string]any, ref kube.Ref) map[string]any {
+	document = clone(document)
+	metadata := mapAt(document, "metadata")
+	for _, name := range serverFields {
+		delete(metadata, name)
+	}
+	delete(mapAt(metadata, "annotations"), OwnerAnnotation)
+	delete(mapAt(metadata, "annotations"), claim.Annotation)
+	for _, name := range []string{"labels", "annotations"} {
+		if entries := mapAt(metadata, name); entries != nil && len(entries) == 0 {
+			delete(metadata, name)
+		}
+	}
+	// Vendors' bundles give aggregated roles an empty list of rules, which a controller then fills.
+	if rules, _ := document["rules"].([]any); len(rules) == 0 && ref.Kind == "ClusterRole" && document["aggregationRule"] != nil {
+		delete(document, "rules")
+	}
+	if ref.IsSecret() {
+		encodeContent(document)
+	}
+	return document
+}
+
+// secrets gives the write-only values as they are sent, or nil if there are none.
+func (s Spec) secrets() map[string]any {
+	document := sendable(s.WriteOnly, s.Ref())
+	for _, path := range identity {
+		parent, _ := path[:len(path)-1].Get(document).(map[string]any)
+		delete(parent, path[len(path)-1].(string))
+	}
+	maps.DeleteFunc(document, func(_ string, value any) bool { return maskOf(value) == nil })
+	if len(document) == 0 {
+		return nil
+	}
+	return document
+}
+
+// holder identifies the resource by its configuration, since a provider never learns a resource's address. It ends up
+// on the object, so it must not depend on a Secret's values.
+func (s Spec) holder() string {
+	document := sendable(s.Object, s.Ref())
+	if s.Ref().IsSecret() {
+		document["data"] = slices.Sorted(maps.Keys(mapAt(document, "data")))
+		delete(mapAt(document, "metadata", "annotations"), lastApplied)
+	}
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode([]any{document, s.Adopt, s.Manager}) // Plain values always encode.
+	return hex.EncodeToString(hash.Sum(nil)[:10])
+}
+
+func groupKind(ref kube.Ref) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
+}

@@ -1,0 +1,133 @@
+package object
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"terraform-provider-farrier/internal/field"
+	"terraform-provider-farrier/internal/kube"
+)
+
+const stateVersion = 1
+
+// State is what a resource remembers of its object between runs. It holds no write-only value, and nothing that was
+// read from a Secret's content.
+type State struct {
+	Ref kube.Ref  `json:"ref"`
+	UID types.UID `json:"uid,omitempty"`
+	// Holder is the digest in the owner annotation, or the holder of an adopted object's claims.
+	Holder  string `json:"holder,omitempty"`
+	Manager string `json:"manager,omitempty"`
+	Adopted bool   `json:"adopted,omitempty"`
+
+	// Applied is the manifest as it was last written, and Baseline the server's spelling of it, unless that is the same.
+	Applied    map[string]any `json:"applied,omitempty"`
+	Baseline   map[string]any `json:"baseline,omitzero"`
+	NoBaseline bool           `json:"noBaseline,omitempty"`
+	Computed   []string       `json:"computed,omitempty"`
+
+	// WriteOnly outlines the write-only values, and Revision changes with each write of them.
+	WriteOnly          Mask   `json:"writeOnly,omitempty"`
+	Revision           string `json:"revision,omitempty"`
+	CompanionNamespace string `json:"companionNamespace,omitempty"`
+
+	// Inherited says that the applied fields still belong to whoever managed the object before an import or a move.
+	// The next write takes them over, along with all that Predecessors own.
+	Inherited    bool     `json:"inherited,omitempty"`
+	Predecessors []string `json:"predecessors,omitempty"`
+	// Unverified says that Baseline and Adopted are guesses, to be settled by a look at the object.
+	Unverified bool `json:"unverified,omitempty"`
+
+	// Propagation is what deleting the object does to its dependents. The default is Background.
+	Propagation metav1.DeletionPropagation `json:"propagation,omitempty"`
+}
+
+type storedState struct {
+	Version int `json:"version"`
+	State
+}
+
+// Encode gives the state as JSON, with a format version.
+func (s State) Encode() []byte {
+	encoded, _ := json.Marshal(storedState{stateVersion, s}) // Plain values always encode.
+	return encoded
+}
+
+// DecodeState reads what Encode gave.
+func DecodeState(encoded []byte) (State, error) {
+	var stored storedState
+	err := kubejson.Unmarshal(encoded, &stored)
+	switch {
+	case stored.Version > stateVersion:
+		return State{}, fmt.Errorf("the resource's private state has format %d, and this Farrier reads up to %d; upgrade the provider", stored.Version, stateVersion)
+	case err != nil || stored.Version < 1:
+		return State{}, errors.New("the resource's private state is damaged; remove the resource from the state and import it")
+	}
+	return stored.State, nil
+}
+
+// Recover rebuilds the state that Terraform withholds from the delete of a tainted resource.
+func Recover(spec Spec, uid types.UID) State {
+	return State{
+		Ref: spec.Ref(), UID: uid, Holder: spec.holder(), Adopted: spec.Adopt, Applied: clone(spec.Object),
+		NoBaseline: spec.NoBaseline, CompanionNamespace: spec.CompanionNamespace, Unverified: true,
+	}
+}
+
+// Inherit gives the state of an object that another provider applied under the given field managers. The uid may be
+// empty. It needs no cluster.
+func Inherit(applied map[string]any, uid types.UID, managers ...string) State {
+	return State{
+		Ref: Spec{Object: applied}.Ref(), UID: uid, Applied: clone(applied), Inherited: true, Predecessors: managers, Unverified: true,
+	}
+}
+
+// Names reports whether spec is about this state's object, at whatever version of its kind.
+func (s State) Names(spec Spec) bool {
+	ref := spec.Ref()
+	if groupKind(ref) != groupKind(s.Ref) {
+		return false
+	}
+	// Only a state that has been compared with its object knows that an empty namespace means cluster-scoped.
+	scoped := s.Ref.Namespace != "" || s.Unverified
+	if scoped && cmp.Or(ref.Namespace, metav1.NamespaceDefault) != cmp.Or(s.Ref.Namespace, metav1.NamespaceDefault) {
+		return false
+	}
+	if ref.Name == "" {
+		return len(s.Ref.Name) == len(namePrefix(spec))+suffixLength && strings.HasPrefix(s.Ref.Name, namePrefix(spec))
+	}
+	return ref.Name == s.Ref.Name
+}
+
+// is reports whether live is this state's object. A restore from a backup gives it a new uid, but keeps its owner.
+func (s State) is(live *unstructured.Unstructured) bool {
+	return s.UID == "" || s.UID == live.GetUID() || !s.Adopted && s.Holder != "" && ownedBy(live, s.Holder)
+}
+
+// verified settles what a recovered or inherited state could only guess.
+func (s State) verified(live *unstructured.Unstructured) State {
+	s.Ref.Namespace, s.UID = live.GetNamespace(), live.GetUID()
+	if s.Unverified {
+		s.Adopted = s.Adopted && !ownedBy(live, s.Holder)
+		s.Baseline, s.Unverified = nil, false
+	}
+	return s
+}
+
+func (s State) computed() []field.Path {
+	var paths []field.Path
+	for _, text := range s.Computed {
+		if path, err := field.Parse(text); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,84 @@
+package object
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"terraform-provider-farrier/internal/kube"
+)
+
+// Server-side apply removes a field that is left out only if nobody else owns it. So before Farrier writes an object
+// that it did not write last, it moves the fields that it has inherited to its own manager.
+
+// inherits picks the fields of an entry of managedFields that belong to this state.
+func (s State) inherits(manager string) func(metav1.ManagedFieldsEntry, fieldpath.Path) bool {
+	applied := sendable(s.Applied, s.Ref)
+	return func(entry metav1.ManagedFieldsEntry, path fieldpath.Path) bool {
+		switch {
+		case entry.Subresource != "":
+			return false
+		case s.Manager != "" && s.Manager != manager && entry.Manager == s.Manager:
+			return entry.Operation == metav1.ManagedFieldsOperationApply
+		case !s.Inherited:
+			return false
+		case covers(applied, path):
+			return true
+		}
+		// A predecessor also owns the defaults that the server filled in for it. Its labels and data that are not in
+		// the manifest are another matter: other resources of that provider write them under the same name.
+		top, last := path[0].String(), path[len(path)-1].String()
+		return slices.Contains(s.Predecessors, entry.Manager) &&
+			(last == "."+lastApplied || !slices.Contains([]string{".metadata", ".data", ".binaryData", ".status"}, top))
+	}
+}
+
+// takeOver makes the write's manager the only owner of the fields that take picks, and of extra.
+func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, take func(metav1.ManagedFieldsEntry, fieldpath.Path) bool, extra *fieldpath.Set) (*unstructured.Unstructured, error) {
+	ours := metav1.ManagedFieldsEntry{
+		Manager: w.state.Manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: live.GetAPIVersion(), FieldsType: "FieldsV1",
+	}
+	var entries []metav1.ManagedFieldsEntry
+	owned, moved := extra, !extra.Empty()
+	for _, entry := range live.GetManagedFields() {
+		fields := fieldsOf(entry)
+		if entry.Manager == ours.Manager && entry.Operation == ours.Operation && entry.Subresource == "" {
+			ours, owned = entry, owned.Union(fields)
+			continue
+		}
+		taken := fieldpath.NewSet()
+		fields.Iterate(func(path fieldpath.Path) {
+			if take(entry, path) {
+				taken.Insert(path.Copy())
+			}
+		})
+		owned, moved = owned.Union(taken), moved || !taken.Empty()
+		if left := fields.Difference(taken); !left.Empty() {
+			entries = append(entries, withFields(entry, left))
+		}
+	}
+	if !moved {
+		return live, nil
+	}
+
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
+		"resourceVersion": live.GetResourceVersion(), "managedFields": append(entries, withFields(ours, owned)),
+	}})
+	if err != nil {
+		return nil, fmt.Errorf("encoding the field managers of %s: %w", w.state.Ref, err)
+	}
+	return w.client.Patch(ctx, w.state.Ref, types.MergePatchType, patch, kube.WriteOptions{FieldManager: ours.Manager, Hide: w.hide})
+}
+
+func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.ManagedFieldsEntry {
+	encoded, _ := fields.ToJSON() // The set was decoded from JSON.
+	entry.FieldsV1 = &metav1.FieldsV1{}
+	entry.FieldsV1.SetRawBytes(encoded)
+	return entry
+}

@@ -1,0 +1,158 @@
+package object
+
+import (
+	"cmp"
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/kube"
+)
+
+// write is one attempt to make an object what a spec says.
+type write struct {
+	client *kube.Client
+	spec   Spec
+	// prior is what was written before, and state what will have been.
+	prior, state State
+	secrets      map[string]any
+	// hide lists the values that no error may quote.
+	hide []string
+	// resumed says that this holder had written the object before.
+	resumed bool
+}
+
+// newWrite prepares the write of an object that is ours, or adopted if prior says so.
+func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write {
+	w := &write{client: client, spec: spec, prior: prior, secrets: spec.secrets()}
+	w.hide = appendStrings(nil, w.secrets)
+	w.state = State{
+		Ref: ref, UID: prior.UID, Holder: spec.holder(), Manager: cmp.Or(spec.Manager, kube.DefaultFieldManager), Adopted: prior.Adopted,
+		Applied: clone(spec.Object), NoBaseline: spec.NoBaseline, Propagation: prior.Propagation,
+		WriteOnly: maskOf(w.secrets), CompanionNamespace: spec.CompanionNamespace,
+	}
+	if prior.Adopted {
+		// Two appliers under one name would erase each other's fields, and the object's owner may be Farrier too.
+		w.state.Holder, w.state.Manager = prior.Holder, cmp.Or(spec.Manager, kube.DefaultFieldManager+"-"+prior.Holder[:8])
+	}
+	if prior.hasRecord() {
+		w.state.CompanionNamespace = prior.CompanionNamespace
+	}
+	for _, path := range spec.Computed {
+		w.state.Computed = append(w.state.Computed, path.String())
+	}
+	return w
+}
+
+// body gives the plain part of what is applied.
+func (w *write) body() *unstructured.Unstructured {
+	body := sendable(w.spec.Object, w.state.Ref)
+	if !w.state.Adopted {
+		mark := map[string]any{"annotations": map[string]any{OwnerAnnotation: ownerMark(w.state.Holder)}}
+		body["metadata"] = merge(body["metadata"], mark)
+	}
+	object := &unstructured.Unstructured{Object: body}
+	object.SetName(w.state.Ref.Name)
+	object.SetNamespace(w.state.Ref.Namespace)
+	return object
+}
+
+func (w *write) withSecrets(body *unstructured.Unstructured) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: clone(merge(body.Object, w.secrets).(map[string]any))}
+}
+
+func (w *write) options(dryRun, force bool) kube.WriteOptions {
+	return kube.WriteOptions{FieldManager: w.state.Manager, DryRun: dryRun, Force: force, Hide: w.hide}
+}
+
+// bodyOver gives all that is applied over live, and whether that has new write-only values. The ledger may be nil if
+// there are none, old or new.
+func (w *write) bodyOver(live *unstructured.Unstructured, ledger *claim.Ledger) (body *unstructured.Unstructured, rewrite bool, err error) {
+	body = w.body()
+	if w.prior.keepComputed(body.Object, w.spec, live) {
+		body.SetResourceVersion(live.GetResourceVersion())
+	}
+	body.SetUID(live.GetUID())
+	if ledger == nil {
+		return body, false, nil
+	}
+	for _, held := range heldSecrets(ledger, w.state) {
+		value, _ := held.Path.Get(live.Object)
+		w.hide = appendStrings(w.hide, value)
+	}
+	if w.secrets == nil || ledger.Stale(w.holder()) || w.sharesSecrets(ledger) {
+		return w.withSecrets(body), true, nil
+	}
+	return body, false, ledger.Carry(w.state.claimant(), body.Object)
+}
+
+// over writes an object that exists, and gives it as it is in the end.
+func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	live, err := w.takeOver(ctx, live, w.prior.inherits(w.state.Manager), fieldpath.NewSet())
+	if err != nil {
+		return nil, err
+	}
+	if w.prior.hasRecord() || w.state.hasRecord() {
+		return w.overWithRecord(ctx, live)
+	}
+	body, _, err := w.bodyOver(live, nil)
+	if err != nil {
+		return nil, err
+	}
+	return w.apply(ctx, body, live)
+}
+
+// apply sends body, and overrides the conflicts that it may.
+func (w *write) apply(ctx context.Context, body, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	force := w.spec.Force || w.state.Adopted
+	reply, err := w.client.Apply(ctx, body, w.options(false, force))
+	if len(conflicts(err)) > 0 {
+		if err := w.prior.newConflicts(w.client, err, live); err != nil {
+			return nil, err
+		}
+		force = true
+		reply, err = w.client.Apply(ctx, body, w.options(false, force))
+	}
+	if stale := staleDefaults(err, body.Object, live); apierrors.IsInvalid(err) && !stale.Empty() && !w.state.Adopted {
+		if live, err = w.client.Get(ctx, w.state.Ref); err == nil {
+			live, err = w.takeOver(ctx, live, State{}.inherits(""), stale)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if body.GetResourceVersion() != "" {
+			body.SetResourceVersion(live.GetResourceVersion())
+		}
+		return w.client.Apply(ctx, body, w.options(false, force))
+	}
+	return reply, err
+}
+
+// result completes the state from the object as the write left it.
+func (w *write) result(live *unstructured.Unstructured, warnings ...string) Result {
+	w.state.UID = live.GetUID()
+	w.state.Baseline = w.state.baseline(live)
+	return Result{State: w.state, Live: live, Warnings: warnings, resumed: w.resumed}
+}
+
+func appendStrings(all []string, value any) []string {
+	switch value := value.(type) {
+	case string:
+		return append(all, value)
+	case []any:
+		for _, item := range value {
+			all = appendStrings(all, item)
+		}
+	case map[string]any:
+		for key, child := range value {
+			// The name of a list entry is no secret, and a message needs it to point at a field.
+			if key != "name" {
+				all = appendStrings(all, child)
+			}
+		}
+	}
+	return all
+}
