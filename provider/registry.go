@@ -10,7 +10,9 @@ import (
 
 	"terraform-provider-farrier/datasources"
 	credentials "terraform-provider-farrier/ephemeral"
+	"terraform-provider-farrier/functions"
 	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/resources/manifest"
 	"terraform-provider-farrier/resources/nodes"
 	"terraform-provider-farrier/resources/patch"
 )
@@ -43,19 +45,29 @@ func (*Provider) EphemeralResources(context.Context) []func() ephemeral.Ephemera
 
 // Functions lists the functions.
 func (*Provider) Functions(context.Context) []func() function.Function {
-	return []func() function.Function{}
+	return []func() function.Function{
+		functions.NewManifestDecode,
+		functions.NewManifestDecodeMulti,
+		functions.NewManifestEncode,
+	}
 }
 
 // rawTypes lists the types that stand for Kubernetes objects.
 func rawTypes() tfraw.Types {
 	types := tfraw.Types{
 		Resources: map[string]tfraw.Resource{
-			"farrier_patch": patch.New(),
+			"farrier_manifest": manifest.New(),
+			"farrier_patch":    patch.New(),
 		},
 
-		DataSources: map[string]tfraw.DataSource{},
+		DataSources: map[string]tfraw.DataSource{
+			"farrier_resource":  datasources.Resource{},
+			"farrier_resources": datasources.Resources{},
+		},
 
-		Ephemerals: map[string]tfraw.Ephemeral{},
+		Ephemerals: map[string]tfraw.Ephemeral{
+			"farrier_resource": credentials.Resource{},
+		},
 	}
 	return types
 }

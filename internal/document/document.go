@@ -82,7 +82,8 @@ func IsJSON(text string) bool {
 func EncodeYAML(value any) (string, error) {
 	if hasMergeKey(value) {
 		// The encoder would leave this key unquoted, which makes it an instruction. JSON is YAML too.
-		return EncodeJSON(value)
+		text, err := EncodeJSON(value)
+		return text + "\n", err
 	}
 	text, err := yaml.Marshal(value)
 	if err != nil {

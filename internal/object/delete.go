@@ -94,6 +94,10 @@ func (s State) open(ctx context.Context, client *kube.Client) (State, *claim.Led
 	if err != nil {
 		return s, nil, err
 	}
+	// The owner annotation is not enough to delete by: a successor that this very resource made has it too.
+	if s.UID != "" && s.UID != live.GetUID() {
+		return s, nil, failure.New(failure.Gone, "cluster %q: %s was deleted and made again", client.Name(), s.Ref)
+	}
 	ledger, err := s.store(client).Open(ctx, live, claim.CompanionIfAllowed)
 	return s.verified(live), ledger, err
 }

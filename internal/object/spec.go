@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -66,7 +65,7 @@ func (s Spec) Validate() error {
 		}
 	}
 	ref := s.Ref()
-	if _, isList := s.Object["items"].([]any); isList && strings.HasSuffix(ref.Kind, "List") && ref.Name == "" {
+	if isList(s.Object) {
 		return errors.New("this is a list of objects; split it with manifest_decode_multi and use for_each")
 	}
 	switch {

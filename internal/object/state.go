@@ -46,6 +46,9 @@ type State struct {
 	// Unverified says that Baseline and Adopted are guesses, to be settled by a look at the object.
 	Unverified bool `json:"unverified,omitempty"`
 
+	// Unready says that the wait after the last write failed, so the next plan must not be empty.
+	Unready bool `json:"unready,omitempty"`
+
 	// Propagation is what deleting the object does to its dependents. The default is Background.
 	Propagation metav1.DeletionPropagation `json:"propagation,omitempty"`
 }

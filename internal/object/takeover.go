@@ -39,6 +39,17 @@ func (s State) inherits(manager string) func(metav1.ManagedFieldsEntry, fieldpat
 	}
 }
 
+// inheritedKeys gives the keys of an inherited Secret. Nobody owns those that were applied as stringData.
+func (s State) inheritedKeys() *fieldpath.Set {
+	keys := fieldpath.NewSet()
+	if s.Inherited && s.Ref.IsSecret() {
+		for key := range mapAt(sendable(s.Applied, s.Ref), "data") {
+			keys.Insert(fieldpath.MakePathOrDie("data", key))
+		}
+	}
+	return keys
+}
+
 // takeOver makes the write's manager the only owner of the fields that take picks, and of extra.
 func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, take func(metav1.ManagedFieldsEntry, fieldpath.Path) bool, extra *fieldpath.Set) (*unstructured.Unstructured, error) {
 	ours := metav1.ManagedFieldsEntry{

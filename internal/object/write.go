@@ -6,7 +6,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
@@ -91,7 +90,7 @@ func (w *write) bodyOver(live *unstructured.Unstructured, ledger *claim.Ledger) 
 
 // over writes an object that exists, and gives it as it is in the end.
 func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	live, err := w.takeOver(ctx, live, w.prior.inherits(w.state.Manager), fieldpath.NewSet())
+	live, err := w.takeOver(ctx, live, w.prior.inherits(w.state.Manager), w.prior.inheritedKeys())
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +106,8 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 
 // apply sends body, and overrides the conflicts that it may.
 func (w *write) apply(ctx context.Context, body, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	force := w.spec.Force || w.state.Adopted
+	// Where nobody has managed an inherited object, the server makes up an owner for all of it.
+	force := w.spec.Force || w.state.Adopted || w.prior.Inherited && len(live.GetManagedFields()) == 0
 	reply, err := w.client.Apply(ctx, body, w.options(false, force))
 	if len(conflicts(err)) > 0 {
 		if err := w.prior.newConflicts(w.client, err, live); err != nil {

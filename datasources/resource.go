@@ -1,0 +1,45 @@
+package datasources
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/tfobject"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfvalue"
+)
+
+// Resource is the data source farrier_resource.
+type Resource struct{}
+
+// Schema implements tfraw.DataSource.
+func (Resource) Schema() *tfprotov6.Schema {
+	return tfobject.LookupSchema("Reads any Kubernetes object. A Secret's data and write-only values are left out: the ephemeral `farrier_resource` gives them.",
+		tfraw.Computed("object", tftypes.DynamicPseudoType, "The object, without `metadata.managedFields`."))
+}
+
+// Validate implements tfraw.DataSource.
+func (Resource) Validate(_ context.Context, call *tfraw.Call) { tfobject.ValidateLookup(call) }
+
+// Read implements tfraw.DataSource.
+func (Resource) Read(ctx context.Context, call *tfraw.Call) {
+	tfobject.Lookup(ctx, call, func(live *unstructured.Unstructured) error {
+		visible, err := conceal(call, live)
+		call.State.Set("object", tfvalue.FromGo(visible))
+		return err
+	}, nil)
+}
+
+// conceal gives what state may hold of an object, and says where to get a Secret's data.
+func conceal(call *tfraw.Call, live *unstructured.Unstructured) (map[string]any, error) {
+	if kube.RefOf(live).IsSecret() {
+		call.Diagnostics.AddWarning("Secret read without its data",
+			`A data source is stored in the state, so Farrier leaves a Secret's data out of it. To use the data, read it with ephemeral "farrier_resource".`)
+	}
+	return object.Conceal(live)
+}

@@ -1,0 +1,67 @@
+package datasources
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfobject"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfvalue"
+)
+
+// Resources is the data source farrier_resources.
+type Resources struct{}
+
+// Schema implements tfraw.DataSource.
+func (Resources) Schema() *tfprotov6.Schema {
+	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
+		DescriptionKind: tfprotov6.StringKindMarkdown,
+		Description:     "Lists Kubernetes objects of one kind. Secrets' data and write-only values are left out: the ephemeral `farrier_resource` gives them.",
+		Attributes: append(tfobject.KindAttributes(),
+			tfraw.Optional("namespace", tftypes.String, "The namespace to list. Defaults to all."),
+			tfraw.Optional("label_selector", tftypes.String, "A label selector, such as `app=web,tier!=cache`."),
+			tfraw.Optional("field_selector", tftypes.String, "A field selector, such as `status.phase=Running`."),
+			tfraw.Computed("objects", tftypes.DynamicPseudoType, "All objects that match, without `metadata.managedFields`."),
+		),
+	}}
+}
+
+// Validate implements tfraw.DataSource.
+func (Resources) Validate(_ context.Context, call *tfraw.Call) {
+	if _, err := labels.Parse(call.Config.String("label_selector")); err != nil {
+		call.Diagnostics.AddAttributeError(path.Root("label_selector"), "Invalid label_selector", err.Error())
+	}
+	if _, err := fields.ParseSelector(call.Config.String("field_selector")); err != nil {
+		call.Diagnostics.AddAttributeError(path.Root("field_selector"), "Invalid field_selector", err.Error())
+	}
+}
+
+// Read implements tfraw.DataSource.
+func (Resources) Read(ctx context.Context, call *tfraw.Call) {
+	config := call.Config
+	tfcluster.Visit(ctx, call.Fleet, config.String(tfcluster.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+		listed, err := on.List(ctx, kube.Query{
+			APIVersion: config.String("api_version"), Kind: config.String("kind"), Namespace: config.String("namespace"),
+			LabelSelector: config.String("label_selector"), FieldSelector: config.String("field_selector"),
+		})
+		if err != nil {
+			return err
+		}
+		objects := make([]any, len(listed))
+		for i, live := range listed {
+			if objects[i], err = conceal(call, live); err != nil {
+				return err
+			}
+		}
+		call.State.Set("objects", tfvalue.FromGo(objects))
+		return nil
+	}, nil)
+}

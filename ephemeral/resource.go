@@ -1,0 +1,38 @@
+package ephemeral
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/tfobject"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfvalue"
+)
+
+// Resource is the ephemeral resource farrier_resource.
+type Resource struct{}
+
+// Schema implements tfraw.Ephemeral.
+func (Resource) Schema() *tfprotov6.Schema {
+	object := tfraw.Computed("object", tftypes.DynamicPseudoType,
+		"The object, without `metadata.managedFields`. While the cluster's connection is unknown it has only its name, so set `after` or use `try`.")
+	object.Sensitive = true
+	return tfobject.LookupSchema("Reads any Kubernetes object, a Secret's data included, and stores nothing.",
+		object, tfraw.Optional("after", tftypes.DynamicPseudoType, afterAttribute().GetMarkdownDescription()))
+}
+
+// Validate implements tfraw.Ephemeral.
+func (Resource) Validate(_ context.Context, call *tfraw.Call) { tfobject.ValidateLookup(call) }
+
+// Open implements tfraw.Ephemeral.
+func (Resource) Open(ctx context.Context, call *tfraw.Call) {
+	give := func(live *unstructured.Unstructured) { call.State.Set("object", tfvalue.FromGo(live.Object)) }
+	tfobject.Lookup(ctx, call, func(live *unstructured.Unstructured) error {
+		live.SetManagedFields(nil)
+		give(live)
+		return nil
+	}, func() { give(tfobject.LookupRef(call.Config).Object()) })
+}

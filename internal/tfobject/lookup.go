@@ -1,0 +1,94 @@
+package tfobject
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/tfwait"
+)
+
+// KindAttributes are the arguments with which every read starts.
+func KindAttributes() []*tfprotov6.SchemaAttribute {
+	return []*tfprotov6.SchemaAttribute{
+		tfcluster.RawAttribute(),
+		tfraw.Required("api_version", tftypes.String, "The API version, such as `apps/v1`."),
+		tfraw.Required("kind", tftypes.String, "The kind."),
+	}
+}
+
+// LookupSchema is the schema of a read of one object, with the given attributes added.
+func LookupSchema(description string, attributes ...*tfprotov6.SchemaAttribute) *tfprotov6.Schema {
+	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
+		Description: description, DescriptionKind: tfprotov6.StringKindMarkdown,
+		Attributes: append(KindAttributes(), attributes...),
+		BlockTypes: []*tfprotov6.SchemaNestedBlock{
+			tfraw.SingleBlock("metadata", "The object to read. Required.",
+				tfraw.Required("name", tftypes.String, "Its name."),
+				tfraw.Optional("namespace", tftypes.String, "Its namespace. Defaults to `default` for a kind that has one."),
+			),
+			tfwait.Block(), tfcluster.RawTimeouts("read"),
+		},
+	}}
+}
+
+// ValidateLookup checks a configuration of LookupSchema.
+func ValidateLookup(call *tfraw.Call) {
+	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	wait, err := tfwait.Decode(call.Config.Get("wait"))
+	if err == nil {
+		err = wait.Validate(call.Config.String("kind"))
+	}
+	if call.Config.IsNull("metadata") {
+		err = errors.New(`a metadata block is required, as in metadata { name = "example" }`)
+	}
+	if err != nil {
+		tfcluster.Report(&call.Diagnostics, "Invalid configuration", err)
+	}
+}
+
+// LookupRef names the object of a configuration of LookupSchema.
+func LookupRef(config *tfraw.Values) kube.Ref {
+	metadata := tfvalue.Block(config.Get("metadata"))
+	return kube.Ref{
+		APIVersion: config.String("api_version"), Kind: config.String("kind"),
+		Namespace: tfvalue.String(metadata["namespace"]), Name: tfvalue.String(metadata["name"]),
+	}
+}
+
+// Lookup reads the object of a configuration of LookupSchema and hands it to found. With a wait block, even an empty
+// one, it also waits for the object to exist. placeholders is tfcluster.Visit's.
+func Lookup(ctx context.Context, call *tfraw.Call, found func(*unstructured.Unstructured) error, placeholders func()) {
+	if !call.Config.IsNull("wait") || !call.Config.IsNull("timeouts") {
+		var cancel context.CancelFunc
+		ctx, cancel = tfcluster.TimeoutOf(call.Config, "read").Start(ctx)
+		defer cancel()
+	}
+	tfcluster.Visit(ctx, call.Fleet, call.Config.String(tfcluster.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+		live, err := lookup(ctx, on.Client, call.Config)
+		if err != nil {
+			return err
+		}
+		return found(live)
+	}, placeholders)
+}
+
+func lookup(ctx context.Context, client *kube.Client, config *tfraw.Values) (*unstructured.Unstructured, error) {
+	if config.IsNull("wait") {
+		return client.Get(ctx, LookupRef(config))
+	}
+	wait, err := tfwait.Decode(config.Get("wait"))
+	if err != nil {
+		return nil, err
+	}
+	wait.Hide = true
+	return wait.Await(ctx, client, LookupRef(config), nil)
+}

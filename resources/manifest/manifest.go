@@ -1,0 +1,68 @@
+// Package manifest is the resource farrier_manifest.
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfobject"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfwait"
+)
+
+// New gives the resource type.
+func New() tfraw.Resource { return resource{&tfobject.Lifecycle{Form: form{}}} }
+
+type resource struct{ *tfobject.Lifecycle }
+
+func (resource) Schema() *tfprotov6.Schema {
+	text, dynamic := tftypes.String, tftypes.DynamicPseudoType
+	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
+		DescriptionKind: tfprotov6.StringKindMarkdown,
+		Description:     "Any Kubernetes object, by server-side apply. Its cluster, its CRD and its namespace may be created in the same run.",
+		Attributes: append(tfobject.Attributes(),
+			tfraw.Required("manifest", dynamic, "The object, or YAML or JSON text. A null means \"not set\"."),
+			tfraw.WriteOnly("manifest_wo", dynamic, "Merged over `manifest`, lists of named entries by `name`, and never stored or shown."),
+			tfraw.Optional("manifest_wo_version", text, "For values that are fresh on every run: `manifest_wo` is then written only when this changes, or on drift."),
+			tfraw.Optional("adopt", tftypes.Bool, "If the object exists, set our fields of it instead of failing. Destroy then gives back what was there and leaves the object."),
+			tfraw.Optional("on_destroy", text, "`delete` (the default) or `keep`."),
+			tfraw.Optional("computed_fields", tftypes.List{ElementType: text}, "Fields that others may change once they are written, such as `spec.replicas`."),
+			tfraw.Optional("companion_namespace", text, "Where the record of a cluster-scoped object's write-only values is kept. Defaults to `kube-system`."),
+			tfraw.Computed("status", dynamic, "The object's status."),
+		),
+		BlockTypes: []*tfprotov6.SchemaNestedBlock{
+			tfraw.SingleBlock("field_manager", "How the fields are owned.",
+				tfraw.Optional("force_conflicts", tftypes.Bool, "Take over a newly configured field that another manager has set to something else."),
+				tfraw.Optional("name", text, "The manager's name. Defaults to `farrier`."),
+			),
+			tfwait.Block(), tfcluster.RawTimeouts("create", "update", "delete"),
+		},
+	}}
+}
+
+func (resource) Validate(_ context.Context, call *tfraw.Call) {
+	call.OneOf("on_destroy", "delete", "keep")
+	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	if err := validate(call.Config); err != nil {
+		tfcluster.Report(&call.Diagnostics, "Invalid manifest", err)
+	}
+}
+
+func validate(config *tfraw.Values) error {
+	desired, err := form{}.Decode(config)
+	if err != nil {
+		return err
+	}
+	if desired.WriteOnlyVersion != "" && !desired.Secretive {
+		return errors.New("manifest_wo_version is set without manifest_wo")
+	}
+	if err := desired.Wait.Validate(desired.Ref().Kind); err != nil {
+		return fmt.Errorf("wait: %w", err)
+	}
+	return desired.Validate()
+}
