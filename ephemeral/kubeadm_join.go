@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kubeadm"
 	"terraform-provider-farrier/internal/retry"
 	"terraform-provider-farrier/internal/tfcluster"
@@ -56,7 +56,7 @@ func (*kubeadmJoin) Schema(ctx context.Context, _ ephemeral.SchemaRequest, respo
 			"expires_at":   result("When the token expires, in RFC 3339."),
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
-			OpenDescription: "How long to wait for a control plane that is starting; `2m` unless set.",
+			OpenDescription: "How long to wait for a control plane that is starting; `2m` unless set, or a few seconds where `when_unreachable` lets the run go on.",
 		})},
 	}
 }
@@ -69,29 +69,44 @@ func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, r
 		return
 	}
 	// With any more than brief patience a cluster that is starting is waited for, and one that is dead still fails soon.
-	limit := cmp.Or(given, joinTimeout)
-	ctx, cancel := context.WithTimeoutCause(retry.WithPatience(ctx, cmp.Or(given, 2*retry.Brief)), limit,
+	limit, patience := cmp.Or(given, joinTimeout), 2*retry.Brief
+	skips := j.fleet.Policy(model.Cluster.ValueString(), "").Skips()
+	if skips {
+		patience = retry.Brief
+	}
+	ctx, cancel := context.WithTimeoutCause(retry.WithPatience(ctx, cmp.Or(given, patience)), limit,
 		fmt.Errorf("timed out after %s; timeouts.open allows more", limit))
 	defer cancel()
 
-	open := func(ctx context.Context, on *cluster.Cluster) error {
-		discovery, err := kubeadm.Discover(ctx, on.Client)
-		if err != nil {
-			return err
-		}
-		// The lease comes first, so that a token whose reply is lost or interrupted is revoked too.
-		token := kubeadm.NewToken()
-		keepLease(ctx, response, j.fleet.Leases.Add(func(ctx context.Context) error { return token.Revoke(ctx, on.Client) }))
-		grant, err := kubeadm.MakeValid(ctx, on.Client, token, ttlOf(model.TTL), kubeadm.Grant{})
-		model.set(discovery.JoinCommand(token), token.Text(), discovery, grant.Expires)
+	switch err := j.join(ctx, &model, response); {
+	case failure.Is(err, failure.Unreachable) && skips:
+		response.Diagnostics.AddWarning("No join token",
+			fmt.Sprintf("%v.\n\nAs when_unreachable says, the run goes on, with a join command that fails.", err))
+		fallthrough
+	case failure.Is(err, failure.Unknown):
+		model.set(placeholderCommand, placeholder, kubeadm.Discovery{Endpoint: placeholder + ".invalid:443", CACertHashes: []string{placeholder}}, time.Now())
+	case err != nil:
+		tfcluster.Report(&response.Diagnostics, "Cannot make a join token", err)
+		return
+	}
+	response.Diagnostics.Append(response.Result.Set(ctx, model)...)
+}
+
+func (j *kubeadmJoin) join(ctx context.Context, model *kubeadmJoinModel, response *ephemeral.OpenResponse) error {
+	on, err := j.fleet.Resolve(ctx, model.Cluster.ValueString(), "")
+	if err != nil {
 		return err
 	}
-	placeholders := func() {
-		model.set(placeholderCommand, placeholder, kubeadm.Discovery{Endpoint: placeholder + ".invalid:443", CACertHashes: []string{placeholder}}, time.Now())
+	discovery, err := kubeadm.Discover(ctx, on.Client)
+	if err != nil {
+		return err
 	}
-	if tfcluster.Visit(ctx, j.fleet, model.Cluster.ValueString(), &response.Diagnostics, open, placeholders) {
-		response.Diagnostics.Append(response.Result.Set(ctx, model)...)
-	}
+	// The lease comes first, so that a token whose reply is lost or interrupted is revoked too.
+	token := kubeadm.NewToken()
+	keepLease(ctx, response, j.fleet.Leases.Add(func(ctx context.Context) error { return token.Revoke(ctx, on.Client) }))
+	grant, err := kubeadm.MakeValid(ctx, on.Client, token, ttlOf(model.TTL), kubeadm.Grant{})
+	model.set(discovery.JoinCommand(token), token.Text(), discovery, grant.Expires)
+	return err
 }
 
 func (m *kubeadmJoinModel) set(command, token string, discovery kubeadm.Discovery, expires time.Time) {

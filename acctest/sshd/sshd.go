@@ -34,7 +34,7 @@ type Server struct {
 	Port int
 	User string
 	Key  Key    // the user's
-	Dir  string // for the host's files; programs in it come first in the PATH of commands
+	Dir  string // where commands run; programs in it come first in their PATH
 
 	// HostKey is Ed25519. The server also has an ECDSA key, which a Go client would choose unless told otherwise.
 	HostKey Key
@@ -84,20 +84,22 @@ func Start(t testing.TB, settings ...string) *Server {
 	check(t, err)
 	t.Cleanup(func() { check(t, os.RemoveAll(s.Dir)) })
 
+	program := tools.SSHD.Require(t)
 	other, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(t, err)
 	config := s.WriteFile("sshd_config", strings.Join(append(settings,
 		"HostKey "+s.WriteFile("host_ecdsa", encode(t, other).Private),
 		"HostKey "+s.WriteFile("host_ed25519", s.HostKey.Private),
 		"AuthorizedKeysFile "+s.WriteFile("authorized_keys", s.Key.Public),
-		"SetEnv PATH="+s.Dir+":/usr/bin:/bin",
+		fmt.Sprintf(`SetEnv "PATH=%s:/usr/bin:/bin:%s"`, s.Dir, filepath.Dir(program)), // scp is beside sshd
+		"ForceCommand cd "+s.Dir+` && exec /bin/sh -c "$SSH_ORIGINAL_COMMAND"`,
 		"PermitOpen "+Host+":*",
 		"AuthenticationMethods publickey",
 		"PermitUserRC no",
 		"StrictModes no",
 		"LogLevel VERBOSE",
 	), "\n")+"\n")
-	s.command = []string{tools.SSHD.Require(t), "-i", "-f", config, "-E", s.WriteFile("log", "")}
+	s.command = []string{program, "-i", "-f", config, "-E", s.WriteFile("log", "")}
 	s.chooseUser()
 
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(Host)})

@@ -19,7 +19,8 @@ func Report(diagnostics *diag.Diagnostics, summary string, err error) {
 	case classified.Kind == failure.Unknown:
 		detail += "\n\nAdd depends_on for the resources that the provider block refers to, so that this waits until apply."
 	case classified.Kind == failure.Unreachable && classified.Starting:
-		detail += "\n\nThe cluster is not up yet. Make this depend on its nodes, or allow more time in timeouts."
+		detail += "\n\nThe cluster is not up yet. Make this depend on its nodes, or allow more time in timeouts. " +
+			"If it is down, when_unreachable in the provider block lets the run go on without it."
 	case classified.Kind == failure.Unreachable && classified.Outage:
 		detail += "\n\nThe state is unchanged. Try again when the cluster answers. To plan without it, set when_unreachable = \"skip\" " +
 			"in the provider block; to destroy resources of a cluster that is dead for good, \"forget\"."

@@ -100,7 +100,7 @@ func (r *tokenResource) ModifyPlan(ctx context.Context, request resource.ModifyP
 	if next == nil {
 		return
 	}
-	if outlook.Unsettled || stale || !request.Plan.Raw.Equal(request.State.Raw) {
+	if outlook.Unsettled || outlook.Seen && stale || !request.Plan.Raw.Equal(request.State.Raw) {
 		unknown := types.StringUnknown()
 		next.Resolved, next.TokenID, next.UID, next.ExpiresAt, next.Revision = unknown, unknown, unknown, unknown, unknown
 		next.CACertHash, next.Endpoint = unknown, unknown

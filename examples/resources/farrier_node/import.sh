@@ -1,0 +1,1 @@
+terraform import farrier_node.worker 'cluster=lab,worker-01'
