@@ -143,3 +143,14 @@ resource "kubernetes_namespace_v1" "a" {}`)
 		w.Try("validate").ExpectError(`"kubernetes_version" is required`, `"metadata" blocks are required`)
 	})
 }
+
+func TestTheLeakCheckReadsTheRealProvidersTraceLog(t *testing.T) {
+	harness.Run(t, func(t *testing.T, outer *harness.Workspace) {
+		seen := &witness{T: t}
+		w := harness.New(seen, outer.CLI)
+		w.Config(`output "a" { value = provider::farrier::manifest_encode({ apiVersion = "v1", kind = "Pod", metadata = { name = "a" } }) }`)
+		w.Plan()
+		w.Forbid("tf_rpc=CallFunction")
+		seen.expect(`the trace log of command 1 (plan) holds the secret "tf_r"`)
+	})
+}

@@ -129,10 +129,12 @@ func (s *Server) chooseUser() {
 		return
 	}
 	s.User = "farrier"
-	passwd := s.WriteFile("passwd", fmt.Sprintf("%s:x:1000:1000::%s:/bin/sh\n", s.User, s.Dir))
+	// Every group from outside shows as 65534. With that as the user's, and no group "tty", sshd need not chown a terminal.
+	s.WriteFile("passwd", fmt.Sprintf("%s:x:1000:65534::%s:/bin/sh\n", s.User, s.Dir))
+	s.WriteFile("group", s.User+":x:65534:\n")
 	enter := []string{
-		"unshare", "--map-user=1000", "--map-group=1000", "--mount", "--keep-caps",
-		"sh", "-c", `mount --no-mtab --bind "$0" /etc/passwd && exec "$@"`, passwd,
+		"unshare", "--map-user=1000", "--map-group=65534", "--mount", "--keep-caps",
+		"sh", "-c", `mount -n --bind "$0/passwd" /etc/passwd && mount -n --bind "$0/group" /etc/group && exec "$@"`, s.Dir,
 	}
 	if output, err := exec.Command(enter[0], append(enter[1:], "true")...).CombinedOutput(); err != nil {
 		s.t.Fatalf("as root, the SSH tests need user namespaces; or run them as an ordinary user: %v: %s", err, output)
