@@ -101,7 +101,12 @@ func cut(set fieldSet, value any, path Path) (inside, rest fieldSet) {
 	if !isMember {
 		return nil, set
 	}
-	branchInside, branchRest := cut(branch, child, path[1:])
+	below := path[1:]
+	if member, _ := parseMember(name); len(below) == 1 && member.Key[below[0].Name] != nil {
+		// To the server, an entry whose key changes is another entry.
+		below = nil
+	}
+	branchInside, branchRest := cut(branch, child, below)
 	if branchInside == nil {
 		return nil, set
 	}
@@ -113,7 +118,7 @@ func cut(set fieldSet, value any, path Path) (inside, rest fieldSet) {
 	if rest[name] = branchRest; branchRest == nil {
 		delete(rest, name)
 	}
-	if len(rest) == 0 {
+	if len(rest) == 0 || len(rest) == 1 && rest["."] != nil {
 		rest = nil
 	}
 	return inside, rest
