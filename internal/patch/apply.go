@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -28,10 +27,19 @@ type Result struct {
 // Apply makes the patch true of every target, gives back what it no longer wants or selects, and then waits as the
 // spec says. state is zero for a new patch.
 func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
-	result := Result{State: state}
 	if err := spec.Validate(); err != nil {
-		return result, err
+		return Result{State: state}, err
 	}
+	result, err := e.apply(ctx, client, state, spec)
+	if failure.Is(err, failure.Gone) {
+		// The target went between finding it and writing to it.
+		return e.apply(ctx, client, state, spec)
+	}
+	return result, err
+}
+
+func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
+	result := Result{State: state}
 	objects, stale, err := e.await(ctx, client, spec)
 	if err != nil {
 		return result, err
@@ -55,50 +63,51 @@ func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, sp
 	e.ids.Store(next.ID, true)
 
 	var mu sync.Mutex
-	err = each(objects, func(i int, object *unstructured.Unstructured) error {
+	var patched []*unstructured.Unstructured
+	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
 		j := &job{engine: e, client: client, spec: spec, holder: spec.holder(next.ID)}
-		warnings, err := j.write(ctx, state, object, stale)
-		mu.Lock()
-		defer mu.Unlock()
-		result.Warnings = append(result.Warnings, warnings...)
-		if objects[i] = nil; failure.Is(err, failure.Gone) && (spec.Selector != "" || spec.WhenMissing == Skip) {
+		err := j.write(ctx, state, object, stale)
+		if failure.Is(err, failure.Gone) && (spec.Selector != "" || spec.WhenMissing == Skip) {
 			return nil
 		}
-		if j.ledger != nil {
-			object = j.ledger.Live()
+		mu.Lock()
+		defer mu.Unlock()
+		result.Warnings = append(result.Warnings, j.warnings...)
+		if err == nil {
+			patched = append(patched, j.ledger.Live())
+			j.enrol(next)
+		} else if refused := ctx.Err() == nil && !failure.Is(err, failure.Unreachable); !refused || j.mayHold(state, object) {
+			uid := string(object.GetUID())
+			next.Members[memberName(object)], next.Copies[uid] = uid, state.Copies[uid]
 		}
-		name := memberName(object)
-		if !failure.Is(err, failure.Refused) && !failure.Is(err, failure.Forbidden) || state.Members[name] != "" || j.ledger != nil && j.ledger.Stored(next.ID) {
-			next.Members[name] = string(object.GetUID())
-		}
-		if uid := string(object.GetUID()); err != nil {
-			if kept := state.Copies[uid]; kept != "" {
-				next.Copies[uid] = kept
-			}
-			return err
-		}
-		objects[i] = object
-		if h := j.ledger.Holding(next.ID); !j.holder.KeepSecrets || spec.Selector == "" {
-			next.Revision = h.Revision
-		}
-		if kept := j.ledger.Copy(next.ID); kept != "" && len(objects) <= mostCopies {
-			next.Copies[string(object.GetUID())] = kept
-		}
-		return nil
+		return err
 	})
-	if failure.Is(err, failure.Gone) && ctx.Err() == nil {
-		// The target went between finding it and writing to it.
-		return e.Apply(ctx, client, state, spec)
-	}
 	sortWarnings(result.Warnings)
 	if err != nil || spec.Wait.IsZero() {
 		return result, err
 	}
 	spec.Wait.Hide = spec.needsCompanion()
-	return result, each(slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool { return o == nil }), func(_ int, object *unstructured.Unstructured) error {
+	return result, each(patched, func(_ int, object *unstructured.Unstructured) error {
 		_, err := spec.Wait.Await(ctx, client, kube.RefOf(object), object)
 		return err
 	})
+}
+
+// enrol adds the job's object, which is patched now, to the state.
+func (j *job) enrol(state *State) {
+	live := j.ledger.Live()
+	state.Members[memberName(live)] = string(live.GetUID())
+	if !j.holder.KeepSecrets || j.spec.Selector == "" {
+		state.Revision = j.ledger.Holding(state.ID).Revision
+	}
+	if kept := j.ledger.Copy(state.ID); kept != "" && len(state.Copies) < mostCopies && !j.spec.ref().IsSecret() {
+		state.Copies[string(live.GetUID())] = kept
+	}
+}
+
+// mayHold reports whether an object that refused the job has something of ours from before, or from an earlier step.
+func (j *job) mayHold(state State, object *unstructured.Unstructured) bool {
+	return state.Members[memberName(object)] == string(object.GetUID()) || j.ledger != nil && j.ledger.Stored(j.holder.ID)
 }
 
 // await finds the targets, waiting for them as the spec says. If they are stale, they are only good for a write that
@@ -150,56 +159,4 @@ func (e *Engine) dismiss(ctx context.Context, client *kube.Client, state State, 
 		return nil, err
 	}
 	return e.leave(ctx, client, state, leavers, part)
-}
-
-func (j *job) write(ctx context.Context, state State, object *unstructured.Unstructured, stale bool) (warnings []Warning, err error) {
-	scope := claim.CompanionIfAllowed
-	if j.spec.WriteOnly != nil || j.spec.InSecret {
-		scope = claim.WithCompanion
-	}
-	attempt := func(object *unstructured.Unstructured) (err error) {
-		if j.ledger, err = j.spec.store(j.client).Open(ctx, object, scope); err != nil {
-			return err
-		}
-		j.recover(state)
-		if err := j.prepare(ctx); err != nil {
-			return err
-		}
-		if dropped := j.dropped(); len(dropped) > 0 {
-			warnings = dropped
-		}
-		_, err = j.edit.Commit(ctx, j.result)
-		return err
-	}
-	err = j.engine.settle(ctx, j.client, object, func(current *unstructured.Unstructured) error {
-		err := attempt(current)
-		if unproven := j.ledger == nil || j.ledger.Live() == object; stale && current == object && unproven && (err == nil || failure.Is(err, failure.Refused)) {
-			if current, err = j.client.Get(ctx, kube.RefOf(object)); err == nil {
-				err = attempt(current)
-			}
-		}
-		return err
-	})
-	return warnings, err
-}
-
-// recover puts back on record what is ours but not filed under our id.
-//
-// A new patch that finds a holding with its own configuration cannot tell a twin resource from an earlier attempt
-// whose result never reached the state, unless this process made the twin. It takes the holding over, because one that
-// nobody holds would keep the original from ever coming back, while a twin sees drift at worst.
-func (j *job) recover(state State) {
-	if j.predecessor = state.Predecessor; state.ID != "" {
-		j.ledger.Recall(state.ID, state.Copies[string(j.ledger.Live().GetUID())])
-		return
-	}
-	for _, h := range slices.Clone(j.ledger.Holdings()) {
-		if _, twin := j.engine.ids.Load(h.ID); twin || h.Intent != j.holder.Intent {
-			continue
-		}
-		// Values that are fresh on every run differ from attempt to attempt. Others differ only between resources.
-		if j.holder.Version != "" || h.WriteOnly == "" || h.Wrote(j.holder.WriteOnly) {
-			j.ledger.Inherit(h.ID, j.holder.ID)
-		}
-	}
 }

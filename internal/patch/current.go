@@ -24,7 +24,12 @@ type missing struct{}
 
 // current rewrites the plain patch to say what the object has at the drifted paths, so that a plan shows each live
 // value beside ours. It gives nil if there is nothing that it may show.
+//
+// Terraform hides a sensitive value by its position, so no entry of ours may move: one that is missing leaves a null.
 func (j *job) current(drifted []claim.Path) any {
+	if j.spec.ref().IsSecret() {
+		return nil
+	}
 	patch, object := clone(j.spec.Patch), j.ledger.Object()
 	for _, w := range j.wants {
 		if w.source == nil || j.ledger.Hides(w.Path) || !slices.ContainsFunc(drifted, w.Path.Equal) {
@@ -35,7 +40,7 @@ func (j *job) current(drifted []claim.Path) any {
 		_, isEntry := source[len(source)-1].(int)
 		switch {
 		case found && (!isEntry || w.Op != claim.Absent):
-			live = clone(live)
+			live = align(w.Value, clone(live))
 		case j.spec.Type == JSON:
 			source, live = source[:1], missing{}
 		default:
@@ -61,6 +66,29 @@ func (j *job) missingEntry(w want) int {
 		}
 	}
 	return min(depth, len(w.source))
+}
+
+// align puts the entries of a live list that are also ours where we have them, and the others in the gaps or behind.
+func align(ours, live any) any {
+	wanted, isList := ours.([]any)
+	others, liveIsList := live.([]any)
+	if !isList || !liveIsList {
+		return live
+	}
+	aligned := make([]any, len(wanted))
+	for i, entry := range wanted {
+		aligned[i] = missing{}
+		if at := slices.IndexFunc(others, func(other any) bool { return reflect.DeepEqual(entry, other) }); at >= 0 {
+			aligned[i] = others[at]
+			others = slices.Delete(others, at, at+1)
+		}
+	}
+	for i := range aligned {
+		if aligned[i] == (missing{}) && len(others) > 0 {
+			aligned[i], others = others[0], others[1:]
+		}
+	}
+	return append(aligned, others...)
 }
 
 func replace(parent any, source []any, value any) {
@@ -91,10 +119,15 @@ func sweep(value any) any {
 			}
 		}
 	case []any:
-		for i, entry := range value {
-			value[i] = sweep(entry)
+		for len(value) > 0 && value[len(value)-1] == (missing{}) {
+			value = value[:len(value)-1]
 		}
-		return slices.DeleteFunc(value, func(entry any) bool { return entry == missing{} })
+		for i, entry := range value {
+			if value[i] = sweep(entry); entry == (missing{}) {
+				value[i] = nil
+			}
+		}
+		return value
 	}
 	return value
 }

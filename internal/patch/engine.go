@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,6 +24,9 @@ const objectsAtOnce = 8
 
 // Engine runs the patches of one process. The zero value is ready, and safe for concurrent use.
 type Engine struct {
+	// Grace is how long Apply waits for another patch to let go of a field, as one that the same run destroys will.
+	Grace time.Duration
+
 	schemas memo.Map[schemaKey, *schema]
 	// turns makes patches of one object take turns. Their writes are guarded anyway, so this only saves retries.
 	turns memo.Map[objectKey, *sync.Mutex]
@@ -111,8 +115,8 @@ func each(objects []*unstructured.Unstructured, work func(i int, object *unstruc
 }
 
 // settle repeats an attempt on a fresh copy of the object for as long as it loses races with other writers.
-func (e *Engine) settle(ctx context.Context, client *kube.Client, object *unstructured.Unstructured, attempt func(*unstructured.Unstructured) error) error {
-	ref := kube.RefOf(object)
+// The first is on the given object, if there is one.
+func (e *Engine) settle(ctx context.Context, client *kube.Client, ref kube.Ref, object *unstructured.Unstructured, attempt func(*unstructured.Unstructured) error) error {
 	turn, err := e.turns.Get(ctx, objectKey{client, ref}, func() (*sync.Mutex, error) { return &sync.Mutex{}, nil })
 	if err != nil {
 		return err

@@ -158,7 +158,8 @@ func (m *merging) arrange(path claim.Path, steps []claim.Step, before, after []a
 	var patched []any
 	for _, step := range steps {
 		if i := step.Index(others); i >= 0 {
-			patched, others = append(patched, others[i]), slices.Delete(others, i, i+1)
+			patched = append(patched, others[i])
+			others = slices.Delete(others, i, i+1)
 		}
 	}
 	position := func(entry any) int { return m.step(path, entry).Index(before) }

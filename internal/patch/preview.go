@@ -61,7 +61,8 @@ func (j *job) preview(ctx context.Context, state State, object *unstructured.Uns
 	if sketchy {
 		return true, nil, nil
 	}
-	if j.spec.Selector == "" {
+	// Only a record in the annotation is guarded by the resourceVersion of what it was made from.
+	if j.spec.Selector == "" && !j.spec.needsCompanion() {
 		j.engine.previewed.Store(objectKey{j.client, j.spec.ref()}, object)
 	}
 	if j.spec.needsCompanion() {

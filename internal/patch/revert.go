@@ -47,7 +47,7 @@ func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, ob
 	var warnings []Warning
 	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
 		var found, lost bool
-		err := e.settle(ctx, client, object, func(object *unstructured.Unstructured) error {
+		err := e.settle(ctx, client, kube.RefOf(object), object, func(object *unstructured.Unstructured) error {
 			uid := string(object.GetUID())
 			ledger, err := open(ctx, client, state, object)
 			if err != nil {
@@ -55,17 +55,14 @@ func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, ob
 			}
 			ledger.Recall(state.ID, state.Copies[uid])
 			if !found {
-				// Where others are on record and we are not, one of them took our place.
-				displaced := ledger.Holding(state.ID) == nil && len(ledger.Holdings()) > 0
-				found, lost = true, !ledger.Complete(state.ID) && !displaced && state.Members[memberName(object)] == uid
+				found, lost = true, recordLost(ledger, state)
 			}
 			return part(ledger, ctx, state.ID)
 		})
 		if err == nil && lost {
 			mu.Lock()
 			defer mu.Unlock()
-			warnings = append(warnings, Warning{"Original values lost", fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part, and its original values with it. "+
-				"The fields that it covered are left as they are.", client.Name(), kube.RefOf(object))})
+			warnings = append(warnings, lossWarning(client, object))
 		}
 		if failure.Is(err, failure.Refused) && len(kube.Causes(err)) > 0 {
 			return fmt.Errorf(`%w; the original values no longer fit the object, so mend it or apply on_destroy = "keep" first`, err)
@@ -79,11 +76,22 @@ func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, ob
 // open insists on the companion where the patch is known to have had one, so that "may not read" is not "lost".
 func open(ctx context.Context, client *kube.Client, state State, object *unstructured.Unstructured) (*claim.Ledger, error) {
 	ledger, err := state.Target.store(client).Open(ctx, object, claim.AnnotationOnly)
-	switch uid := string(object.GetUID()); {
+	switch {
 	case err != nil || ledger.Complete(state.ID):
 		return ledger, err
-	case ledger.Holding(state.ID) != nil || state.Members[memberName(object)] == uid && state.Copies[uid] == "":
+	case ledger.Holding(state.ID) != nil || state.Revision != "" || state.Target.needsCompanion():
 		return ledger, ledger.Widen(ctx, claim.WithCompanion)
 	}
 	return ledger, ledger.Widen(ctx, claim.CompanionIfAllowed)
+}
+
+func recordLost(ledger *claim.Ledger, state State) bool {
+	// Where others are on record and we are not, one of them took our place.
+	displaced := ledger.Holding(state.ID) == nil && len(ledger.Holdings()) > 0
+	return !ledger.Complete(state.ID) && !displaced && state.Members[memberName(ledger.Live())] == string(ledger.Live().GetUID())
+}
+
+func lossWarning(client *kube.Client, object *unstructured.Unstructured) Warning {
+	return Warning{"Original values lost", fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part. "+
+		"For the fields that it covered, what the object holds now counts as the original, and a destroy leaves it.", client.Name(), kube.RefOf(object))}
 }

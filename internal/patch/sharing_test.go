@@ -6,10 +6,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/patch"
 )
 
@@ -33,6 +35,71 @@ func TestDriftIsShownBesideOurValuesAndRepairKeepsTheFirstOriginal(t *testing.T)
 	g.expect(`{mode: fast, added: a, unrelated: u}`, "data")
 	revert(t, state)
 	g.expect(`{mode: slow, theirs: x, unrelated: u}`, "data")
+}
+
+func TestShownDriftMovesNoEntryOfOurs(t *testing.T) {
+	g := newTarget(t, deployment)
+	spec := g.spec(inApp(`args: [--user, --password], env: [{name: USER, value: u}, {name: PASSWORD, value: p}]`))
+	state := create(t, spec)
+	g.edit(inApp(`image: app, args: [--first, --user, --password], env: [{name: PASSWORD, value: p}]`))
+	const app = "spec.template.spec.containers[name=app]"
+	report := expectDrift(t, state, spec, app+".args", app+".env[name=USER].value")
+	if diff := cmp.Diff(parse(inApp(`args: [--user, --password, --first], env: [null, {name: PASSWORD, value: p}]`)), report.Current); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAPlainPatchCostsThreeRequestsToMakeOneToPlanAndThreeToUndo(t *testing.T) {
+	g := newTarget(t, configMap)
+	spec := g.spec(`{data: {mode: fast}}`)
+	var state patch.State
+	count := func(want int, run func(client *kube.Client)) {
+		t.Helper()
+		mark := cluster.Mark(t)
+		run(connect())
+		if sent := cluster.Since(t, mark).By(kube.UserAgent).In("default"); len(sent) != want {
+			t.Errorf("sent %v, want %d requests", sent, want)
+		}
+	}
+	count(3, func(client *kube.Client) {
+		must(engine.Preview(t.Context(), client, state, spec, false))
+		state = must(engine.Apply(t.Context(), client, state, spec)).State
+	})
+	count(1, func(*kube.Client) { expectDrift(t, state, spec) })
+	count(3, func(*kube.Client) { revert(t, state) })
+}
+
+func TestWhatAPlanSawIsNotTrustedAtApply(t *testing.T) {
+	g := newTarget(t, configMap)
+	spec, client := g.spec(`{data: {mode: slow}}`), connect()
+	spec.InSecret = true
+	must(engine.Preview(t.Context(), client, patch.State{}, spec, false))
+	g.edit(`{data: {mode: meanwhile}}`)
+	state := must(engine.Apply(t.Context(), client, patch.State{}, spec)).State
+	g.expect(`slow`, "data", "mode")
+	revert(t, state)
+	g.expect(`meanwhile`, "data", "mode")
+}
+
+func TestAPatchWaitsForOneThatIsOnItsWayOut(t *testing.T) {
+	g := newTarget(t, configMap)
+	run, before := &patch.Engine{Grace: time.Hour}, g.snapshot()
+	leaving, done := create(t, g.spec(`{data: {mode: old}}`)), make(chan error)
+	var result patch.Result
+	mark := cluster.Mark(t)
+	go func() {
+		var err error
+		result, err = run.Apply(t.Context(), connect(), patch.State{}, g.spec(`{data: {mode: new}}`))
+		done <- err
+	}()
+	sandbox.Eventually(t, "a second attempt", func() bool { return len(cluster.Since(t, mark).By(kube.UserAgent).In("default")) > 2 })
+	revert(t, leaving)
+	if err := <-done; err != nil {
+		t.Fatal(err)
+	}
+	g.expect(`new`, "data", "mode")
+	revert(t, result.State)
+	g.expectAsBefore(before)
 }
 
 func TestAValueThatTheOwnerHasChangedStays(t *testing.T) {

@@ -44,7 +44,9 @@ type Target struct {
 	APIVersion, Kind, Namespace string
 	Name, Selector              string
 	// Subresource is "status", "scale" or empty.
-	Subresource        string
+	Subresource string
+	// InSecret keeps the whole record in the companion Secret, which for a cluster-scoped object is in CompanionNamespace.
+	InSecret           bool
 	CompanionNamespace string
 }
 
@@ -61,8 +63,6 @@ type Spec struct {
 	Manager     string
 	Force       bool
 	WhenMissing Missing
-	// InSecret keeps the whole record in the companion Secret.
-	InSecret bool
 	// Keep leaves the values on an object that stops being the target. A selector's leavers get theirs back even so.
 	Keep bool
 	Wait ready.Spec
@@ -215,9 +215,9 @@ func (t Type) outline(patch any) any {
 }
 
 // needsCompanion reports whether the patch is known to keep some of its record in a Secret.
-func (s Spec) needsCompanion() bool {
-	return s.WriteOnly != nil || s.InSecret || s.Subresource != "" || s.ref().IsSecret()
-}
+func (s Spec) needsCompanion() bool { return s.WriteOnly != nil || s.Target.needsCompanion() }
+
+func (t Target) needsCompanion() bool { return t.InSecret || t.Subresource != "" || t.ref().IsSecret() }
 
 // identity gives the fields that merge_lists names for the list at path. The longest ending wins.
 func (s Spec) identity(path claim.Path) (fields []string, named bool) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -18,14 +19,15 @@ import (
 )
 
 // engine is one for the process, since patches of all types must know of each other.
-var engine patch.Engine
+var engine = patch.Engine{Grace: 3 * time.Second}
 
 // Form is what sets one type of patch apart from the others.
 type Form interface {
 	// Decode reads a configuration or a state. Only a configuration can have unknowns, which it reports.
 	Decode(values *tfraw.Values) (patch.Spec, Unknown, error)
 	// Show writes drift into the arguments of state, so that a plan shows each live value beside the configured one.
-	// current is the spec's Patch with the live values in it. The lifecycle undoes this before the next Decode.
+	// current is the spec's Patch with the live values in it, and nil for a list entry that the object lacks. The
+	// lifecycle undoes this before the next Decode.
 	Show(state *tfraw.Values, current any)
 }
 

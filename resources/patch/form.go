@@ -30,10 +30,11 @@ func (form) Decode(values *tfraw.Values) (spec patch.Spec, unknown tfpatch.Unkno
 		Target: patch.Target{
 			APIVersion: text("api_version"), Kind: text("kind"), Namespace: text("namespace"), Name: text("name"),
 			Selector: text("label_selector"), Subresource: text("subresource"), CompanionNamespace: text("companion_namespace"),
+			InSecret: text("record_in") == "secret",
 		},
 		Type: patch.Type(text("type")), WriteOnlyVersion: text("patch_wo_version"),
 		Manager: text("field_manager"), Force: values.Bool("force_conflicts"), WhenMissing: patch.Missing(text("when_missing")),
-		InSecret: text("record_in") == "secret", Keep: text("on_destroy") == "keep",
+		Keep: text("on_destroy") == "keep",
 	}
 	if !values.IsNull("merge_lists") {
 		spec.MergeLists = map[string][]string{}
@@ -87,5 +88,5 @@ func (form) Show(state *tfraw.Values, current any) {
 		}
 		current = edited["patch"]
 	}
-	state.Set("patch", tfvalue.FromGo(current))
+	state.Set("patch", tfvalue.Overlay(state.Get("patch"), current))
 }
