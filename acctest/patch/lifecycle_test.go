@@ -12,12 +12,16 @@ import (
 func TestWriteOnlyValuesFollowTheirVersionOrElseTheirValue(t *testing.T) {
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		namespace := configMap(t, `{stable: theirs}`)
-		w.Config(harness.Provider("lab", cluster) +
-			patchOf(namespace, "stable", `patch_wo = { data = { stable = var.stable } }`) +
-			patchOf(namespace, "fresh", "patch = { data = { plain = var.plain } }\npatch_wo = yamlencode({ data = { fresh = var.fresh } })\npatch_wo_version = var.generation"))
+		// Both patches are partly unknown in the first plan, and the plain one again when it changes.
+		w.Config(harness.Provider("lab", cluster) + `
+resource "terraform_data" "nothing" { input = "" }
+resource "terraform_data" "plain" { input = var.plain }` +
+			patchOf(namespace, "stable", `patch_wo = { data = { stable = "${var.stable}${terraform_data.nothing.output}" } }`) +
+			patchOf(namespace, "fresh", "patch = { data = { plain = terraform_data.plain.output } }\npatch_wo = yamlencode({ data = { fresh = var.fresh } })\npatch_wo_version = var.generation"))
 		w.Var("plain", "a")
 		w.Var("generation", "1")
-		stable, fresh := w.Canary("stable"), w.Canary("fresh")
+		w.Canary("stable")
+		fresh := w.Canary("fresh")
 		revision := func(name string) any { return w.Attr("farrier_patch."+name, "revision") }
 		w.Apply()
 		first := revision("fresh")
@@ -25,7 +29,7 @@ func TestWriteOnlyValuesFollowTheirVersionOrElseTheirValue(t *testing.T) {
 		w.Canary("fresh")
 		w.ExpectEmptyPlan()
 
-		stable = w.Canary("stable")
+		stable := w.Canary("stable")
 		w.Var("plain", "b")
 		before := revision("stable")
 		w.Apply()

@@ -128,7 +128,7 @@ func (l Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
 		}
 		verdict, err := engine.Preview(ctx, on.Client, prior.state, spec, unknown == WriteOnly)
 		if update = update || verdict.Update; err == nil && verdict.Update && site.Elsewhere(on) && len(prior.state.Members) > 0 {
-			site.WarnOfMove("The patch of " + spec.Target.String())
+			site.WarnOfMove("The patch of " + spec.String())
 		}
 		warn(call, verdict.Warnings)
 		return err
