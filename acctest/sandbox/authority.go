@@ -4,6 +4,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
@@ -87,6 +88,15 @@ func newKey() (*ecdsa.PrivateKey, string, error) {
 		return nil, "", err
 	}
 	return key, encodePEM("EC PRIVATE KEY", der), nil
+}
+
+// newSigningKey is RSA, as RKE2's and kubeadm's are. Unlike ECDSA, it signs the same token twice over.
+func newSigningKey() (string, error) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		return "", err
+	}
+	return encodePEM("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(key)), nil
 }
 
 func encodePEM(kind string, der []byte) string {

@@ -74,7 +74,7 @@ func (s *Sandbox) writeFiles(controllerToken string) (err error) {
 	if err != nil {
 		return err
 	}
-	_, accountKey, err := newKey()
+	accountKey, err := newSigningKey()
 	if err != nil {
 		return err
 	}
