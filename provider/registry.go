@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/resources/manifest"
 	"terraform-provider-farrier/resources/nodes"
 	"terraform-provider-farrier/resources/patch"
+	"terraform-provider-farrier/resources/secrets"
 )
 
 // Resources lists the framework's resources.
@@ -22,6 +23,8 @@ func (*Provider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		nodes.NewKubeadmToken,
 		nodes.NewNode,
+		secrets.CloudProvider(),
+		secrets.RancherSecret(),
 	}
 }
 

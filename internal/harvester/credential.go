@@ -70,8 +70,8 @@ func subjectOf(token string) subject {
 	return said
 }
 
-// Account names the account that the token is for, if it says.
-func (c Credential) Account() (Account, bool) {
+// Account names the account that the token is for. It is the zero value if the token does not say.
+func (c Credential) Account() Account {
 	said := subjectOf(c.Token)
-	return Account{Namespace: said.Namespace, Name: said.Account}, said.Account != ""
+	return Account{Namespace: said.Namespace, Name: said.Account}
 }

@@ -9,6 +9,7 @@ package harvester
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net"
 	"strings"
@@ -80,6 +81,15 @@ func (c Cluster) address(ctx context.Context, get getter, override string) (stri
 		return "https://" + net.JoinHostPort(ip, "6443"), nil
 	}
 	return "", &noAddressError{fmt.Errorf("cluster %q: %s gives no IP address; check that this is a Harvester cluster, or set server", c.Name(), ref)}
+}
+
+// Override gives the server of an imported credential if that is known not to be the VIP's, and otherwise nothing.
+func (c Cluster) Override(ctx context.Context, credential Credential) (string, error) {
+	vip, err := c.address(ctx, c.Observe, "")
+	if _, none := errors.AsType[*noAddressError](err); none || err == nil && vip != credential.Server {
+		return credential.Server, nil
+	}
+	return "", failure.Unless(err, failure.Forbidden)
 }
 
 type noAddressError struct{ error }

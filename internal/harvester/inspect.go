@@ -21,10 +21,10 @@ const (
 type Findings struct {
 	Memory Memory
 	Drift  []string
-	// NewBytes says that repairing the drift delivers another kubeconfig, or may.
+	// NewBytes says that repairing the drift delivers another kubeconfig.
 	NewBytes bool
-	// Blind says that something which decides the kubeconfig may not be read, so any apply may change it.
-	Blind bool
+	// Unsure says that an apply may do so, because something that decides the kubeconfig cannot be seen yet or at all.
+	Unsure bool
 	// Doubts say what could not be checked. None of them counts as drift.
 	Doubts []string
 }
@@ -77,15 +77,24 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 	for _, p := range s.all() {
 		if p.condition == hidden {
 			found.Doubts = append(found.Doubts, c.mayNotRead(p.ref))
-			found.Blind = found.Blind || p.role == ""
+			found.Unsure = found.Unsure || p.role == ""
 		} else if p.lacking() || p.condition == foreign {
-			found.note(p.part, p.part == tokenPart)
+			// Kubernetes signs the same token for a new Secret of the same name, if its key is RSA and unchanged.
+			found.note(p.part, false)
+			found.Unsure = found.Unsure || p.part == tokenPart
 		}
 	}
 	if err := c.inspectRetired(ctx, &found, s, r, h); err != nil {
 		return found, err
 	}
 	return found, c.inspectCredential(ctx, &found, order, s, delivered)
+}
+
+// Lacks reports whether the account of the memory is known not to be here. It tells one cluster under two names from
+// two clusters.
+func (c Cluster) Lacks(ctx context.Context, account Account, memory Memory) (bool, error) {
+	found, err := findAccount(ctx, c.Observe, account)
+	return err == nil && found.condition != hidden && memory.UID != "" && found.uid() != memory.UID, err
 }
 
 func (c Cluster) inspectRetired(ctx context.Context, found *Findings, s survey, r record, h holding) error {
@@ -112,7 +121,7 @@ func (c Cluster) inspectCredential(ctx context.Context, found *Findings, order O
 	server, err := c.address(ctx, c.Observe, order.Server)
 	switch _, none := errors.AsType[*noAddressError](err); {
 	case none, apierrors.IsForbidden(err):
-		found.Doubts, found.Blind = append(found.Doubts, err.Error()), true
+		found.Doubts, found.Unsure = append(found.Doubts, err.Error()), true
 	case err != nil:
 		return err
 	default:
@@ -131,7 +140,7 @@ func (c Cluster) inspectCredential(ctx context.Context, found *Findings, order O
 		if err != nil {
 			return err
 		}
-		found.NewBytes = found.NewBytes || next.Revision != found.Memory.Revision
+		found.NewBytes = found.NewBytes || !found.Unsure && next.Revision != found.Memory.Revision
 		if !delivered.Edited && delivered.Text != "" && delivered.Text != text {
 			found.note(tokenPart, true)
 		}

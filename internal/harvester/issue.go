@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/retry"
 )
 
@@ -99,10 +100,10 @@ func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change 
 		next.Trigger = triggerDigest(order.Account, order.Trigger)
 		r = r.with(order.Guest, next)
 
-		// The reply may be lost, so the holding counts as begun before it is written.
-		issued.Began = issued.Began || !held
-		if account, err = c.save(ctx, account, r); apierrors.IsForbidden(err) && !held {
-			issued.Began = false
+		account, err = c.save(ctx, account, r)
+		// Without a reply, it may have been written.
+		issued.Began = issued.Began || !held && (err == nil || failure.Is(err, failure.Unreachable))
+		if apierrors.IsForbidden(err) && !held {
 			return c.unrecorded(ctx, order, &issued.Memory, account)
 		} else if err != nil {
 			return err

@@ -31,11 +31,8 @@ type Memory struct {
 	Revision string `json:"revision,omitempty"`
 }
 
-// PreviousActive reports whether a token from before the last rotation is being kept alive, and names its Secret.
-func (m Memory) PreviousActive(guest string) (secret string, active bool) {
-	previous := m.Record.Holders[guest].Previous
-	return previous, previous != ""
-}
+// PreviousActive reports whether a token from before the last rotation is being kept alive.
+func (m Memory) PreviousActive(guest string) bool { return m.Record.Holders[guest].Previous != "" }
 
 // Rotates reports whether the order calls for a rotation that has not begun yet.
 func (m Memory) Rotates(order Order) bool {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // Release takes the guest off the account. The last guest to leave removes what was made for the first, and what was
@@ -77,10 +76,4 @@ func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings
 		_, err = c.save(ctx, account, r)
 	}
 	return warnings, err
-}
-
-// UID gives the account's uid, or nothing if it is missing. It tells one cluster under two names from two clusters.
-func (c Cluster) UID(ctx context.Context, account Account) (uid types.UID, readable bool, err error) {
-	found, err := findAccount(ctx, c.Observe, account)
-	return found.uid(), found.condition != hidden, err
 }

@@ -17,12 +17,15 @@ func (s State) store(client *kube.Client) claim.Store {
 	return claim.Store{Client: client, CompanionNamespace: s.CompanionNamespace}
 }
 
-// claimant is the id under which the record knows this state. An object has only one owner.
+// Owner is the id under which the record knows an object's one owner.
+const Owner = "owner"
+
+// claimant is the id under which the record knows this state.
 func (s State) claimant() string {
 	if s.Adopted {
 		return s.Holder
 	}
-	return "owner"
+	return Owner
 }
 
 func (w *write) holder() claim.Holder {

@@ -1,0 +1,205 @@
+package harvester_test
+
+import (
+	"fmt"
+	"testing"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/internal/ranchersecret"
+)
+
+func expectDrift(t *testing.T, plan harness.Plan, paths ...string) {
+	t.Helper()
+	for _, path := range paths {
+		plan.ExpectText(fmt.Sprintf("- %q", path))
+	}
+}
+
+func (l *lab) secretsLeft() (names []string) {
+	for _, secret := range server.List(l.t, "v1", "Secret", l.namespace) {
+		names = append(names, secret.GetName())
+	}
+	return names
+}
+
+func TestARancherSecretFollowsTheWriteOnlyRules(t *testing.T) {
+	t.Parallel()
+	const stable, fresh = "farrier_rancher_secret.stable", "farrier_rancher_secret.fresh"
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newLab(t, "v1.7.0")
+		l.serve(w)
+		w.Config(`
+resource "farrier_rancher_secret" "stable" {
+  namespace           = var.namespace
+  name                = "stable"
+  type                = "rke.cattle.io/auth-config"
+  data_wo             = { username = "robot", password = var.password, auth = null }
+  authorized_clusters = ["prod", "edge"]
+}
+resource "farrier_rancher_secret" "fresh" {
+  namespace       = var.namespace
+  name            = "fresh"
+  labels          = { team = var.team }
+  data_wo         = { key = var.key }
+  data_wo_version = var.key_version
+}`)
+		w.Var("team", "a")
+		w.Var("key_version", "1")
+		password, key := w.Canary("password"), w.Canary("key")
+		expectValues := func() {
+			t.Helper()
+			if secretValue(t, l.namespace, "stable", "password") != password || secretValue(t, l.namespace, "fresh", "key") != key {
+				t.Fatal("the Secrets do not hold the values")
+			}
+		}
+		w.Plan().Apply()
+		expectValues()
+		for _, name := range ranchersecret.AuthorizationAnnotations {
+			if got := server.Get(t, "v1", "Secret", l.namespace, "stable").GetAnnotations()[name]; got != "edge,prod" {
+				t.Errorf("%s is %q", name, got)
+			}
+		}
+		if got := w.Attr(stable, "reference"); got != "secret://"+l.namespace+":stable" {
+			t.Errorf("reference is %v", got)
+		}
+		stableRevision, freshRevision := w.Attr(stable, "revision"), w.Attr(fresh, "revision")
+
+		// A new value is written only without a version, and another update leaves the live value alone.
+		password = w.Canary("password")
+		w.Canary("key")
+		w.Var("team", "b")
+		w.Apply()
+		expectValues()
+		if w.Attr(stable, "revision") == stableRevision || w.Attr(fresh, "revision") != freshRevision {
+			t.Error("revision must change with a write of data_wo, and only then")
+		}
+		w.Canary("key")
+		if writes := w.Requests(server, func() { w.ExpectEmptyPlan() }).Writes(); len(writes) > 0 {
+			t.Errorf("the plan wrote %v", writes)
+		}
+
+		edited := sandbox.Name("edited")
+		w.Forbid(edited)
+		setSecretValue(t, l.namespace, "fresh", "key", edited)
+		server.Patch(t, "v1", "Secret", l.namespace, "stable", `{data: {password: null}, metadata: {annotations: {v2prov-secret-authorized-for-cluster: other}}}`)
+		key = w.Canary("key")
+		plan := w.ExpectPlan(harness.Changes{stable: harness.Update, fresh: harness.Update})
+		expectDrift(t, plan, "data.key", "data.password")
+		plan.ExpectText("v2prov-secret-authorized-for-cluster")
+		plan.Apply()
+		expectValues()
+
+		key = w.Canary("key")
+		w.Var("key_version", "2")
+		w.Apply().ExpectChanges(harness.Changes{fresh: harness.Update})
+		expectValues()
+
+		w.Destroy()
+		if left := l.secretsLeft(); len(left) > 0 {
+			t.Errorf("destroy left %v", left)
+		}
+	})
+}
+
+func TestSomeoneElsesSecretIsRefusedUntilItIsImported(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newLab(t, "v1.7.0")
+		l.serve(w)
+		theirs, ours := sandbox.Name("theirs"), w.Canary("value")
+		w.Forbid(theirs)
+		server.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: taken, namespace: %s}, stringData: {credential: %s}}`, l.namespace, theirs))
+		const secret = `
+resource "farrier_rancher_secret" "a" {
+  namespace = var.namespace
+  name      = "taken"
+  data_wo   = { credential = var.value }
+}`
+		w.Config(secret + `
+resource "farrier_harvester_cloud_provider" "a" {
+  cloud_credential_id = var.credential
+  namespace           = var.namespace
+  guest_cluster_name  = "prod"
+  secret_namespace    = var.namespace
+  secret_name         = "taken"
+}`)
+		refused := w.ApplyError("did not create it; choose another name, or import it").ExpectWarning("Secret already exists")
+		if len(refused.Errors()) != 2 || secretValue(t, l.namespace, "taken", "credential") != theirs || len(w.State().Resources) > 0 {
+			t.Fatalf("both must refuse, and leave the Secret and the state alone:\n%s", refused.Text())
+		}
+		l.expectPresent("prod", none)
+
+		w.Configf("import {\n to = farrier_rancher_secret.a\n id = \"cluster=local,%s/taken\"\n}\n%s", l.namespace, secret)
+		w.Apply()
+		if secretValue(t, l.namespace, "taken", "credential") != ours {
+			t.Error("the imported Secret was not written")
+		}
+	})
+}
+
+func TestAStandardUserIsShownTheRoleBeforeAnythingIsWritten(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newLab(t, "v1.7.0")
+		l.serve(w)
+		w.Setenv("RANCHER_TOKEN_KEY", l.member().Token)
+		w.Var("harvester", l.harvester.ID)
+		w.Config(`
+resource "farrier_rancher_secret" "a" {
+  name    = var.namespace
+  data_wo = { a = "b" }
+}
+resource "farrier_harvester_cloud_provider" "a" {
+  harvester_cluster  = var.harvester
+  namespace          = var.namespace
+  guest_cluster_name = var.namespace
+}`)
+		writes := w.Requests(server, func() {
+			refused := w.ApplyError("may not get, update, patch, delete secrets in the namespace fleet-default", "kind: Role")
+			if len(refused.Errors()) != 2 {
+				t.Errorf("both must refuse:\n%s", refused.Text())
+			}
+		}).Writes()
+		if len(writes) > 0 {
+			t.Errorf("wrote %v", writes)
+		}
+		l.expectPresent(l.namespace, none)
+	})
+}
+
+func TestMistakesAreFoundWithoutACluster(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		w.Config(`
+resource "farrier_rancher_secret" "keys" {
+  name    = "a"
+  type    = "kubernetes.io/tls"
+  data_wo = {
+    "tls.crt" = "written-out"
+  }
+}
+resource "farrier_rancher_secret" "type" {
+  name                = "b"
+  type                = "kubernetes.io/basic_auth"
+  authorized_clusters = ["fleet-default/prod"]
+  annotations         = { v2prov-secret-authorized-for-cluster = "prod" }
+  data_wo             = { username = "a" }
+}
+resource "farrier_harvester_cloud_provider" "no_route" {
+  namespace          = "vms"
+  guest_cluster_name = "prod"
+  server             = "192.0.2.10"
+}
+ephemeral "farrier_harvester_cloud_provider_kubeconfig" "named" {
+  cloud_credential_id  = "harvester"
+  namespace            = "vms"
+  service_account_name = "prod"
+}`)
+		refused := w.Try("validate").ExpectError("needs the key tls.key", "there is no Secret type", "fleet-default/prod", "Set authorized_clusters",
+			"harvester_cluster", "must be a URL", "and not its name")
+		if refused.Says("written-out") {
+			t.Errorf("an error quotes data_wo:\n%s", refused.Text())
+		}
+	})
+}

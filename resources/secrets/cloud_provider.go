@@ -1,0 +1,144 @@
+package secrets
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/harvester"
+	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/tfcluster"
+)
+
+// The drift that is not Harvester's own.
+const (
+	secretDrift       = "secret"
+	secretRecordDrift = "secret.record"
+	clusterDrift      = "harvester_cluster"
+)
+
+// CloudProvider gives the maker of farrier_harvester_cloud_provider.
+func CloudProvider() func() resource.Resource {
+	keeper, guests := &ranchersecret.Keeper{}, &harvester.Guests{}
+	return func() resource.Resource { return &cloudProvider{configured{keeper: keeper}, guests} }
+}
+
+// cloudProvider is never replaced. Whatever changes, an update sets up the new before it removes the old.
+type cloudProvider struct {
+	configured
+	guests *harvester.Guests
+}
+
+var (
+	_ resource.ResourceWithModifyPlan  = (*cloudProvider)(nil)
+	_ resource.ResourceWithImportState = (*cloudProvider)(nil)
+)
+
+// sites are the resource's two clusters in one step of its life.
+type sites struct{ harvester, rancher *tfcluster.Site }
+
+func (r *cloudProvider) sites(diagnostics *diag.Diagnostics, prior, next *providerModel) sites {
+	on := sites{r.site(diagnostics, nil, nil), r.site(diagnostics, nil, nil)}
+	on.harvester.Prior, on.rancher.Prior = prior.places()
+	on.harvester.Next, on.rancher.Next = next.places()
+	return on
+}
+
+func deliveryIn(seen object.Observation) harvester.Delivery {
+	return harvester.Delivery{
+		Text:   ranchersecret.Value(seen, harvester.CredentialKey),
+		Edited: slices.Contains(seen.Drift, "data."+harvester.CredentialKey),
+	}
+}
+
+// Read never drops the resource: whichever half is gone, the other still needs repairing or destroying.
+func (r *cloudProvider) Read(ctx context.Context, request resource.ReadRequest, response *resource.ReadResponse) {
+	var model *providerModel
+	diagnostics := &response.Diagnostics
+	diagnostics.Append(request.State.Get(ctx, &model)...)
+	state := model.state(ctx, request.Private, diagnostics)
+	if diagnostics.HasError() {
+		return
+	}
+	on := r.sites(diagnostics, model, model)
+	state.NewBytes, state.Unsure = false, true
+	delivered, drift, told := r.refreshSecret(ctx, on.rancher, &state)
+	if told {
+		drift = append(refreshAccount(ctx, on.harvester, model.order(nil), &state, delivered), drift...)
+	}
+	if model.Drift = driftOf(drift...); !diagnostics.HasError() {
+		model.save(ctx, on, state, &response.State, response.Private)
+	}
+}
+
+func (r *cloudProvider) refreshSecret(ctx context.Context, site *tfcluster.Site, state *providerState) (delivered harvester.Delivery, drift []string, told bool) {
+	var seen object.Observation
+	switch site.Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
+		seen, err = r.keeper.Look(ctx, on.Client, *state.secret)
+		return err
+	}) {
+	case tfcluster.Kept:
+		return delivered, nil, false
+	case tfcluster.Gone:
+		return delivered, []string{secretDrift}, true
+	}
+	if state.secret = &seen.State; seen.State.WriteOnly == nil {
+		drift = append(drift, secretRecordDrift)
+	}
+	for _, path := range seen.Drift {
+		drift = append(drift, secretDrift+"."+path)
+	}
+	return deliveryIn(seen), drift, true
+}
+
+func refreshAccount(ctx context.Context, site *tfcluster.Site, order harvester.Order, state *providerState, delivered harvester.Delivery) (drift []string) {
+	var found harvester.Findings
+	switch site.Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
+		found, err = harvester.On(on).Inspect(ctx, order, state.Memory, delivered)
+		return err
+	}) {
+	case tfcluster.Kept:
+		return nil
+	case tfcluster.Gone:
+		return []string{clusterDrift}
+	}
+	if len(found.Doubts) > 0 {
+		site.Diagnostics.AddWarning("Could not tell whether the kubeconfig works",
+			"The kubeconfig of guest cluster \""+order.Guest+"\" stays as it is, but was not fully checked:\n\n  "+strings.Join(found.Doubts, "\n  "))
+	}
+	state.Memory, state.NewBytes, state.Unsure = found.Memory, found.NewBytes, found.Unsure
+	return found.Drift
+}
+
+func (r *cloudProvider) Delete(ctx context.Context, request resource.DeleteRequest, response *resource.DeleteResponse) {
+	var prior *providerModel
+	diagnostics := &response.Diagnostics
+	diagnostics.Append(request.State.Get(ctx, &prior)...)
+	state := prior.state(ctx, request.Private, diagnostics)
+	if diagnostics.HasError() {
+		return
+	}
+	on, order, limit := r.sites(diagnostics, prior, nil), prior.order(nil), timeout(ctx, "delete", prior.Timeouts.Delete)
+	defer r.guests.Lock(order)()
+	if on.harvester.Destroy(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
+		if r.guests.Created(order, state.Memory) {
+			return nil
+		}
+		return release(ctx, on, order, state.Memory, diagnostics)
+	}) {
+		on.rancher.Destroy(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
+			return r.keeper.Delete(ctx, on.Client, *state.secret)
+		})
+	}
+}
+
+func release(ctx context.Context, on *cluster.Cluster, order harvester.Order, was harvester.Memory, diagnostics *diag.Diagnostics) error {
+	left, err := harvester.On(on).Release(ctx, order, was)
+	warn(diagnostics, "Left on Harvester", left)
+	return err
+}

@@ -1,0 +1,101 @@
+package secrets
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/harvester"
+	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/tfcluster"
+)
+
+const importForm = "NAMESPACE/GUEST_CLUSTER_NAME[,secret=NAMESPACE/NAME][,rancher_cluster=NAME]"
+
+type providerID struct{ harvester, namespace, guest, rancher, secretNamespace, secretName string }
+
+func parseProviderID(text string) (providerID, error) {
+	name, rest, err := tfcluster.SplitImportID(text, importForm)
+	if err != nil {
+		return providerID{}, err
+	}
+	id, parts := providerID{harvester: name, rancher: ranchersecret.DefaultCluster, secretNamespace: ranchersecret.DefaultNamespace}, strings.Split(rest, ",")
+	var valid bool
+	id.namespace, id.guest, valid = splitName(parts[0])
+	id.secretName = id.guest + secretSuffix
+	for _, part := range parts[1:] {
+		ok := false
+		switch key, value, _ := strings.Cut(strings.TrimSpace(part), "="); key {
+		case "secret":
+			id.secretNamespace, id.secretName, ok = splitName(value)
+		case "rancher_cluster":
+			id.rancher, ok = value, value != ""
+		}
+		valid = valid && ok
+	}
+	if !valid {
+		return providerID{}, fmt.Errorf("the import id %q is not of the form cluster=NAME,%s", text, importForm)
+	}
+	return id, nil
+}
+
+// ImportState starts from the Secret, whose token says which account it is for.
+func (r *cloudProvider) ImportState(ctx context.Context, request resource.ImportStateRequest, response *resource.ImportStateResponse) {
+	diagnostics := &response.Diagnostics
+	id, err := parseProviderID(request.ID)
+	if err != nil {
+		tfcluster.Report(diagnostics, "Cannot import", err)
+		return
+	}
+	state := providerState{Memory: harvester.Memory{Imported: true}}
+	var credential harvester.Credential
+	var account harvester.Account
+	var server string
+	readSecret := func(ctx context.Context, on *cluster.Cluster) error {
+		secret, seen, err := ranchersecret.Import(ctx, on.Client, id.secretNamespace, id.secretName)
+		if err != nil {
+			return err
+		}
+		state.secret = &seen.State
+		if credential, err = harvester.ParseCredential(ranchersecret.Value(seen, harvester.CredentialKey)); err != nil {
+			return fmt.Errorf("cluster %q: the key %s of %s: %w", on.Name(), harvester.CredentialKey, secret.Ref(), err)
+		}
+		if account = credential.Account(); account.Namespace != id.namespace || secret.Type != ranchersecret.DefaultType {
+			return fmt.Errorf("cluster %q: %s is not an Opaque Secret with the token of a service account in the namespace %s; check the import id",
+				on.Name(), secret.Ref(), id.namespace)
+		}
+		return nil
+	}
+	readServer := func(ctx context.Context, on *cluster.Cluster) (err error) {
+		server, err = harvester.On(on).Override(ctx, credential)
+		return err
+	}
+	if !tfcluster.Visit(ctx, r.fleet, id.rancher, diagnostics, readSecret, nil) || !tfcluster.Visit(ctx, r.fleet, id.harvester, diagnostics, readServer, nil) {
+		return
+	}
+
+	route := "harvester_cluster"
+	if rancher.IsCloudCredentialID(id.harvester) {
+		route = "cloud_credential_id"
+	}
+	for attribute, value := range map[string]any{
+		route: id.harvester, "namespace": id.namespace, "guest_cluster_name": id.guest, "service_account_name": account.Name, "server": orNull(server),
+		"rancher_cluster": id.rancher, "secret_namespace": id.secretNamespace, "secret_name": id.secretName, "keep_previous_token": true,
+	} {
+		diagnostics.Append(response.State.SetAttribute(ctx, path.Root(attribute), value)...)
+	}
+	var model providerModel
+	if diagnostics.Append(response.State.Get(ctx, &model)...); diagnostics.HasError() {
+		return
+	}
+	model.derive(&model)
+	model.Revision = types.StringValue("")
+	diagnostics.Append(response.State.Set(ctx, &model)...)
+	state.save(ctx, response.Private, diagnostics)
+}

@@ -1,0 +1,154 @@
+package secrets
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-farrier/internal/harvester"
+	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/tfcluster"
+)
+
+const secretSuffix = "-harvester-cloud-provider"
+
+type providerModel struct {
+	CloudCredentialID  types.String   `tfsdk:"cloud_credential_id"`
+	HarvesterCluster   types.String   `tfsdk:"harvester_cluster"`
+	Namespace          types.String   `tfsdk:"namespace"`
+	GuestClusterName   types.String   `tfsdk:"guest_cluster_name"`
+	ServiceAccountName types.String   `tfsdk:"service_account_name"`
+	Server             types.String   `tfsdk:"server"`
+	RancherCluster     types.String   `tfsdk:"rancher_cluster"`
+	SecretNamespace    types.String   `tfsdk:"secret_namespace"`
+	SecretName         types.String   `tfsdk:"secret_name"`
+	RotateWhenChanged  types.Map      `tfsdk:"rotate_when_changed"`
+	KeepPreviousToken  types.Bool     `tfsdk:"keep_previous_token"`
+	Timeouts           timeouts.Value `tfsdk:"timeouts"`
+
+	CloudProviderConfig   types.String `tfsdk:"cloud_provider_config"`
+	MachineSelectorConfig types.String `tfsdk:"machine_selector_config"`
+	ChartValues           types.String `tfsdk:"chart_values"`
+	Revision              types.String `tfsdk:"revision"`
+	PreviousTokenActive   types.Bool   `tfsdk:"previous_token_active"`
+	Drift                 types.List   `tfsdk:"drift"`
+	ResolvedHarvester     types.String `tfsdk:"resolved_harvester_cluster"`
+	ResolvedRancher       types.String `tfsdk:"resolved_rancher_cluster"`
+}
+
+// places gives the resource's two clusters. A cloud credential's id resolves as a cluster's name does.
+func (m *providerModel) places() (onHarvester, onRancher *tfcluster.Place) {
+	if m == nil {
+		return nil, nil
+	}
+	name := m.HarvesterCluster
+	if !m.CloudCredentialID.IsNull() && (name.IsNull() || m.CloudCredentialID.IsUnknown()) {
+		name = m.CloudCredentialID
+	}
+	return &tfcluster.Place{Cluster: name, Resolved: m.ResolvedHarvester}, &tfcluster.Place{Cluster: m.RancherCluster, Resolved: m.ResolvedRancher}
+}
+
+// order gives what the model wants of Harvester. The prior model may be nil.
+func (m *providerModel) order(prior *providerModel) harvester.Order {
+	order := harvester.Order{
+		Request: harvester.Request{
+			Account: harvester.Account{Namespace: m.Namespace.ValueString(), Name: m.ServiceAccountName.ValueString()},
+			Server:  m.Server.ValueString(),
+		},
+		Guest: m.GuestClusterName.ValueString(), KeepPrevious: m.KeepPreviousToken.ValueBool(),
+	}
+	order.Trigger, _ = entries(m.RotateWhenChanged)
+	if prior != nil {
+		before, _ := entries(prior.RotateWhenChanged)
+		order.Rotate = !maps.Equal(before, order.Trigger)
+	}
+	return order
+}
+
+// secret gives what the model wants of Rancher.
+func (m *providerModel) secret(kubeconfig string) ranchersecret.Secret {
+	return ranchersecret.Secret{
+		Namespace: m.SecretNamespace.ValueString(), Name: m.SecretName.ValueString(), Type: ranchersecret.DefaultType,
+		AuthorizedClusters: []string{m.GuestClusterName.ValueString()}, Data: map[string]string{harvester.CredentialKey: kubeconfig},
+	}
+}
+
+// derive fills in what follows from the arguments alone. It is known at plan, so rancher2_cluster_v2 shows no change
+// when only the token does.
+func (m *providerModel) derive(config *providerModel) {
+	guest := m.GuestClusterName
+	m.CloudProviderConfig, m.MachineSelectorConfig, m.ChartValues = types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
+	if config.ServiceAccountName.IsNull() {
+		m.ServiceAccountName = guest
+	}
+	if config.SecretName.IsNull() {
+		if m.SecretName = types.StringValue(guest.ValueString() + secretSuffix); guest.IsUnknown() {
+			m.SecretName = guest
+		}
+	}
+	if !guest.IsUnknown() {
+		m.ChartValues = types.StringValue(harvester.ChartValues(guest.ValueString()))
+	}
+	if !m.SecretNamespace.IsUnknown() && !m.SecretName.IsUnknown() {
+		reference := m.secret("").Reference()
+		m.CloudProviderConfig, m.MachineSelectorConfig = types.StringValue(reference), types.StringValue(harvester.MachineSelectorConfig(reference))
+	}
+}
+
+const (
+	accountKey     = "account"
+	accountVersion = 1
+)
+
+// providerState is the resource's private state.
+type providerState struct {
+	Version int              `json:"version"`
+	Memory  harvester.Memory `json:"memory"`
+	// NewBytes and Unsure are the last refresh's word on whether an apply will, or may, change the kubeconfig. The plan
+	// goes by them and not by a look of its own, so that it is the same when Terraform plans again during the apply.
+	NewBytes bool `json:"newBytes,omitempty"`
+	Unsure   bool `json:"unsure,omitempty"`
+
+	secret *object.State
+}
+
+// state gives the zero value for a resource that does not exist yet.
+func (m *providerModel) state(ctx context.Context, from private, diagnostics *diag.Diagnostics) (state providerState) {
+	if m == nil {
+		return state
+	}
+	encoded, problems := from.GetKey(ctx, accountKey)
+	diagnostics.Append(problems...)
+	if err := json.Unmarshal(encoded, &state); state.Version > accountVersion {
+		diagnostics.AddError("Cannot use the state", fmt.Sprintf("The resource's private state has format %d, and this Farrier reads up to %d; "+
+			"upgrade the provider.", state.Version, accountVersion))
+	} else if err != nil && encoded != nil {
+		diagnostics.AddError("Cannot use the state", "The resource's private state is damaged; remove the resource from the state and import it.")
+	}
+	state.secret = new(loadSecret(ctx, from, m.secret(""), diagnostics))
+	return state
+}
+
+func (s providerState) save(ctx context.Context, to private, diagnostics *diag.Diagnostics) {
+	s.Version = accountVersion
+	encoded, _ := json.Marshal(s) // Plain values always encode.
+	diagnostics.Append(to.SetKey(ctx, accountKey, encoded)...)
+	if s.secret != nil {
+		diagnostics.Append(to.SetKey(ctx, secretKey, s.secret.Encode())...)
+	}
+}
+
+func (m *providerModel) save(ctx context.Context, on sites, state providerState, to *tfsdk.State, hidden private) {
+	diagnostics := on.harvester.Diagnostics
+	m.ResolvedHarvester, m.ResolvedRancher = on.harvester.Next.Resolved, on.rancher.Next.Resolved
+	m.Revision, m.PreviousTokenActive = types.StringValue(state.Memory.Revision), types.BoolValue(state.Memory.PreviousActive(m.GuestClusterName.ValueString()))
+	state.save(ctx, hidden, diagnostics)
+	diagnostics.Append(to.Set(ctx, m)...)
+}
