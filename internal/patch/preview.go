@@ -85,7 +85,7 @@ func (j *job) preview(ctx context.Context, state State, object *unstructured.Uns
 	switch {
 	case mayPass(err):
 		return true, []Warning{{"The patch does not fit yet", "Unless the object changes first, apply will fail: " + err.Error() + "."}}, nil
-	case failure.Is(err, failure.Refused) && !apierrors.IsConflict(err):
+	case failure.Is(err, failure.Refused) && !apierrors.IsConflict(err) && !failure.Of(err).Transient:
 		return true, nil, err
 	case j.result == nil:
 		return true, nil, nil

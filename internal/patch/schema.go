@@ -22,7 +22,7 @@ import (
 )
 
 // publicationDelay is how long a new kind may take to show in the server's OpenAPI document.
-const publicationDelay = 10 * time.Second
+const publicationDelay = 30 * time.Second
 
 // schema is what the server's OpenAPI document says of a kind. Reading it needs no more rights than discovery does,
 // and unlike compiled-in types it knows custom resources and is of the server's own version.

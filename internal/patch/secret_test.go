@@ -75,6 +75,25 @@ func TestAWriteOnlyEntryIsNeverNamedOrShown(t *testing.T) {
 	}
 }
 
+func TestWriteOnlyPatchesOfDifferentRunsAreToldApart(t *testing.T) {
+	g := newTarget(t, secret)
+	run := func(content, version string) (patch.Result, error) {
+		spec := g.spec("")
+		spec.WriteOnly, spec.WriteOnlyVersion = parse(content), version
+		return new(patch.Engine).Apply(t.Context(), connect(), patch.State{}, spec)
+	}
+	before := g.snapshot()
+	first, second := must(run(`{stringData: {a: one}}`, "")), must(run(`{stringData: {b: two}}`, ""))
+	for _, version := range []string{"", "1"} {
+		_, err := run(`{stringData: {a: other}}`, version)
+		expectError(t, err, "data.a", "force_conflicts")
+	}
+	revert(t, second.State)
+	g.expect(encoded("one"), "data", "a")
+	revert(t, first.State)
+	g.expectAsBefore(before)
+}
+
 func TestALostCompanionPlansARewriteAndOnDestroyWarns(t *testing.T) {
 	g := newTarget(t, secret)
 	spec := g.spec("")

@@ -69,7 +69,7 @@ func (j *job) recover(state State) {
 		return
 	}
 	for _, h := range slices.Clone(j.ledger.Holdings()) {
-		if _, twin := j.engine.ids.Load(h.ID); twin || h.Intent != j.holder.Intent {
+		if _, twin := j.engine.ids.Load(h.ID); twin || h.Intent != j.holder.Intent || h.Version != j.holder.Version {
 			continue
 		}
 		// Values that are fresh on every run differ from attempt to attempt. Others differ only between resources.
