@@ -13,7 +13,7 @@ export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.cache/golangci-lint
 PACKAGES  ?= ./...
 TESTFLAGS ?= -p 2 -parallel 2
 
-.PHONY: docs docs-check bench dist race fuzz
+.PHONY: docs docs-check bench dist race fuzz faults
 .PHONY: build install tools test vet lint sandbox
 
 build:
@@ -49,6 +49,10 @@ docs-check: tools
 bench: tools
 	@go build -o bin/bench ./acctest/cmd/bench
 	@exec bin/bench $(BENCHFLAGS)
+
+# Every request of every kind of resource fails in every way. `make test` runs a sample.
+faults: build tools
+	FARRIER_PROVIDER_DIR='$(CURDIR)/bin' FARRIER_CLIS="$${FARRIER_CLIS:-terraform}" go test -count=1 -timeout 60m -v ./acctest/faults -all
 
 race: tools
 	go test -race -count=1 -timeout 30m $(TESTFLAGS) ./internal/...

@@ -113,6 +113,15 @@ func (p *Process) Kill() {
 	}
 }
 
+// KillChildren ends the processes that this one has started, such as a CLI's providers, and on Linux leaves it running.
+func (p *Process) KillChildren() {
+	select {
+	case <-p.done:
+	default:
+		killChildren(p.cmd.Process)
+	}
+}
+
 // OnFreePort calls start with a loopback port that was free a moment ago, and
 // again with another if something else took it first.
 func OnFreePort(start func(port int) error) error {

@@ -1,8 +1,12 @@
 package process
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
 	"syscall"
 )
 
@@ -14,4 +18,17 @@ func tieToParent(cmd *exec.Cmd) {
 
 func kill(p *os.Process) {
 	_ = syscall.Kill(-p.Pid, syscall.SIGKILL) // fails only if the group has ended
+}
+
+// killChildren finds them by the parent's id in their status files.
+func killChildren(p *os.Process) {
+	statuses, _ := filepath.Glob("/proc/[0-9]*/status") // the pattern is well formed
+	for _, path := range statuses {
+		status, _ := os.ReadFile(path) // fails only if that process has ended
+		if bytes.Contains(status, fmt.Appendf(nil, "\nPPid:\t%d\n", p.Pid)) {
+			if child, err := strconv.Atoi(filepath.Base(filepath.Dir(path))); err == nil {
+				_ = syscall.Kill(child, syscall.SIGKILL) // fails only if it has ended
+			}
+		}
+	}
 }

@@ -14,3 +14,6 @@ func tieToParent(*exec.Cmd) {}
 func kill(p *os.Process) {
 	_ = p.Kill() // fails only if it has ended
 }
+
+// killChildren cannot find them here. A CLI's providers end when it does.
+func killChildren(p *os.Process) { kill(p) }

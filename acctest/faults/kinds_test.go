@@ -1,0 +1,124 @@
+package faults_test
+
+// A kind is one resource and its life: it is created, updated and destroyed. In its texts LANE stands for a name of
+// the case's own, which is also that of its declared cluster, and SPACE for a namespace.
+type kind struct {
+	name, resource string
+	// existing is on the cluster at the start, applied by another field manager.
+	existing string
+	// The resource's arguments are common and created at first, and then common and updated.
+	common, created, updated string
+	// rancher says how many clusters of its own the case needs in Rancher: LOCAL, and then the Harvester of CREDENTIAL.
+	rancher int
+	// consumes says that destroy removes what was there at the start.
+	consumes bool
+}
+
+const (
+	onDeclared = `cluster = "LANE"` + "\n"
+
+	existingConfigMap = `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE}, data: {mode: theirs, level: theirs, other: theirs}}`
+)
+
+// Each update changes one value, takes one out and brings a new one, wherever the kind allows that.
+var kinds = []kind{
+	{
+		name: "patch", resource: "farrier_patch",
+		existing: `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {namespace: SPACE, name: LANE, annotations: {compute: fargate}}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: dns}}
+  template:
+    metadata: {labels: {app: dns}}
+    spec:
+      containers: [{name: dns, image: "dns:1", env: [{name: MODE, value: theirs}]}]
+      tolerations: [{key: theirs, operator: Exists}]`,
+		common: onDeclared + `
+			api_version = "apps/v1"
+			kind        = "Deployment"
+			namespace   = "SPACE"
+			name        = "LANE"
+			merge_lists = { tolerations = ["key"] }`,
+		created: `patch = {
+			metadata = { annotations = { compute = null } }
+			spec = { replicas = 3, template = { spec = { tolerations = [{ key = "ours", operator = "Exists" }] } } }
+		}`,
+		updated: `patch = {
+			spec = { replicas = 4, template = { spec = { containers = [{ name = "dns", env = [{ name = "MODE", value = "ours" }] }] } } }
+		}`,
+	},
+	{
+		name: "patch_wo", resource: "farrier_patch",
+		existing: `{apiVersion: v1, kind: Secret, metadata: {namespace: SPACE, name: LANE}, data: {password: ORIGINAL, key: ORIGINAL, other: ORIGINAL}}`,
+		common: onDeclared + `
+			api_version = "v1"
+			kind        = "Secret"
+			namespace   = "SPACE"
+			name        = "LANE"
+			patch       = { metadata = { labels = { patched = "yes" } } }`,
+		created: `patch_wo = { stringData = { password = var.first, key = var.first } }`,
+		updated: `patch_wo = { stringData = { password = var.second, added = var.second } }`,
+	},
+	{
+		name: "patch by selector", resource: "farrier_patch",
+		existing: `
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE-leaves, labels: {first: LANE}}, data: {mode: a}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE-stays, labels: {first: LANE, second: LANE}}, data: {mode: b}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE-comes, labels: {second: LANE}}, data: {mode: c}}`,
+		common: onDeclared + `
+			api_version = "v1"
+			kind        = "ConfigMap"
+			namespace   = "SPACE"`,
+		created: `
+			label_selector = "first=LANE"
+			patch          = { data = { mode = "one" } }`,
+		updated: `
+			label_selector = "second=LANE"
+			patch          = { data = { mode = "two" } }`,
+	},
+	{
+		name: "manifest", resource: "farrier_manifest",
+		common:  onDeclared,
+		created: `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "one", level = "one" } }`,
+		updated: `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "two", added = "two" } }`,
+	},
+	{
+		name: "manifest_wo", resource: "farrier_manifest",
+		common:  onDeclared + `manifest = { apiVersion = "v1", kind = "Secret", metadata = { namespace = "SPACE", name = "LANE" } }`,
+		created: `manifest_wo = { stringData = { password = var.first, key = var.first } }`,
+		updated: `manifest_wo = { stringData = { password = var.second, added = var.second } }`,
+	},
+	{
+		name: "adopted manifest", resource: "farrier_manifest",
+		existing: existingConfigMap,
+		common:   onDeclared + `adopt = true`,
+		created:  `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "one", level = "one" } }`,
+		updated:  `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "two", added = "two" } }`,
+	},
+	{
+		name: "node", resource: "farrier_node",
+		existing: `
+{apiVersion: v1, kind: Node, metadata: {name: LANE}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {namespace: SPACE, name: LANE}
+spec: {nodeName: LANE, terminationGracePeriodSeconds: 0, automountServiceAccountToken: false, containers: [{name: app, image: "app:1"}]}`,
+		common: onDeclared + `
+			name           = "LANE"
+			wait_for_ready = false`,
+		updated:  `force_after = "1h"`,
+		consumes: true,
+	},
+	{
+		name: "kubeadm token", resource: "farrier_kubeadm_token",
+		common:  onDeclared + `ttl = "24h"`,
+		created: `token_wo = "LANEa.${var.first}"`,
+		updated: `token_wo = "LANEb.${var.second}"`,
+	},
+}

@@ -1,0 +1,150 @@
+package faults_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"terraform-provider-farrier/acctest/faults"
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/acctest/standin"
+)
+
+// A run is one configuration, in which many lanes go through their steps side by side.
+type run struct {
+	t         *testing.T
+	w         *harness.Workspace
+	namespace string
+	order     []*lane
+	lanes     map[string]*lane // by name, and by each name and id that the lane has in Rancher
+	proxy     *faults.Proxy
+	rancher   *standin.Rancher
+}
+
+// newRun puts on the cluster what the lanes start with.
+func newRun(t *testing.T, w *harness.Workspace, lanes []*lane) *run {
+	r := &run{t: t, w: w, namespace: cluster.Namespace(t), order: lanes, lanes: map[string]*lane{}, rancher: newRancher(t)}
+	var existing []string
+	tenants := 0
+	for _, l := range lanes {
+		l.open(r.namespace)
+		r.lanes[l.name] = l
+		if l.kind.rancher > 0 {
+			r.settle(l, tenancy(t, tenants))
+			tenants++
+		}
+		existing = append(existing, l.fill(l.kind.existing))
+	}
+	documents := strings.ReplaceAll(strings.Join(existing, "\n---\n"), "ORIGINAL", base64.StdEncoding.EncodeToString([]byte(original)))
+	_, err := cluster.ApplyYAML(t.Context(), "---\n"+documents)
+	must(t, err)
+
+	r.proxy, err = faults.NewProxy(cluster.Config(), r.route)
+	must(t, err)
+	t.Cleanup(r.proxy.Close)
+	r.rancher.Intercept(r.route)
+
+	// Everything that Farrier logs is at this level. The SDK's trace of so many resources takes longer to search than to make.
+	w.Setenv("TF_LOG_PROVIDER", "debug")
+	w.Secret("first", first)
+	w.Secret("second", second)
+	w.Secret("cluster_token", cluster.Token)
+	w.Secret("rancher_token", r.rancher.Admin.Token)
+	w.Forbid(original, accountTokenStart)
+	return r
+}
+
+func (r *run) settle(l *lane, tenancy []string) {
+	l.words = append(l.words, tenancy...)
+	for i := 1; i < len(tenancy); i += 2 {
+		r.lanes[tenancy[i]] = l
+	}
+}
+
+var wordSeparator = regexp.MustCompile(`[/?=&]`)
+
+// route gives a request to the gate of the lane that its URL names.
+func (r *run) route(w http.ResponseWriter, req *http.Request, next http.Handler) {
+	for _, word := range wordSeparator.Split(req.URL.Path+"?"+req.URL.RawQuery, -1) {
+		if l := r.lanes[strings.TrimSuffix(word, "-rancher")]; l != nil {
+			l.gate.Serve(w, req, next)
+			return
+		}
+	}
+	r.t.Errorf("%s %s is no lane's request, so no fault can strike it", req.Method, req.URL)
+	next.ServeHTTP(w, req)
+}
+
+// configure writes the configuration for a step.
+func (r *run) configure(s step) {
+	var clusters, resources strings.Builder
+	rancher := fmt.Sprintf("rancher {\napi_url = %q\nca_certs = %q\ntoken_key = var.rancher_token\n}\n", r.rancher.URL, r.rancher.CACert)
+	for _, l := range r.order {
+		resources.WriteString(l.resource(s))
+		if l.alone() {
+			fmt.Fprintf(&resources, "provider \"farrier\" {\nalias = %q\n%s}\n", l.name, rancher)
+		}
+		for _, name := range []string{"LANE", "LANE-rancher"} {
+			if l.kind.rancher == 0 && strings.Contains(l.kind.common, `cluster = "`+name+`"`) {
+				fmt.Fprintf(&clusters, "cluster {\ncluster_name = %q\nhost = %q\ncluster_ca_certificate = local.ca\ntoken = var.cluster_token\n}\n",
+					l.fill(name), r.proxy.Host(l.fill(name)))
+			}
+		}
+	}
+	r.w.Configf("locals { ca = %q }\nprovider \"farrier\" {\n%s%s}\n%s", r.proxy.CA, rancher, &clusters, &resources)
+}
+
+func (r *run) parallelism() string { return fmt.Sprintf("-parallelism=%d", len(r.order)+10) }
+
+// start plans a step in peace, since one failed refresh would keep every lane from its apply. It then arms the gates,
+// and starts the apply.
+func (r *run) start(s step) *harness.Command {
+	r.t.Helper()
+	r.configure(s)
+	r.w.Run("plan", "-out=tfplan", fmt.Sprintf("-destroy=%t", s == destroy), r.parallelism())
+	for _, l := range r.order {
+		l.gate.Arm(l.targets[s], l.fault)
+	}
+	return r.w.Start("apply", r.parallelism(), "tfplan")
+}
+
+// awaitStrikes waits until each lane's fault has struck.
+func (r *run) awaitStrikes(s step, apply *harness.Command) {
+	r.t.Helper()
+	for _, l := range r.order {
+		if l.faulted(s) {
+			apply.Await(l.describe(s), l.gate.Struck)
+		}
+	}
+}
+
+// recover is the one clean apply that has to set everything right.
+func (r *run) recover(s step) harness.Result {
+	r.t.Helper()
+	return r.w.Apply(fmt.Sprintf("-destroy=%t", s == destroy), r.parallelism())
+}
+
+var completed = regexp.MustCompile(`(?m)^\w+\.(u\d{4}): \w+ complete after`)
+
+// succeeded gives the lanes whose step an apply has reported as complete.
+func succeeded(apply harness.Result) map[string]bool {
+	names := map[string]bool{}
+	for _, match := range completed.FindAllStringSubmatch(apply.Stdout, -1) {
+		names[match[1]] = true
+	}
+	return names
+}
+
+// The secrets. The first two also serve as those of kubeadm tokens.
+var (
+	first, second, original = canary(), canary(), canary()
+
+	// accountTokenStart is how every service account token begins, which spares a search for each of hundreds.
+	accountTokenStart = base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"RS256","kid":`))
+)
+
+func canary() string { return strings.ReplaceAll(sandbox.Name("canary"), "-", "") }

@@ -1,0 +1,125 @@
+package faults_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"terraform-provider-farrier/internal/claim"
+)
+
+// A snapshot has the objects of each lane as text, in which only what a fault has done differs between two lanes of one
+// kind. Field ownership, records and the content of Secrets are all in it.
+type snapshot map[string]string
+
+// snapshot also fails the test for an object in the run's namespace that is no lane's.
+func (r *run) snapshot() snapshot {
+	r.t.Helper()
+	var objects []unstructured.Unstructured
+	for _, list := range [][3]string{
+		{"v1", "ConfigMap", r.namespace}, {"v1", "Secret", r.namespace}, {"v1", "ServiceAccount", r.namespace}, {"v1", "Pod", r.namespace},
+		{"apps/v1", "Deployment", r.namespace}, {"rbac.authorization.k8s.io/v1", "RoleBinding", r.namespace},
+		{"v1", "Secret", "kube-system"}, {"v1", "Node", ""}, {"rbac.authorization.k8s.io/v1", "ClusterRoleBinding", ""},
+	} {
+		for _, object := range cluster.List(r.t, list[0], list[1], list[2]) {
+			object.SetKind(list[1])
+			objects = append(objects, object)
+		}
+	}
+	tokens := map[string][]string{}
+	for _, object := range objects {
+		if token := decodeSecret(r.t, object)["token"]; object.Object["type"] == "kubernetes.io/service-account-token" {
+			tokens[fmt.Sprint(token)] = append(tokens[fmt.Sprint(token)], object.GetName())
+		}
+	}
+
+	texts := map[string][]string{}
+	for _, object := range objects {
+		name := laneName.FindString(fmt.Sprint(object.GetName(), object.GetOwnerReferences()))
+		if lane := r.lanes[name]; lane != nil {
+			texts[name] = append(texts[name], lane.anonymise(describe(r.t, object, tokens)))
+		} else if object.GetNamespace() == r.namespace && object.GetName() != "default" && object.GetName() != "kube-root-ca.crt" {
+			r.t.Errorf("%s %s is nobody's", object.GetKind(), object.GetName())
+		}
+	}
+	taken := snapshot{}
+	for name, objects := range texts {
+		slices.Sort(objects)
+		taken[name] = strings.Join(objects, "---\n")
+	}
+	return taken
+}
+
+// decodeSecret turns a Secret's data into text, in place.
+func decodeSecret(t *testing.T, object unstructured.Unstructured) map[string]any {
+	if object.GetKind() != "Secret" {
+		return nil
+	}
+	data, _ := object.Object["data"].(map[string]any)
+	for key, value := range data {
+		text, err := base64.StdEncoding.DecodeString(value.(string))
+		must(t, err)
+		data[key] = string(text)
+	}
+	return data
+}
+
+var (
+	accountToken = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]+`)
+	// These are random, or digests of what is.
+	arbitraryInRecord = []string{"id", "intent", "salt", "revision", "writeOnly", "written"}
+)
+
+// describe writes an object without what the clock or chance has put in it. tokens has the Secrets that hold each
+// service account token, which tell a live token from a revoked one.
+func describe(t *testing.T, object unstructured.Unstructured, tokens map[string][]string) string {
+	metadata := object.Object["metadata"].(map[string]any)
+	for _, field := range []string{"resourceVersion", "generation"} {
+		delete(metadata, field)
+	}
+	managers, _ := metadata["managedFields"].([]any)
+	slices.SortFunc(managers, func(a, b any) int {
+		key := func(entry any) string {
+			return fmt.Sprint(entry.(map[string]any)["manager"], entry.(map[string]any)["operation"])
+		}
+		return strings.Compare(key(a), key(b))
+	})
+	if annotations, _ := metadata["annotations"].(map[string]any); annotations[claim.Annotation] != nil {
+		annotations[claim.Annotation] = describeRecord(t, annotations[claim.Annotation])
+	}
+	if data, _ := object.Object["data"].(map[string]any); object.Object["type"] == claim.CompanionType {
+		data["record"] = describeRecord(t, data["record"])
+	}
+	text, err := yaml.Marshal(object.Object)
+	must(t, err)
+	return accountToken.ReplaceAllStringFunc(string(text), func(token string) string { return fmt.Sprint("the token of ", tokens[token]) })
+}
+
+func describeRecord(t *testing.T, text any) (record any) {
+	must(t, json.Unmarshal([]byte(text.(string)), &record))
+	blank(record)
+	return record
+}
+
+func blank(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, entry := range value {
+			blank(entry)
+		}
+	case map[string]any:
+		for key, child := range value {
+			if text, _ := child.(string); text != "" && slices.Contains(arbitraryInRecord, key) {
+				value[key] = "…"
+			}
+			blank(child)
+		}
+	}
+}
