@@ -3,6 +3,7 @@ package ready
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -20,9 +21,15 @@ type Spec struct {
 	// Fields maps field paths to regular expressions that their values must match, or to "*" for any value.
 	Fields     map[string]string
 	Conditions []Condition
+	// Check is a test of the caller's own. It says what the object still lacks, and nothing once it is satisfied.
+	// An error ends the wait.
+	Check func(*unstructured.Unstructured) (string, error)
 	// Hide, if set, says that the object may hold write-only values, so no message shows a value outside its status.
 	Hide bool
 }
+
+// ErrDeleted ends the wait for an object that was there when it began.
+var ErrDeleted = errors.New("was deleted during the wait")
 
 // Condition is an entry of status.conditions. An empty Status means "True".
 type Condition struct{ Type, Status string }
@@ -32,7 +39,7 @@ type check func(*unstructured.Unstructured) (string, error)
 
 // IsZero reports whether there is nothing to wait for.
 func (s Spec) IsZero() bool {
-	return !s.Rollout && !s.Ready && len(s.Fields) == 0 && len(s.Conditions) == 0
+	return !s.Rollout && !s.Ready && len(s.Fields) == 0 && len(s.Conditions) == 0 && s.Check == nil
 }
 
 // Validate finds bad field paths and regular expressions, and, unless kind is empty, a rollout of a kind that has none.
@@ -48,6 +55,9 @@ func (s Spec) checks() ([]check, error) {
 	checks, err := fieldChecks(s.Fields, s.Hide)
 	for _, condition := range s.Conditions {
 		checks = append(checks, condition.check)
+	}
+	if s.Check != nil {
+		checks = append(checks, s.Check)
 	}
 	if s.Rollout {
 		checks = append(checks, rolledOut)
@@ -70,7 +80,7 @@ func (s Spec) Await(ctx context.Context, client *kube.Client, ref kube.Ref, last
 	var lacking []string
 	done := func(object *unstructured.Unstructured) (bool, error) {
 		if object == nil && existed {
-			return false, fmt.Errorf("cluster %q: %s was deleted during the wait", client.Name(), ref)
+			return false, fmt.Errorf("cluster %q: %s %w", client.Name(), ref, ErrDeleted)
 		}
 		if object == nil {
 			lacking = []string{"it does not exist"}
