@@ -1,0 +1,160 @@
+package shape
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Plan returns what state will be once config is applied. Prior is nil for a new object. What the server supplies
+// keeps its prior value, unless fresh, which may be nil, says that it could change.
+func (f *Field) Plan(config, prior Value, memory Memory, fresh func(*Field) bool) Value {
+	return planner{memory, fresh}.object(f, config, prior, "", false)
+}
+
+type planner struct {
+	memory Memory
+	fresh  func(*Field) bool
+}
+
+func (p planner) object(f *Field, config, prior Value, at string, frozen bool) Value {
+	out := make(Value, len(config))
+	for _, c := range f.Fields {
+		v, had := config[c.Name], prior[c.Name]
+		frozen := (frozen || c.Immutable) && !c.Mutable
+		switch {
+		case c.WriteOnly:
+			continue
+		case v == nil && (c.ReadOnly || c.Served):
+			withdrawn := c.Served && !c.Sticky && !frozen && p.memory.Written[at+c.Name]
+			if v = had; prior == nil || withdrawn || p.fresh != nil && p.fresh(c) {
+				v = Unknown
+			}
+		case v == nil:
+			v = c.Default
+		case v == Unknown || c.ReadOnly:
+		case c.Form == Object:
+			entries := slices.Clone(entriesOf(v))
+			for i, item := range entries {
+				if entry, ok := item.(Value); ok {
+					entries[i] = p.object(c, entry, c.counterpart(entry, i, had), c.place(at+c.Name, entry, i), frozen)
+				}
+			}
+			if v = c.fromEntries(entries); c.Count == Set && sameSet(entries, entriesOf(had)) {
+				v = had
+			}
+		case had != nil && c.respelt(v, had):
+			v = had
+		}
+		put(out, c.Name, v)
+	}
+	return out
+}
+
+// sameSet is needed because Terraform orders a set by its content, which defaults change.
+func sameSet(a, b []any) bool {
+	return within(a, b, reflect.DeepEqual) && within(b, a, reflect.DeepEqual)
+}
+
+// respelt reports whether two arguments are the same quantities or the same file mode.
+func (f *Field) respelt(a, b any) bool {
+	if f.Form != Quantity && f.Form != Octal {
+		return false
+	}
+	return f.holds(a, mapValues(b, func(item any) any {
+		encoded, _ := f.Form.toJSON(item)
+		return encoded
+	}))
+}
+
+// Settle replaces what is Unknown in a plan with what the live object has. With no object, it becomes null.
+func (f *Field) Settle(planned Value, live map[string]any) Value {
+	return f.settle(planned, f.view(live))
+}
+
+func (f *Field) settle(planned Value, live map[string]any) Value {
+	out := maps.Clone(planned)
+	for _, c := range f.Fields {
+		switch v := planned[c.Name]; {
+		case v == Unknown:
+			put(out, c.Name, c.decode(live))
+		case c.Form == Object && !Known(v):
+			entries := slices.Clone(entriesOf(v))
+			for i, item := range entries {
+				entry, _ := item.(Value)
+				entries[i] = c.settle(entry, c.liveEntry(entry, i, c.in(live)))
+			}
+			put(out, c.Name, c.fromEntries(entries))
+		}
+	}
+	return out
+}
+
+// Replaced returns the Immutable fields that the plan changes. An inherited state holds much that the server added, so
+// there only what the plan adds or alters counts.
+func (f *Field) Replaced(prior, planned Value, memory Memory) []Path {
+	return f.replaced(prior, planned, memory.Inherited, nil)
+}
+
+func (f *Field) replaced(prior, planned Value, inherited bool, at Path) (paths []Path) {
+	for _, c := range f.Fields {
+		had, v := prior[c.Name], planned[c.Name]
+		if reflect.DeepEqual(had, v) {
+			continue
+		}
+		here := append(slices.Clip(at), Step{Field: c})
+		switch {
+		case c.Immutable:
+			before, after := c.meaning(had), c.meaning(v)
+			if inherited && !covers(before, after) || !inherited && !reflect.DeepEqual(before, after) {
+				paths = append(paths, here)
+			}
+		case c.Form == Object && c.Count == One && v == Unknown:
+			if c.hasImmutable() {
+				paths = append(paths, here)
+			}
+		case c.Form == Object && c.Count == One:
+			before, _ := had.(Value)
+			after, _ := v.(Value)
+			paths = append(paths, c.replaced(before, after, inherited, here)...)
+		}
+	}
+	return paths
+}
+
+func (f *Field) hasImmutable() bool {
+	return f.Immutable || slices.ContainsFunc(f.Fields, (*Field).hasImmutable)
+}
+
+// meaning returns the JSON of the immutable part of a value, without what the server would not store.
+func (f *Field) meaning(v any) any {
+	e := encoder{skip: func(c *Field, v any) bool {
+		if entries, ok := v.(map[string]any); ok && (c.Form != Object || c.Pointer) {
+			return c.Mutable || c.Form != Object && len(entries) == 0
+		}
+		return c.Mutable || !c.Pointer && empty(v)
+	}}
+	holder := Value{f.Name: v}
+	return e.object(&Field{Fields: []*Field{f}}, Write{Planned: holder, Config: holder}, "", false)
+}
+
+// covers reports whether have holds all that want does, zeros aside. A list of objects may have further entries.
+func covers(have, want any) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		entries, _ := have.(map[string]any)
+		for key, v := range want {
+			if !covers(entries[key], v) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		entries, _ := have.([]any)
+		if len(want) > 0 && reflect.TypeOf(want[0]) != reflect.TypeFor[Value]() && len(want) != len(entries) {
+			return false
+		}
+		return within(want, entries, func(v, candidate any) bool { return covers(candidate, v) })
+	}
+	return have == want || have == nil && empty(want)
+}
