@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
@@ -16,6 +17,7 @@ import (
 	"terraform-provider-farrier/resources/nodes"
 	"terraform-provider-farrier/resources/patch"
 	"terraform-provider-farrier/resources/secrets"
+	"terraform-provider-farrier/resources/typed"
 )
 
 // Resources lists the framework's resources.
@@ -72,5 +74,6 @@ func rawTypes() tfraw.Types {
 			"farrier_resource": credentials.Resource{},
 		},
 	}
+	maps.Copy(types.Resources, typed.Resources())
 	return types
 }

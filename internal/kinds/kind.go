@@ -1,0 +1,153 @@
+// Package kinds lists the Kubernetes kinds that have a typed resource, and all that is particular to each: its
+// arguments, what replaces it and what it waits for.
+//
+// Arguments come from reflection over k8s.io/api (package shape) and one table of departures, which makes them those of
+// hashicorp/kubernetes 3.1.0. Nothing is built until it is asked for.
+package kinds
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/shape"
+)
+
+// Kind is one typed resource, with its aliases.
+type Kind struct {
+	// Names are the resource types without the provider's prefix. They share everything.
+	Names            []string
+	APIVersion, Kind string
+	ClusterScoped    bool
+
+	// Timeout is the default for each step, if the usual one is too short.
+	Timeout time.Duration
+	// ReadTimeout says that configurations may have timeouts.read.
+	ReadTimeout bool
+	// Propagation is what a delete does to dependents, if not the usual.
+	Propagation metav1.DeletionPropagation
+
+	// arguments gives the tree without what every kind has.
+	arguments func() *shape.Field
+	// replan adjusts a plan for what one field does to another. Prior is nil for a new object.
+	replan func(config, prior, planned shape.Value)
+	// replaced gives the dotted paths of further changes that need a new object.
+	replaced func(prior, planned shape.Value, memory shape.Memory) []string
+	// disown removes from an inherited value what a controller wrote.
+	disown func(inherited shape.Value)
+	wait   waiter
+
+	once sync.Once
+	tree *shape.Field
+}
+
+// All returns every kind.
+var All = sync.OnceValue(func() []*Kind {
+	return slices.Concat(coreKinds(), secretKinds(), workloadKinds(), autoscalingKinds(), networkKinds(), storageKinds(), policyKinds())
+})
+
+// Named returns the kind that has the name, such as "deployment_v1", or nil.
+func Named(name string) *Kind {
+	for _, kind := range All() {
+		if slices.Contains(kind.Names, name) {
+			return kind
+		}
+	}
+	return nil
+}
+
+func withV1(name string) []string { return []string{name + "_v1", name} }
+
+// Shape returns the kind's arguments and attributes, apart from those about the cluster and the timeouts.
+func (k *Kind) Shape() *shape.Field {
+	k.once.Do(func() {
+		tree := k.arguments()
+		style := tree.Child("metadata").Style
+		// A status that the kind has not chosen to show would be drift without end.
+		if status := tree.Child("status"); status != nil && !status.ReadOnly {
+			tree = tree.With("", shape.Without("status"))
+		}
+		metadata := Metadata(k.ClusterScoped && style != shape.Attribute)
+		metadata.Style = style
+		if k.ClusterScoped && style == shape.Attribute {
+			metadata = metadata.With("", shape.Without("namespace"), shape.Adding(ignored("namespace")))
+		}
+		k.tree = tree.With("", shape.Without("metadata"), shape.Adding(metadata, idField(),
+			option("adopt", false, "Manage these fields of an object that exists already, and give them back on destroy.")))
+	})
+	return k.tree
+}
+
+func option(name string, value bool, description string) *shape.Field {
+	return &shape.Field{Name: name, Form: shape.Bool, Local: true, Default: value, Description: description}
+}
+
+// Ref names the object. The name is empty while it is unknown or yet to be generated.
+func (k *Kind) Ref(v shape.Value) kube.Ref {
+	ref := kube.Ref{APIVersion: k.APIVersion, Kind: k.Kind}
+	ref.Name, _ = shape.Get(v, "metadata", "name").(string)
+	if id, ok := v["id"].(string); ok && ref.Name == "" {
+		ref.Name = id[strings.Index(id, "/")+1:]
+	}
+	if !k.ClusterScoped {
+		namespace, _ := shape.Get(v, "metadata", "namespace").(string)
+		ref.Namespace = cmp.Or(namespace, metav1.NamespaceDefault)
+	}
+	return ref
+}
+
+// Manifest returns what to apply, and the fields for Memory.Written.
+func (k *Kind) Manifest(w shape.Write) (manifest map[string]any, written map[string]bool, err error) {
+	if manifest, written, err = k.Shape().Encode(w); err != nil {
+		return nil, nil, err
+	}
+	manifest["apiVersion"], manifest["kind"] = k.APIVersion, k.Kind
+	metadata, _ := manifest["metadata"].(map[string]any)
+	ref := k.Ref(w.Planned)
+	if ref.Name != "" {
+		metadata["name"] = ref.Name
+	}
+	if ref.Namespace != "" {
+		metadata["namespace"] = ref.Namespace
+	}
+	return manifest, written, nil
+}
+
+// Check finds the mistakes in a configuration that can be found without a cluster.
+func (k *Kind) Check(config shape.Value) []shape.Problem {
+	return slices.Concat(k.Shape().Check(config), k.checkMetadata(config), k.checkSecret(config))
+}
+
+// Plan returns what state will be, if nothing but the configuration calls for a write. Prior is nil for a new object.
+// Fresh, which may be nil, picks the attributes that the server may change by that write.
+func (k *Kind) Plan(config, prior shape.Value, memory shape.Memory, fresh func(*shape.Field) bool) shape.Value {
+	planned := k.Shape().Plan(config, prior, memory, fresh)
+	if k.replan != nil {
+		k.replan(config, prior, planned)
+	}
+	return planned
+}
+
+// Replaced returns the changes that the server cannot make to an existing object.
+func (k *Kind) Replaced(prior, planned shape.Value, memory shape.Memory) []shape.Path {
+	paths := k.Shape().Replaced(prior, planned, memory)
+	if k.replaced != nil {
+		for _, dotted := range k.replaced(prior, planned, memory) {
+			paths = append(paths, k.Shape().Path(dotted))
+		}
+	}
+	return paths
+}
+
+// immutable marks the fields at dotted paths.
+func immutable(tree *shape.Field, paths ...string) *shape.Field {
+	for _, path := range paths {
+		tree = tree.With(path, shape.Immutable)
+	}
+	return tree
+}

@@ -1,0 +1,84 @@
+package kinds
+
+import (
+	"maps"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"terraform-provider-farrier/internal/shape"
+)
+
+func workloadKinds() []*Kind {
+	return []*Kind{{
+		Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", wait: awaitPod,
+		arguments: func() *shape.Field {
+			return immutable(Reflect[corev1.Pod](), "spec").With("spec.active_deadline_seconds", shape.Mutable).
+				With("spec.node_name", shape.Served).With("spec.service_account_name", shape.Served).
+				With("", shape.Adding(&shape.Field{
+					Name: "target_state", Count: shape.List, Local: true,
+					Description: "The phases that end the wait for a new pod. The default is `Running`.",
+				}))
+		},
+	}, {
+		Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: awaitRollout,
+		arguments: func() *shape.Field { return rolling(Reflect[appsv1.Deployment]()) },
+	}, {
+		Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: awaitRollout,
+		arguments: func() *shape.Field { return rolling(Reflect[appsv1.DaemonSet]()) },
+	}, {
+		Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: awaitRollout, ReadTimeout: true,
+		arguments: func() *shape.Field {
+			tree := rolling(Reflect[appsv1.StatefulSet]()).
+				With("spec.volume_claim_template.metadata.namespace", shape.Implied(metav1.NamespaceDefault))
+			return immutable(tree, "spec.pod_management_policy", "spec.service_name", "spec.volume_claim_template")
+		},
+	}, {
+		Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: awaitReplicas,
+		Propagation: metav1.DeletePropagationForeground, arguments: Reflect[corev1.ReplicationController],
+	}, {
+		Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: awaitJob, Propagation: metav1.DeletePropagationForeground,
+		arguments: func() *shape.Field {
+			tree := Reflect[batchv1.Job]().With("spec", jobSpec).
+				With("", shape.Adding(option("wait_for_completion", true, "Wait until the job has completed.")))
+			return immutable(tree, "spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
+				"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template")
+		},
+		disown: disownJob,
+	}, {
+		Names: withV1("cron_job"), APIVersion: "batch/v1", Kind: "CronJob",
+		arguments: func() *shape.Field { return Reflect[batchv1.CronJob]().With("spec.job_template.spec", jobSpec) },
+	}}
+}
+
+func rolling(workload *shape.Field) *shape.Field {
+	return immutable(workload, "spec.selector").
+		With("", shape.Adding(option("wait_for_rollout", true, "Wait until the pods are up to date and available.")))
+}
+
+func jobSpec(spec *shape.Field) {
+	*spec = *spec.With("template.spec.restart_policy", shape.Default("Never"))
+}
+
+// disownJob drops the selector and the labels by which the server ties a Job to its pods.
+func disownJob(job shape.Value) {
+	spec, _ := job["spec"].(shape.Value)
+	if spec["manual_selector"] == true {
+		return
+	}
+	delete(spec, "selector")
+	for _, holder := range []any{job, spec["template"]} {
+		metadata, _ := shape.Get(holder, "metadata").(shape.Value)
+		labels, _ := metadata["labels"].(map[string]any)
+		maps.DeleteFunc(labels, func(key string, _ any) bool {
+			key = strings.TrimPrefix(key, "batch.kubernetes.io/")
+			return key == "controller-uid" || key == "job-name"
+		})
+		if len(labels) == 0 {
+			delete(metadata, "labels")
+		}
+	}
+}

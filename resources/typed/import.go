@@ -1,0 +1,97 @@
+package typed
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfraw"
+)
+
+// IdentityAttributes are hashicorp's and the cluster. The type says what api_version and kind are, so they may be left out.
+func (r *resource) IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttribute {
+	attribute := func(name string, required bool, description string) *tfprotov6.ResourceIdentitySchemaAttribute {
+		return &tfprotov6.ResourceIdentitySchemaAttribute{
+			Name: name, Type: tftypes.String, RequiredForImport: required, OptionalForImport: !required, Description: description,
+		}
+	}
+	all := []*tfprotov6.ResourceIdentitySchemaAttribute{
+		attribute(tfcluster.Name, true, "As the resource's argument."), attribute("name", true, "The object's name."),
+		attribute("api_version", false, "Not needed."), attribute("kind", false, "Not needed."),
+	}
+	if !r.kind.ClusterScoped {
+		all = append(all, attribute("namespace", false, "The object's namespace, if not default."))
+	}
+	return all
+}
+
+func identify(call *tfraw.Call, ref kube.Ref) {
+	call.Identity = map[string]string{
+		tfcluster.Name: call.State.String(tfcluster.Name),
+		"api_version":  ref.APIVersion, "kind": ref.Kind, "namespace": ref.Namespace, "name": ref.Name,
+	}
+}
+
+func (r *resource) Import(ctx context.Context, id string, call *tfraw.Call) {
+	name, ref, err := r.toImport(id, call.Identity)
+	if err != nil {
+		tfcluster.Report(&call.Diagnostics, "Cannot import", err)
+		return
+	}
+	tfcluster.Visit(ctx, call.Fleet, name, &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+		seen, err := object.Import(ctx, on.Client, ref)
+		if err != nil {
+			return err
+		}
+		live, err := visible(seen.Live)
+		if err != nil {
+			return err
+		}
+		r.write(call, r.kind.Import(seen.Current, &unstructured.Unstructured{Object: live}))
+		call.State.SetString(tfcluster.Name, name)
+		call.Private = private{seen.State, shape.Memory{Inherited: true}}.encode()
+		identify(call, seen.State.Ref)
+		return nil
+	}, nil)
+}
+
+// toImport gives the cluster and the object that an id, or else an identity, names.
+func (r *resource) toImport(id string, identity map[string]string) (string, kube.Ref, error) {
+	ref := kube.Ref{APIVersion: r.kind.APIVersion, Kind: r.kind.Kind}
+	if id == "" {
+		if kind := cmp.Or(identity["kind"], ref.Kind); kind != ref.Kind {
+			return "", ref, fmt.Errorf("the identity's kind is %s, and this resource manages a %s", kind, ref.Kind)
+		}
+		if ref.Name = identity["name"]; !r.kind.ClusterScoped {
+			ref.Namespace = cmp.Or(identity["namespace"], metav1.NamespaceDefault)
+		}
+		return identity[tfcluster.Name], ref, nil
+	}
+
+	form := "NAMESPACE/NAME"
+	if r.kind.ClusterScoped {
+		form = "NAME"
+	}
+	name, rest, err := tfcluster.SplitImportID(id, form)
+	if err != nil {
+		return "", ref, err
+	}
+	if ref.Name = rest; !r.kind.ClusterScoped {
+		ref.Namespace, ref.Name, _ = strings.Cut(rest, "/")
+	}
+	if ref.Name == "" || strings.Contains(ref.Name, "/") || ref.Namespace == "" && !r.kind.ClusterScoped {
+		return "", ref, fmt.Errorf("the import id %q is not of the form cluster=NAME,%s", id, form)
+	}
+	return name, ref, nil
+}
