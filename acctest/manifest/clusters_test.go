@@ -1,0 +1,104 @@
+package manifest_test
+
+import (
+	"fmt"
+	"net"
+	"testing"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+)
+
+// deadHost gives an address that hangs up on everyone. Unlike a closed port, no other test can come to listen on it.
+func deadHost(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+			connection.Close()
+		}
+	}()
+	return "https://" + listener.Addr().String()
+}
+
+func TestTheExampleOfManyClustersGoesOnWithoutOne(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns, all := sandbox.Name("platform"), map[string]*sandbox.Sandbox{"a": lab, "b": second, "c": third}
+		clusters, tokens := map[string]fields{}, map[string]string{}
+		for name, cluster := range all {
+			clusters[name], tokens[name] = fields{"host": cluster.Host, "ca_certificate": string(cluster.CA)}, cluster.Token
+		}
+		w.Example("many-clusters")
+		w.Var("namespace", ns)
+		w.Var("clusters", clusters)
+		if err := w.Driver().SetSecret("tokens", tokens); err != nil {
+			t.Fatal(err)
+		}
+		w.Apply()
+		for name, cluster := range all {
+			expect(t, "the settings of "+name, dataOf(t, cluster, "ConfigMap", ns, "settings"), fields{"cluster": name})
+		}
+
+		clusters["c"]["host"] = deadHost(t)
+		w.Var("clusters", clusters)
+		second.Delete(t, "v1", "ConfigMap", ns, "settings")
+		result := w.Apply().ExpectChanges(harness.Changes{`farrier_manifest.settings["b"]`: harness.Create}).ExpectWarning("Cluster skipped")
+		expect(t, "the warnings", len(result.Warnings()), 1)
+		expect(t, "the resources in the state", len(w.State().Resources), 6)
+	})
+}
+
+func TestADeclaredClustersLife(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		const address = "farrier_manifest.a"
+		name := sandbox.Name("life")
+		on := func(cluster string) string {
+			return fmt.Sprintf(`
+resource "farrier_manifest" "a" {
+  cluster  = %q
+  manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = %q } }
+}`, cluster, name)
+		}
+		provider := func(clusters string) string { return "provider \"farrier\" {\n" + clusters + "}\n" }
+		// built is a cluster whose connection is unknown whenever it is about to be built anew.
+		built := func(cluster *sandbox.Sandbox) string {
+			return provider("cluster {\n cluster_name = \"new\"\n config_path = terraform_data.cluster.output\n}\n") +
+				fmt.Sprintf("resource \"terraform_data\" \"cluster\" {\n input = %q\n}\n", cluster.KubeconfigPath)
+		}
+
+		t.Log("added in the same apply")
+		w.Config(built(lab) + on("new"))
+		w.Apply()
+
+		t.Log("rebuilt")
+		w.Config(built(second) + on("new"))
+		w.Apply().ExpectChanges(harness.Changes{"terraform_data.cluster": harness.Update, address: harness.Update})
+		uid := uidOf(t, second, "default", name)
+		expect(t, "the uid on the rebuilt cluster", w.Attr(address, "uid"), uid)
+
+		t.Log("respelt")
+		w.Config(provider(harness.Cluster("new", second)+harness.Cluster("respelt", second)) + on("respelt"))
+		w.Apply().ExpectChanges(harness.Changes{"terraform_data.cluster": harness.Delete, address: harness.Update}).ExpectNoWarnings()
+		expect(t, "the uid under the new name", uidOf(t, second, "default", name), uid)
+
+		t.Log("moved")
+		w.Config(provider(harness.Cluster("respelt", second)+harness.Cluster("other", third)) + on("other"))
+		w.Apply().ExpectChanges(harness.Changes{address: harness.Update}).ExpectWarning("Moving to another cluster")
+		expect(t, "what is left behind", uidOf(t, second, "default", name), nil)
+		expect(t, "the uid after the move", w.Attr(address, "uid"), uidOf(t, third, "default", name))
+
+		t.Log("removed too early")
+		w.Config(harness.Provider("respelt", second))
+		w.PlanError("Cluster not declared", `"other"`)
+
+		t.Log("dead, and forgotten")
+		w.Config(provider(fmt.Sprintf("cluster {\n cluster_name = \"other\"\n host = %q\n when_unreachable = \"forget\"\n}\n", deadHost(t))))
+		w.Apply().ExpectWarning("Cluster forgotten")
+		expect(t, "the resources in the state", len(w.State().Resources), 0)
+	})
+}

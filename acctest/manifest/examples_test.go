@@ -1,0 +1,115 @@
+package manifest_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/acctest/tools"
+)
+
+// combine puts examples into one configuration, since each CLI call is slow.
+func combine(t *testing.T, w *harness.Workspace, files ...string) {
+	t.Helper()
+	root, err := tools.Root()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, file := range files {
+		text, err := os.ReadFile(filepath.Join(root, "examples", file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		name := filepath.Base(file)
+		if strings.HasSuffix(name, ".tf") {
+			name = fmt.Sprintf("example%d.tf", i)
+		}
+		w.WriteFile(name, string(text))
+	}
+}
+
+func TestTheExamplesOfAnExternalServiceACRDAndABundleConverge(t *testing.T) {
+	t.Parallel()
+	// The bundle's names are fixed, so each CLI has a cluster to itself.
+	clusters := map[tools.Tool]*sandbox.Sandbox{tools.Terraform: second, tools.Tofu: third}
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		cluster := clusters[w.CLI]
+		ns := cluster.Namespace(t)
+		combine(t, w, "external-service/provider.tf", "external-service/main.tf", "crd-and-object/main.tf", "vendor-bundle/main.tf", "vendor-bundle/bundle.yaml")
+		w.Var("kubeconfig_path", cluster.KubeconfigPath)
+		w.Var("namespace", ns)
+		w.Var("group", ns+".example.com")
+		w.Var("addresses", []string{"192.0.2.2", "192.0.2.1"})
+		w.Var("ingress_class", "nginx")
+		w.Var("ingress_annotations", fields{"example.com/a": "b"})
+		w.Var("tls_secret", "tls")
+		w.Apply()
+		expect(t, "the custom object", sandbox.Field(cluster.Get(t, ns+".example.com/v1", "Backup", "", "nightly"), "spec"),
+			fields{"schedule": "0 3 * * *", "keep": int64(7)})
+		expect(t, "the status", w.Attr("farrier_manifest.definition", "status", "acceptedNames", "kind"), "Backup")
+		sandbox.Eventually(t, "the aggregation of the role", func() bool {
+			return sandbox.Field(cluster.Get(t, "rbac.authorization.k8s.io/v1", "ClusterRole", "", "agent"), "rules") != nil
+		})
+
+		w.Var("addresses", []string{})
+		w.Var("ingress_annotations", fields{})
+		w.WriteFile("nulls.tfvars", "ingress_class = null\ntls_secret = null\n")
+		w.Apply("-var-file=nulls.tfvars").ExpectChanges(harness.Changes{"farrier_manifest.endpoints": harness.Update, "farrier_manifest.ingress": harness.Update})
+		expect(t, "the subsets", sandbox.Field(cluster.Get(t, "v1", "Endpoints", ns, "legacy"), "subsets"), nil)
+		expect(t, "the fields of the Ingress, of which rules is left", len(sandbox.Field(cluster.Get(t, "networking.k8s.io/v1", "Ingress", ns, "legacy"), "spec").(fields)), 1)
+		w.ExpectEmptyPlan("-var-file=nulls.tfvars")
+
+		w.Destroy()
+		expect(t, "the bundle's namespace", sandbox.Field(cluster.Get(t, "v1", "Namespace", "", "agent"), "kind"), nil)
+	})
+}
+
+func TestTheExampleOfCreateOrAdoptCreatesOneObjectAndAdoptsTheOther(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := lab.Namespace(t)
+		w.Example("create-or-adopt")
+		w.Var("kubeconfig_path", lab.KubeconfigPath)
+		w.Var("namespace", ns)
+		key := w.Canary("api_key")
+		team := func() any { return sandbox.Field(lab.Get(t, "v1", "Namespace", "", ns), "metadata", "labels", "team") }
+
+		w.Apply()
+		expect(t, "the label", team(), "platform")
+		expect(t, "the data", dataOf(t, lab, "Secret", ns, "credentials"), fields{"api-key": base64.StdEncoding.EncodeToString([]byte(key))})
+		w.Destroy()
+		expect(t, "the label", team(), nil)
+		expect(t, "the namespace", sandbox.Field(lab.Get(t, "v1", "Namespace", "", ns), "status", "phase"), "Active")
+		expect(t, "the Secrets", len(lab.List(t, "v1", "Secret", ns)), 0)
+	})
+}
+
+func TestTheExampleOfAnAdmissionPolicyReachesNewVirtualMachines(t *testing.T) {
+	t.Parallel()
+	lab.Apply(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: virtualmachines.kubevirt.io},
+  spec: {group: kubevirt.io, scope: Namespaced, names: {kind: VirtualMachine, plural: virtualmachines}, versions: [{name: v1, served: true,
+  storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := lab.Namespace(t)
+		w.Example("harvester-admission-policy")
+		w.Var("kubeconfig_path", lab.KubeconfigPath)
+		w.Var("guest_cluster_name", ns)
+		w.Apply()
+
+		strategyOfNew := func(guest string) any {
+			created, err := lab.ApplyYAML(t.Context(), fmt.Sprintf(`{apiVersion: kubevirt.io/v1, kind: VirtualMachine, spec: {template: {spec: {evictionStrategy: LiveMigrate}}},
+  metadata: {name: %s, namespace: %s, labels: {guestcluster.harvesterhci.io/name: %s}}}`, sandbox.Name("vm"), ns, guest))
+			if err != nil {
+				return err // The API server is unavailable for a kind until its policies have loaded that kind's schema.
+			}
+			return sandbox.Field(created[0], "spec", "template", "spec", "evictionStrategy")
+		}
+		sandbox.Eventually(t, "the policy to take effect", func() bool { return strategyOfNew(ns) == "None" })
+		expect(t, "the strategy of another cluster's VM", strategyOfNew("other"), "LiveMigrate")
+	})
+}

@@ -1,0 +1,103 @@
+package manifest_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"testing"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+)
+
+func TestReadsKeepSecretsOutOfStateAndTheEphemeralOneCarriesThem(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns, secret := lab.Namespace(t), sandbox.Name("secret")
+		w.Forbid(secret)
+		w.Canary("password")
+		lab.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, stringData: {key: %s},
+  metadata: {name: source, namespace: %s, labels: {role: source}, annotations: {kubectl.kubernetes.io/last-applied-configuration: %[1]s}}}`, secret, ns))
+		w.Config(strings.ReplaceAll(harness.Provider("lab", lab)+
+			core("Secret", ns, "copy", "", `manifest_wo = { data = ephemeral.farrier_resource.source.object.data }`)+`
+ephemeral "farrier_resource" "source" {
+  cluster     = "lab"
+  api_version = "v1"
+  kind        = "Secret"
+  metadata {
+    name      = "source"
+    namespace = "NS"
+  }
+}
+resource "farrier_manifest" "role" {
+  cluster             = "lab"
+  companion_namespace = "NS"
+  manifest            = { apiVersion = "rbac.authorization.k8s.io/v1", kind = "ClusterRole", metadata = { name = "NS", annotations = { plain = "shown" } } }
+  manifest_wo         = { metadata = { annotations = { hidden = var.password } } }
+}
+data "farrier_resource" "role" {
+  cluster     = "lab"
+  api_version = "rbac.authorization.k8s.io/v1"
+  kind        = "ClusterRole"
+  metadata {
+    name = "NS"
+  }
+  wait {
+    fields = { "metadata.annotations.plain" = "shown" }
+  }
+  depends_on = [farrier_manifest.role]
+}
+data "farrier_resources" "secrets" {
+  for_each       = { all = null, some = "role=source", none = "role=other" }
+  cluster        = "lab"
+  api_version    = "v1"
+  kind           = "Secret"
+  namespace      = "NS"
+  label_selector = each.value
+  depends_on     = [farrier_manifest.role, farrier_manifest.copy]
+}
+output "annotations" {
+  value = keys(data.farrier_resource.role.object.metadata.annotations)
+}
+output "secrets" {
+  value = { for key, listed in data.farrier_resources.secrets : key => tostring(length(listed.objects)) }
+}`, "NS", ns))
+		w.Apply().ExpectWarning(`ephemeral "farrier_resource"`)
+		expect(t, "the copy", dataOf(t, lab, "Secret", ns, "copy"), fields{"key": base64.StdEncoding.EncodeToString([]byte(secret))})
+		expect(t, "the annotations", w.Output("annotations"), []any{"farrier.io/owner", "plain"})
+		expect(t, "the Secrets, two companions among them", w.Output("secrets"), fields{"all": "4", "some": "1", "none": "0"})
+		w.ExpectEmptyPlan()
+	})
+}
+
+func TestTheFunctionsConvertBothWays(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		combine(t, w, "functions/manifest_decode/function.tf", "functions/manifest_decode_multi/function.tf", "functions/manifest_encode/function.tf")
+		w.Config(`
+resource "terraform_data" "late" {
+  input = "late"
+}
+locals {
+  text = "apiVersion: v1\nbig: 9007199254740993\nkind: A\nlist:\n- null\n- 0.1\n- {}\n- []\nnothing: null\nword: \"yes\"\n"
+}
+output "round_trip" {
+  value = provider::farrier::manifest_encode(provider::farrier::manifest_decode(local.text)) == local.text
+}
+output "stream" {
+  value = provider::farrier::manifest_encode([{ apiVersion = "v1", kind = "A" }, { apiVersion = "v1", kind = terraform_data.late.output }])
+}
+output "items" {
+  value = provider::farrier::manifest_decode_multi("{apiVersion: v1, kind: PodList, items: [{}]}\n---\n{apiVersion: v1, kind: List, items: []}")[*].kind
+}
+output "refusals" {
+  value = [can(provider::farrier::manifest_decode("${local.text}---\n${local.text}")), can(provider::farrier::manifest_decode_multi("a: b")), can(provider::farrier::manifest_encode("a"))]
+}`)
+		w.Apply()
+		expect(t, "the outputs", w.State().Outputs, fields{
+			"name": "team", "kinds": []any{"Namespace", "ServiceAccount"}, "yaml": "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: team\n",
+			"round_trip": true, "stream": "---\napiVersion: v1\nkind: A\n---\napiVersion: v1\nkind: late\n",
+			"items": []any{"Pod"}, "refusals": []any{false, false, false},
+		})
+	})
+}

@@ -1,0 +1,22 @@
+locals {
+  # Keyed by what each object is, so that a new release of the bundle may reorder them.
+  bundle = {
+    for manifest in provider::farrier::manifest_decode_multi(file("${path.module}/bundle.yaml")) :
+    join("/", compact([manifest.kind, try(manifest.metadata.namespace, ""), manifest.metadata.name])) => manifest
+  }
+  first = ["Namespace", "CustomResourceDefinition"]
+}
+
+# In two steps, so that the objects that wait for a namespace or a CRD cannot take up all of Terraform's parallelism.
+resource "farrier_manifest" "foundation" {
+  for_each = { for key, manifest in local.bundle : key => manifest if contains(local.first, manifest.kind) }
+  cluster  = "prod"
+  manifest = each.value
+}
+
+resource "farrier_manifest" "bundle" {
+  for_each   = { for key, manifest in local.bundle : key => manifest if !contains(local.first, manifest.kind) }
+  cluster    = "prod"
+  manifest   = each.value
+  depends_on = [farrier_manifest.foundation]
+}
