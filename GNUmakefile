@@ -29,6 +29,12 @@ tools:
 test: build tools
 	FARRIER_PROVIDER_DIR='$(CURDIR)/bin' go test -count=1 -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
+# DEMOFLAGS takes -cli tofu.
+.PHONY: demo
+demo: build tools
+	@go build -o bin/demo ./acctest/cmd/demo
+	@FARRIER_PROVIDER_DIR='$(CURDIR)/bin' exec bin/demo $(DEMOFLAGS)
+
 vet:
 	go vet $(PACKAGES)
 

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"terraform-provider-farrier/acctest/driver"
+	"terraform-provider-farrier/acctest/process"
+)
+
+// asDemo makes the test binary the command itself, so that it can be interrupted.
+const asDemo = "FARRIER_TEST_AS_DEMO"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(asDemo) != "" {
+		main()
+		return
+	}
+	os.Exit(m.Run())
+}
+
+// play runs the demo, and interrupts it at the first line with the cue, if there is one. It must leave no files.
+func play(t *testing.T, cli, cue string) (output string, exitCode int) {
+	t.Helper()
+	provider, err := driver.ProviderDir()
+	if err != nil {
+		t.Fatal(err)
+	}
+	scratch, err := os.MkdirTemp("", "demo-") //nolint:usetesting // t.TempDir is too long for the plugins' sockets.
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
+	lines, printed, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer lines.Close()
+
+	command := exec.Command(os.Args[0], "-cli", cli)
+	command.Env = append(os.Environ(), asDemo+"=1", "TMPDIR="+scratch, "FARRIER_PROVIDER_DIR="+provider)
+	command.Stdout, command.Stderr = printed, printed
+	demo, err := process.Start(command)
+	if printed.Close(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(demo.Kill)
+	for scanner := bufio.NewScanner(lines); scanner.Scan(); {
+		if output += scanner.Text() + "\n"; cue != "" && strings.Contains(scanner.Text(), cue) {
+			demo.Interrupt()
+		}
+	}
+	<-demo.Done()
+	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
+		t.Errorf("the demo left %v (%v)", left, err)
+	}
+	return output, command.ProcessState.ExitCode()
+}
+
+func TestTheDemoTellsItsWholeStory(t *testing.T) {
+	for cli := range strings.SplitSeq(cmp.Or(os.Getenv("FARRIER_CLIS"), "terraform,tofu"), ",") {
+		t.Run(cli, func(t *testing.T) {
+			t.Parallel()
+			if output, code := play(t, cli, ""); code != 0 || strings.Count(output, "  ok  ") != len(story) {
+				t.Fatalf("exit code %d:\n%s", code, output)
+			}
+		})
+	}
+}
+
+func TestCtrlCStopsTheDemoAndCleansUp(t *testing.T) {
+	t.Parallel()
+	if output, code := play(t, "terraform", "Running examples/"); code != exitInterrupted || strings.Contains(output, "destroy") {
+		t.Fatalf("exit code %d:\n%s", code, output)
+	}
+}

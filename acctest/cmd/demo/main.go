@@ -1,0 +1,58 @@
+// Command demo runs examples/harvester with the real rancher2 provider against a sandbox, and checks each thing that
+// it says about it.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"terraform-provider-farrier/acctest/tools"
+)
+
+const exitInterrupted = 130
+
+func main() {
+	cli := flag.String("cli", string(tools.Terraform), "terraform or tofu")
+	flag.Parse()
+	log.SetOutput(io.Discard) // The clients log every request.
+
+	// The signals stay caught until the clean-up is over, so a second Ctrl-C cannot leave servers behind.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	err := run(ctx, tools.Tool(*cli), os.Stdout)
+	interrupted := ctx.Err() != nil
+	stop()
+	switch {
+	case interrupted:
+		fmt.Fprintln(os.Stderr, "\nInterrupted. The sandbox is stopped and its files are removed.")
+		os.Exit(exitInterrupted)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "\nThe demo failed:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, cli tools.Tool, out io.Writer) error {
+	fmt.Fprintln(out, "Starting a real Kubernetes API server on loopback, behind a stand-in for Rancher and Harvester...")
+	s := &stage{}
+	defer s.strike()
+	if err := s.set(ctx, cli); err != nil {
+		return err
+	}
+
+	fmt.Fprintf(out, "Running examples/%s with %s, Farrier and the rancher2 provider.\n\n", example, cli)
+	for _, scene := range story {
+		said, err := scene.play(s, ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", scene.title, err)
+		}
+		fmt.Fprintf(out, "  ok  %-8s %s\n", scene.title, said)
+	}
+	fmt.Fprintln(out, "\nEvery line above was checked. Next: docs/guides/harvester.md, or `make sandbox` to try it by hand.")
+	return nil
+}
