@@ -64,7 +64,11 @@ func ToCluster(ctx context.Context, fleet *cluster.Fleet, request Request) (Cred
 	}
 	credentials.Name, credentials.Server = managed.Name, client.ProxyURL(managed.ID)
 	if absence != nil {
-		credentials.warn("Cluster does not answer", "The credentials were made, but %v. They work once it answers; wait_for_ready waits for that.", absence)
+		summary := "Cluster not yet provisioned"
+		if managed.Provisioned() {
+			summary = "Cluster disconnected"
+		}
+		credentials.warn(summary, "The credentials were made, but %v. They work once it answers; wait_for_ready waits for that.", absence)
 	}
 	return credentials, nil
 }

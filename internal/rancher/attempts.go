@@ -38,7 +38,7 @@ func (a *attempts) sweep(ctx context.Context, api tokenAPI, except string) error
 }
 
 // grace is how long an interrupt waits for a token that Rancher may be making.
-const grace = 5 * time.Second
+const grace = 3 * time.Second
 
 // outlasting gives a context that ends a little after ctx. A request that is cut off may still take effect after
 // the sweep, whereas one that is heard out leaves a name to revoke.

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/rancher/norman/clientbase"
 	"k8s.io/client-go/rest"
@@ -30,10 +31,12 @@ type Client struct {
 	url       string
 	transport http.RoundTripper
 	endpoint  endpoint.Endpoint
-	session   memo.Map[struct{}, string]
-	logins    attempts
-	settings  memo.Map[string, string]
-	trust     memo.Map[struct{}, kube.Trust]
+	// aggregated is the health of ext.cattle.io, which can be down while the rest of Rancher is up.
+	aggregated endpoint.Endpoint
+	session    memo.Map[struct{}, string]
+	logins     attempts
+	settings   memo.Map[string, string]
+	trust      memo.Map[struct{}, kube.Trust]
 }
 
 // New makes a client without contacting Rancher.
@@ -106,7 +109,11 @@ func (c *Client) Do(ctx context.Context, request Request, result any) error {
 
 func (c *Client) doAs(ctx context.Context, token string, request Request, result any) error {
 	var body json.RawMessage
-	err := c.endpoint.Call(ctx, request.Once, func() error {
+	health := &c.endpoint
+	if strings.HasPrefix(request.Path, extTokensPath) {
+		health = &c.aggregated
+	}
+	err := health.Call(ctx, request.Once, func() error {
 		api := clientbase.APIOperations{Opts: &clientbase.ClientOpts{TokenKey: token}, Client: &http.Client{Transport: c.judged(ctx)}}
 		var err error
 		switch request.Method {

@@ -46,7 +46,11 @@ func (c *Client) Logout(ctx context.Context) error {
 	name, _, _ := strings.Cut(token, ":")
 	strays := c.logins.sweep(ctx, v3Tokens{c}, name)
 	c.session.Forget(struct{}{})
-	return errors.Join(strays, c.firstServed(ctx, token, Request{}, nil, "/v1/logout", "/v3/tokens?action=logout"))
+	err := c.firstServed(ctx, token, Request{}, nil, "/v1/logout", "/v3/tokens?action=logout")
+	if StatusCode(err) == http.StatusUnauthorized {
+		return strays // The session has ended already, as after a lost reply.
+	}
+	return errors.Join(strays, err)
 }
 
 // firstServed posts to the route of Rancher 2.13 and later, and then to the older one, which newer versions can turn off.

@@ -1,0 +1,64 @@
+// Package credentials_test takes Rancher's credentials and clusters through the real CLIs.
+package credentials_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/acctest/standin"
+)
+
+// local is Rancher's own cluster, and stands behind most others too. spare is for a cluster that must be another one.
+var local, spare *sandbox.Sandbox
+
+func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{Controllers: true}, &local, &spare) }
+
+var root = sync.OnceValues(func() (*standin.Rancher, error) { return standin.Start(context.Background(), local.Config()) })
+
+// fork gives a test a Rancher of its own. When the test ends, no token may be left.
+func fork(t *testing.T) *standin.Rancher {
+	t.Helper()
+	shared, err := root()
+	must(t, err)
+	r := shared.Fork()
+	t.Cleanup(func() {
+		r.Close()
+		expectNoTokens(t, r, "the test")
+	})
+	return r
+}
+
+// newRancher is fork for a workspace, which learns of it through the variables that both providers read.
+func newRancher(t *testing.T, w *harness.Workspace) *standin.Rancher {
+	t.Helper()
+	r := fork(t)
+	w.ForbidAll(r.Secrets)
+	w.Setenv("RANCHER_URL", r.URL)
+	w.Setenv("RANCHER_TOKEN_KEY", r.Admin.Token)
+	w.Setenv("RANCHER_CA_CERTS", r.CACert)
+	return r
+}
+
+func expectNoTokens(t *testing.T, r *standin.Rancher, after string) {
+	t.Helper()
+	for _, token := range r.Tokens() {
+		t.Errorf("after %s, Rancher still has the token %q", after, token.Description)
+	}
+}
+
+func addCluster(t *testing.T, r *standin.Rancher, spec standin.ClusterSpec) *standin.Cluster {
+	t.Helper()
+	c, err := r.AddCluster(t.Context(), spec)
+	must(t, err)
+	return c
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
