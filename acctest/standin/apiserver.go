@@ -33,6 +33,7 @@ var (
 	provisioningClusters = resource{Group: "provisioning.cattle.io", Version: "v1", Resource: "clusters"}
 	managementClusters   = resource{Group: "management.cattle.io", Version: "v3", Resource: "clusters"}
 	registrationTokens   = resource{Group: "management.cattle.io", Version: "v3", Resource: "clusterregistrationtokens"}
+	controlPlanes        = resource{Group: "rke.cattle.io", Version: "v1", Resource: "rkecontrolplanes"}
 	harvesterConfigs     = resource{Group: "rke-machine-config.cattle.io", Version: "v1", Resource: "harvesterconfigs"}
 )
 

@@ -27,6 +27,7 @@ type Cluster struct {
 	cut       context.CancelFunc
 	harvester string // its version, if it is one
 	accounts  bool   // the proxy takes service accounts' tokens
+	held      bool   // its nodes are slow to take a new spec
 	joins     [][]string
 }
 
@@ -165,16 +166,16 @@ func (c *Cluster) disconnect() {
 
 // link is the way to a cluster at one moment.
 type link struct {
-	server    *apiServer      // nil until provisioned
-	tunnel    context.Context // nil while the agent is down
-	harvester string
-	accounts  bool
+	server         *apiServer      // nil until provisioned
+	tunnel         context.Context // nil while the agent is down
+	harvester      string
+	accounts, held bool
 }
 
 func (c *Cluster) link() link {
 	c.world.mu.Lock()
 	defer c.world.mu.Unlock()
-	return link{c.server, c.tunnel, c.harvester, c.accounts}
+	return link{c.server, c.tunnel, c.harvester, c.accounts, c.held}
 }
 
 func (l link) connected() bool { return l.server != nil && l.tunnel != nil }

@@ -96,6 +96,9 @@ func (w *world) reconcile(ctx context.Context, namespace, name string) (c *Clust
 		if err := w.syncManagement(ctx, c, obj); err != nil {
 			return err
 		}
+		if err := w.syncControlPlane(ctx, c, obj); err != nil {
+			return err
+		}
 		return w.syncProvisioning(ctx, c, obj)
 	})
 	if err != nil {
@@ -121,6 +124,9 @@ func (w *world) dismantle(ctx context.Context, c *Cluster) error {
 		return err
 	}
 	if err := w.local.delete(ctx, registrationTokens, c.ID, "default-token"); err != nil {
+		return err
+	}
+	if err := w.local.delete(ctx, controlPlanes, c.Namespace, c.Name); err != nil {
 		return err
 	}
 	w.forget(c)

@@ -3,9 +3,11 @@ package standin
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -129,4 +131,31 @@ func (p planner) s3(ctx context.Context, plan *NodePlan) error {
 		plan.S3[key[strings.LastIndex(key, "-")+1:]] = value
 	}
 	return nil
+}
+
+// HoldNodes keeps the nodes on the spec that they have, as during a rolling restart, or lets them catch up.
+func (c *Cluster) HoldNodes(ctx context.Context, held bool) error {
+	return c.change(ctx, func() { c.held = held })
+}
+
+// syncControlPlane mirrors rkeConfig into the RKEControlPlane, whose appliedSpec says what every node has.
+func (w *world) syncControlPlane(ctx context.Context, c *Cluster, source *unstructured.Unstructured) error {
+	spec, ok := field(source.Object, "spec", "rkeConfig").(object)
+	if !ok {
+		return nil
+	}
+	obj, err := w.local.ensure(ctx, controlPlanes, "RKEControlPlane", object{"metadata": object{"namespace": c.Namespace, "name": c.Name}})
+	if err != nil {
+		return err
+	}
+	want := obj.DeepCopy()
+	want.Object["spec"] = spec
+	if l := c.link(); l.connected() && !l.held {
+		want.Object["status"] = object{"appliedSpec": spec}
+	}
+	if reflect.DeepEqual(want, obj) {
+		return nil
+	}
+	_, err = w.local.in(controlPlanes, c.Namespace).Update(ctx, want, metav1.UpdateOptions{})
+	return err
 }

@@ -47,6 +47,7 @@ func (s *apiServer) seedRancher(ctx context.Context) error {
 		customKind{provisioningClusters, "Cluster", "Namespaced", true},
 		customKind{managementClusters, "Cluster", "Cluster", false},
 		customKind{registrationTokens, "ClusterRegistrationToken", "Namespaced", false},
+		customKind{controlPlanes, "RKEControlPlane", "Namespaced", false},
 		customKind{harvesterConfigs, "HarvesterConfig", "Namespaced", false},
 	)
 }

@@ -234,7 +234,7 @@ func (f *Fleet) lookUp(ctx context.Context, name, id string) (rancher.Cluster, e
 	}
 	period := time.Now().Truncate(lookupPeriod)
 	if id != "" {
-		return f.lookups.Get(ctx, lookup{id: id, period: period}, func() (rancher.Cluster, error) { return client.ClusterByID(ctx, id) })
+		return f.lookups.Get(ctx, lookup{id: id, period: period}, func() (rancher.Cluster, error) { return client.RecallCluster(ctx, name, id) })
 	}
 	return f.lookups.Get(ctx, lookup{name: name, period: period}, func() (rancher.Cluster, error) { return client.FindCluster(ctx, name) })
 }

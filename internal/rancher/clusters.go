@@ -91,6 +91,22 @@ func (c *Client) ClusterByID(ctx context.Context, id string) (Cluster, error) {
 	return cluster, err
 }
 
+// RecallCluster is ClusterByID for a cluster that was once found by name. To all but administrators, Rancher says
+// Forbidden of a deleted cluster, which is not proof. That its provisioning cluster now has another id is.
+func (c *Client) RecallCluster(ctx context.Context, name, id string) (Cluster, error) {
+	cluster, err := c.ClusterByID(ctx, id)
+	if StatusCode(err) != http.StatusForbidden {
+		return cluster, err
+	}
+	if namespace, provisioned, ok := strings.Cut(name, "/"); ok {
+		if successor, err := c.provisionedCluster(ctx, namespace, provisioned); err == nil && successor.ID != id {
+			return Cluster{}, failure.New(failure.Gone, "Rancher has rebuilt %s as %s", id, successor.ID)
+		}
+	}
+	return Cluster{}, fmt.Errorf("%w. Either this user has lost access to the cluster, or it has been deleted, which Rancher tells only "+
+		"administrators. If it is deleted, run once as an administrator or drop its resources with `terraform state rm`", err)
+}
+
 // FindCluster fetches a cluster by id, by the id of a rancher2_cluster_v2 (namespace/name), by the id of a Harvester
 // cloud credential (namespace:name), or by name.
 // The failure is Gone if Rancher knows none.

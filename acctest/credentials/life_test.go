@@ -1,0 +1,199 @@
+package credentials_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/acctest/standin"
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/rancher"
+)
+
+// tenants owns the ConfigMap "ours" and patches "theirs", on the cluster that an expression names.
+func tenants(cluster, namespace string) string {
+	return fmt.Sprintf(`
+resource "farrier_manifest" "ours" {
+  cluster  = %s
+  manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "ours", namespace = %q } }
+}
+
+resource "farrier_patch" "theirs" {
+  cluster     = %[1]s
+  api_version = "v1"
+  kind        = "ConfigMap"
+  namespace   = %[2]q
+  name        = "theirs"
+  patch       = { data = { mode = "patched" } }
+}
+`, cluster, namespace)
+}
+
+func furnish(t *testing.T, namespace string, servers ...*sandbox.Sandbox) {
+	t.Helper()
+	for _, server := range servers {
+		server.Apply(t, fmt.Sprintf(`
+{apiVersion: v1, kind: Namespace, metadata: {name: %s}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, namespace: %[1]s}, data: {mode: original}}`, namespace))
+	}
+}
+
+func expectTenants(t *testing.T, server *sandbox.Sandbox, namespace string, want bool) {
+	t.Helper()
+	mode := sandbox.Field(server.Get(t, "v1", "ConfigMap", namespace, "theirs"), "data", "mode")
+	if ours := server.Get(t, "v1", "ConfigMap", namespace, "ours") != nil; ours != want || mode != map[bool]string{true: "patched", false: "original"}[want] {
+		t.Fatalf("ours exists: %t, and theirs is %v", ours, mode)
+	}
+}
+
+var bothUpdate = harness.Changes{"farrier_manifest.ours": harness.Update, "farrier_patch.theirs": harness.Update}
+
+func TestResourcesFollowAClusterThatIsCreatedRespeltAndRebuilt(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		r, name := newRancher(t, w), sandbox.Name("life")
+		r.Prepare(name, local.Config(), spare.Config())
+		furnish(t, name, local, spare)
+		configure := func(spelling string) {
+			w.Configf(`
+resource "rancher2_cluster_v2" "c" {
+  name               = %q
+  kubernetes_version = "v1.34.3+rke2r1"
+  rke_config {}
+}`+tenants("rancher2_cluster_v2.c."+spelling, name), name)
+		}
+
+		configure("name")
+		w.Apply()
+		expectTenants(t, local, name, true)
+
+		for _, spelling := range []string{"cluster_v1_id", "id"} {
+			configure(spelling)
+			uid := w.Attr("farrier_manifest.ours", "uid")
+			w.Apply().ExpectChanges(bothUpdate).ExpectNoWarnings()
+			expectTenants(t, local, name, true)
+			if w.Attr("farrier_manifest.ours", "uid") != uid {
+				t.Errorf("naming the cluster by %s made the object anew", spelling)
+			}
+		}
+
+		w.Apply("-replace=rancher2_cluster_v2.c")
+		expectTenants(t, spare, name, true)
+		if got, want := w.Attr("farrier_patch.theirs", "resolved_cluster"), "rancher:"+r.Cluster(name).ID; got != want {
+			t.Errorf("the patch is bound to %v, want %s", got, want)
+		}
+		w.ExpectEmptyPlan()
+
+		w.Destroy()
+		expectTenants(t, spare, name, false)
+	})
+}
+
+// settled applies the tenants to a new cluster, by name, under var.when_unreachable.
+func settled(t *testing.T, w *harness.Workspace) (*standin.Rancher, *standin.Cluster) {
+	t.Helper()
+	r := newRancher(t, w)
+	c := addCluster(t, r, standin.ClusterSpec{Name: sandbox.Name("away"), Server: local.Config()})
+	furnish(t, c.Name, local)
+	w.Var("cluster", c.Name)
+	w.Var("when_unreachable", "fail")
+	w.Config(`
+provider "farrier" {
+  rancher { when_unreachable = var.when_unreachable }
+}` + tenants("var.cluster", c.Name))
+	w.Apply()
+	return r, c
+}
+
+func expectInState(t *testing.T, w *harness.Workspace, want int) {
+	t.Helper()
+	if addresses := w.State().Addresses(); len(addresses) != want {
+		t.Fatalf("the state has %v, want %d resources", addresses, want)
+	}
+}
+
+func TestADisconnectedClusterIsTreatedAsWhenUnreachableSays(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		_, c := settled(t, w)
+		must(t, c.Disconnect(t.Context()))
+		w.ApplyError("cluster agent disconnected", "when_unreachable")
+		expectInState(t, w, 2)
+
+		w.Var("when_unreachable", "skip")
+		w.ExpectEmptyPlan().ExpectWarning("Cluster skipped")
+		w.Try("destroy", "-auto-approve", "-refresh=false").ExpectError("cluster agent disconnected")
+		expectInState(t, w, 2)
+
+		w.Var("when_unreachable", "forget")
+		w.Destroy("-refresh=false").ExpectWarning("Cluster forgotten")
+		expectInState(t, w, 0)
+		expectTenants(t, local, c.Name, true)
+	})
+}
+
+func TestOnlyRanchersOwnAPICanSayThatAClusterIsGone(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		r, c := settled(t, w)
+		r.Intercept(func(reply http.ResponseWriter, request *http.Request, next http.Handler) {
+			if !strings.HasPrefix(request.URL.Path, "/k8s/clusters/"+c.ID) {
+				next.ServeHTTP(reply, request)
+				return
+			}
+			reply.WriteHeader(http.StatusNotFound)
+			_, _ = io.WriteString(reply, `{"Code": {"Code": "NotFound", "Status": 404}, "Message": "clusters.management.cattle.io not found"}`)
+		})
+		w.ApplyError("404")
+		expectInState(t, w, 2)
+		r.Intercept(nil)
+
+		// What is bound to a cluster stays with it when a namesake appears. What is new must say which it means.
+		namesake := addCluster(t, r, standin.ClusterSpec{Name: c.Name, Namespace: "fleet-other", Server: spare.Config()})
+		w.ExpectEmptyPlan()
+		extra := w.WriteFile("extra.tf", `
+resource "farrier_manifest" "new" {
+  cluster  = var.cluster
+  manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "new", namespace = var.cluster } }
+}`)
+		w.PlanError("ambiguous", c.ID, namesake.ID)
+		must(t, os.Remove(extra))
+
+		must(t, namesake.Delete(t.Context()))
+		must(t, c.Delete(t.Context()))
+		w.Destroy()
+		expectInState(t, w, 0)
+	})
+}
+
+func TestAMemberFollowsARebuildAlthoughRancherHidesDeletions(t *testing.T) {
+	t.Parallel()
+	r, name := fork(t), sandbox.Name("member")
+	member := r.NewStandardUser()
+	newFleet := func() *cluster.Fleet {
+		return cluster.NewFleet(cluster.Config{Rancher: &cluster.Rancher{Config: rancher.Config{APIURL: r.URL, CACerts: r.CACert, TokenKey: member.Token}}})
+	}
+	// The member's rights went with the first cluster.
+	first := addCluster(t, r, standin.ClusterSpec{Name: name})
+	must(t, first.Delete(t.Context()))
+	was := cluster.Binding("rancher:" + first.ID)
+	if _, err := newFleet().Recall(t.Context(), "fleet-default/"+name, was); !failure.Is(err, failure.Forbidden) || !strings.Contains(err.Error(), "state rm") {
+		t.Errorf("without a successor: %v", err)
+	}
+
+	second := addCluster(t, r, standin.ClusterSpec{Name: name})
+	must(t, second.Grant(t.Context(), member))
+	if on, err := newFleet().Resolve(t.Context(), "fleet-default/"+name, was); err != nil || on.Binding != cluster.Binding("rancher:"+second.ID) {
+		t.Errorf("got %v, %v, want the rebuilt cluster", on, err)
+	}
+	if _, err := newFleet().Recall(t.Context(), name, was); !failure.Is(err, failure.Forbidden) {
+		t.Errorf("a namesake was taken for proof: %v", err)
+	}
+}
