@@ -2,6 +2,7 @@ package tfraw
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -22,17 +23,31 @@ func (s *Server) UpgradeResourceState(_ context.Context, request *tfprotov6.Upgr
 			fmt.Sprintf("This %s was stored in format %d, and this release reads up to %d. Upgrade the provider.", request.TypeName, request.Version, shape.schema.Version))
 		return &tfprotov6.UpgradeResourceStateResponse{Diagnostics: call.diagnostics()}, nil
 	}
+	call.State = call.empty(shape)
 	if loader, ok := resource.methods.(Loader); ok {
-		call.State = call.empty(shape)
 		loader.Load(request.RawState.JSON, call)
-		return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: call.encode(call.State), Diagnostics: call.diagnostics()}, nil
+	} else {
+		load(request.RawState.JSON, call)
 	}
-	state, err := request.RawState.UnmarshalWithOpts(shape.object, tfprotov6.UnmarshalOpts{ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true}})
-	if err != nil {
-		return nil, fmt.Errorf("reading the state of a %s: %w", request.TypeName, err)
+	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: call.encode(call.State), Diagnostics: call.diagnostics()}, nil
+}
+
+// load leaves attributes that the state lacks empty, so a later release can add some.
+func load(stored []byte, call *Call) {
+	var attributes map[string]json.RawMessage
+	if err := json.Unmarshal(stored, &attributes); err != nil {
+		call.fail("the stored state", err)
 	}
-	encoded, err := tfprotov6.NewDynamicValue(shape.object, state)
-	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: &encoded}, err
+	for name, attribute := range attributes {
+		if !call.State.Has(name) {
+			continue
+		}
+		encoded, err := encodeStored(call.State.Type(name), attribute)
+		if err != nil {
+			call.fail(name, err)
+		}
+		call.State.SetEncoded(name, encoded)
+	}
 }
 
 // ImportResourceState implements tfprotov6.ResourceServer.

@@ -106,7 +106,10 @@ func (v *Values) Get(name string) tftypes.Value {
 		v.call.fail(name, errNoAttribute)
 		return tftypes.Value{}
 	}
-	value, err := tfprotov6.DynamicValue{MsgPack: v.Encoded(name)}.Unmarshal(v.Type(name))
+	if bytes.Equal(v.Encoded(name), null) {
+		return tftypes.NewValue(v.Type(name), nil)
+	}
+	value, err := decodeAttribute(v.Type(name), v.Encoded(name))
 	if err != nil {
 		v.call.fail(name, err)
 	}
