@@ -151,6 +151,9 @@ func TestTheUsersOwnKeySurvivesTheWayOut(t *testing.T) {
 		must(t, err)
 		must(t, fleet.Close(patient(t)))
 	}
+	if issued := r.Issued(); len(issued) != 2 || len(r.Tokens()) != 0 {
+		t.Errorf("Rancher issued %+v, want one revoked token for each run", issued)
+	}
 }
 
 func TestAnInsecureProviderStillHandsOutTheCAWhereItFits(t *testing.T) {
@@ -202,4 +205,20 @@ func TestWaitingEndsWhenTheClusterAnswersAndOtherwiseSaysWhyNot(t *testing.T) {
 	expectError(t, wait(giveUp), "is disconnected")
 	expectError(t, wait(func(func()) error { return c.Delete(t.Context()) }), "was deleted in Rancher")
 	expectError(t, wait(giveUp), "no cluster of that name")
+}
+
+func TestANewClustersCreatorIsGivenTimeToGetTheirRights(t *testing.T) {
+	r := newRancher(t)
+	c := addCluster(t, r, true)
+	var asked atomic.Int32
+	r.Intercept(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
+		if req.URL.Path == "/v3/clusters/"+c.ID && asked.Add(1) < 3 {
+			http.Error(w, `{"type": "error", "status": 403, "code": "Forbidden"}`, http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, req)
+	})
+	credentials, err := access.ToCluster(patient(t), newFleet(r, rancher.Config{}), access.Request{Cluster: "fleet-default/" + c.Name, TTL: time.Hour})
+	must(t, err)
+	must(t, use(t, credentials))
 }

@@ -157,25 +157,34 @@ func (c *Client) provisionedCluster(ctx context.Context, namespace, name string)
 	if validation.IsDNS1123Label(namespace) != nil || validation.IsDNS1123Subdomain(name) != nil {
 		return Cluster{}, fmt.Errorf("it is not declared in the provider block, nor is it namespace/name of a Rancher cluster")
 	}
-	var problem error
 	err = retry.Do(ctx, func() error {
 		var provisioning struct{ Status struct{ ClusterName string } }
-		problem = c.Get(ctx, "/k8s/clusters/local/apis/provisioning.cattle.io/v1/namespaces/"+namespace+"/clusters/"+name, &provisioning)
-		if problem != nil {
-			return nil // Get has had its own retries.
+		err := c.Get(ctx, "/k8s/clusters/local/apis/provisioning.cattle.io/v1/namespaces/"+namespace+"/clusters/"+name, &provisioning)
+		if failure.Is(err, failure.Gone) {
+			return fmt.Errorf("it is not declared in the provider block, and Rancher has no such cluster: %w", err)
+		} else if err != nil {
+			return retried(err)
 		}
 		if id := provisioning.Status.ClusterName; id != "" {
-			if cluster, problem = c.ClusterByID(ctx, id); !failure.Is(problem, failure.Gone) {
-				return nil
+			cluster, err = c.ClusterByID(ctx, id)
+			if StatusCode(err) == http.StatusForbidden {
+				// Its creator gets the right to see it a moment later still.
+				return &failure.Error{Kind: failure.Forbidden, Transient: true, Err: err}
+			} else if !failure.Is(err, failure.Gone) {
+				return retried(err)
 			}
 		}
-		return &failure.Error{Kind: failure.Unreachable, Transient: true, Starting: true, Err: fmt.Errorf("it is not yet provisioned: Rancher has given it no id")}
+		return &failure.Error{Kind: failure.Unreachable, Transient: true, Starting: true, Err: errors.New("it is not yet provisioned: Rancher has given it no id")}
 	})
-	if err != nil {
-		return Cluster{}, err
+	return cluster, err
+}
+
+// retried keeps a loop from repeating a request that has had its own retries.
+func retried(err error) error {
+	if err == nil {
+		return nil
 	}
-	if failure.Is(problem, failure.Gone) {
-		problem = fmt.Errorf("it is not declared in the provider block, and Rancher has no such cluster: %w", problem)
-	}
-	return cluster, problem
+	classified := failure.Of(err)
+	classified.Err, classified.Transient = err, false
+	return &classified
 }

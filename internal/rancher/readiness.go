@@ -1,6 +1,7 @@
 package rancher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -45,15 +46,14 @@ func (c *Client) AwaitAnswer(ctx context.Context, cluster Cluster) error {
 		now, err := c.ClusterByID(ctx, cluster.ID)
 		switch {
 		case ctx.Err() != nil:
+			return false, context.Cause(ctx)
 		case failure.Is(err, failure.Gone):
 			return false, failure.New(failure.Gone, "cluster %q (%s) was deleted in Rancher while Farrier waited for it", cluster.Name, cluster.ID)
 		case err != nil:
 			return false, err
-		case now.Absence() != nil:
-			last = now.Absence()
-		default:
-			last = failure.New(failure.Unreachable, "cluster %q (%s) does not answer, although Rancher counts it as connected: %w", cluster.Name, cluster.ID, silence)
 		}
+		last = cmp.Or(now.Absence(),
+			failure.New(failure.Unreachable, "cluster %q (%s) does not answer, although Rancher counts it as connected: %w", cluster.Name, cluster.ID, silence))
 		return false, nil
 	})
 	if err != nil && last != nil && ctx.Err() != nil {
