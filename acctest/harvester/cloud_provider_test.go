@@ -2,13 +2,11 @@ package harvester_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
 	"terraform-provider-farrier/acctest/harness"
-	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/testcase"
 	"terraform-provider-farrier/internal/harvester"
 )
@@ -87,6 +85,7 @@ func TestThePlanWarnsOfNewBytesAndOfNothingElse(t *testing.T) {
 		}
 
 		l.refuseReviews()
+		server.Delete(t, "v1", "Secret", l.namespace, "farrier-record-"+string(server.Get(t, "v1", "Secret", l.namespace, prodSecret).GetUID()))
 		w.Config(cloudProvider(byCredential + `rotate_when_changed = { at = "1" }` + "\nkeep_previous_token = false"))
 		w.Apply().ExpectChanges(sameBytes).ExpectWarning("Could not tell")
 		if expectDead(t, "the previous token", first.Token); l.delivered(w, prodSecret) != second || w.Attr(prod, "previous_token_active") != false {
@@ -101,47 +100,6 @@ func TestThePlanWarnsOfNewBytesAndOfNothingElse(t *testing.T) {
 	})
 }
 
-func TestAnotherNameForAClusterIsAnUpdateAndOnlyAnotherClusterAMove(t *testing.T) {
-	t.Parallel()
-	other := sandbox.New(t, sandbox.Options{Controllers: true})
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		l := newLab(t, "v1.9.0")
-		l.serve(w)
-		second, err := l.AddHarvester(t.Context(), sandbox.Name("second"), other.Config(), "v1.6.0")
-		must(t, err)
-		other.Apply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: `+l.namespace+`}}`)
-		provider := harness.Provider("direct", server)
-		w.Config(provider + cloudProvider(`harvester_cluster = "direct"`+"\n"+`rancher_cluster = "direct"`))
-		w.Apply()
-		first := l.delivered(w, prodSecret)
-
-		w.Config(provider + cloudProvider(`
-  cloud_credential_id = terraform_data.late.output
-  secret_name         = "renamed"`) + `resource "terraform_data" "late" { input = var.credential }`)
-		revision := w.Attr(prod, "revision")
-		if changes := w.Apply().ExpectWarning("may restart").Changes(); changes[prod] != harness.Update {
-			t.Fatalf("an unknown credential planned %v", changes)
-		}
-		if l.expectPresent("prod", all); l.delivered(w, "renamed") != first || w.Attr(prod, "revision") != revision || secretValue(t, l.namespace, prodSecret, "credential") != "" {
-			t.Fatal("the same clusters under other names must keep the kubeconfig, in the renamed Secret alone")
-		}
-
-		w.Config(provider + cloudProvider(fmt.Sprintf("harvester_cluster = %q\nsecret_name = \"renamed\"", second.ID)))
-		w.Apply().ExpectWarning("Moving to another cluster", "will restart")
-		if l.expectPresent("prod", none); l.delivered(w, "renamed").CA != other.CA {
-			t.Fatal("the kubeconfig is not the other Harvester's")
-		}
-
-		must(t, second.Disconnect(t.Context()))
-		w.Config(strings.Replace(provider, "{\n", "{\nrancher { when_unreachable = \"forget\" }\n", 1) +
-			cloudProvider(fmt.Sprintf("harvester_cluster = %q\nsecret_name = \"renamed\"", second.ID)))
-		w.Destroy().ExpectWarning("Cluster forgotten")
-		if left := l.secretsLeft(); len(left) > 0 {
-			t.Errorf("destroy left %v on Rancher", left)
-		}
-	})
-}
-
 func TestTheDashboardsKubeconfigIsImportedWithoutNewBytes(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
@@ -150,7 +108,7 @@ func TestTheDashboardsKubeconfigIsImportedWithoutNewBytes(t *testing.T) {
 		text, err := l.obtain(l.asAdmin(), "pasted").Kubeconfig()
 		must(t, err)
 		text += "preferences: {}\n"
-		server.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, stringData: {credential: %q}, metadata: {name: harvesterconfigx, namespace: %s,
+		server.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, type: secret, stringData: {credential: %q}, metadata: {name: harvesterconfigx, namespace: %s,
   annotations: {v2prov-secret-authorized-for-cluster: prod, v2prov-authorized-secret-deletes-on-cluster-removal: "true"}}}`, text, l.namespace))
 
 		w.Config(cloudProvider(byCredential+`

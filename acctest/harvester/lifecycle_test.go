@@ -210,6 +210,17 @@ func TestDestroyLeavesWhatWasThereBefore(t *testing.T) {
 	})
 }
 
+func TestANewerRecordIsRefusedAndLeftAlone(t *testing.T) {
+	l := newLab(t, "v1.7.0")
+	g := l.guest("prod", l.asAdmin)
+	g.apply()
+	server.Patch(t, "v1", "ServiceAccount", l.namespace, "prod", `{metadata: {annotations: {`+harvester.RecordAnnotation+`: '{"version":2}'}}}`)
+	expectError(t, g.try(t.Context()), "has format 2", "upgrade the provider")
+	_, err := g.connect().Release(t.Context(), g.order, g.memory)
+	expectError(t, err, "has format 2")
+	l.expectPresent("prod", all)
+}
+
 func TestASharedAccountGoesWithItsLastGuest(t *testing.T) {
 	l := newLab(t, "v1.9.0")
 	a, b := l.guest("shared", l.asAdmin), l.guest("shared", l.asAdmin)
@@ -249,6 +260,7 @@ func TestCouldNotTellIsADoubtAndNeverDrift(t *testing.T) {
 }
 
 func TestARunKilledAfterAnyWriteIsFinishedByTheNext(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	// killedAt runs a step whose nth write takes effect without its reply arriving, and reports whether it got that far.
 	killedAt := func(n int32, step func(context.Context) error) bool {

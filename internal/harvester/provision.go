@@ -56,11 +56,13 @@ func (p piece) rights(verbs ...string) kube.Rights {
 // provision makes what the survey found lacking, and gives the credential of its token Secret.
 func (c Cluster) provision(ctx context.Context, request Request, s survey) (Credential, error) {
 	for _, p := range s.dependents() {
-		// Nobody ever repairs these objects, so what is broken must go first.
-		if p.condition == broken {
-			if err := c.remove(ctx, p); err != nil && !apierrors.IsForbidden(err) {
-				return Credential{}, err
-			}
+		if p.condition != broken {
+			continue
+		}
+		// Harvester never repairs an object, so this one must go first. A deleted account's goes by itself.
+		collected := p.part == tokenPart || p.part == roleBindingPart && s.predecessor(s.ownerOf(p))
+		if err := c.remove(ctx, p); err != nil && (!collected || !apierrors.IsForbidden(err)) {
+			return Credential{}, err
 		}
 	}
 	if !c.Managed {
@@ -101,11 +103,11 @@ func (c Cluster) provisionDirectly(ctx context.Context, request Request, s surve
 }
 
 // tokenOf makes the survey's token Secret if it is lacking, and waits for its token.
-func (c Cluster) tokenOf(ctx context.Context, s survey, server string) (Credential, error) {
+func (c Cluster) tokenOf(ctx context.Context, s survey, server string) (_ Credential, err error) {
 	if s.token.condition == hidden {
 		return Credential{}, c.denied(ctx, s.token, "get")
 	}
-	secret, err := s.token.live, error(nil)
+	secret := s.token.live
 	if s.token.lacking() {
 		if secret, err = c.create(ctx, s.tokenSecret(s.token.ref)); err != nil {
 			return Credential{}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -101,7 +102,7 @@ func decodeRecord(stored string) (record, error) {
 	case r.Version > recordVersion:
 		return record{}, fmt.Errorf("has format %d, and this Farrier reads up to %d; upgrade the provider", r.Version, recordVersion)
 	case err != nil || r.Version < 1:
-		return record{}, fmt.Errorf("is damaged; remove it, and the next apply writes it again")
+		return record{}, errors.New("is damaged; remove it, and the next apply writes it again")
 	}
 	return r, nil
 }

@@ -49,7 +49,12 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Ob
 		return Observation{}, err
 	}
 	if state.WriteOnly != nil {
-		seen.Drift = append(seen.Drift, secretDrift(seen.ledger, seen.State)...)
+		drift := secretDrift(seen.ledger, seen.State)
+		// A run may have died between writing the values and saving its state.
+		if holding := seen.ledger.Holding(state.claimant()); holding != nil && holding.Revision != "" && len(drift) == 0 {
+			seen.State.Revision = holding.Revision
+		}
+		seen.Drift = append(seen.Drift, drift...)
 	}
 	slices.Sort(seen.Drift)
 	seen.Drift = slices.Compact(seen.Drift)

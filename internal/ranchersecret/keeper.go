@@ -119,7 +119,7 @@ func Import(ctx context.Context, client *kube.Client, namespace, name string) (S
 		for _, held := range holding.Claims {
 			keys[held.Path[len(held.Path)-1].Name] = object.Mask{}
 		}
-		secret.Version, seen.State.Revision, seen.State.WriteOnly = holding.Version, holding.Revision, object.Mask{"data": keys}
+		secret.Version, seen.State.WriteOnly = holding.Version, object.Mask{"data": keys}
 	}
 	return secret, seen, nil
 }

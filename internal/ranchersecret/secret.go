@@ -73,6 +73,17 @@ func plain(entries map[string]string) map[string]any {
 	return converted
 }
 
+// OfSameType gives the Secret the type of the state's, if there is one. Rancher reads a kubeconfig from a Secret of any
+// type, and an imported one's cannot change.
+func (s Secret) OfSameType(state *object.State) Secret {
+	if state != nil && state.Ref == s.Ref() {
+		if was, ok := state.Applied["type"].(string); ok {
+			s.Type = was
+		}
+	}
+	return s
+}
+
 // Recover gives the state of a resource that has lost its own. No object has this uid, so the state stands only for a
 // Secret that bears the resource's mark.
 func (s Secret) Recover() object.State { return object.Recover(s.spec(), "unknown") }

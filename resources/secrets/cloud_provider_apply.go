@@ -75,7 +75,7 @@ func (d *delivery) deliver(ctx context.Context, on *cluster.Cluster) (warnings [
 		return nil, errors.New("the kubeconfig needs changing, which restarts the guest cluster's nodes, and the plan did not say so. " +
 			"It was left as it is; plan again, without -refresh=false")
 	}
-	secret := d.next.secret(kubeconfig)
+	secret := d.next.secret(kubeconfig).OfSameType(d.state.secret)
 	if d.state.secret != nil && kubeconfig == d.delivered.Text {
 		if verdict, err := d.keeper.Foresee(ctx, on.Client, d.state.secret, secret); err != nil || !verdict.Update {
 			d.state.Memory = memory

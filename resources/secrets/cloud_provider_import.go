@@ -66,8 +66,8 @@ func (r *cloudProvider) ImportState(ctx context.Context, request resource.Import
 		if credential, err = harvester.ParseCredential(ranchersecret.Value(seen, harvester.CredentialKey)); err != nil {
 			return fmt.Errorf("cluster %q: the key %s of %s: %w", on.Name(), harvester.CredentialKey, secret.Ref(), err)
 		}
-		if account = credential.Account(); account.Namespace != id.namespace || secret.Type != ranchersecret.DefaultType {
-			return fmt.Errorf("cluster %q: %s is not an Opaque Secret with the token of a service account in the namespace %s; check the import id",
+		if account = credential.Account(); account.Namespace != id.namespace {
+			return fmt.Errorf("cluster %q: %s holds no token of a service account in the namespace %s; check the import id",
 				on.Name(), secret.Ref(), id.namespace)
 		}
 		return nil
