@@ -94,7 +94,9 @@ func judge(reply *http.Response, body []byte) error {
 
 	switch {
 	case message != "":
-		return &failure.Error{Err: fmt.Errorf("Harvester refused: %s", message), Transient: lostRace.MatchString(message)} //nolint:staticcheck // A name.
+		// A 500 is about the VIP, which waiting will not mend, or else about a write of Harvester's own.
+		passing := lostRace.MatchString(message) || reply.StatusCode >= http.StatusInternalServerError && !strings.Contains(message, "server url")
+		return &failure.Error{Err: fmt.Errorf("the endpoint refused: %s", message), Transient: passing}
 	case reply.StatusCode == http.StatusUnauthorized:
 		return failure.New(failure.Forbidden, "%s answered 401; the Rancher user must be a member of the Harvester cluster, "+
 			"with a token that has not expired and is not scoped to another cluster", endpointPath)

@@ -100,6 +100,7 @@ func TestHarvestersErrorsAreToldFromTheProxys(t *testing.T) {
 		{422, "InvalidBodyContent 422: fail to create serviceAccount: timeout while waiting for secret\n", "timeout while", failure.Refused, true},
 		{422, `InvalidBodyContent 422: fail to create serviceAccount: secrets "a-token" not found`, "a-token", failure.Refused, true},
 		{500, `ServerError 500: fail to create roleBinding: rolebindings "vms-a" already exists`, "vms-a", failure.Refused, true},
+		{500, `{"errors":["fail to create roleBinding: etcdserver: leader changed"]}`, "leader changed", failure.Refused, true},
 		{401, "", "must be a member", failure.Forbidden, false},
 		{401, "Unauthorized", "must be a member", failure.Forbidden, false},
 		{404, `{"type":"error","code":"NotFound"}`, "check that this is a Harvester cluster", failure.Refused, false},
