@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -56,6 +57,8 @@ type Cluster struct {
 type Fleet struct {
 	// Leases holds the credentials that Close revokes.
 	Leases lease.Book
+	// Refreshing is set by the first refresh. The plans that Terraform repeats during an apply have none.
+	Refreshing atomic.Bool
 
 	config   Config
 	rancher  memo.Map[struct{}, *rancher.Client]

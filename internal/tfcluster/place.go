@@ -54,7 +54,7 @@ func RawAttributes() []*tfprotov6.SchemaAttribute {
 
 // For gives the Site of a raw resource's call. It keeps resolved_cluster of call.State up to date.
 func For(call *tfraw.Call) *Site {
-	return &Site{
+	site := &Site{
 		Fleet: call.Fleet, Diagnostics: &call.Diagnostics, Prior: placeOf(call.Prior), Next: placeOf(call.State),
 		resolved: func(binding types.String) {
 			switch {
@@ -66,6 +66,10 @@ func For(call *tfraw.Call) *Site {
 			}
 		},
 	}
+	if call.Prior != nil && call.Config != nil && call.Config.Has(timeoutsBlock) {
+		site.Update = TimeoutOf(call.Config, "update")
+	}
+	return site
 }
 
 func placeOf(values *tfraw.Values) *Place {

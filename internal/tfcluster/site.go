@@ -22,6 +22,8 @@ type Site struct {
 	// Prior is the state's place, and nil on create. Next is the place being refreshed, planned or applied, and nil on
 	// destroy. Each step sets Next.Resolved. In Read both may point to the same Place.
 	Prior, Next *Place
+	// Update is how long Foresee may wait for the cluster on behalf of the update that follows it.
+	Update Timeout
 
 	resolved func(types.String)
 }
@@ -40,6 +42,7 @@ const (
 
 // Refresh runs Read's work on the cluster that the resource is bound to.
 func (s *Site) Refresh(ctx context.Context, read Work) Refreshed {
+	s.Fleet.Refreshing.Store(true)
 	if s.Prior.Cluster.IsNull() {
 		// A moved block has brought state from a provider that has no cluster argument. The next apply fills it in.
 		return Kept
@@ -104,16 +107,33 @@ func (s *Site) foresee(ctx context.Context, look Work) Outlook {
 		return Outlook{Unsettled: true}
 	}
 	was := s.was()
-	on, err := s.Fleet.Resolve(ctx, s.Next.name(), was)
-	if err == nil {
-		err = s.run(ctx, on, look)
+	ask := func(ctx context.Context) (*cluster.Cluster, error) {
+		on, err := s.Fleet.Resolve(ctx, s.Next.name(), was)
+		if err == nil {
+			err = s.run(ctx, on, look)
+		}
+		return on, err
+	}
+	on, err := ask(ctx)
+	skips := was != "" && s.policy(s.Prior).Skips()
+
+	// Terraform plans an update again just before it applies it, without a refresh, and by then what was planned as
+	// known must stay so. Only the cluster can tell whether it is the same or was rebuilt, so it gets the update's wait.
+	needed := s.Prior != nil && !skips && !s.Fleet.Refreshing.Load()
+	if needed && failure.Is(err, failure.Unreachable) {
+		s.Update.Step = "update"
+		ctx, cancel := s.Update.start(ctx, s.Fleet.Policy(s.Next.name(), was))
+		defer cancel()
+		on, err = ask(ctx)
 	}
 	switch {
 	case err == nil:
 		return Outlook{Unsettled: on.Binding != was, Seen: true}
-	case failure.Is(err, failure.Unreachable) && was != "" && s.policy(s.Prior).Skips():
+	case failure.Is(err, failure.Unreachable) && skips:
 		s.warnSkipped(s.Prior, err)
 		return Outlook{}
+	case failure.Is(err, failure.Unreachable) && needed:
+		Report(s.Diagnostics, "Cannot update", err)
 	case failure.Is(err, failure.Unreachable):
 		// It may be booting. Apply waits for it, and fails if it stays away.
 		s.warnOnce("unreachable "+s.Next.name(), "Cluster unreachable", sentence(err)+"\n\nIts resources were planned without it.")

@@ -75,7 +75,8 @@ func (r *tokenResource) ModifyPlan(ctx context.Context, request resource.ModifyP
 		site.Prior = &prior.Place
 	}
 	if next != nil {
-		site.Next = &next.Place
+		site.Next, site.Update = &next.Place, timeout(ctx, "update", next.Timeouts.Update)
+		site.Update.Default = joinTimeout
 		response.Diagnostics.Append(request.Config.GetAttribute(ctx, tokenPath, &token)...)
 	}
 

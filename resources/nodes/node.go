@@ -77,7 +77,8 @@ func (r *nodeResource) ModifyPlan(ctx context.Context, request resource.ModifyPl
 		site.Prior = &prior.Place
 	}
 	if next != nil {
-		site.Next = &next.Place
+		site.Next, site.Update = &next.Place, timeout(ctx, "update", next.Timeouts.Update)
+		site.Update.Default = joinTimeout
 	}
 	outlook := site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		if prior == nil {

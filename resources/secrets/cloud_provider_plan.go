@@ -42,6 +42,8 @@ func (r *cloudProvider) ModifyPlan(ctx context.Context, request resource.ModifyP
 		return
 	}
 	next.derive(config)
+	limit := timeout(ctx, "update", next.Timeouts.Update)
+	on.harvester.Update, on.rancher.Update = limit, limit
 	account, secret := foreseeAccount(ctx, on.harvester, prior, state), r.foreseeSecret(ctx, on.rancher, prior, next, state)
 	next.ResolvedHarvester, next.ResolvedRancher, next.Drift = on.harvester.Next.Resolved, on.rancher.Next.Resolved, driftOf()
 	if prior == nil {

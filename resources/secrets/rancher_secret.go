@@ -73,6 +73,7 @@ func (r *rancherSecret) ModifyPlan(ctx context.Context, request resource.ModifyP
 		return
 	}
 
+	site.Update = timeout(ctx, "update", next.Timeouts.Update)
 	secret := next.wanted(ctx, request.Config, diagnostics)
 	named := !next.Namespace.IsUnknown() && !next.Name.IsUnknown()
 	if named {
