@@ -81,6 +81,10 @@ func markDefaults(t *shape.Table) {
 		"ServiceSpec.publishNotReadyAddresses", "VolumeMount.readOnly", "WindowsSecurityContextOptions.hostProcess",
 		"ConfigMap.immutable", "EndpointConditions.terminating")
 	t.Mark(shape.Implied(""), "CSIVolumeSource.fsType", "PodDNSConfigOption.value")
-	t.Mark(shape.Default(false), "EndpointConditions.ready", "EndpointConditions.serving")
+	t.Mark(shape.Implied(0), "JobSpec.backoffLimitPerIndex", "JobSpec.maxFailedIndexes")
+
+	// hashicorp's provider declares no default for these, but sends a zero.
+	t.Mark(shape.Initially(0), "StatefulSetSpec.revisionHistoryLimit")
 	t.Mark(shape.Default(0), "HPAScalingRules.stabilizationWindowSeconds")
+	t.Mark(shape.Default(false), "EndpointConditions.ready", "EndpointConditions.serving")
 }

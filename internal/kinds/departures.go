@@ -153,7 +153,7 @@ func markOwnership(t *shape.Table) {
 		"ServicePort.nodePort", "ServicePort.targetPort", "ServiceSpec.clusterIP", "ServiceSpec.clusterIPs",
 		"ServiceSpec.externalTrafficPolicy", "ServiceSpec.healthCheckNodePort", "ServiceSpec.internalTrafficPolicy",
 		"ServiceSpec.ipFamilies", "ServiceSpec.ipFamilyPolicy", "StatefulSetSpec.podManagementPolicy", "StatefulSetSpec.replicas",
-		"StatefulSetSpec.revisionHistoryLimit", "Subject.apiGroup")
+		"Subject.apiGroup")
 	t.Mark(shape.Sticky, "DeploymentSpec.replicas", "ServicePort.nodePort", "StatefulSetSpec.replicas")
 	t.Mark(shape.Shared,
 		"ObjectMeta.annotations", "ObjectMeta.labels", "PersistentVolumeSpec.claimRef", "ServiceAccount.secrets")

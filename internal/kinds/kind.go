@@ -7,6 +7,7 @@ package kinds
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -134,7 +135,12 @@ func (k *Kind) Plan(config, prior shape.Value, memory shape.Memory, fresh func(*
 }
 
 // Replaced returns the changes that the server cannot make to an existing object.
-func (k *Kind) Replaced(prior, planned shape.Value, memory shape.Memory) []shape.Path {
+func (k *Kind) Replaced(config, prior shape.Value, memory shape.Memory) []shape.Path {
+	// What replan leaves to the server is no change of the user's.
+	planned := k.Shape().Plan(config, prior, memory, nil)
+	if reflect.DeepEqual(planned, prior) {
+		return nil
+	}
 	paths := k.Shape().Replaced(prior, planned, memory)
 	if k.replaced != nil {
 		for _, dotted := range k.replaced(prior, planned, memory) {

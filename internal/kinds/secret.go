@@ -73,35 +73,67 @@ func issuedToken(secret map[string]any) any {
 // HasWriteOnly reports whether the kind has write-only arguments.
 func (k *Kind) HasWriteOnly() bool { return k.Kind == "Secret" }
 
-// WriteOnly returns the part of the manifest that config's write-only arguments make, or nil, and the version that
-// planned gives it. Known is false if a part of either is unknown.
-func (k *Kind) WriteOnly(config, planned shape.Value) (manifest map[string]any, version string, known bool) {
+// WriteOnly is what a configuration says of its write-only arguments.
+type WriteOnly struct {
+	// Manifest is the part of the manifest that they make, or nil.
+	Manifest map[string]any
+	// Version stands for all their revisions and versions. It is empty if there are none.
+	Version string
+	// Set says that there are values, or may be.
+	Set bool
+	// Pending says that a write may be due, and that only the apply can tell.
+	Pending bool
+}
+
+// WriteOnly reads the write-only arguments of a write's Config.
+func (k *Kind) WriteOnly(w shape.Write) (out WriteOnly) {
 	if !k.HasWriteOnly() {
-		return nil, "", true
+		return out
 	}
-	tree, values, versions := &shape.Field{}, shape.Value{}, shape.Value{}
+	tree, values := &shape.Field{}, shape.Value{}
 	for _, c := range secretContent {
-		wo := c.name + "_wo"
-		tree.Fields = append(tree.Fields, &shape.Field{Name: wo, JSON: "data", Form: c.form, Count: shape.Map})
-		values[wo] = config[wo]
-		for _, name := range []string{wo + "_revision", wo + "_version"} {
-			if planned[name] != nil {
-				versions[name] = planned[name]
+		if name := c.name + "_wo"; w.Config[name] != nil {
+			tree.Fields = append(tree.Fields, &shape.Field{Name: name, JSON: "data", Form: c.form, Count: shape.Map})
+			values[name], out.Set = w.Config[name], true
+		}
+	}
+	versions := versionsOf(w.Planned)
+	pinned := len(versions) > 0 && maps.Equal(versions, versionsOf(w.Prior))
+	if !shape.Known(values) || !shape.Known(versions) {
+		out.Pending = !pinned
+		return out
+	}
+
+	manifest, _, _ := tree.Encode(shape.Write{Planned: values}) // Check has seen them.
+	data, _ := manifest["data"].(map[string]any)
+	if len(data) == 0 {
+		return out
+	}
+	if out.Manifest = manifest; len(versions) > 0 {
+		text, _ := json.Marshal(versions) // Strings and numbers always encode.
+		out.Version = string(text)
+	}
+	if pinned && w.Memory.Inherited {
+		// hashicorp's provider has written this revision. A value that is fresh on every run must not rotate by a move.
+		for key := range data {
+			if held := shape.Get(w.Live, "data", key); held != nil {
+				data[key] = held
 			}
 		}
 	}
-	if !shape.Known(values) || !shape.Known(versions) {
-		return nil, "", false
+	return out
+}
+
+func versionsOf(v shape.Value) shape.Value {
+	versions := shape.Value{}
+	for _, c := range secretContent {
+		for _, name := range []string{c.name + "_wo_revision", c.name + "_wo_version"} {
+			if v[name] != nil {
+				versions[name] = v[name]
+			}
+		}
 	}
-	if len(versions) > 0 {
-		text, _ := json.Marshal(versions) // Strings and numbers always encode.
-		version = string(text)
-	}
-	manifest, _, _ = tree.Encode(shape.Write{Planned: values}) // Check has seen them.
-	if data, _ := manifest["data"].(map[string]any); len(data) == 0 {
-		return nil, "", true
-	}
-	return manifest, version, true
+	return versions
 }
 
 // checkSecret refuses a key that two arguments set, where the order of merging would otherwise pick one.

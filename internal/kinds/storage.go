@@ -17,7 +17,7 @@ func storageKinds() []*Kind {
 		arguments: func() *shape.Field {
 			tree := Reflect[corev1.PersistentVolume]().With("spec.claim_ref.namespace", shape.Default(metav1.NamespaceDefault)).
 				With("spec.persistent_volume_source", shape.Described("Where the volume's data is."))
-			return immutable(tree, "spec.persistent_volume_source", "spec.volume_mode")
+			return immutable(tree, "spec.node_affinity", "spec.persistent_volume_source", "spec.volume_mode")
 		},
 	}, {
 		Names: withV1("persistent_volume_claim"), APIVersion: "v1", Kind: "PersistentVolumeClaim", wait: awaitBinding, replaced: shrunk,

@@ -38,7 +38,10 @@ func workloadKinds() []*Kind {
 		},
 	}, {
 		Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: awaitReplicas,
-		Propagation: metav1.DeletePropagationForeground, arguments: Reflect[corev1.ReplicationController],
+		Propagation: metav1.DeletePropagationForeground,
+		arguments: func() *shape.Field {
+			return Reflect[corev1.ReplicationController]().With("spec.template.spec.termination_grace_period_seconds", shape.Initially(0))
+		},
 	}, {
 		Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: awaitJob, Propagation: metav1.DeletePropagationForeground,
 		arguments: func() *shape.Field {
@@ -61,6 +64,15 @@ func rolling(workload *shape.Field) *shape.Field {
 
 func jobSpec(spec *shape.Field) {
 	*spec = *spec.With("template.spec.restart_policy", shape.Default("Never"))
+	spec.ToJSON = func(object map[string]any) map[string]any {
+		// The server takes these only for an indexed job.
+		for _, name := range []string{"backoffLimitPerIndex", "maxFailedIndexes"} {
+			if object["completionMode"] != string(batchv1.IndexedCompletion) && object[name] == int64(0) {
+				delete(object, name)
+			}
+		}
+		return object
+	}
 }
 
 // disownJob drops the selector and the labels by which the server ties a Job to its pods.

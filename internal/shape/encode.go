@@ -72,9 +72,12 @@ func (e encoder) object(f *Field, w Write, at string, frozen bool) map[string]an
 func (e encoder) field(c *Field, w Write, at string, frozen bool) any {
 	v, live, configured := w.Planned[c.Name], c.in(w.Live), !c.unset(w.Config[c.Name])
 	switch {
+	case c.Initial != nil && !configured && w.Live == nil:
+		e.note(at)
+		return c.Initial
 	case c.Served && !configured:
-		// An apply removes what it stops sending.
-		if !w.Memory.Written[at] || !c.Sticky && !frozen || live == nil {
+		// An apply removes what it stops sending, and an inherited object may have been sent anything.
+		if sent := w.Memory.Written[at] || w.Memory.Inherited; !sent || !c.Sticky && !frozen || live == nil {
 			return nil
 		}
 		e.note(at)
@@ -89,7 +92,7 @@ func (e encoder) field(c *Field, w Write, at string, frozen bool) any {
 		e.note(at)
 	}
 	switch {
-	case live != nil && frozen && c.Atomic, live != nil && c.Sticky && reflect.DeepEqual(v, w.Prior[c.Name]):
+	case live != nil && w.Prior != nil && frozen && c.Atomic, live != nil && c.Sticky && reflect.DeepEqual(v, w.Prior[c.Name]):
 		// The first cannot have been meant to change. The second may be under ignore_changes, and stale.
 		e.noteInside(c, w, at)
 		return live

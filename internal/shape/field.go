@@ -78,6 +78,7 @@ type Field struct {
 
 	Default any  // planned and sent if the configuration is silent
 	Implied bool // Default is what an absent field means, so an object that lacks it is not rewritten to get it
+	Initial any  // sent for a Served field of a new object if the configuration is silent
 	Pointer bool // the API tells zero from absent
 	Blank   bool // zero is a way to write "not set"
 

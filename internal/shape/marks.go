@@ -95,6 +95,14 @@ func Implied(value any) Mark {
 	}
 }
 
+// Initially leaves the field to the server and to others, but starts a new object with a value of our own.
+func Initially(value int64) Mark {
+	return func(f *Field) {
+		Served(f)
+		f.Initial, f.Sticky = value, true
+	}
+}
+
 // Adding gives the block more fields.
 func Adding(fields ...*Field) Mark {
 	return func(f *Field) {

@@ -54,16 +54,9 @@ func (r *resource) apply(ctx context.Context, call *tfraw.Call, step string) {
 
 // send creates or updates the object. It also returns the fields for Memory.Written.
 func (c *change) send(ctx context.Context, client *kube.Client, moved bool) (object.Result, map[string]bool, error) {
-	state := c.stored.object
-	var live map[string]any
-	if c.prior != nil {
-		found, err := client.Get(ctx, state.Ref)
-		if err == nil && (found.GetUID() == state.UID || state.UID == "") {
-			live, err = visible(found)
-		}
-		if failure.Unless(err, failure.Gone) != nil {
-			return object.Result{}, nil, err
-		}
+	live, err := c.existing(ctx, client)
+	if err != nil {
+		return object.Result{}, nil, err
 	}
 	spec, written, err := c.spec(live)
 	if err != nil {
@@ -74,6 +67,7 @@ func (c *change) send(ctx context.Context, client *kube.Client, moved bool) (obj
 		return result, written, err
 	}
 
+	state := c.stored.object
 	if state.Inherited {
 		// hashicorp's provider reads everybody's labels into state, whereas an import has kept only the maker's.
 		taken := c.kind.Shape().Overlay(c.prior, c.planned, moved)
@@ -85,6 +79,25 @@ func (c *change) send(ctx context.Context, client *kube.Client, moved bool) (obj
 	return result, written, err
 }
 
+// existing gives the object that the write will change, or nil if it will make one.
+func (c *change) existing(ctx context.Context, client *kube.Client) (map[string]any, error) {
+	ref, uid := c.kind.Ref(c.planned), c.stored.object.UID
+	adopting := c.planned["adopt"] == true && ref.Name != ""
+	if c.prior == nil && !adopting {
+		return nil, nil
+	}
+	found, err := client.Get(ctx, ref)
+	if err != nil {
+		return nil, failure.Unless(err, failure.Gone)
+	}
+	// A create that finds its own half-done work knows it by the manifest, which must then be as it was the first time.
+	_, ours := found.GetAnnotations()[object.OwnerAnnotation]
+	if found.GetUID() == uid || adopting && !ours {
+		return visible(found)
+	}
+	return nil, nil
+}
+
 // save fills in the state from the last that was seen of the object.
 func (c *change) save(call *tfraw.Call, result object.Result, last *unstructured.Unstructured, written map[string]bool) error {
 	tree := c.kind.Shape()
@@ -93,11 +106,8 @@ func (c *change) save(call *tfraw.Call, result object.Result, last *unstructured
 	state := tree.Settle(c.planned, live)
 	c.write(call, state)
 	call.Private = private{result.State, shape.Memory{Written: written, Altered: tree.Alterations(state, reply, written)}}.encode()
-	if c.kind.HasWriteOnly() {
-		call.State.SetNull(revisionAttribute)
-		if result.State.Revision != "" {
-			call.State.SetString(revisionAttribute, result.State.Revision)
-		}
+	if result.State.Revision != "" {
+		call.State.SetString(revisionAttribute, result.State.Revision)
 	}
 	identify(call, result.State.Ref)
 	call.SaveOnError = true

@@ -27,7 +27,7 @@ type change struct {
 type forecast struct {
 	found, missing bool // the state's object is there, or is not
 	stale          bool // it needs a write, although the configuration is as it was
-	frozen         bool // it is immutable, and its write-only values have to change
+	frozen         bool // the server would not let its write-only values change
 }
 
 func (r *resource) Plan(ctx context.Context, call *tfraw.Call) {
@@ -42,15 +42,15 @@ func (r *resource) Plan(ctx context.Context, call *tfraw.Call) {
 	}
 	c.planned = r.kind.Plan(c.config, c.prior, c.stored.memory, nil)
 	if c.prior != nil {
-		if replaced := r.kind.Replaced(c.prior, c.planned, c.stored.memory); len(replaced) > 0 {
+		if replaced := r.kind.Replaced(c.config, c.prior, c.stored.memory); len(replaced) > 0 {
 			// Terraform asks again for the plan of the new object.
 			c.replace(call, replaced)
 			return
 		}
 	}
 
-	_, _, known := r.kind.WriteOnly(c.config, c.planned)
-	edited := !known || !reflect.DeepEqual(c.planned, c.prior) || !call.State.Same(call.Prior, tfcluster.Name, timeoutsBlock)
+	writeOnly := r.kind.WriteOnly(c.over(nil))
+	edited := writeOnly.Pending || !reflect.DeepEqual(c.planned, c.prior) || !call.State.Same(call.Prior, tfcluster.Name, timeoutsBlock)
 	var seen forecast
 	outlook := site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		seen, err = c.look(ctx, on.Client, edited)
@@ -76,9 +76,12 @@ func (r *resource) Plan(ctx context.Context, call *tfraw.Call) {
 	}))
 	if r.kind.HasWriteOnly() {
 		setDrift(call.State, nil)
+		call.State.SetNull(revisionAttribute)
+	}
+	if writeOnly.Set {
 		call.State.SetUnknown(revisionAttribute)
 	}
-	if seen.frozen {
+	if c.prior["immutable"] == true && (seen.frozen || writeOnly.Pending) {
 		call.RequireReplace(revisionAttribute)
 	}
 }
@@ -133,7 +136,7 @@ func (c *change) look(ctx context.Context, client *kube.Client, edited bool) (se
 	}
 	verdict, err := c.engine.Plan(ctx, client, state, spec)
 	seen.stale = seen.stale || verdict.Update
-	seen.frozen = verdict.Replace && c.kind.HasWriteOnly() && c.prior["immutable"] == true
+	seen.frozen = verdict.Replace && c.kind.HasWriteOnly()
 	return seen, err
 }
 
@@ -148,16 +151,17 @@ func (c *change) warnOfMissing(call *tfraw.Call, site *tfcluster.Site, on *clust
 	}
 }
 
-// spec gives what to apply over live, which is nil for a new object, and the fields for Memory.Written.
+// over describes the write over live, which is nil for a new object.
+func (c *change) over(live map[string]any) shape.Write {
+	return shape.Write{Planned: c.planned, Config: c.config, Prior: c.prior, Live: live, Memory: c.stored.memory}
+}
+
+// spec gives what to apply over live, and the fields for Memory.Written.
 func (c *change) spec(live map[string]any) (object.Spec, map[string]bool, error) {
-	write := shape.Write{Planned: c.planned, Config: c.config}
-	if live != nil {
-		write.Prior, write.Live, write.Memory = c.prior, live, c.stored.memory
-	}
-	manifest, written, err := c.kind.Manifest(write)
-	writeOnly, version, _ := c.kind.WriteOnly(c.config, c.planned)
+	manifest, written, err := c.kind.Manifest(c.over(live))
+	writeOnly := c.kind.WriteOnly(c.over(live))
 	return object.Spec{
-		Object: manifest, WriteOnly: writeOnly, WriteOnlyVersion: version,
+		Object: manifest, WriteOnly: writeOnly.Manifest, WriteOnlyVersion: writeOnly.Version,
 		Force: true, Adopt: c.planned["adopt"] == true, NoBaseline: true,
 	}, written, err
 }

@@ -1,0 +1,101 @@
+package typed_test
+
+import (
+	"strings"
+	"testing"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+)
+
+func TestCreateWaitsAndWhatNeverGetsReadyIsTainted(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := lab.Namespace(t)
+		sandbox.Eventually(t, "the default service account", func() bool { return lab.Get(t, "v1", "ServiceAccount", ns, "default") != nil })
+		w.Var("ns", ns)
+		w.Var("wait", true)
+		w.Config(harness.Provider("lab", lab) + strings.Replace(deployment("web", "", ""), "wait_for_rollout = false", "", 1) + `
+resource "farrier_service_v1" "public" {
+  cluster = "lab"
+  metadata {
+    name      = "public"
+    namespace = var.ns
+  }
+  spec {
+    type = "LoadBalancer"
+    port { port = 80 }
+  }
+}
+
+resource "farrier_pod_v1" "running" {
+  cluster = "lab"
+  metadata {
+    name      = "running"
+    namespace = var.ns
+  }
+  spec {
+    container {
+      name  = "app"
+      image = "example.com/app:1"
+    }
+  }
+}
+
+resource "farrier_job_v1" "failing" {
+  cluster             = "lab"
+  wait_for_completion = var.wait
+  metadata {
+    name      = "failing"
+    namespace = var.ns
+  }
+  spec {
+    template {
+      metadata {}
+      spec {
+        container {
+          name  = "app"
+          image = "example.com/app:1"
+        }
+      }
+    }
+  }
+}
+
+resource "farrier_persistent_volume_claim_v1" "unbound" {
+  cluster          = "lab"
+  wait_until_bound = var.wait
+  metadata {
+    name      = "unbound"
+    namespace = var.ns
+  }
+  spec {
+    access_modes       = ["ReadWriteOnce"]
+    storage_class_name = ""
+    resources { requests = { storage = "1Gi" } }
+  }
+  timeouts { create = var.wait ? "8s" : null }
+}
+
+output "address" {
+  value = farrier_service_v1.public.status[0].load_balancer[0].ingress[0].ip
+}`)
+		applying := w.Start("apply", "-auto-approve")
+		report := func(apiVersion, kind, name, status string) {
+			applying.Await("the "+kind, func() bool { return lab.Get(t, apiVersion, kind, ns, name) != nil })
+			lab.Patch(t, apiVersion, kind, ns, name+"/status", `{"status": `+status+`}`)
+		}
+		report("v1", "Service", "public", `{"loadBalancer": {"ingress": [{"ip": "192.0.2.9"}]}}`)
+		report("v1", "Pod", "running", `{"phase": "Running"}`)
+		report("apps/v1", "Deployment", "web", `{"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}`)
+		report("batch/v1", "Job", "failing", `{"startTime": "2026-01-01T00:00:00Z", "conditions": [
+			{"type": "FailureTarget", "status": "True"}, {"type": "Failed", "status": "True", "message": "out of retries"}]}`)
+		applying.Wait().ExpectError("Job "+ns+"/failing", "out of retries").ExpectError("timeouts.create", `its phase is "Pending", not Bound`)
+		expect(t, "the empty class", field(t, lab, "v1", "PersistentVolumeClaim", ns, "unbound", "spec.storageClassName"), "")
+		expect(t, "address", w.Attr("farrier_service_v1.public", "status", "0", "load_balancer", "0", "ingress", "0", "ip"), "192.0.2.9")
+
+		w.Var("wait", false)
+		w.Apply().ExpectChanges(harness.Changes{"farrier_job_v1.failing": harness.Replace, "farrier_persistent_volume_claim_v1.unbound": harness.Replace})
+		expect(t, "output", w.Output("address"), "192.0.2.9")
+	})
+}
