@@ -55,10 +55,10 @@ func nestedBlock(f *shape.Field, level int) *tfprotov6.SchemaNestedBlock {
 	if f.Required {
 		out.MinItems = 1
 	}
-	switch {
-	case f.Count == shape.Set:
+	switch f.Count {
+	case shape.Set:
 		out.Nesting = tfprotov6.SchemaNestedBlockNestingModeSet
-	case f.Count == shape.One:
+	case shape.One:
 		out.MaxItems = 1
 	}
 	if level > describedLevels {

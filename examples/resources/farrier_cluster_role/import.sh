@@ -1,0 +1,1 @@
+terraform import farrier_cluster_role.reader 'cluster=prod,reader'

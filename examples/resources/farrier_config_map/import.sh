@@ -1,0 +1,1 @@
+terraform import farrier_config_map.settings 'cluster=prod,shop/settings'

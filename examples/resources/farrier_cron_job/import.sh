@@ -1,0 +1,1 @@
+terraform import farrier_cron_job.report 'cluster=prod,shop/report'

@@ -1,0 +1,1 @@
+terraform import farrier_daemonset.agent 'cluster=prod,shop/agent'

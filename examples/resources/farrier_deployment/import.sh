@@ -1,0 +1,1 @@
+terraform import farrier_deployment.web 'cluster=prod,shop/web'

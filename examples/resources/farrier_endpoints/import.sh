@@ -1,0 +1,1 @@
+terraform import farrier_endpoints.database 'cluster=prod,shop/database'

@@ -1,0 +1,1 @@
+terraform import farrier_endpoints_v1.database 'cluster=prod,shop/database'

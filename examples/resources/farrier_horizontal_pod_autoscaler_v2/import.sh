@@ -1,0 +1,1 @@
+terraform import farrier_horizontal_pod_autoscaler_v2.web 'cluster=prod,shop/web'

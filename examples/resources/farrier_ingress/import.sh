@@ -1,0 +1,1 @@
+terraform import farrier_ingress.web 'cluster=prod,shop/web'

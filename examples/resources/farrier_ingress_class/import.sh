@@ -1,0 +1,1 @@
+terraform import farrier_ingress_class.public 'cluster=prod,public'

@@ -1,0 +1,1 @@
+terraform import farrier_job.migrate 'cluster=prod,shop/migrate'

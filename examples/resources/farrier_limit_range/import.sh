@@ -1,0 +1,1 @@
+terraform import farrier_limit_range.defaults 'cluster=prod,shop/defaults'

@@ -1,0 +1,1 @@
+terraform import farrier_mutating_webhook_configuration.defaults 'cluster=prod,defaults'

@@ -1,0 +1,1 @@
+terraform import farrier_namespace.shop 'cluster=prod,shop'

@@ -1,0 +1,7 @@
+resource "farrier_namespace" "shop" {
+  cluster = "prod"
+
+  metadata {
+    name = "shop"
+  }
+}

@@ -1,0 +1,7 @@
+resource "farrier_namespace_v1" "shop" {
+  cluster = "prod"
+
+  metadata {
+    name = "shop"
+  }
+}

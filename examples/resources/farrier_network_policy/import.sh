@@ -1,0 +1,1 @@
+terraform import farrier_network_policy.closed 'cluster=prod,shop/closed'

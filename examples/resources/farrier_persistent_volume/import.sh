@@ -1,0 +1,1 @@
+terraform import farrier_persistent_volume.archive 'cluster=prod,archive'

@@ -1,0 +1,1 @@
+terraform import farrier_persistent_volume_v1.archive 'cluster=prod,archive'

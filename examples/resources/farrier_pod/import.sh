@@ -1,0 +1,1 @@
+terraform import farrier_pod.tools 'cluster=prod,shop/tools'

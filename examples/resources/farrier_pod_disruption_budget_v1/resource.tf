@@ -1,0 +1,14 @@
+resource "farrier_pod_disruption_budget_v1" "web" {
+  cluster = "prod"
+
+  metadata {
+    name      = "web"
+    namespace = "shop"
+  }
+  spec {
+    max_unavailable = 1
+    selector {
+      match_labels = { app = "web" }
+    }
+  }
+}

@@ -1,0 +1,1 @@
+terraform import farrier_priority_class.important 'cluster=prod,important'

@@ -1,0 +1,8 @@
+resource "farrier_priority_class" "important" {
+  cluster = "prod"
+
+  metadata {
+    name = "important"
+  }
+  value = 1000
+}

@@ -1,0 +1,1 @@
+terraform import farrier_replication_controller.web 'cluster=prod,shop/web'

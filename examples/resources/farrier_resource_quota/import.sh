@@ -1,0 +1,1 @@
+terraform import farrier_resource_quota.budget 'cluster=prod,shop/budget'

@@ -1,0 +1,1 @@
+terraform import farrier_role.reader 'cluster=prod,shop/reader'

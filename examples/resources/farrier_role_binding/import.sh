@@ -1,0 +1,1 @@
+terraform import farrier_role_binding.reader 'cluster=prod,shop/reader'

@@ -1,0 +1,1 @@
+terraform import farrier_secret.database 'cluster=prod,shop/database'

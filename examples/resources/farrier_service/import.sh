@@ -1,0 +1,1 @@
+terraform import farrier_service.web 'cluster=prod,shop/web'

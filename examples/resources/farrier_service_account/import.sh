@@ -1,0 +1,1 @@
+terraform import farrier_service_account.web 'cluster=prod,shop/web'

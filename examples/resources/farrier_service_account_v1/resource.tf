@@ -1,0 +1,11 @@
+resource "farrier_service_account_v1" "web" {
+  cluster = "prod"
+
+  metadata {
+    name      = "web"
+    namespace = "shop"
+  }
+  image_pull_secret {
+    name = "registry"
+  }
+}

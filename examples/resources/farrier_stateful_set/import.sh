@@ -1,0 +1,1 @@
+terraform import farrier_stateful_set.database 'cluster=prod,shop/database'

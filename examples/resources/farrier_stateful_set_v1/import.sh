@@ -1,0 +1,1 @@
+terraform import farrier_stateful_set_v1.database 'cluster=prod,shop/database'

@@ -1,0 +1,1 @@
+terraform import farrier_storage_class.fast 'cluster=prod,fast'

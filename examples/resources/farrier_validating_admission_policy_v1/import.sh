@@ -1,0 +1,1 @@
+terraform import farrier_validating_admission_policy_v1.replicas 'cluster=prod,replicas'

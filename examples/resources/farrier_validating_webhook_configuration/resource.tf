@@ -1,0 +1,27 @@
+resource "farrier_validating_webhook_configuration" "policy" {
+  cluster = "prod"
+
+  metadata {
+    name = "policy"
+  }
+  webhook {
+    name                      = "pods.example.com"
+    admission_review_versions = ["v1"]
+    side_effects              = "None"
+    client_config {
+      service {
+        name      = "policy"
+        namespace = "policy"
+      }
+    }
+    object_selector {
+      match_labels = { app = "web" }
+    }
+    rule {
+      api_groups   = [""]
+      api_versions = ["v1"]
+      operations   = ["CREATE"]
+      resources    = ["pods"]
+    }
+  }
+}

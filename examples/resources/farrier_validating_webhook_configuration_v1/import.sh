@@ -1,0 +1,1 @@
+terraform import farrier_validating_webhook_configuration_v1.policy 'cluster=prod,policy'
