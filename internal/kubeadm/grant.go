@@ -1,7 +1,9 @@
 package kubeadm
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"time"
 
@@ -22,6 +24,8 @@ type Grant struct {
 	ID      string
 	UID     types.UID // of its Secret
 	Expires time.Time
+	// Holder tells apart two resources with one token, such as a replacement and what it replaces. It may be empty.
+	Holder string
 }
 
 // MakeValid makes a token valid for ttl from now. previous is the zero Grant, or the one whose Secret may be rewritten.
@@ -30,8 +34,8 @@ func MakeValid(ctx context.Context, client *kube.Client, token Token, ttl time.D
 	if err := client.Require(ctx, kube.Rights{Resource: "secrets", Namespace: "kube-system", Verbs: []string{"get", "create", "delete"}}); err != nil {
 		return Grant{}, err
 	}
-	grant := Grant{ID: token.ID, Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
-	desired, err := token.secret(grant.Expires)
+	grant := Grant{ID: token.ID, Holder: cmp.Or(previous.Holder, rand.Text()), Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
+	desired, err := token.secret(grant)
 	if err != nil {
 		return Grant{}, err
 	}
@@ -106,19 +110,30 @@ func (g Grant) Is(ctx context.Context, client *kube.Client, token Token) (bool, 
 	return s == nil || s.data[secretKey] == token.Secret, err
 }
 
-// Revoke ends the grant. It leaves alone a Secret that someone else has since made under the same ID.
+// Revoke ends the grant. It leaves alone a Secret that someone else has since made under the same ID, and a token
+// that another holder has since made valid.
 func (g Grant) Revoke(ctx context.Context, client *kube.Client) error {
-	if _, err := client.Delete(ctx, secretRef(g.ID), kube.OnlyUID(g.UID)); !apierrors.IsConflict(err) {
-		return failure.Unless(err, failure.Gone)
-	}
-	return nil
+	return revoke(ctx, client, g.ID, func(s stored) bool {
+		return s.GetUID() == g.UID && (g.Holder == "" || s.holder == "" || s.holder == g.Holder)
+	})
 }
 
 // Revoke ends the token if Farrier made it valid. It needs no Grant, so it also works when MakeValid was cut short.
 func (t Token) Revoke(ctx context.Context, client *kube.Client) error {
-	s, err := fetch(ctx, client, t.ID)
-	if err != nil || s.written[secretKey] != t.Secret {
-		return failure.Unless(err, failure.Gone)
-	}
-	return Grant{ID: t.ID, UID: s.GetUID()}.Revoke(ctx, client)
+	return revoke(ctx, client, t.ID, func(s stored) bool { return s.written[secretKey] == t.Secret })
+}
+
+func revoke(ctx context.Context, client *kube.Client, id string, ours func(stored) bool) error {
+	return retry.Until(ctx, func() (bool, error) {
+		s, err := fetch(ctx, client, id)
+		if err != nil || !ours(s) {
+			return true, failure.Unless(err, failure.Gone)
+		}
+		unchanged := kube.OnlyUID(s.GetUID())
+		unchanged.Preconditions.ResourceVersion = new(s.GetResourceVersion())
+		if _, err = client.Delete(ctx, secretRef(id), unchanged); apierrors.IsConflict(err) {
+			return false, nil
+		}
+		return true, failure.Unless(err, failure.Gone)
+	})
 }

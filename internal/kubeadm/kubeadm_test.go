@@ -129,6 +129,22 @@ func TestATokenIsRecognisedAfterALostReplyAndRevokedWithoutItsGrant(t *testing.T
 	}
 }
 
+func TestATokenSurvivesTheDestroyOfTheResourceThatItsHolderReplaces(t *testing.T) {
+	token := kubeadm.NewToken()
+	old := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	replacement := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	// The result of this update never reaches the state.
+	must(kubeadm.MakeValid(t.Context(), admin(), token, 2*time.Hour, replacement))
+	for _, grant := range []kubeadm.Grant{old, replacement} {
+		if err := grant.Revoke(t.Context(), admin()); err != nil {
+			t.Fatal(err)
+		}
+		if valid := cluster.Get(t, "v1", "Secret", "kube-system", "bootstrap-token-"+token.ID) != nil; valid != (grant == old) {
+			t.Errorf("after revoking %v, valid = %v", grant, valid)
+		}
+	}
+}
+
 func TestSomeoneElsesTokenIsNeitherOverwrittenNorRevoked(t *testing.T) {
 	token := kubeadm.NewToken()
 	name := "bootstrap-token-" + token.ID

@@ -24,23 +24,24 @@ const (
 
 type record struct {
 	Version int               `json:"version"`
+	Holder  string            `json:"holder,omitempty"`
 	Written map[string]string `json:"written"`
 }
 
 func secretRef(id string) kube.Ref { return kube.Core("Secret", "kube-system", "bootstrap-token-"+id) }
 
 // secret gives the Secret that "kubeadm token create" would make, with the record.
-func (t Token) secret(expires time.Time) (*unstructured.Unstructured, error) {
+func (t Token) secret(grant Grant) (*unstructured.Unstructured, error) {
 	written := map[string]string{
 		"description":                    "Made by the Farrier Terraform provider",
 		"token-id":                       t.ID,
 		secretKey:                        t.Secret,
-		"expiration":                     expires.UTC().Format(time.RFC3339),
+		"expiration":                     grant.Expires.UTC().Format(time.RFC3339),
 		"usage-bootstrap-authentication": "true",
 		"usage-bootstrap-signing":        "true",
 		"auth-extra-groups":              "system:bootstrappers:kubeadm:default-node-token",
 	}
-	encoded, err := json.Marshal(record{Version: recordVersion, Written: written})
+	encoded, err := json.Marshal(record{Version: recordVersion, Holder: grant.Holder, Written: written})
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +58,7 @@ func (t Token) secret(expires time.Time) (*unstructured.Unstructured, error) {
 type stored struct {
 	*unstructured.Unstructured
 	data    map[string]string
+	holder  string
 	written map[string]string // nil if the Secret has no record, and so is not Farrier's
 }
 
@@ -73,7 +75,7 @@ func readSecret(client *kube.Client, secret *unstructured.Unstructured) (stored,
 		return s, fmt.Errorf("cluster %q: %s was written by a newer Farrier (format %d); upgrade the provider", client.Name(), kube.RefOf(secret), r.Version)
 	}
 	if err == nil {
-		s.written = r.Written
+		s.holder, s.written = r.Holder, r.Written
 	}
 	return s, nil
 }

@@ -31,6 +31,7 @@ type tokenModel struct {
 	ExpiresAt  types.String   `tfsdk:"expires_at"`
 	TokenID    types.String   `tfsdk:"token_id"`
 	UID        types.String   `tfsdk:"uid"`
+	HolderID   types.String   `tfsdk:"holder_id"`
 	Revision   types.String   `tfsdk:"revision"`
 	Drift      types.List     `tfsdk:"drift"`
 }
@@ -67,6 +68,7 @@ func (*tokenResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 			"expires_at":   computed("When the token expires or expired, in RFC 3339."),
 			"token_id":     computed("The part before the dot, which the cluster publishes to everyone."),
 			"uid":          computed("The uid of the token's Secret."),
+			"holder_id":    computed("This resource's name in that Secret. Of several resources with one token, the last to write it revokes it."),
 			"revision":     computed("Changes with every write of the token."),
 			"drift": schema.ListAttribute{
 				Computed: true, ElementType: types.StringType,
@@ -95,11 +97,11 @@ func (*tokenResource) ValidateConfig(ctx context.Context, request resource.Valid
 
 func (m *tokenModel) grant() kubeadm.Grant {
 	expires, _ := time.Parse(time.RFC3339, m.ExpiresAt.ValueString()) // setGrant wrote it
-	return kubeadm.Grant{ID: m.TokenID.ValueString(), UID: kubetypes.UID(m.UID.ValueString()), Expires: expires}
+	return kubeadm.Grant{ID: m.TokenID.ValueString(), UID: kubetypes.UID(m.UID.ValueString()), Expires: expires, Holder: m.HolderID.ValueString()}
 }
 
 func (m *tokenModel) setGrant(grant kubeadm.Grant, revision string) {
-	m.TokenID, m.UID = types.StringValue(grant.ID), types.StringValue(string(grant.UID))
+	m.TokenID, m.UID, m.HolderID = types.StringValue(grant.ID), types.StringValue(string(grant.UID)), types.StringValue(grant.Holder)
 	m.ExpiresAt, m.Revision = types.StringValue(grant.Expires.Format(time.RFC3339)), types.StringValue(revision)
 }
 
