@@ -31,6 +31,11 @@ type Endpoint struct {
 	borne  time.Duration // the patience that the outage has outlasted
 }
 
+type insistKey struct{}
+
+// Insist makes calls try a server whatever is remembered of it. It is for a caller that waits for an outage to end.
+func Insist(ctx context.Context) context.Context { return context.WithValue(ctx, insistKey{}, true) }
+
 // Call runs attempt with retries. After an outage has outlasted one caller, callers with no more patience fail at once.
 // With once, attempt is repeated only where the server surely did not act.
 func (e *Endpoint) Call(ctx context.Context, once bool, attempt func() error) error {
@@ -38,7 +43,7 @@ func (e *Endpoint) Call(ctx context.Context, once bool, attempt func() error) er
 	e.mu.Lock()
 	outage, borne := e.outage, e.borne
 	e.mu.Unlock()
-	if outage != nil && patience <= borne {
+	if outage != nil && patience <= borne && ctx.Value(insistKey{}) == nil {
 		return outage
 	}
 

@@ -11,6 +11,7 @@ import (
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"terraform-provider-farrier/internal/endpoint"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/retry"
 )
@@ -48,6 +49,9 @@ func (w *waiter) see(object *unstructured.Unstructured) (bool, error) {
 }
 
 func (w *waiter) round(ctx context.Context) (bool, error) {
+	if w.outage != nil {
+		ctx = endpoint.Insist(ctx)
+	}
 	resource, err := w.client.Resource(ctx, w.ref.APIVersion, w.ref.Kind)
 	if err != nil {
 		return w.bear(ctx, err)

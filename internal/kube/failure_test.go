@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
 	"terraform-provider-farrier/acctest/sandbox"
@@ -128,6 +129,27 @@ func TestAnOutageIsSufferedOnceUnlessACallerHasMorePatience(t *testing.T) {
 	_, err := client.Get(retry.WithPatience(t.Context(), time.Minute), ref)
 	must(t, err)
 	_, err = client.Get(retry.WithPatience(t.Context(), 0), ref)
+	must(t, err)
+}
+
+func TestAWaitOutlastsARememberedOutage(t *testing.T) {
+	var failures atomic.Int32
+	client := behind(t, func(w http.ResponseWriter, r *http.Request) bool {
+		// The watch fails first, and the list after it for longer than the caller's patience.
+		down := r.URL.Query().Has("watch") || failures.Add(-1) >= 0
+		if down {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		return down
+	})
+	ctx, cancel := context.WithTimeout(retry.WithPatience(t.Context(), 0), sandbox.Patience)
+	defer cancel()
+	seen := 0
+	_, err := client.Await(ctx, kube.Core("Namespace", "", "default"), func(*unstructured.Unstructured) (bool, error) {
+		failures.Store(2)
+		seen++
+		return seen == 2, nil
+	})
 	must(t, err)
 }
 
