@@ -146,6 +146,12 @@ func TestAPatchMovesOnlyIfItsNewClusterIsAnother(t *testing.T) {
 			t.Errorf("respelling the cluster wrote: %v", writes)
 		}
 
+		provider = strings.Replace(provider, `"alias"`, `"renamed"`, 1)
+		w.Config(provider + strings.Replace(resource, `"lab"`, `"renamed"`, 1))
+		if renamed := w.Apply(); renamed.Says("Left behind") {
+			t.Errorf("a renamed cluster counts as another:\n%s", renamed.Text())
+		}
+
 		w.Config(provider + strings.Replace(resource, `"lab"`, `"other"`, 1))
 		w.Apply().ExpectWarning("Moving to another cluster")
 		expectData(t, cluster, namespace, map[string]any{"mode": "slow"})

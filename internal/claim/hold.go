@@ -10,7 +10,12 @@ import (
 )
 
 // ConflictError says that other holders want something else of some paths.
-type ConflictError struct{ Paths []string }
+type ConflictError struct {
+	// Paths are safe to show.
+	Paths []string
+	// Holders gives the same paths by the id of who holds them.
+	Holders map[string][]Path
+}
 
 func (e *ConflictError) Error() string {
 	return fmt.Sprintf("another Farrier resource wants something else of %s; make the two agree, take it out of one, "+
@@ -94,6 +99,7 @@ func without(object map[string]any, paths []Path) map[string]any {
 // yieldTo finds the claims that the newcomer's write would break, and with force drops them.
 func (r record) yieldTo(newcomer *Holding, force bool, before, after map[string]any) (record, error) {
 	var paths []string
+	holders := map[string][]Path{}
 	for _, other := range r {
 		kept := *other
 		kept.Claims = slices.DeleteFunc(slices.Clone(other.Claims), func(theirs Held) bool {
@@ -106,7 +112,7 @@ func (r record) yieldTo(newcomer *Holding, force bool, before, after map[string]
 			if !contested && !other.holds(theirs, before) {
 				return false
 			}
-			paths = append(paths, theirs.String())
+			paths, holders[other.ID] = append(paths, theirs.String()), append(holders[other.ID], theirs.Path)
 			return true
 		})
 		if len(kept.Claims) < len(other.Claims) {
@@ -121,7 +127,7 @@ func (r record) yieldTo(newcomer *Holding, force bool, before, after map[string]
 	}
 	if len(paths) > 0 && !force {
 		slices.Sort(paths)
-		return nil, &ConflictError{Paths: slices.Compact(paths)}
+		return nil, &ConflictError{Paths: slices.Compact(paths), Holders: holders}
 	}
 	return r, nil
 }

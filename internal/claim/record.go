@@ -27,6 +27,8 @@ type Holding struct {
 	Applies     bool   `json:"applies,omitempty"`
 	// Split, in the annotation, says that the companion holds the rest. After reading both it means that it did not.
 	Split bool `json:"split,omitempty"`
+	// Annotated is the same the other way round: it is in the companion, and speaks of the annotation.
+	Annotated bool `json:"annotated,omitempty"`
 
 	// Conceals tells readers who cannot see the companion where the object holds write-only values.
 	Conceals []Path `json:"conceals,omitempty"`
@@ -179,6 +181,7 @@ func join(annotation, companion record) record {
 	for _, hidden := range companion {
 		h := *whole.find(hidden.ID)
 		h.Split, h.apart = false, slices.ContainsFunc(hidden.Claims, func(c Held) bool { return !c.Hidden })
+		h.Annotated = hidden.Annotated && annotation.find(hidden.ID) == nil
 		h.Revision, h.Salt, h.WriteOnly, h.Version = hidden.Revision, hidden.Salt, hidden.WriteOnly, hidden.Version
 		if h.Pins == nil {
 			h.Pins = hidden.Pins
@@ -214,6 +217,7 @@ func (r record) split() (annotation, companion record) {
 			plain.Split, plain.Pins = true, nil
 		}
 		if len(plain.Claims) > 0 || len(plain.Conceals) > 0 || !inCompanion {
+			plain.Annotated, hidden.Annotated = false, true
 			annotation = append(annotation, &plain)
 		}
 	}

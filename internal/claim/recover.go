@@ -23,17 +23,21 @@ func (l *Ledger) Copy(id string) string {
 
 // Recall puts a Copy back, as the next write will record, if somebody has stripped the annotation. Whoever did so may
 // have written the whole object anew, so the claims that no longer hold are forgotten and get new originals.
+// Other holders may have put theirs back already.
 func (l *Ledger) Recall(id, copied string) {
-	if len(l.annotation) > 0 {
+	if l.annotation.find(id) != nil {
 		return
 	}
 	// A copy that cannot be read is as good as none.
 	r, _ := decode(copied, string(l.live.GetUID()))
-	if h := r.find(id); h != nil {
-		h.Claims = slices.DeleteFunc(h.Claims, func(c Held) bool { return !h.holds(c, l.object) })
-		h.Containers = slices.DeleteFunc(h.Containers, func(c container) bool {
-			return !slices.ContainsFunc(h.Claims, func(held Held) bool { return c.Path.Contains(held.Path) })
-		})
-		l.whole = join(record{h}, l.companion)
+	h := r.find(id)
+	// Where others are on record and the rest of ours is gone too, nothing was stripped: one of them took our place.
+	if h == nil || h.Split && l.companion.find(id) == nil && len(l.annotation) > 0 {
+		return
 	}
+	h.Claims = slices.DeleteFunc(h.Claims, func(c Held) bool { return !h.holds(c, l.object) })
+	h.Containers = slices.DeleteFunc(h.Containers, func(c container) bool {
+		return !slices.ContainsFunc(h.Claims, func(held Held) bool { return c.Path.Contains(held.Path) })
+	})
+	l.whole = join(l.annotation.with(h), l.companion)
 }

@@ -121,6 +121,12 @@ func (c *Client) resource(ctx context.Context, apiVersion, kind string) (Resourc
 	if resource, ok := kinds[kind]; ok || err != nil {
 		return resource, err
 	}
+	for _, served := range kinds {
+		// kubectl takes these spellings too, and no wait would make them a kind.
+		if strings.EqualFold(kind, served.Kind) || strings.EqualFold(kind, served.Resource) {
+			return Resource{}, fmt.Errorf("%s has no kind %s; write %s", apiVersion, kind, served.Kind)
+		}
+	}
 	return Resource{}, c.notServed(ctx, version, kind)
 }
 

@@ -124,6 +124,9 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 	if spec.WhenMissing == Skip && (err == nil || failure.Is(err, failure.Gone)) {
 		return nil, false, nil
 	}
+	if _, err := client.Resource(ctx, spec.APIVersion, spec.Kind); spec.misnamed(err) {
+		return nil, false, failure.New(failure.Refused, "%w", err)
+	}
 	if _, err := client.AwaitResource(ctx, spec.APIVersion, spec.Kind); err != nil {
 		return nil, false, err
 	}

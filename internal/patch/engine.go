@@ -2,10 +2,12 @@ package patch
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,7 +26,8 @@ const objectsAtOnce = 8
 
 // Engine runs the patches of one process. The zero value is ready, and safe for concurrent use.
 type Engine struct {
-	// Grace is how long Apply waits for another patch to let go of a field, as one that the same run destroys will.
+	// Grace is how long Apply waits for another patch to let go of a field, as one that the same run destroys or
+	// changes will. It starts anew with each write of the run, since the other may be queueing behind many.
 	Grace time.Duration
 
 	schemas memo.Map[schemaKey, *schema]
@@ -34,6 +37,10 @@ type Engine struct {
 	previewed sync.Map
 	// ids holds the holder ids that are known to be in a state, or on their way there.
 	ids sync.Map
+	// wishes holds the wish of each patch that another stands in the way of, by wishKey.
+	wishes sync.Map
+	// written is when a patch was last written or undone.
+	written atomic.Pointer[time.Time]
 }
 
 type objectKey struct {
@@ -64,6 +71,39 @@ type reader struct {
 func observing(client *kube.Client) reader { return reader{client.Observe, client.ObserveList} }
 func fresh(client *kube.Client) reader     { return reader{client.Get, client.List} }
 
+// inAnyVersion finds what was patched under a version that the cluster has stopped serving since.
+func (r reader) inAnyVersion() reader {
+	return reader{
+		get: func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
+			object, err := r.get(ctx, ref)
+			if ref.APIVersion = servedAs(err); ref.APIVersion != "" {
+				return r.get(ctx, ref)
+			}
+			return object, err
+		},
+		list: func(ctx context.Context, query kube.Query) ([]*unstructured.Unstructured, error) {
+			objects, err := r.list(ctx, query)
+			if query.APIVersion = servedAs(err); query.APIVersion != "" {
+				return r.list(ctx, query)
+			}
+			return objects, err
+		},
+	}
+}
+
+func servedAs(err error) string {
+	if missing, ok := errors.AsType[*kube.NotServedError](err); ok {
+		return missing.ServedAs
+	}
+	return ""
+}
+
+// misnamed reports whether err is about a kind that no CRD can bring, because a CRD's group has a dot in it.
+func (s Spec) misnamed(err error) bool {
+	skipped := s.WhenMissing == Skip && failure.Is(err, failure.Gone)
+	return kube.IsNotServed(err) && !strings.Contains(s.APIVersion, ".") && !skipped
+}
+
 // objects gives what the target names now. The failure is Gone only if a name finds nothing.
 func (r reader) objects(ctx context.Context, t Target) ([]*unstructured.Unstructured, error) {
 	if t.Selector == "" {
@@ -90,7 +130,7 @@ func (r reader) leavers(ctx context.Context, state State, objects []*unstructure
 		if staying[state.Members[name]] {
 			continue
 		}
-		object, err := r.get(ctx, state.Target.member(name))
+		object, err := r.inAnyVersion().get(ctx, state.Target.member(name))
 		if failure.Unless(err, failure.Gone) != nil {
 			return nil, err
 		}
@@ -137,6 +177,9 @@ func (e *Engine) settle(ctx context.Context, client *kube.Client, ref kube.Ref, 
 				}
 			}
 			if lost, object = attempt(object), nil; !apierrors.IsConflict(lost) {
+				if lost == nil {
+					e.written.Store(new(time.Now()))
+				}
 				return true, lost
 			}
 		}

@@ -31,7 +31,7 @@ type Report struct {
 // Inspect compares the cluster with what was applied. spec needs no write-only values. The failure is Gone if a named
 // target is, unless the spec skips a missing one.
 func (e *Engine) Inspect(ctx context.Context, client *kube.Client, state State, spec Spec) (Report, error) {
-	objects, err := observing(client).objects(ctx, spec.Target)
+	objects, err := observing(client).inAnyVersion().objects(ctx, spec.Target)
 	if err != nil && (spec.WhenMissing != Skip || !failure.Is(err, failure.Gone)) {
 		return Report{}, err
 	}
@@ -108,7 +108,7 @@ func standing(ledger *claim.Ledger, state State, intent string) *claim.Holding {
 			h = ledger.Holdings()[i]
 		}
 	}
-	if h == nil || h.Split || !strings.HasPrefix(h.Intent, intent) {
+	if h == nil || h.Split || h.Annotated || !strings.HasPrefix(h.Intent, intent) {
 		return nil
 	}
 	return h

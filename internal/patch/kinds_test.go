@@ -2,6 +2,7 @@ package patch_test
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -130,13 +131,23 @@ func TestALargeOriginalGoesInTheCompanion(t *testing.T) {
 	g.expectAsBefore(before)
 }
 
-func TestAMisspeltFieldFailsThePlanOfAReadOnlyUserToo(t *testing.T) {
+func TestAMisspeltOrMistypedFieldFailsThePlanOfAReadOnlyUserToo(t *testing.T) {
 	g := newTarget(t, deployment)
 	reader := cluster.User(t, sandbox.Rule{Namespace: "default", Group: "apps", Resources: []string{"deployments"}, Verbs: []string{"get"}})
 	for _, token := range []string{cluster.Token, reader.Token} {
 		client, mark := must(kube.New("lab", cluster.ConfigFor(token))), cluster.Mark(t)
-		_, err := engine.Preview(t.Context(), client, patch.State{}, g.spec(inApp(`imagePulPolicy: Never`)), false)
-		expectError(t, err, "unknown field", "imagePulPolicy")
+		for content, want := range map[string][]string{
+			inApp(`imagePulPolicy: Never`):              {"unknown field", "imagePulPolicy"},
+			inPod(`{nodeSelecter: {a: null}}`):          {"unknown field", "nodeSelecter"},
+			inApp(`env: [{name: PORT, value: 80}]`):     {"env[name=PORT].value must be a string", "tostring()"},
+			inApp(`ports: [{containerPort: "80"}]`):     {"containerPort must be a whole number", "tomap()"},
+			inPod(`{containers: {name: app}}`):          {"spec.containers must be a list, and the patch has a map"},
+			`{metadata: {annotations: {scrape: true}}}`: {"metadata.annotations.scrape must be a string, and the patch has a bool"},
+		} {
+			_, err := engine.Preview(t.Context(), client, patch.State{}, g.spec(content), false)
+			expectError(t, err, want...)
+		}
+		must(engine.Preview(t.Context(), client, patch.State{}, g.spec(inApp(`workingDir: null, resources: {limits: {cpu: 0.5}}, livenessProbe: {tcpSocket: {port: 80}}`)), false))
 		if verdict := must(engine.Preview(t.Context(), client, patch.State{}, g.spec(inApp(`args: [only]`)), false)); len(verdict.Warnings) != 1 {
 			t.Errorf("warnings = %v", verdict.Warnings)
 		}
@@ -165,4 +176,54 @@ func TestWhatCannotBeKeptOrUndoneIsRefused(t *testing.T) {
 		_, err := engine.Apply(t.Context(), connect(), patch.State{}, g.spec(content))
 		expectError(t, err, want)
 	}
+}
+
+func TestAKindThatCanNeverComeIsNotWaitedFor(t *testing.T) {
+	for _, c := range []struct{ apiVersion, kind, want string }{
+		{"v1", "Deployment", "does not serve the kind Deployment of v1"},
+		{"batch/v1beta1", "CronJob", "use batch/v1"},
+		{"networking.k8s.io/v1", "ingress", "write Ingress"},
+		{"v1", "configmaps", "write ConfigMap"},
+	} {
+		for _, named := range []patch.Target{{Name: "a"}, {Selector: "a=b"}} {
+			named.APIVersion, named.Kind = c.apiVersion, c.kind
+			spec := patch.Spec{Target: named, Patch: parse(`{metadata: {labels: {c: d}}}`)}
+			_, err := engine.Preview(t.Context(), connect(), patch.State{}, spec, false)
+			expectError(t, err, c.want)
+			_, err = engine.Apply(t.Context(), connect(), patch.State{}, spec)
+			expectError(t, err, c.want)
+		}
+	}
+}
+
+func TestAPatchOutlivesTheVersionThatItWasMadeWith(t *testing.T) {
+	group := sandbox.Name("g") + ".example.com"
+	serve := func(old string) {
+		const schema = `schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}`
+		cluster.Apply(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.`+group+`}, spec: {
+  group: `+group+`, scope: Namespaced, names: {plural: pools, kind: Pool},
+  versions: [{name: v1, served: true, storage: true, `+schema+`}, {name: v1beta1, served: `+old+`, storage: false, `+schema+`}]}}`)
+	}
+	serve("true")
+	g := newTarget(t, `{apiVersion: `+group+`/v1, kind: Pool, metadata: {}, spec: {a: 1, b: 1}}`)
+	upgraded, destroyed := g.spec(`{spec: {a: 2}}`), g.spec(`{spec: {b: 2}}`)
+	upgraded.APIVersion, destroyed.APIVersion = group+"/v1beta1", group+"/v1beta1"
+	state, other := create(t, upgraded), create(t, destroyed)
+	serve("false")
+	sandbox.Eventually(t, "the old version's end", func() bool {
+		_, err := connect().Resource(t.Context(), upgraded.APIVersion, "Pool")
+		missing, ok := errors.AsType[*kube.NotServedError](err)
+		return ok && missing.ServedAs != ""
+	})
+
+	state = must(engine.Inspect(t.Context(), connect(), state, upgraded)).State
+	_, err := engine.Preview(t.Context(), connect(), state, upgraded, false)
+	expectError(t, err, "use "+g.ref.APIVersion)
+	upgraded.APIVersion = g.ref.APIVersion
+	state = apply(t, state, upgraded)
+	expectDrift(t, state, upgraded)
+	revert(t, other)
+	g.expect(`{a: 2, b: 1}`, "spec")
+	revert(t, state)
+	g.expect(`{a: 1, b: 1}`, "spec")
 }

@@ -119,7 +119,7 @@ func (j *job) prepare(ctx context.Context) error {
 	}
 	result, err := j.edit.DryRun(ctx)
 	if err != nil {
-		return err
+		return j.explain(ctx, err)
 	}
 	if respelt, implied := j.respell(result), j.claimDefaults(result); respelt || implied {
 		if err := j.draft(); err != nil {

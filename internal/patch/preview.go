@@ -19,7 +19,9 @@ import (
 // Verdict is what a plan should say.
 type Verdict struct {
 	// Update says that Apply has something to do.
-	Update   bool
+	Update bool
+	// Familiar says that an object of the state was found, which proves that the cluster is the same.
+	Familiar bool
 	Warnings []Warning
 }
 
@@ -29,12 +31,24 @@ type Verdict struct {
 func (e *Engine) Preview(ctx context.Context, client *kube.Client, state State, spec Spec, sketchy bool) (Verdict, error) {
 	verdict := Verdict{Update: state.ID == "" || state.Target != spec.Target}
 	objects, err := observing(client).objects(ctx, spec.Target)
-	if failure.Is(err, failure.Gone) || kube.IsNotServed(err) {
+	if len(objects) == 0 && err == nil {
+		// A selector finds nothing of a kind that is not served, either.
+		if _, missing := client.Resource(ctx, spec.APIVersion, spec.Kind); spec.misnamed(missing) {
+			err = missing
+		}
+	}
+	switch withdrawn := servedAs(err) != "" && state.Target.ref() == spec.ref(); {
+	case withdrawn || spec.misnamed(err):
+		return verdict, failure.New(failure.Refused, "%w", err)
+	case failure.Is(err, failure.Gone) || kube.IsNotServed(err):
 		verdict.Update = verdict.Update || spec.WhenMissing != Skip
 		return verdict, nil
-	} else if err != nil {
+	case err != nil:
 		return verdict, err
 	}
+	verdict.Familiar = slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool {
+		return state.Members[memberName(object)] == string(object.GetUID())
+	})
 	verdict.Update = verdict.Update || len(objects) != len(state.Members)
 
 	var mu sync.Mutex
@@ -89,10 +103,13 @@ func (j *job) preview(ctx context.Context, state State, object *unstructured.Uns
 		return true, nil, err
 	case j.result == nil:
 		return true, nil, nil
-	case err != nil:
-		if err := j.checkFields(ctx); err != nil {
-			return true, nil, err
-		}
+	}
+	untried := j.idleNulls()
+	if err != nil {
+		untried = j.wants
+	}
+	if err := j.checkFields(ctx, untried); err != nil {
+		return true, nil, err
 	}
 	warnings = j.dropped()
 	if err := j.edit.Check(j.result); err != nil {
@@ -110,17 +127,4 @@ func mayPass(err error) bool {
 	return len(causes) > 0 && !slices.ContainsFunc(causes, func(cause metav1.StatusCause) bool {
 		return cause.Type != metav1.CauseTypeFieldValueNotFound && cause.Type != metav1.CauseTypeFieldValueRequired
 	})
-}
-
-// checkFields stands in for a dry run that could not be had.
-func (j *job) checkFields(ctx context.Context) error {
-	known, _ := j.engine.schema(ctx, j.client, j.spec.Target)
-	for _, w := range j.wants {
-		if known != nil && w.Op != claim.Absent {
-			if err := known.unknownField(w.Path, w.Value); err != nil {
-				return j.failed(err)
-			}
-		}
-	}
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -161,30 +160,4 @@ func (s *schema) key(path claim.Path, entry any, fields []string) map[string]any
 		}
 	}
 	return key
-}
-
-// unknownField finds a field that the server would refuse, for a user who may not ask it with a dry run.
-func (s *schema) unknownField(path claim.Path, value any) error {
-	for i, step := range path {
-		parent := s.resolve(s.at(path[:i]))
-		closed := len(parent.Properties) > 0 && !parent.Open && parent.Additional.shape == nil
-		if step.Kind == claim.FieldStep && closed && parent.Properties[step.Name] == nil {
-			return fmt.Errorf("unknown field %q", path[:i+1].Outline())
-		}
-	}
-	switch value := value.(type) {
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			if err := s.unknownField(path.Field(name), value[name]); err != nil {
-				return err
-			}
-		}
-	case []any:
-		for _, entry := range value {
-			if err := s.unknownField(path.Then(claim.Step{Kind: claim.EntryStep}), entry); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

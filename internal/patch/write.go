@@ -27,7 +27,7 @@ func (j *job) write(ctx context.Context, state State, object *unstructured.Unstr
 			}
 			return err
 		})
-		if _, contested := errors.AsType[*claim.ConflictError](err); contested && time.Since(started) < j.engine.Grace {
+		if _, contested := errors.AsType[*claim.ConflictError](err); contested && j.engine.gracious(started) {
 			object, stale = nil, false
 			return false, nil
 		}
@@ -54,8 +54,7 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 			j.warnings = append(j.warnings, lossWarning(j.client, object))
 		}
 	}
-	_, err = j.edit.Commit(ctx, j.result)
-	return err
+	return j.commit(ctx)
 }
 
 // recover puts back on record what is ours but not filed under our id.

@@ -127,7 +127,7 @@ func (l Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
 			return nil
 		}
 		verdict, err := engine.Preview(ctx, on.Client, prior.state, spec, unknown == WriteOnly)
-		if update = update || verdict.Update; err == nil && verdict.Update && site.Elsewhere(on) && len(prior.state.Members) > 0 {
+		if update = update || verdict.Update; err == nil && verdict.Update && !verdict.Familiar && site.Elsewhere(on) && len(prior.state.Members) > 0 {
 			site.WarnOfMove("The patch of " + spec.String())
 		}
 		warn(call, verdict.Warnings)
@@ -136,8 +136,14 @@ func (l Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
 	if !update && !outlook.Unsettled {
 		return
 	}
-	call.State.SetUnknown(targets)
-	if call.State.Has(revision) {
+	// Terraform plans again during apply, and calls it a bug if a value is unknown only then. The cluster may be away by
+	// that time, or rebuilt.
+	call.State.SetUnknown(targets, tfcluster.Resolved)
+	switch {
+	case !call.State.Has(revision):
+	case spec.WriteOnly == nil && unknown == Nothing:
+		call.State.SetNull(revision)
+	default:
 		call.State.SetUnknown(revision)
 	}
 	if prior.state.ID == "" {
@@ -168,10 +174,16 @@ func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, step string) {
 		next, elsewhere = result.State, site.Elsewhere(on)
 		warn(call, result.Warnings)
 		return err
-	}) && site.Leave(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
-		// The other cluster may be this one respelt, so what has just been patched is spared.
-		return release(ctx, call, on, prior, slices.Collect(maps.Values(next.Members)))
 	})
+	patched := slices.Collect(maps.Values(next.Members))
+	// One object in common shows that the cluster was only respelt, and its old name may not even be declared any more.
+	if slices.ContainsFunc(slices.Collect(maps.Values(prior.state.Members)), func(uid string) bool { return slices.Contains(patched, uid) }) {
+		elsewhere = false
+	}
+	if done && elsewhere {
+		// It may still be the same cluster, so what has just been patched is spared.
+		done = site.Leave(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error { return release(ctx, call, on, prior, patched) })
+	}
 
 	// After a failure there is something to save only if an object may hold something of ours.
 	if !done && (len(next.Members) == 0 || elsewhere) {
