@@ -73,6 +73,7 @@ func decodeSecret(t *testing.T, object unstructured.Unstructured) map[string]any
 
 var (
 	accountToken = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]+`)
+	tokenHolder  = regexp.MustCompile(`"holder":"\w+"`)
 	// These are random, or digests of what is.
 	arbitraryInRecord = []string{"id", "intent", "salt", "revision", "writeOnly", "written"}
 )
@@ -99,6 +100,7 @@ func describe(t *testing.T, object unstructured.Unstructured, tokens map[string]
 	}
 	text, err := yaml.Marshal(object.Object)
 	must(t, err)
+	text = tokenHolder.ReplaceAll(text, nil)
 	return accountToken.ReplaceAllStringFunc(string(text), func(token string) string { return fmt.Sprint("the token of ", tokens[token]) })
 }
 

@@ -63,3 +63,8 @@ func (l *Ledger) Hides(path Path) bool {
 			slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Hidden && c.Path.Overlaps(path) })
 	})
 }
+
+// HidesAny reports whether any holder has write-only values in the object.
+func (l *Ledger) HidesAny() bool {
+	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return len(h.Conceals) > 0 || h.WriteOnly != "" })
+}

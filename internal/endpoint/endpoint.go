@@ -31,6 +31,9 @@ type Endpoint struct {
 	borne  time.Duration // the patience that the outage has outlasted
 }
 
+// Answered reports whether the server has ever replied.
+func (e *Endpoint) Answered() bool { return e.answered.Load() }
+
 type insistKey struct{}
 
 // Insist makes calls try a server whatever is remembered of it. It is for a caller that waits for an outage to end.

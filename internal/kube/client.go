@@ -70,6 +70,9 @@ func (c *Client) WithToken(token string) (*Client, error) {
 // Name is the cluster's name in messages.
 func (c *Client) Name() string { return c.name }
 
+// Answered reports whether the server has replied to anything yet.
+func (c *Client) Answered() bool { return c.endpoint.Answered() }
+
 // Server is the URL that requests go to.
 func (c *Client) Server() string { return c.server }
 

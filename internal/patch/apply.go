@@ -64,6 +64,7 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 
 	var mu sync.Mutex
 	var patched []*unstructured.Unstructured
+	hide := spec.needsCompanion()
 	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
 		j := &job{engine: e, client: client, spec: spec, holder: spec.holder(next.ID)}
 		err := j.write(ctx, state, object, stale)
@@ -75,6 +76,7 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 		result.Warnings = append(result.Warnings, j.warnings...)
 		if err == nil {
 			patched = append(patched, j.ledger.Live())
+			hide = hide || j.ledger.HidesAny()
 			j.enrol(next)
 		} else if refused := ctx.Err() == nil && !failure.Is(err, failure.Unreachable); !refused || j.mayHold(state, object) {
 			uid := string(object.GetUID())
@@ -86,7 +88,7 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 	if err != nil || spec.Wait.IsZero() {
 		return result, err
 	}
-	spec.Wait.Hide = spec.needsCompanion()
+	spec.Wait.Hide = hide
 	return result, each(patched, func(_ int, object *unstructured.Unstructured) error {
 		_, err := spec.Wait.Await(ctx, client, kube.RefOf(object), object)
 		return err

@@ -150,7 +150,11 @@ func (e *Engine) inspect(ctx context.Context, client *kube.Client, state State, 
 	}
 	switch {
 	case len(drifted) > 0:
-		found.drift, found.current = slices.Compact(slices.Sorted(slices.Values(found.drift))), j.current(drifted)
+		found.drift = slices.Compact(slices.Sorted(slices.Values(found.drift)))
+		// Without the record, as on a restored copy of the object, any live value may be a write-only one.
+		if state.Revision == "" || ledger.Holding(j.holder.ID) != nil {
+			found.current = j.current(drifted)
+		}
 	case state.Members[memberName(object)] == string(object.GetUID()):
 		found.drift = []string{driftRecord}
 	default:

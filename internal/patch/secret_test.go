@@ -1,12 +1,15 @@
 package patch_test
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
 	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/internal/endpoint"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/patch"
 )
@@ -143,5 +146,43 @@ func TestARefusalNamesTheFieldAndQuotesNoContent(t *testing.T) {
 		if g.companion() != nil {
 			t.Errorf("%s left a companion", content)
 		}
+	}
+}
+
+func TestARestoredCopyOfTheTargetGivesNoWriteOnlyValueAway(t *testing.T) {
+	g := newTarget(t, configMap)
+	spec := g.spec(`{data: {pin: placeholder}}`)
+	spec.WriteOnly = parse(`{data: {pin: hidden}}`)
+	state := create(t, spec)
+	g.manifest["data"] = sandbox.Field(g.get(), "data")
+	cluster.Delete(t, "v1", "ConfigMap", "default", g.ref.Name)
+	if err := g.ownerApplies(); err != nil {
+		t.Fatal(err)
+	}
+	if report := expectDrift(t, state, spec, "data.pin"); report.Current != nil {
+		t.Errorf("the plan would show %v", report.Current)
+	}
+}
+
+func TestAWaitQuotesNoWriteOnlyValueOfAnotherPatch(t *testing.T) {
+	g := newTarget(t, configMap)
+	secretive, waiting := g.spec(""), g.spec(`{data: {mode: fast}}`)
+	secretive.WriteOnly, waiting.Wait.Fields = parse(`{data: {pin: canary}}`), map[string]string{"data.pin": "^other$"}
+	create(t, secretive)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	config := cluster.Config()
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return endpoint.RoundTripper(func(request *http.Request) (*http.Response, error) {
+			if request.URL.Query().Has("watch") {
+				cancel()
+			}
+			return next.RoundTrip(request)
+		})
+	})
+	_, err := engine.Apply(ctx, must(kube.New("lab", config)), patch.State{}, waiting)
+	if expectError(t, err, "data.pin"); strings.Contains(fmt.Sprint(err), "canary") {
+		t.Errorf("the value is quoted: %v", err)
 	}
 }

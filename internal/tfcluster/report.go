@@ -22,8 +22,8 @@ func Report(diagnostics *diag.Diagnostics, summary string, err error) {
 		detail += "\n\nThe cluster is not up yet. Make this depend on its nodes, or allow more time in timeouts. " +
 			"If it is down, when_unreachable in the provider block lets the run go on without it."
 	case classified.Kind == failure.Unreachable && classified.Outage:
-		detail += "\n\nThe state is unchanged. Try again when the cluster answers. To plan without it, set when_unreachable = \"skip\" " +
-			"in the provider block; to destroy resources of a cluster that is dead for good, \"forget\"."
+		detail += "\n\nThe state is unchanged. Try again when the cluster answers. With when_unreachable = \"skip\" in the provider block " +
+			"a plan does without it, and with \"forget\" a destroy does too. A create or an update always needs it."
 	}
 	diagnostics.AddError(summary, detail)
 }

@@ -200,9 +200,11 @@ func (s *Site) cleanUp(ctx context.Context, timeout Timeout, work Work, moved bo
 	if err == nil {
 		err = s.run(ctx, on, work)
 	}
+	// Running out of time says nothing of a cluster that answers, as in a slow drain. An interrupt never does.
+	silent := errors.Is(ctx.Err(), context.DeadlineExceeded) && (on == nil || !on.Answered())
 	switch {
 	case err == nil, failure.Is(err, failure.Gone):
-	case failure.Is(err, failure.Unreachable) && policy == cluster.Forget && ctx.Err() == nil:
+	case policy == cluster.Forget && (silent || failure.Is(err, failure.Unreachable) && ctx.Err() == nil):
 		s.warnOnce("forgotten "+s.Prior.name(), "Cluster forgotten",
 			sentence(err)+"\n\nAs when_unreachable is \"forget\", its resources leave the state, and whatever they did stays on the cluster.")
 	case moved && undeclared(err):
