@@ -124,7 +124,7 @@ func (c *Client) resource(ctx context.Context, apiVersion, kind string) (Resourc
 	for _, served := range kinds {
 		// kubectl takes these spellings too, and no wait would make them a kind.
 		if strings.EqualFold(kind, served.Kind) || strings.EqualFold(kind, served.Resource) {
-			return Resource{}, fmt.Errorf("%s has no kind %s; write %s", apiVersion, kind, served.Kind)
+			return Resource{}, fmt.Errorf("%s has no kind of the spelling %s; write %s", apiVersion, kind, served.Kind)
 		}
 	}
 	return Resource{}, c.notServed(ctx, version, kind)
