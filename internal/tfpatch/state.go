@@ -1,7 +1,6 @@
 package tfpatch
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -85,10 +84,4 @@ func store(values *tfraw.Values, state patch.State) {
 	default:
 		values.SetString(revision, state.Revision)
 	}
-}
-
-// Succeed is for a Move from one of hashicorp/kubernetes' patch-like resources, which wrote as the given field manager.
-// The first apply then takes what only that manager owns for its own addition, so that destroy removes it.
-func Succeed(call *tfraw.Call, manager string) {
-	call.Private = private{Predecessor: cmp.Or(manager, "Terraform")}.encode()
 }

@@ -1,0 +1,49 @@
+package tfpatch
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfraw"
+)
+
+// TheirManager is the field manager of hashicorp/kubernetes' patch-like resources, unless one names another.
+const TheirManager = "Terraform"
+
+// movable are hashicorp/kubernetes' patch-like resources, each with its core kind if it does not store one.
+var movable = map[string]string{
+	"kubernetes_labels": "", "kubernetes_annotations": "", "kubernetes_env": "",
+	"kubernetes_node_taint": "Node", "kubernetes_config_map_v1_data": "ConfigMap", "kubernetes_secret_v1_data": "Secret",
+}
+
+// Move takes over one of hashicorp/kubernetes' patch-like resources, and reports whether the source is one. It gives
+// only the target. The values are the configuration's to give, and a Secret's should leave the state.
+func Move(source tfraw.Source, call *tfraw.Call) (target kube.Ref, known bool) {
+	kind, known := movable[source.Type]
+	if !known || source.Provider != "kubernetes" {
+		return target, false
+	}
+	var old struct {
+		APIVersion string `json:"api_version"`
+		Kind       string `json:"kind"`
+		Manager    string `json:"field_manager"`
+		Metadata   []struct{ Name, Namespace string }
+	}
+	if err := json.Unmarshal(source.State.JSON, &old); err != nil {
+		tfcluster.Report(&call.Diagnostics, "Cannot read the state of "+source.Type, err)
+	}
+	target = kube.Ref{APIVersion: cmp.Or(old.APIVersion, "v1"), Kind: cmp.Or(kind, old.Kind)}
+	for _, metadata := range old.Metadata {
+		target.Namespace, target.Name = metadata.Namespace, metadata.Name
+	}
+	Succeed(call, cmp.Or(old.Manager, TheirManager))
+	return target, true
+}
+
+// Succeed is for a patch that takes the place of one which wrote as the given field manager. The first apply then takes
+// what only that manager owns for its own addition, so that destroy removes it.
+func Succeed(call *tfraw.Call, manager string) {
+	call.Private = private{Predecessor: manager}.encode()
+}
