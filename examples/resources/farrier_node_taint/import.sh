@@ -1,0 +1,1 @@
+terraform import farrier_node_taint.gpu 'cluster=prod,worker-01'

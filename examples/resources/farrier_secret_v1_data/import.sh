@@ -1,0 +1,1 @@
+terraform import farrier_secret_v1_data.argocd 'cluster=prod,argocd/argocd-secret'

@@ -1,0 +1,93 @@
+package fronts
+
+import (
+	"errors"
+	"fmt"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/tfpatch"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfshape"
+)
+
+// part is an argument that goes into the patch.
+type part struct {
+	field func() *shape.Field
+	// at is its place in the patch, which may depend on the other arguments.
+	at func(arguments shape.Value) claim.Path
+}
+
+func fixed(names ...string) func(shape.Value) claim.Path {
+	return func(shape.Value) claim.Path { return claim.Fields(names...) }
+}
+
+// alone is a tree of nothing but the part, whose JSON is under the argument's name.
+func (p part) alone() (tree *shape.Field, name string) {
+	field := p.field()
+	field.JSON = field.Name
+	return &shape.Field{Fields: []*shape.Field{field}}, field.Name
+}
+
+func (f *front) read(values *tfraw.Values) (shape.Value, error) {
+	call := &tfraw.Call{}
+	arguments := tfshape.Read(call, f.tree(), values)
+	if call.Diagnostics.HasError() {
+		return nil, errors.New(call.Diagnostics.Errors()[0].Detail())
+	}
+	return arguments, nil
+}
+
+// Decode implements tfpatch.Form.
+func (f *front) Decode(values *tfraw.Values) (patch.Spec, tfpatch.Unknown, error) {
+	given, err := f.read(values)
+	if err != nil {
+		return patch.Spec{}, tfpatch.Nothing, err
+	}
+	arguments := f.withDefaults(given)
+	ref := f.target(arguments)
+	spec := patch.Spec{
+		Target:     patch.Target{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name},
+		MergeLists: f.mergeLists, Manager: text(arguments["field_manager"]), Force: arguments["force"] == true,
+	}
+	if !shape.Known(arguments) {
+		return spec, tfpatch.Arguments, nil
+	}
+
+	content := map[string]any{}
+	for _, p := range f.parts {
+		tree, name := p.alone()
+		encoded, _, err := tree.Encode(shape.Write{Planned: arguments})
+		if err == nil && !isEmpty(encoded[name]) {
+			err = p.at(arguments).Set(content, encoded[name])
+		}
+		if err != nil {
+			return spec, tfpatch.Nothing, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	spec.Patch = content
+	return withWriteOnly(spec, given)
+}
+
+// Show implements tfpatch.Form.
+func (f *front) Show(state *tfraw.Values, current any) {
+	arguments, _ := f.read(state) // Decode has just read them.
+	content, _ := current.(map[string]any)
+	for _, p := range f.parts {
+		if tree, name := p.alone(); !isEmpty(arguments[name]) {
+			live, _ := p.at(arguments).Get(content)
+			tfshape.Write(tree, tree.Decode(map[string]any{name: live}), state)
+		}
+	}
+}
+
+func text(argument any) string {
+	s, _ := argument.(string)
+	return s
+}
+
+func isEmpty(argument any) bool {
+	entries, isMap := argument.(map[string]any)
+	return argument == nil || isMap && len(entries) == 0
+}

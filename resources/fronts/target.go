@@ -1,0 +1,100 @@
+package fronts
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfobject"
+	"terraform-provider-farrier/internal/tfpatch"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfshape"
+)
+
+func (f *front) target(arguments shape.Value) kube.Ref {
+	ref := kube.Core(f.kind, text(shape.Get(arguments, "metadata", "namespace")), text(shape.Get(arguments, "metadata", "name")))
+	if f.kind == "" {
+		ref.APIVersion, ref.Kind = text(arguments["api_version"]), text(arguments["kind"])
+	}
+	return ref
+}
+
+// id is as hashicorp's provider writes it.
+func (f *front) id(arguments shape.Value) (id string, known bool) {
+	switch ref := f.target(arguments); {
+	case f.idSuffix != nil:
+		return ref.Name + f.idSuffix(arguments), shape.Known(arguments)
+	case f.kind != "":
+		id = cmp.Or(ref.Namespace, metav1.NamespaceDefault) + "/" + ref.Name
+	default:
+		id = fmt.Sprintf("apiVersion=%s,kind=%s,name=%s", ref.APIVersion, ref.Kind, ref.Name)
+		if ref.Namespace != "" {
+			id += ",namespace=" + ref.Namespace
+		}
+	}
+	return id, shape.Known([]any{arguments["api_version"], arguments["kind"], arguments["metadata"]})
+}
+
+// Import takes only the target, since nothing in the object says which of its entries the configuration is about.
+// The next apply takes those over.
+func (f *front) Import(_ context.Context, id string, call *tfraw.Call) {
+	cluster, ref, err := f.parseID(id)
+	if err != nil {
+		tfcluster.Report(&call.Diagnostics, "Invalid import id", err)
+		return
+	}
+	call.State.SetString(tfcluster.Name, cluster)
+	f.aim(call, ref)
+	tfpatch.Succeed(call, tfpatch.TheirManager)
+}
+
+func (f *front) parseID(id string) (cluster string, ref kube.Ref, err error) {
+	if f.kind == "" {
+		return tfobject.ParseID(id)
+	}
+	form := "NAMESPACE/NAME"
+	if f.clusterScoped {
+		form = "NAME"
+	}
+	cluster, rest, err := tfcluster.SplitImportID(id, form)
+	if err != nil {
+		return "", ref, err
+	}
+	rest, _, _ = strings.Cut(rest, ",") // A node's taints may follow.
+	ref = kube.Core(f.kind, "", rest)
+	if !f.clusterScoped {
+		ref.Namespace, ref.Name, _ = strings.Cut(rest, "/")
+	}
+	if ref.Name == "" || strings.Contains(ref.Name, "/") || ref.Namespace == "" && !f.clusterScoped {
+		return "", ref, fmt.Errorf("the import id %q is not of the form cluster=NAME,%s", id, form)
+	}
+	return cluster, ref, nil
+}
+
+// Move takes over hashicorp's resource of the same name.
+func (f *front) Move(_ context.Context, source tfraw.Source, call *tfraw.Call) bool {
+	if source.Type != "kubernetes_"+f.name {
+		return false
+	}
+	ref, known := tfpatch.Move(source, call)
+	f.aim(call, ref)
+	return known
+}
+
+// aim fills an empty state with a patch of nothing.
+func (f *front) aim(call *tfraw.Call, ref kube.Ref) {
+	metadata := shape.Value{"name": ref.Name}
+	if ref.Namespace != "" {
+		metadata["namespace"] = ref.Namespace
+	}
+	arguments := f.withDefaults(shape.Value{"api_version": ref.APIVersion, "kind": ref.Kind, "metadata": metadata})
+	tfshape.Write(f.tree(), arguments, call.State)
+	id, _ := f.id(arguments)
+	call.State.SetString(idAttribute, id)
+}
