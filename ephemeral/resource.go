@@ -21,7 +21,7 @@ func (Resource) Schema() *tfprotov6.Schema {
 		"The object, without `metadata.managedFields`. While the cluster's connection is unknown it has only its name, so set `after` or use `try`.")
 	object.Sensitive = true
 	return tfobject.LookupSchema("Reads any Kubernetes object, a Secret's data included, and stores nothing.",
-		object, tfraw.Optional("after", tftypes.DynamicPseudoType, afterAttribute().GetMarkdownDescription()))
+		object, rawAfterAttribute())
 }
 
 // Validate implements tfraw.Ephemeral.

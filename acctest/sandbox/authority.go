@@ -19,11 +19,11 @@ type KeyPair struct{ Certificate, Key string }
 type authority struct {
 	certificate *x509.Certificate
 	key         *ecdsa.PrivateKey
-	pem         string
+	pem, keyPEM string
 }
 
 func newAuthority() (*authority, error) {
-	key, _, err := newKey()
+	key, keyPEM, err := newKey()
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func newAuthority() (*authority, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &authority{certificate: certificate, key: key, pem: encodePEM("CERTIFICATE", der)}, nil
+	return &authority{certificate: certificate, key: key, pem: encodePEM("CERTIFICATE", der), keyPEM: keyPEM}, nil
 }
 
 func (a *authority) servingPair() (KeyPair, error) {

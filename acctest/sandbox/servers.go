@@ -80,6 +80,7 @@ func (s *Sandbox) writeFiles(controllerToken string) (err error) {
 	}
 	for name, content := range map[string]string{
 		"ca.crt":      s.CA,
+		"ca.key":      s.authority.keyPEM,
 		"serving.crt": serving.Certificate,
 		"serving.key": serving.Key,
 		"account.key": accountKey,
@@ -159,6 +160,8 @@ func (s *Sandbox) startControllers(ctx context.Context, options Options) error {
 		"--controllers="+strings.Join(slices.Concat(housekeeping, options.ExtraControllers), ","),
 		"--service-account-private-key-file=account.key",
 		"--root-ca-file=ca.crt",
+		"--cluster-signing-cert-file=ca.crt",
+		"--cluster-signing-key-file=ca.key",
 		"--leader-elect=false",
 		"--secure-port=0",
 		"--kube-api-qps=1000",

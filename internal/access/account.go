@@ -95,15 +95,9 @@ func accountToken(ctx context.Context, client *kube.Client, request Request) (Cr
 	if err := CheckAccountTTL(request.TTL); err != nil {
 		return Credentials{}, err
 	}
-	reply, err := client.Post(ctx, kube.Core("ServiceAccount", account.Namespace, account.Name), map[string]any{
-		"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest",
-		"spec": map[string]any{"expirationSeconds": int64(request.TTL.Seconds()), "audiences": account.Audiences},
-	}, kube.WriteOptions{Subresource: "token"})
-	switch {
-	case failure.Is(err, failure.Forbidden):
-		needed := kube.Rights{Resource: "serviceaccounts/token", Namespace: account.Namespace, Name: account.Name, Verbs: []string{"create"}}
-		return Credentials{}, cmp.Or(client.Require(ctx, needed), err)
-	case err != nil:
+	reply, err := RequestToken(ctx, client, account.Namespace, account.Name,
+		map[string]any{"expirationSeconds": int64(request.TTL.Seconds()), "audiences": account.Audiences})
+	if err != nil {
 		return Credentials{}, err
 	}
 
@@ -116,4 +110,15 @@ func accountToken(ctx context.Context, client *kube.Client, request Request) (Cr
 	}
 	credentials.noteCut(request.TTL, time.Duration(seconds)*time.Second, "the API server's --service-account-max-token-expiration")
 	return credentials, nil
+}
+
+// RequestToken sends a TokenRequest with the given spec for a service account, and gives the server's reply.
+func RequestToken(ctx context.Context, client *kube.Client, namespace, name string, spec map[string]any) (*unstructured.Unstructured, error) {
+	reply, err := client.Post(ctx, kube.Core("ServiceAccount", namespace, name),
+		map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}, kube.WriteOptions{Subresource: "token"})
+	if failure.Is(err, failure.Forbidden) {
+		needed := kube.Rights{Resource: "serviceaccounts/token", Namespace: namespace, Name: name, Verbs: []string{"create"}}
+		return nil, cmp.Or(client.Require(ctx, needed), err)
+	}
+	return reply, err
 }

@@ -1,0 +1,83 @@
+package ephemeral
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/access"
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfvalue"
+)
+
+// TokenRequest is the ephemeral resource farrier_token_request_v1.
+type TokenRequest struct{}
+
+// Schema implements tfraw.Ephemeral.
+func (TokenRequest) Schema() *tfprotov6.Schema {
+	text := tftypes.String
+	token := tfraw.Computed("token", text, "The token. It cannot be revoked, and ends with its time or its bound object.")
+	token.Sensitive = true
+	audiences := tfraw.Optional("audiences", tftypes.List{ElementType: text}, "Who the token is for. Defaults to the API server.")
+	seconds := tfraw.Optional("expiration_seconds", tftypes.Number, "How long it lasts: 600 or more. Defaults to an hour.")
+	audiences.Computed, seconds.Computed = true, true
+	spec := tfraw.SingleBlock("spec", "What the token is good for.", audiences, seconds)
+	spec.Block.BlockTypes = []*tfprotov6.SchemaNestedBlock{tfraw.SingleBlock("bound_object_ref", "An object with which the token ends.",
+		tfraw.Optional("api_version", text, "Its API version."), tfraw.Optional("kind", text, "`Pod`, `Secret` or `Node`."),
+		tfraw.Optional("name", text, "Its name."), tfraw.Optional("uid", text, "Its uid."))}
+
+	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
+		Description: "Requests a service account's token, and stores nothing.",
+		Attributes: []*tfprotov6.SchemaAttribute{
+			tfcluster.RawAttribute(), rawAfterAttribute(), token,
+			tfraw.Computed("expiration_timestamp", text, "When the token expires, in RFC 3339."),
+		},
+		BlockTypes: []*tfprotov6.SchemaNestedBlock{spec, tfraw.SingleBlock("metadata", "The service account. Required.",
+			tfraw.Required("name", text, "Its name."), tfraw.Optional("namespace", text, "Its namespace. Defaults to `default`."))},
+	}}
+}
+
+// Validate implements tfraw.Ephemeral.
+func (TokenRequest) Validate(_ context.Context, call *tfraw.Call) { requireBlocks(call, "metadata") }
+
+// Open implements tfraw.Ephemeral.
+func (TokenRequest) Open(ctx context.Context, call *tfraw.Call) {
+	metadata, given := tfvalue.Block(call.Config.Get("metadata")), tfvalue.Block(call.Config.Get("spec"))
+	spec := jsonOf(given, map[string]string{"audiences": "audiences", "expiration_seconds": "expirationSeconds"})
+	if bound := tfvalue.Block(given["bound_object_ref"]); bound != nil {
+		spec["boundObjectRef"] = jsonOf(bound, map[string]string{"api_version": "apiVersion", "kind": "kind", "name": "name", "uid": "uid"})
+	}
+	tfcluster.Visit(ctx, call.Fleet, call.Config.String(tfcluster.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+		reply, err := access.RequestToken(ctx, on.Client, tfvalue.String(metadata["namespace"]), tfvalue.String(metadata["name"]), spec)
+		if err != nil {
+			return err
+		}
+		status, _, _ := unstructured.NestedStringMap(reply.Object, "status")
+		call.State.SetString("token", status["token"])
+		call.State.SetString("expiration_timestamp", status["expirationTimestamp"])
+		if given != nil {
+			call.State.Set("spec", tftypes.NewValue(call.State.Type("spec"), withGranted(given, reply)))
+		}
+		return nil
+	}, func() {
+		call.State.SetString("token", placeholder)
+		call.State.SetString("expiration_timestamp", "1970-01-01T00:00:00Z")
+	})
+}
+
+// withGranted fills in what the configuration has left to the server.
+func withGranted(given map[string]tftypes.Value, reply *unstructured.Unstructured) map[string]tftypes.Value {
+	spec := maps.Clone(given)
+	if audiences, _, _ := unstructured.NestedStringSlice(reply.Object, "spec", "audiences"); spec["audiences"].IsNull() {
+		spec["audiences"] = tfvalue.StringList(audiences)
+	}
+	if seconds, _, _ := unstructured.NestedInt64(reply.Object, "spec", "expirationSeconds"); spec["expiration_seconds"].IsNull() {
+		spec["expiration_seconds"] = tfvalue.FromGo(seconds)
+	}
+	return spec
+}

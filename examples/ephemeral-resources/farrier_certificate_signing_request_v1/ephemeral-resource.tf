@@ -1,0 +1,14 @@
+ephemeral "farrier_certificate_signing_request_v1" "deployer" {
+  cluster = "prod"
+
+  metadata {
+    name = "deployer"
+  }
+
+  spec {
+    request            = var.request_pem
+    signer_name        = "kubernetes.io/kube-apiserver-client"
+    usages             = ["client auth"]
+    expiration_seconds = 3600
+  }
+}

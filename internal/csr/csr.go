@@ -1,0 +1,144 @@
+// Package csr has a cluster sign a certificate, through a CertificateSigningRequest that lasts only as long as that takes.
+package csr
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"time"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+)
+
+const (
+	// DefaultTimeout allows for an approval by a person.
+	DefaultTimeout = 5 * time.Minute
+
+	// mark holds a digest of the spec, by which a second attempt knows the request of the first.
+	mark         = "farrier.io/request"
+	suffixLength = 8
+	// cleanUpTimeout is apart from the caller's, which may be what has ended the wait.
+	cleanUpTimeout = 30 * time.Second
+)
+
+// Ref names a request.
+func Ref(name string) kube.Ref {
+	return kube.Ref{APIVersion: "certificates.k8s.io/v1", Kind: "CertificateSigningRequest", Name: name}
+}
+
+// Result is a signed request.
+type Result struct {
+	Object *unstructured.Unstructured
+	// LeftBehind says why the request could not be deleted. Kubernetes then deletes it within a day.
+	LeftBehind error
+}
+
+// Sign creates a request from its metadata and spec, approves it if asked to, waits for the certificate and deletes the
+// request again, whatever came of it.
+func Sign(ctx context.Context, client *kube.Client, content map[string]any, approve bool) (result Result, err error) {
+	made, err := create(ctx, client, content)
+	if err != nil {
+		return result, err
+	}
+	ref := kube.RefOf(made)
+	lack := "an answer"
+	result.Object, err = client.Await(ctx, ref, func(live *unstructured.Unstructured) (done bool, err error) {
+		if live == nil || live.GetUID() != made.GetUID() {
+			return false, failure.New(failure.Refused, "cluster %q: %s was deleted before it was signed", client.Name(), ref)
+		}
+		lack, err = advance(ctx, client, live, approve)
+		return lack == "", err
+	})
+	if err != nil && ctx.Err() != nil && lack != "" {
+		err = fmt.Errorf("%w; it was waiting for %s", err, lack)
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	if _, left := client.Delete(ctx, ref, kube.OnlyUID(made.GetUID())); !apierrors.IsConflict(left) {
+		result.LeftBehind = failure.Unless(left, failure.Gone)
+	}
+	return result, err
+}
+
+func create(ctx context.Context, client *kube.Client, content map[string]any) (*unstructured.Unstructured, error) {
+	request := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}
+	request.SetAPIVersion(Ref("").APIVersion)
+	request.SetKind(Ref("").Kind)
+	digest := claim.Fingerprint(content["spec"])
+	if err := unstructured.SetNestedField(request.Object, digest, "metadata", "annotations", mark); err != nil {
+		return nil, err
+	}
+	if request.GetName() == "" {
+		// A random suffix would hide the request from the next attempt.
+		request.SetName(request.GetGenerateName() + fmt.Sprintf("%x", digest)[:suffixLength])
+	}
+
+	made, err := client.Create(ctx, request, kube.WriteOptions{})
+	if !apierrors.IsAlreadyExists(err) {
+		return made, err
+	}
+	if made, err = client.Get(ctx, kube.RefOf(request)); err == nil && made.GetAnnotations()[mark] != digest {
+		return nil, failure.New(failure.Refused, "cluster %q has another %s already; choose another name, or delete that one", client.Name(), kube.RefOf(request))
+	}
+	return made, err
+}
+
+// advance does our part, and says what the request still lacks.
+func advance(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, approve bool) (lack string, err error) {
+	var request certificatesv1.CertificateSigningRequest
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &request); err != nil {
+		return "", fmt.Errorf("cluster %q: reading %s: %w", client.Name(), kube.RefOf(live), err)
+	}
+	approved := false
+	for _, condition := range request.Status.Conditions {
+		if condition.Type == certificatesv1.CertificateDenied || condition.Type == certificatesv1.CertificateFailed {
+			return "", failure.New(failure.Refused, "cluster %q: %s is %s (%s): %s", client.Name(), kube.RefOf(live), condition.Type, condition.Reason, condition.Message)
+		}
+		approved = approved || condition.Type == certificatesv1.CertificateApproved
+	}
+	switch {
+	case len(request.Status.Certificate) > 0:
+		return "", nil
+	case approved:
+		return "the signer " + request.Spec.SignerName + ", which may not run in this cluster", nil
+	case !approve:
+		return "approval, as by kubectl certificate approve " + live.GetName(), nil
+	}
+	return "its approval to be seen", grant(ctx, client, live)
+}
+
+func grant(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
+	approved := live.DeepCopy()
+	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
+	conditions = append(conditions, map[string]any{
+		"type": string(certificatesv1.CertificateApproved), "status": string(corev1.ConditionTrue),
+		"reason": "TerraformAutoApprove", "message": "Approved by Farrier, as auto_approve says.",
+	})
+	if err := unstructured.SetNestedSlice(approved.Object, conditions, "status", "conditions"); err != nil {
+		return err
+	}
+	_, err := client.Update(ctx, approved, kube.WriteOptions{Subresource: "approval"})
+	switch {
+	case apierrors.IsConflict(err):
+		return nil // The wait brings the newer state.
+	case failure.Is(err, failure.Forbidden):
+		return fmt.Errorf("%w; approval needs update on certificatesigningrequests/approval and approve on the signer, or set auto_approve = false", err)
+	}
+	return err
+}
+
+// Certificate gives the PEM of a signed request, or the empty string.
+func Certificate(request map[string]any) string {
+	encoded, _, _ := unstructured.NestedString(request, "status", "certificate")
+	text, _ := base64.StdEncoding.DecodeString(encoded) // The server wrote it.
+	return string(text)
+}

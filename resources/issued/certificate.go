@@ -1,0 +1,78 @@
+package issued
+
+import (
+	"context"
+	"sync"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/csr"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kinds"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tfshape"
+)
+
+const autoApprove = "auto_approve"
+
+// certificate adds import, for a request that somebody else made.
+type certificate struct{ *resource }
+
+func signingRequest() certificate {
+	return certificate{&resource{
+		description: "Has the cluster sign a certificate once. The CertificateSigningRequest is deleted as soon as it is answered.",
+		names:       []string{"certificate_signing_request_v1", "certificate_signing_request"},
+		tree:        sync.OnceValue(certificateArguments), timeout: csr.DefaultTimeout, generates: true, issue: issueCertificate,
+	}}
+}
+
+func certificateArguments() *shape.Field {
+	return kinds.Reflect[certificatesv1.CertificateSigningRequest]().
+		With("", shape.Only("spec"), shape.Adding(kinds.Metadata(true),
+			&shape.Field{Name: autoApprove, Form: shape.Bool, Local: true, Default: true, Description: "Approve the request, rather than wait for somebody else to."},
+			result("id", "The request's name.", func(reply map[string]any) any { return shape.Get(reply, "metadata", "name") }),
+			result("certificate", "The signed certificate, in PEM.", func(reply map[string]any) any { return csr.Certificate(reply) }),
+		)).
+		With("spec", shape.Required, shape.Immutable, shape.Only("expiration_seconds", "request", "signer_name", "usages"), shape.Described("What to sign.")).
+		With("spec.request", shape.Required, shape.As(shape.Text), shape.Described("The PKCS#10 request, in PEM.")).
+		With("spec.usages", shape.AsSet, shape.Described("The key usages, such as `client auth`. Kubernetes wants at least one.")).
+		// State that is moved from the beta API may have no signer.
+		With("spec.signer_name", shape.Optional, shape.Described("The signer, such as `kubernetes.io/kube-apiserver-client`. Kubernetes wants one."))
+}
+
+func issueCertificate(ctx context.Context, call *tfraw.Call, client *kube.Client, content map[string]any) (map[string]any, error) {
+	signed, err := csr.Sign(ctx, client, content, call.Planned.Bool(autoApprove))
+	if signed.LeftBehind != nil {
+		call.Diagnostics.AddWarning("Signing request left behind", signed.LeftBehind.Error())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return signed.Object.Object, nil
+}
+
+// Import leaves the request in the cluster.
+func (c certificate) Import(ctx context.Context, id string, call *tfraw.Call) {
+	clusterName, name, err := tfcluster.SplitImportID(id, "NAME")
+	if err != nil {
+		tfcluster.Report(&call.Diagnostics, "Invalid import id", err)
+		return
+	}
+	tfcluster.Visit(ctx, call.Fleet, clusterName, &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+		live, err := on.Get(ctx, csr.Ref(name))
+		if err != nil {
+			return err
+		}
+		if csr.Certificate(live.Object) == "" {
+			return failure.New(failure.Refused, "cluster %q has not signed %s; approve it, and import it once it has a certificate", on.Name(), csr.Ref(name))
+		}
+		live.SetAnnotations(nil) // kubectl's copy of the request is no argument.
+		tfshape.Write(c.tree(), c.tree().Tidy(c.tree().Decode(live.Object)), call.State)
+		call.State.SetString(tfcluster.Name, clusterName)
+		return nil
+	}, nil)
+}
