@@ -68,3 +68,23 @@ func (l *Ledger) Hides(path Path) bool {
 func (l *Ledger) HidesAny() bool {
 	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return len(h.Conceals) > 0 || h.WriteOnly != "" })
 }
+
+// Conceal removes from object, which is a copy of the ledger's, the write-only values that the record points at.
+// With the companion, those include a Secret's and those of holders that leave no annotation.
+func (l *Ledger) Conceal(object map[string]any) error {
+	for _, h := range l.whole {
+		paths := slices.Concat(h.Conceals, concealed(h.Claims, l.object))
+		for _, c := range h.Claims {
+			if c.Secret && c.Op == Equal && Confidential(l.object, c.Path) {
+				// A value inside a document takes the whole key with it.
+				paths = append(paths, c.Path[:min(len(c.Path), 2)])
+			}
+		}
+		for _, path := range paths {
+			if err := path.Remove(object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package datasources
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/tfraw"
+)
+
+type serverVersion struct{}
+
+func versionTree() *shape.Field {
+	text := func(name, json, description string) *shape.Field {
+		return &shape.Field{Name: name, JSON: json, ReadOnly: true, Description: description}
+	}
+	return new(shape.Field).With("", shape.Adding(
+		text("id", "version", "As `version`."),
+		text("version", "version", "The semantic version, such as `1.34.3+rke2r1`."),
+		text("major", "major", "The major version."),
+		text("minor", "minor", "The minor version, to which some vendors add a `+`."),
+		text("git_version", "gitVersion", "The version with its `v`."),
+		text("git_commit", "gitCommit", "The commit that the server was built from."),
+		text("git_tree_state", "gitTreeState", "Whether that tree was `clean`."),
+		text("build_date", "buildDate", "When the server was built."),
+		text("go_version", "goVersion", "The Go release that built it."),
+		text("compiler", "compiler", "The Go compiler that built it."),
+		text("platform", "platform", "Its system and architecture.")))
+}
+
+func (serverVersion) Schema() *tfprotov6.Schema {
+	return schemaOf("Reads the version of a cluster's API server.", versionTree())
+}
+
+func (serverVersion) Validate(context.Context, *tfraw.Call) {}
+
+func (serverVersion) Read(ctx context.Context, call *tfraw.Call) {
+	visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
+		body, err := on.Do(ctx, kube.Request{Method: http.MethodGet, Path: "/version"})
+		if err != nil {
+			return err
+		}
+		var info map[string]any
+		err = json.Unmarshal(body, &info)
+		tag, found := info["gitVersion"].(string)
+		if err != nil || !found {
+			return fmt.Errorf("cluster %q: the reply to /version is not a Kubernetes version; check the host", on.Name())
+		}
+		info["version"] = strings.TrimPrefix(tag, "v")
+		fill(call, versionTree(), info)
+		return nil
+	})
+}

@@ -1,0 +1,99 @@
+package datasources
+
+import (
+	"cmp"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"terraform-provider-farrier/internal/kinds"
+	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/tfraw"
+)
+
+// Typed returns the data sources that stand for those of hashicorp/kubernetes, by type name.
+func Typed() map[string]tfraw.DataSource {
+	all := map[string]tfraw.DataSource{
+		"farrier_all_namespaces": allNamespaces{}, "farrier_nodes": nodes{}, "farrier_server_version": serverVersion{},
+	}
+	add := func(content func(resource *shape.Field) *shape.Field, names ...string) {
+		source := &typedObject{kind: kinds.Named(names[0])}
+		source.tree = sync.OnceValue(func() *shape.Field { return source.buildTree(content) })
+		for _, name := range names {
+			all["farrier_"+name] = source
+		}
+	}
+	add(configMapContent, "config_map_v1", "config_map")
+	add(computed("address_type", "endpoint", "port"), "endpoint_slice_v1")
+	add(blocks("subset"), "endpoints_v1")
+	add(computed("spec", "status"), "ingress_v1")
+	add(computed("spec", "status"), "ingress")
+	add(computed("webhook"), "mutating_webhook_configuration_v1")
+	add(namespaceContent, "namespace_v1", "namespace")
+	add(claimContent, "persistent_volume_claim_v1", "persistent_volume_claim")
+	add(blocks("spec"), "persistent_volume_v1")
+	add(podContent, "pod_v1", "pod")
+	add(secretContent, "secret_v1", "secret")
+	add(computed("spec", "status"), "service_v1", "service")
+	add(accountContent, "service_account_v1", "service_account")
+	add(storageClassContent, "storage_class_v1", "storage_class")
+	return all
+}
+
+// computed shows some fields of the resource as read-only attributes.
+func computed(names ...string) func(*shape.Field) *shape.Field {
+	return func(resource *shape.Field) *shape.Field {
+		tree := resource.With("", shape.Only(names...), shape.ReadOnly)
+		tree.ReadOnly = false
+		return tree
+	}
+}
+
+// blocks shows some fields of the resource as they are written there. hashicorp's provider lets a configuration spell
+// these out, and an empty block is how one makes spec[0] valid while the read is postponed.
+func blocks(names ...string) func(*shape.Field) *shape.Field {
+	return func(resource *shape.Field) *shape.Field { return resource.With("", shape.Only(names...), answered) }
+}
+
+// answered makes a field and all inside it optional, and the server's to fill.
+func answered(f *shape.Field) {
+	f.Required, f.Default, f.Implied, f.Served = false, nil, false, !f.ReadOnly && f.Form != shape.Object
+	for _, child := range f.Fields {
+		*f = *f.With(child.Name, answered)
+	}
+}
+
+func configMapContent(resource *shape.Field) *shape.Field {
+	return blocks("binary_data", "data", "immutable")(resource).With("binary_data", shape.ReadOnly).With("data", shape.ReadOnly)
+}
+
+func namespaceContent(*shape.Field) *shape.Field {
+	return computed("spec")(kinds.Reflect[corev1.Namespace]())
+}
+
+func claimContent(resource *shape.Field) *shape.Field {
+	return blocks("spec")(resource).With("spec.access_modes", shape.ReadOnly).With("spec.resources", shape.ReadOnly)
+}
+
+func podContent(resource *shape.Field) *shape.Field {
+	propagation := func(f *shape.Field) {
+		f.From = func(mount map[string]any) any { return cmp.Or[any](mount[f.JSON], string(corev1.MountPropagationNone)) }
+	}
+	resource = resource.With("spec.container.volume_mount.mount_propagation", propagation).
+		With("spec.init_container.volume_mount.mount_propagation", propagation)
+	return computed("spec")(resource).With("", shape.Adding(&shape.Field{
+		Name: "status", ReadOnly: true, Description: "The pod's phase.",
+		From: func(pod map[string]any) any { return shape.Get(pod, "status", "phase") },
+	}))
+}
+
+func accountContent(resource *shape.Field) *shape.Field {
+	asList := func(f *shape.Field) { f.Count = shape.List }
+	return computed("automount_service_account_token", "default_secret_name", "image_pull_secret", "secret")(resource).
+		With("image_pull_secret", asList).With("secret", asList)
+}
+
+func storageClassContent(resource *shape.Field) *shape.Field {
+	return blocks("allow_volume_expansion", "allowed_topologies", "mount_options", "parameters", "reclaim_policy",
+		"storage_provisioner", "volume_binding_mode")(resource).With("storage_provisioner", shape.ReadOnly)
+}

@@ -1,0 +1,62 @@
+package datasources
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/tfraw"
+)
+
+const ephemeralRead = `ephemeral "farrier_resource"`
+
+func secretContent(resource *shape.Field) *shape.Field {
+	return computed("immutable", "type")(resource).With("", shape.Adding(
+		&shape.Field{
+			Name: "data", JSON: "data", Form: shape.Text, Count: shape.Map, ReadOnly: true, Sensitive: true,
+			Description: "The values as plain text, apart from those that Farrier wrote as write-only.",
+		},
+		&shape.Field{
+			Name: "binary_data", JSON: "binaryData", Form: shape.Base64, Count: shape.Map, Served: true, Sensitive: true,
+			Description: "Name keys here, with any value, to get them in base64 instead.",
+		}))
+}
+
+// secretRecord gives a Secret's record. It must be readable, since nothing on the Secret says whether it has one.
+func secretRecord(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) (*claim.Ledger, error) {
+	ref := kube.RefOf(live)
+	if live.Object["type"] == claim.CompanionType {
+		return nil, failure.New(failure.Refused, "cluster %q: %s is Farrier's own record, which holds displaced secrets and stays out of the state", client.Name(), ref)
+	}
+	ledger, err := claim.Store{Client: client}.Open(ctx, live, claim.WithCompanion)
+	if failure.Is(err, failure.Forbidden) {
+		return nil, failure.New(failure.Forbidden, "cluster %q: cannot tell whether %s has write-only values, which must not be stored; "+
+			"allow get on the Secret farrier-record-%s beside it, whether or not that exists, or use %s", client.Name(), ref, live.GetUID(), ephemeralRead)
+	}
+	return ledger, err
+}
+
+// splitSecret moves the keys that the configuration wants in base64 to where a ConfigMap has them.
+func splitSecret(secret map[string]any, config shape.Value) {
+	data, _ := secret["data"].(map[string]any)
+	wanted, _ := config["binary_data"].(map[string]any)
+	binary := map[string]any{}
+	for key := range wanted {
+		if binary[key] = data[key]; data[key] == nil {
+			binary[key] = ""
+		}
+		delete(data, key)
+	}
+	secret["binaryData"] = binary
+}
+
+func warnOfSecret(call *tfraw.Call, ref kube.Ref) {
+	call.Diagnostics.AddWarning("Secret stored in the state", fmt.Sprintf(
+		"This data source stores the values of %s in the state and in saved plans, apart from those that Farrier wrote as write-only, which it leaves out. "+
+			"To read all of them and store nothing, use %s.", ref, ephemeralRead))
+}
