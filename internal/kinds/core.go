@@ -23,13 +23,9 @@ func coreKinds() []*Kind {
 	}, {
 		Names: withV1("config_map"), APIVersion: "v1", Kind: "ConfigMap", arguments: Reflect[corev1.ConfigMap], replaced: frozenContent,
 	}, {
-		Names: withV1("service_account"), APIVersion: "v1", Kind: "ServiceAccount",
-		arguments: func() *shape.Field {
-			return Reflect[corev1.ServiceAccount]().With("", shape.Adding(&shape.Field{
-				Name: "default_secret_name", ReadOnly: true, From: func(map[string]any) any { return "" },
-				Description: "Always empty: Kubernetes has made no token Secret for a service account since 1.24.",
-			}))
-		},
+		Names: withV1("service_account"), APIVersion: "v1", Kind: "ServiceAccount", arguments: serviceAccount,
+	}, {
+		Names: withV1("default_service_account"), APIVersion: "v1", Kind: "ServiceAccount", arguments: serviceAccount, given: "default",
 	}, {
 		Names: withV1("limit_range"), APIVersion: "v1", Kind: "LimitRange", arguments: Reflect[corev1.LimitRange],
 	}, {
@@ -64,6 +60,13 @@ func coreKinds() []*Kind {
 		Names: withV1("cluster_role_binding"), APIVersion: rbacV1, Kind: "ClusterRoleBinding", ClusterScoped: true,
 		arguments: func() *shape.Field { return immutable(Reflect[rbacv1.ClusterRoleBinding](), "role_ref") },
 	}}
+}
+
+func serviceAccount() *shape.Field {
+	return Reflect[corev1.ServiceAccount]().With("", shape.Adding(&shape.Field{
+		Name: "default_secret_name", ReadOnly: true, From: func(map[string]any) any { return "" },
+		Description: "Always empty: Kubernetes has made no token Secret for a service account since 1.24.",
+	}))
 }
 
 // frozenContent is for a ConfigMap or a Secret, whose content cannot change once it is marked immutable.

@@ -35,6 +35,8 @@ type Kind struct {
 
 	// arguments gives the tree without what every kind has.
 	arguments func() *shape.Field
+	// given is the name of an object that the cluster makes by itself, which the resource adopts.
+	given string
 	// replan adjusts a plan for what one field does to another. Prior is nil for a new object.
 	replan func(config, prior, planned shape.Value)
 	// replaced gives the dotted paths of further changes that need a new object.
@@ -78,8 +80,11 @@ func (k *Kind) Shape() *shape.Field {
 		if k.ClusterScoped && style == shape.Attribute {
 			metadata = metadata.With("", shape.Without("namespace"), shape.Adding(ignored("namespace")))
 		}
+		if k.given != "" {
+			metadata = metadata.With("", shape.Without("generate_name")).With("name", shape.Default(k.given), func(f *shape.Field) { f.Served = false })
+		}
 		k.tree = tree.With("", shape.Without("metadata"), shape.Adding(metadata, idField(),
-			option("adopt", false, "Manage these fields of an object that exists already, and give them back on destroy.")))
+			option("adopt", k.given != "", "Manage these fields of an object that exists already, and give them back on destroy.")))
 	})
 	return k.tree
 }

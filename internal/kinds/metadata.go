@@ -58,7 +58,12 @@ func (k *Kind) checkMetadata(config shape.Value) (problems []shape.Problem) {
 		problems = append(problems, shape.Problem{Path: k.Shape().Path("metadata." + name), Reason: reason})
 	}
 	name, prefix := metadata["name"], metadata["generate_name"]
-	if (name == nil || name == "") && (prefix == nil || prefix == "") {
+	switch {
+	case k.given != "":
+		if name != nil && name != shape.Unknown && name != k.given {
+			report("name", "can only be "+strconv.Quote(k.given))
+		}
+	case (name == nil || name == "") && (prefix == nil || prefix == ""):
 		report("name", "or generate_name must be set")
 	}
 	for _, field := range []string{"labels", "annotations"} {

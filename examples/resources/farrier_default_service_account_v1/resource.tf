@@ -1,0 +1,9 @@
+resource "farrier_default_service_account_v1" "team" {
+  cluster = "prod"
+
+  metadata {
+    namespace = "team"
+  }
+
+  automount_service_account_token = false
+}
