@@ -13,6 +13,8 @@ import (
 	credentials "terraform-provider-farrier/ephemeral"
 	"terraform-provider-farrier/functions"
 	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/resources/fronts"
+	"terraform-provider-farrier/resources/issued"
 	"terraform-provider-farrier/resources/manifest"
 	"terraform-provider-farrier/resources/nodes"
 	"terraform-provider-farrier/resources/patch"
@@ -72,8 +74,14 @@ func rawTypes() tfraw.Types {
 
 		Ephemerals: map[string]tfraw.Ephemeral{
 			"farrier_resource": credentials.Resource{},
+
+			"farrier_certificate_signing_request_v1": credentials.SigningRequest{},
+			"farrier_token_request_v1":               credentials.TokenRequest{},
 		},
 	}
 	maps.Copy(types.Resources, typed.Resources())
+	maps.Copy(types.Resources, fronts.Resources())
+	maps.Copy(types.Resources, issued.Resources())
+	maps.Copy(types.DataSources, datasources.Typed())
 	return types
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	tfjson "github.com/hashicorp/terraform-json"
+	"github.com/zclconf/go-cty/cty"
 
 	"terraform-provider-farrier/acctest/driver"
 	"terraform-provider-farrier/acctest/harness"
@@ -19,7 +20,7 @@ import (
 // that it has. Each pattern matches the end of "resource name.path".
 var exceptions = []struct{ pattern, reason string }{
 	{`\.volume\.local(\.path)?`, "a pod has no such volume; hashicorp's provider sends an empty directory in its place"},
-	{`^\w+ \w+\.id`, "an id is read-only; hashicorp's older SDK lets it be set, and ignores it"},
+	{`^ephemeral \w+\.(certificate|token|expiration_timestamp)`, "a result is read-only; hashicorp's provider lets it be set, and overwrites it"},
 	{`validating_admission_policy_v1\.metadata(\.generation|\.resource_version|\.uid)?`, "the name is needed, and the rest is the server's to set"},
 	{`template\.metadata\.(generation|resource_version|uid)`, "a template has none; they are always empty"},
 }
@@ -44,10 +45,12 @@ func TestFarrierTakesTheArgumentsOfHashicorpsProvider(t *testing.T) {
 	arguments, taken := 0, 0
 	for _, path := range slices.Sorted(maps.Keys(theirs)) {
 		name, _, _ := strings.Cut(path, ".")
-		if _, served := ours[name+".cluster"]; slices.Contains(generic, name) || !served {
+		if slices.Contains(generic, name) {
 			continue
 		}
 		want := theirs[path]
+		// The older SDK lists every id as an argument, but refuses a configuration that sets one.
+		want.argument = want.argument && path != name+".id"
 		got, found := ours[path]
 		problem := ""
 		switch {
@@ -135,8 +138,7 @@ func addBlock(nodes map[string]node, at string, block *tfjson.SchemaBlock) {
 			n.kind = string(nested.NestingMode) + " attribute"
 			addBlock(nodes, at+"."+name, &tfjson.SchemaBlock{Attributes: nested.Attributes})
 		} else {
-			kind, _ := attribute.AttributeType.MarshalJSON()
-			n.kind = string(kind)
+			n.kind = addType(nodes, at+"."+name, attribute.AttributeType)
 		}
 		nodes[at+"."+name] = n
 	}
@@ -144,4 +146,16 @@ func addBlock(nodes map[string]node, at string, block *tfjson.SchemaBlock) {
 		nodes[at+"."+name] = node{kind: string(nested.NestingMode) + " block", argument: true, required: nested.MinItems > 0}
 		addBlock(nodes, at+"."+name, nested.Block)
 	}
+}
+
+// addType names a type. The fields of a list's objects become nodes, since a further field harms no reader.
+func addType(nodes map[string]node, at string, of cty.Type) string {
+	if !of.IsListType() || !of.ElementType().IsObjectType() {
+		kind, _ := of.MarshalJSON()
+		return string(kind)
+	}
+	for name, field := range of.ElementType().AttributeTypes() {
+		nodes[at+"."+name] = node{kind: addType(nodes, at+"."+name, field)}
+	}
+	return "list of objects"
 }
