@@ -169,6 +169,7 @@ func content(object *unstructured.Unstructured) map[string]any {
 	annotations := map[string]string{}
 	maps.Copy(annotations, object.GetAnnotations())
 	delete(annotations, "farrier.io/owner")
+	delete(annotations, "farrier.io/record")
 	delete(annotations, "deprecated.daemonset.template.generation")
 	kept := object.DeepCopy().Object
 	kept["metadata"] = map[string]any{"labels": object.DeepCopy().Object["metadata"].(map[string]any)["labels"], "annotations": annotations}
