@@ -290,7 +290,12 @@ func TestPatchesOverrideOthersRepairDriftAndGiveTheOriginalsBack(t *testing.T) {
 		lab.Patch(t, "v1", "Node", "", name, `metadata: {labels: {pool: `+meddled+`}}`)
 		w.Run("apply", "-refresh-only", "-auto-approve")
 		expectEqual(t, "the drifted label in the state", meddled, w.Attr("farrier_labels.it", "labels", "pool"))
+
+		// What the configuration stops setting goes back to what it was.
+		w.Config(providers() + ours(strings.NewReplacer("pool =", "team =", `"SOURCED"`, `"RENAMED"`).Replace(overrides), name))
+		lab.Patch(t, "v1", "Node", "", name, `metadata: {labels: {pool: ours}}`)
 		w.Apply()
+		expectEqual(t, "labels, edited", map[string]string{"pool": "theirs", "team": "ours"}, snapshot(t, name)["labels"])
 		w.Destroy()
 		expectEqual(t, "destroyed", start, snapshot(t, name))
 	})
