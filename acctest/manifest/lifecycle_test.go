@@ -104,6 +104,22 @@ resource "farrier_manifest" "unknown_text" {
 	})
 }
 
+func TestNothingIsReplacedThatThePlanDidNotShow(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := lab.Namespace(t)
+		w.Config(harness.Provider("lab", lab) + `resource "terraform_data" "late" { input = var.size }` +
+			core("ConfigMap", ns, "unforeseen", `immutable = true, data = { a = terraform_data.late.output }`, "") +
+			core("PersistentVolumeClaim", ns, "claim", `spec = { accessModes = ["ReadWriteOnce"], resources = { requests = { storage = var.size } } }`, ""))
+		w.Var("size", "2Gi")
+		w.Apply()
+		w.Var("size", "1Gi")
+		w.ApplyError("destroys what it holds", "-replace", "Plan again").ExpectWarning("Cannot update in place")
+		w.Apply("-replace=farrier_manifest.claim").
+			ExpectChanges(harness.Changes{"farrier_manifest.claim": harness.Replace, "farrier_manifest.unforeseen": harness.Replace})
+	})
+}
+
 func TestEachMistakeIsNamed(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {

@@ -16,17 +16,33 @@ import (
 // Delete deletes the state's object and waits until it is gone. An adopted object stays, and gets back what it had.
 // An object that is gone already is no error.
 func (e *Engine) Delete(ctx context.Context, client *kube.Client, state State) error {
+	_, err := e.Destroy(ctx, client, state)
+	return err
+}
+
+// Destroy is Delete, and also warns if an adopted object could not get everything back.
+func (e *Engine) Destroy(ctx context.Context, client *kube.Client, state State) (warning string, err error) {
 	var left *unstructured.Unstructured
-	err := e.leave(ctx, client, state, func() (err error) {
-		left, err = remove(ctx, client, state)
+	attempts := 0
+	err = e.leave(ctx, client, state, func() (err error) {
+		var lost bool
+		left, lost, err = remove(ctx, client, state)
+		// A later attempt misses what an earlier one has removed.
+		if attempts++; lost && attempts == 1 {
+			warning = fmt.Sprintf("On cluster %q, the record of what %s held before it was adopted is lost, wholly or in part. "+
+				"The values that it does not cover stay as they are.", client.Name(), state.Ref)
+		}
 		return err
 	})
 	if err != nil || left == nil {
-		return err
+		return warning, err
 	}
+	return warning, awaitGone(ctx, client, left)
+}
 
+func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unstructured) error {
 	uid := left.GetUID()
-	_, err = client.Await(ctx, kube.RefOf(left), func(live *unstructured.Unstructured) (bool, error) {
+	_, err := client.Await(ctx, kube.RefOf(left), func(live *unstructured.Unstructured) (bool, error) {
 		if live != nil {
 			left = live
 		}
@@ -65,28 +81,29 @@ func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, st
 	}), failure.Gone)
 }
 
-// remove gives the object if it lingers.
-func remove(ctx context.Context, client *kube.Client, state State) (*unstructured.Unstructured, error) {
+// remove gives the object if it lingers, and reports whether the record of an adoption was lost.
+func remove(ctx context.Context, client *kube.Client, state State) (left *unstructured.Unstructured, lost bool, err error) {
 	if !state.hasRecord() && !state.Unverified {
-		left, err := state.delete(ctx, client)
-		if !apierrors.IsConflict(err) && !kube.IsNotServed(err) {
-			return left, err
+		if left, err = state.delete(ctx, client); !apierrors.IsConflict(err) && !kube.IsNotServed(err) {
+			return left, false, err
 		}
 	}
 
 	state, ledger, err := state.open(ctx, client)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if state.Adopted {
-		return nil, ledger.Revert(ctx, state.claimant())
+		lost = state.Recorded && !ledger.Complete(state.claimant())
+		return nil, lost, ledger.Revert(ctx, state.claimant())
 	}
 	// The garbage collector would remove the companion too, but only some time after destroy has returned.
 	if err := ledger.Discard(ctx, state.claimant()); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	state.Ref = kube.RefOf(ledger.Live())
-	return state.delete(ctx, client)
+	left, err = state.delete(ctx, client)
+	return left, false, err
 }
 
 func (s State) open(ctx context.Context, client *kube.Client) (State, *claim.Ledger, error) {

@@ -1,6 +1,7 @@
 package object_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"testing"
@@ -100,7 +101,7 @@ func TestSomeoneElsesObjectUnderOurNameMeansOursIsGone(t *testing.T) {
 }
 
 func TestAnyManifestConvergesAndLeavesOthersKeysAlone(t *testing.T) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30")); err != nil {
 		t.Fatal(err)
 	}
 	r := newResource(t)

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/object"
 )
 
@@ -83,7 +82,13 @@ func TestEachGeneratedNameIsItsOwnObject(t *testing.T) {
 		t.Fatalf("the names are %q and %q", first, second)
 	}
 	spec.Object["data"] = map[string]any{"a": "a"}
-	r.expect("the name after an update", r.apply(spec).State.Ref.Name, first)
+	updated := r.apply(spec).State
+	r.expect("the name after an update", updated.Ref.Name, first)
+
+	r.stored = object.Recover(spec, updated.UID).Encode()
+	r.destroy()
+	left := cluster.List(t, "v1", "ConfigMap", r.ns)
+	r.expect("what the destroy of a tainted resource leaves", []any{len(left), left[0].GetName()}, []any{1, second})
 }
 
 func TestANewFieldConflictsUnlessForced(t *testing.T) {
@@ -156,59 +161,22 @@ func TestAdoptingAnObjectAsItIsLeavesIt(t *testing.T) {
 	r.expect("the namespace", content(r.live()), content(before))
 }
 
-func TestAnImportHasWhatPeopleWroteAndALaterRemovalRemoves(t *testing.T) {
-	r := newResource(t)
-	ctx, client := r.run()
-	live, err := client.Create(ctx, &unstructured.Unstructured{Object: r.yaml(deployment, "", "env: [{name: A, value: a}], ports: [{containerPort: 80}]")},
-		kube.WriteOptions{FieldManager: "kubectl-create"})
-	r.must(err)
-	_, err = client.Patch(ctx, kube.RefOf(live), "application/merge-patch+json", []byte(`{"metadata": {"labels": {"theirs": "x"}}}`),
-		kube.WriteOptions{FieldManager: "kube-controller-manager"})
-	r.must(err)
-
-	seen, err := object.Import(ctx, client, kube.RefOf(live))
-	r.must(err)
-	r.stored = seen.State.Encode()
-	r.expect("the metadata", seen.Current["metadata"], r.yaml("{name: a, namespace: NS}"))
-	r.expectPlan(object.Spec{Object: seen.Current}, object.Verdict{})
-
-	r.apply(r.spec(deployment, "strategy: {type: Recreate},", ""))
-	r.expectLive(container+".env", nil)
-	r.expectLive(container+".ports", nil)
-	r.expectLive("metadata.labels.theirs", "x")
-}
-
-func TestAnImportedSecretKeepsItsDataOutOfStateAndInTheCluster(t *testing.T) {
-	r := newResource(t)
-	live := cluster.Apply(t, r.expand(`{apiVersion: v1, kind: Secret, data: {a: dGhlaXJz},
-		metadata: {name: a, namespace: NS, annotations: {kubectl.kubernetes.io/last-applied-configuration: dGhlaXJz}}}`))
-	ctx, client := r.run()
-	seen, err := object.Import(ctx, client, kube.RefOf(live))
-	r.must(err)
-	r.stored = seen.State.Encode()
-	r.expectHidden("dGhlaXJz")
-	r.apply(r.spec(secret, "stringData: {b: b}"))
-	r.expectLive("data.a", "dGhlaXJz")
-}
-
-func TestInheritedFieldsAreTakenOver(t *testing.T) {
-	r := newResource(t)
-	ctx, client := r.run()
-	applied := r.yaml(secret, "stringData: {a: a, b: b}")
-	_, err := client.Apply(ctx, &unstructured.Unstructured{Object: applied}, kube.WriteOptions{FieldManager: "Terraform"})
-	r.must(err)
-	r.stored = object.Inherit(applied, "", "Terraform").Encode()
-	r.edit(`data: {theirs: eA==}`)
-	r.expectDrift()
-
-	spec := r.spec(secret, "stringData: {a: a}")
-	r.apply(spec)
-	r.expectLive("data", map[string]any{"a": "YQ==", "theirs": "eA=="})
-
-	spec = r.spec(secret, "")
-	spec.Manager = "renamed"
-	r.apply(spec)
-	r.expectLive("data", map[string]any{"theirs": "eA=="})
+func TestTheDestroyOfAnAdoptionWhoseRecordIsLostWarnsAndLeavesTheValues(t *testing.T) {
+	for _, lost := range []bool{false, true} {
+		r := &resource{T: t, ns: cluster.Namespace(t), config: cluster.Config()}
+		cluster.Apply(t, r.expand(configMap, "a: theirs"))
+		r.apply(adopting(r.spec(configMap, "a: ours")))
+		want := "theirs"
+		if lost {
+			r.edit(`metadata: {annotations: null}`)
+			want = "ours"
+		}
+		ctx, client := r.run()
+		warning, err := new(object.Engine).Destroy(ctx, client, *r.state())
+		r.must(err)
+		r.expect("whether it warns", warning != "", lost)
+		r.expectLive("data.a", want)
+	}
 }
 
 func TestCreateWaitsForItsNamespace(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-farrier/internal/claim"
@@ -30,11 +29,6 @@ type Verdict struct {
 	Replace bool
 	// Recreate says that the state's object is not on this cluster, so Update will make one with another uid.
 	Recreate bool
-}
-
-// precious are the kinds whose deletion destroys data, and which are therefore never replaced unasked.
-var precious = []schema.GroupKind{
-	{Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}, {Kind: "Namespace"}, definitionKind,
 }
 
 var definitionKind = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
@@ -149,44 +143,21 @@ func (e *Engine) rehearseUpdate(ctx context.Context, w *write, seen Observation)
 		return false, nil
 	case !apierrors.IsInvalid(err):
 		return false, err
-	case !w.isImmutable(ctx, seen.Live):
-		// Fields that are in the way may go once apply has taken them over.
-		if !staleDefaults(err, body.Object, seen.Live).Empty() || w.prior.Inherited && w.isValid(ctx) {
-			return false, nil
-		}
+	case !staleDefaults(err, body.Object, seen.Live).Empty():
+		return false, nil
+	case w.state.Adopted || !w.isValid(ctx):
 		return false, err
-	case w.state.Adopted:
-		return false, fmt.Errorf("%w\n\nThis change needs a new object, and an adopted object is never deleted", err)
-	case slices.Contains(precious, groupKind(w.state.Ref)):
-		return false, fmt.Errorf("%w\n\nThis change needs a new %s, and deleting this one destroys what it holds. "+
-			"If that is intended, set the old value again and run with -replace, or destroy the resource first", err, w.state.Ref.Kind)
 	}
-	return true, nil
-}
 
-// isImmutable tells why an update was invalid. The server's words do not: some immutable fields are refused without
-// that word, and some typos with it. The manifest is at fault unless it is valid as a new object, and other managers'
-// fields are if it is accepted in place of the whole object.
-func (w *write) isImmutable(ctx context.Context, live *unstructured.Unstructured) bool {
-	if !w.isValid(ctx) {
-		return false
+	immutable := w.isImmutable(ctx, seen.Live)
+	switch {
+	case immutable && !isPrecious(w.state.Ref):
+		return true, nil
+	case !immutable && w.prior.Inherited:
+		// The fields that are in the way may go once apply has taken them over.
+		return false, nil
 	}
-	alone := w.withSecrets(w.body())
-	alone.SetResourceVersion(live.GetResourceVersion())
-	_, err := w.client.Update(ctx, alone, w.options(true, false))
-	if apierrors.IsConflict(err) {
-		if live, err = w.client.Get(ctx, w.state.Ref); err == nil {
-			alone.SetResourceVersion(live.GetResourceVersion())
-			_, err = w.client.Update(ctx, alone, w.options(true, false))
-		}
-	}
-	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err)
-}
-
-// isValid reports whether the manifest could be created, were its name and its ports free.
-func (w *write) isValid(ctx context.Context) bool {
-	_, err := w.client.Create(ctx, w.withSecrets(w.body()), w.options(true, false))
-	return err == nil || apierrors.IsAlreadyExists(err) || isTaken(err)
+	return false, &BlockedError{Err: err, Ref: w.state.Ref, Immutable: immutable}
 }
 
 type definition struct {

@@ -50,7 +50,7 @@ func TestAClashWithSomeoneElsesFieldDoesNotReplace(t *testing.T) {
 	r.apply(r.spec(deployment, "", ""))
 	r.edit(`spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 1}}}]}}}`)
 	verdict, err := r.plan(r.spec(deployment, "", "resources: {requests: {cpu: 2}}"))
-	r.expectError(err, "cpu limit")
+	r.expectError(err, "cpu limit", "fields that others have set")
 	r.expect("whether it replaces", verdict.Replace, false)
 }
 

@@ -72,6 +72,7 @@ func (w *write) overWithRecord(ctx context.Context, live *unstructured.Unstructu
 		return w.apply(ctx, body, ledger.Live())
 	})
 	w.noteRevision(ledger)
+	w.state.Recorded = w.state.Adopted && ledger.Stored(holder.ID)
 	return live, err
 }
 

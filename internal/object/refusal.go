@@ -48,7 +48,8 @@ func isStale(err error) bool { return apierrors.IsConflict(err) && len(conflicts
 func (s State) newConflicts(client *kube.Client, refusal error, live *unstructured.Unstructured) error {
 	applied, ours := sendable(s.Applied, s.Ref), map[string]bool{".metadata.annotations." + OwnerAnnotation: true}
 	layoutOf(live).parts.Iterate(func(path fieldpath.Path) {
-		if covers(applied, path) || s.WriteOnly.covers(path) {
+		// An import leaves a Secret's data out of the state, but does make it ours.
+		if covers(applied, path) || s.WriteOnly.covers(path) || s.Inherited && s.Ref.IsSecret() && path[0].String() == ".data" {
 			ours[path.String()] = true
 		}
 	})

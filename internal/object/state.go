@@ -39,6 +39,9 @@ type State struct {
 	Revision           string `json:"revision,omitempty"`
 	CompanionNamespace string `json:"companionNamespace,omitempty"`
 
+	// Recorded says that the cluster has a record of what an adoption displaced.
+	Recorded bool `json:"recorded,omitempty"`
+
 	// Inherited says that the applied fields still belong to whoever managed the object before an import or a move.
 	// The next write takes them over, along with all that Predecessors own.
 	Inherited    bool     `json:"inherited,omitempty"`
@@ -117,7 +120,7 @@ func (s State) is(live *unstructured.Unstructured) bool {
 
 // verified settles what a recovered or inherited state could only guess.
 func (s State) verified(live *unstructured.Unstructured) State {
-	s.Ref.Namespace, s.UID = live.GetNamespace(), live.GetUID()
+	s.Ref.Namespace, s.Ref.Name, s.UID = live.GetNamespace(), live.GetName(), live.GetUID()
 	if s.Unverified {
 		s.Adopted = s.Adopted && !ownedBy(live, s.Holder)
 		s.Baseline, s.Unverified = nil, false

@@ -50,6 +50,24 @@ func (s State) inheritedKeys() *fieldpath.Set {
 	return keys
 }
 
+// beforeImport is the manager of what Farrier had written to an object, and its import left out.
+const beforeImport = "farrier-before-import"
+
+// unseen picks those of our manager's fields that no plan has shown, such as the data of a Secret that Farrier made
+// and that was imported after its state was lost. While they are ours, leaving them out would delete them.
+func (w *write) unseen(fields *fieldpath.Set) *fieldpath.Set {
+	unseen := fieldpath.NewSet()
+	if w.prior.Inherited && len(w.prior.Predecessors) == 0 {
+		applied, next := sendable(w.prior.Applied, w.prior.Ref), w.withSecrets(w.body()).Object
+		fields.Iterate(func(path fieldpath.Path) {
+			if !covers(applied, path) && !covers(next, path) {
+				unseen.Insert(path.Copy())
+			}
+		})
+	}
+	return unseen
+}
+
 // takeOver makes the write's manager the only owner of the fields that take picks, and of extra.
 func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, take func(metav1.ManagedFieldsEntry, fieldpath.Path) bool, extra *fieldpath.Set) (*unstructured.Unstructured, error) {
 	ours := metav1.ManagedFieldsEntry{
@@ -60,7 +78,11 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 	for _, entry := range live.GetManagedFields() {
 		fields := fieldsOf(entry)
 		if entry.Manager == ours.Manager && entry.Operation == ours.Operation && entry.Subresource == "" {
-			ours, owned = entry, owned.Union(fields)
+			unseen := w.unseen(fields)
+			ours, owned = entry, owned.Union(fields.Difference(unseen))
+			if entry.Manager = beforeImport; !unseen.Empty() {
+				entries, moved = append(entries, withFields(entry, unseen)), true
+			}
 			continue
 		}
 		taken := fieldpath.NewSet()

@@ -2,7 +2,6 @@ package object
 
 import (
 	"context"
-	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -35,8 +34,8 @@ func (e *Engine) Update(ctx context.Context, client *kube.Client, state State, s
 		}
 		w := newWrite(client, ref, state.verified(live), spec)
 		written, err := w.over(ctx, live)
-		if apierrors.IsInvalid(err) && w.isImmutable(ctx, live) {
-			return fmt.Errorf("%w\n\nThis change needs a new object, which the plan could not foresee. Plan again, or use -replace", err)
+		if apierrors.IsInvalid(err) && isFinal(err) && !w.state.Adopted && w.isValid(ctx) {
+			return &BlockedError{Err: err, Ref: ref, Immutable: w.isImmutable(ctx, live)}
 		} else if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package object
 import (
 	"cmp"
 	"context"
+	"maps"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -144,14 +145,17 @@ func appendStrings(all []string, value any) []string {
 		return append(all, value)
 	case []any:
 		for _, item := range value {
+			// The name of a list entry is no secret, and a message needs it to point at a field.
+			if entry, ok := item.(map[string]any); ok && allNamed(value) {
+				entry = maps.Clone(entry)
+				delete(entry, "name")
+				item = entry
+			}
 			all = appendStrings(all, item)
 		}
 	case map[string]any:
-		for key, child := range value {
-			// The name of a list entry is no secret, and a message needs it to point at a field.
-			if key != "name" {
-				all = appendStrings(all, child)
-			}
+		for _, child := range value {
+			all = appendStrings(all, child)
 		}
 	}
 	return all

@@ -91,5 +91,9 @@ func (l *Lifecycle) giveUp(ctx context.Context, call *tfraw.Call, on *cluster.Cl
 	case was.Keep:
 		return l.engine.Release(ctx, on.Client, state)
 	}
-	return l.engine.Delete(ctx, on.Client, state)
+	warning, err := l.engine.Destroy(ctx, on.Client, state)
+	if warning != "" {
+		call.Diagnostics.AddWarning("Original values lost", warning)
+	}
+	return err
 }

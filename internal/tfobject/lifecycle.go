@@ -100,10 +100,6 @@ func (l *Lifecycle) load(call *tfraw.Call) (object.State, bool) {
 		var desired Desired
 		desired, err = l.Form.Decode(call.Prior)
 		state = object.Recover(desired.Spec, types.UID(call.Prior.String(uid)))
-		// The name may have been generated.
-		if name := call.Identity["name"]; name != "" {
-			state.Ref.Name = name
-		}
 	}
 	if err != nil {
 		tfcluster.Report(&call.Diagnostics, "Cannot read the state", err)

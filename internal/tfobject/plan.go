@@ -2,6 +2,7 @@ package tfobject
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"terraform-provider-farrier/internal/cluster"
@@ -10,6 +11,8 @@ import (
 	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/internal/tfvalue"
 )
+
+const cannotUpdate = "Cannot update in place"
 
 // Plan implements tfraw.Resource. It hands the private state on untouched, because the delete of a replacement gets
 // whatever the plan of its create returned.
@@ -41,10 +44,14 @@ func (l *Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
 		if verdict, err = l.engine.Plan(ctx, on.Client, prior, desired.Spec); verdict.Recreate && site.Elsewhere(on) {
 			site.WarnOfMove(prior.Ref.String())
 		}
+		if blocked, ok := errors.AsType[*object.BlockedError](err); ok {
+			call.Diagnostics.AddWarning(cannotUpdate, blocked.Error()+" Without it, apply fails.")
+			return nil
+		}
 		return err
 	})
 	call.State.Set(drift, tfvalue.StringList(nil))
-	if prior != nil && !verdict.Update && !outlook.Unsettled && !(prior.Unready && outlook.Seen) && call.State.Same(call.Prior) {
+	if prior != nil && !verdict.Update && !outlook.Unsettled && (!prior.Unready || !outlook.Seen) && call.State.Same(call.Prior) {
 		call.State = call.Prior.Clone()
 		return
 	}
@@ -74,9 +81,10 @@ func (l *Lifecycle) planReplacement(call *tfraw.Call, prior object.State, rename
 		call.Diagnostics.AddWarning("Replacing within an update",
 			fmt.Sprintf("The configuration now names another object than %s. The update creates that one, and then gives up this one as a destroy would.", prior.Ref))
 	default:
-		call.Diagnostics.AddError("Cannot update in place",
+		call.Diagnostics.AddWarning(cannotUpdate,
 			fmt.Sprintf("This change of %s needs a new object. Farrier replaces one only where a plan has shown it, and this one could not: "+
-				"the value was unknown, or the object was not refreshed. Plan again, or use -replace. A resource that was just moved needs one apply without this change first.", prior.Ref))
+				"the value was unknown, or the object was not refreshed. So apply fails, unless you plan again or use -replace. "+
+				"A resource that was just moved needs one apply without this change first.", prior.Ref))
 	}
 }
 

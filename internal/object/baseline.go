@@ -1,0 +1,95 @@
+package object
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/claim"
+)
+
+// tracked is the part of the applied document in which drift is looked for by comparing with the baseline.
+func (s State) tracked() map[string]any {
+	document := maps.Clone(s.Applied)
+	metadata := maps.Clone(mapAt(document, "metadata"))
+	for _, name := range slices.Concat(serverFields, []string{"name", "generateName", "namespace"}) {
+		delete(metadata, name)
+	}
+	document["metadata"] = metadata
+	delete(document, "status")
+	if s.Ref.IsSecret() {
+		delete(document, "data")
+		delete(document, "stringData")
+	}
+	if rules, _ := document["rules"].([]any); len(rules) == 0 && document["aggregationRule"] != nil {
+		delete(document, "rules")
+	}
+	return document
+}
+
+// root starts a walk over live, in which nobody's write-only values are looked at.
+func (s State) root(live *unstructured.Unstructured) place {
+	mask := concealed(live).union(s.WriteOnly)
+	mask = mask.union(Mask{"metadata": {"annotations": {OwnerAnnotation: {}, claim.Annotation: {}, lastApplied: {}}}})
+	return place{layout: layoutOf(live), mask: mask}
+}
+
+// baseline gives what State.Baseline must be after a write that live is the reply to.
+func (s State) baseline(live *unstructured.Unstructured) map[string]any {
+	if s.NoBaseline {
+		return nil
+	}
+	tracked := s.tracked()
+	if baseline := project(tracked, live.Object, s.root(live)).(map[string]any); !equal(baseline, tracked) {
+		return baseline
+	}
+	return nil
+}
+
+// firstBaseline is for a state that never saw a reply. Only a write can tell the server's spelling from drift, so the
+// manifest itself is the baseline: whatever differs shows once, and the write that repairs it learns the rest.
+func (s State) firstBaseline(live *unstructured.Unstructured) map[string]any {
+	if s.NoBaseline {
+		return nil
+	}
+	tracked := s.tracked()
+	return assumed(tracked, project(tracked, live.Object, s.root(live))).(map[string]any)
+}
+
+func (s State) compare(live *unstructured.Unstructured) (current map[string]any, drift []string) {
+	if s.NoBaseline {
+		return s.Applied, nil
+	}
+	root := s.root(live)
+	found := comparison{ignored: s.computed()}
+	changed := s.drifted(&found, live, root)
+	if s.Ref.IsSecret() {
+		found.drift = append(found.drift, contentDrift(s.Applied, live.Object, s.WriteOnly, found.ignored)...)
+	}
+	if len(found.drift) == 0 {
+		return s.Applied, nil
+	}
+
+	current, tracked := maps.Clone(s.Applied), s.tracked()
+	current["metadata"] = maps.Clone(mapAt(current, "metadata"))
+	for _, at := range [][]string{{"metadata"}, nil} {
+		for key := range mapAt(tracked, at...) {
+			if value := mapAt(changed, at...)[key]; value == nil {
+				delete(mapAt(current, at...), key)
+			} else if at != nil || key != "metadata" {
+				mapAt(current, at...)[key] = value
+			}
+		}
+	}
+	return current, found.drift
+}
+
+func (s State) drifted(found *comparison, live *unstructured.Unstructured, root place) map[string]any {
+	tracked, baseline := s.tracked(), s.Baseline
+	if baseline == nil {
+		baseline = tracked
+	}
+	changed, _ := found.current(tracked, baseline, live.Object, root).(map[string]any)
+	return changed
+}
