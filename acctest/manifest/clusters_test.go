@@ -30,7 +30,7 @@ func TestTheExampleOfManyClustersGoesOnWithoutOne(t *testing.T) {
 		ns, all := sandbox.Name("platform"), map[string]*sandbox.Sandbox{"a": lab, "b": second, "c": third}
 		clusters, tokens := map[string]fields{}, map[string]string{}
 		for name, cluster := range all {
-			clusters[name], tokens[name] = fields{"host": cluster.Host, "ca_certificate": string(cluster.CA)}, cluster.Token
+			clusters[name], tokens[name] = fields{"host": cluster.Host, "ca_certificate": cluster.CA}, cluster.Token
 		}
 		w.Example("many-clusters")
 		w.Var("namespace", ns)

@@ -26,7 +26,7 @@ func scalar(node *yaml.Node) (any, error) {
 		return node.Value, nil
 	case "!!null", "!!bool", "!!int", "!!float", "!!binary":
 	default:
-		return nil, errors.New("a value has a YAML tag that Kubernetes does not know; quote a value that starts with !")
+		return nil, errors.New("a value has a YAML tag that Kubernetes does not know; a value that starts with ! needs quotes")
 	}
 
 	var value any

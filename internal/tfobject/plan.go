@@ -57,7 +57,9 @@ func (l *Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
 	}
 
 	renamed := prior != nil && !desired.Unnamed && !prior.Names(desired.Spec)
-	if !outlook.Seen || outlook.Unsettled || desired.Unnamed || renamed || verdict.Recreate || verdict.Replace {
+	// A uid that the first plan has promised must stay known in the second, where the update is about to fail anyway.
+	doubtful := (verdict.Replace || !outlook.Seen) && l.mayReplace(call)
+	if doubtful || outlook.Unsettled || desired.Unnamed || renamed || verdict.Recreate {
 		call.State.SetUnknown(uid)
 	}
 	// Whether the write-only values will be written may still change until apply.
