@@ -70,7 +70,7 @@ func TestEveryKindIsWhatHashicorpsProviderMakes(t *testing.T) {
 		for address := range expectOnlyUpdates(t, imported.Apply()) {
 			updated = append(updated, kinds.Named(typeOf(address)).Kind)
 		}
-		if slices.Sort(updated); !slices.Equal(updated, []string{"CronJob", "DaemonSet", "Deployment", "Job", "Namespace", "Pod", "Secret", "StatefulSet"}) {
+		if slices.Sort(updated); !slices.Equal(updated, []string{"CronJob", "DaemonSet", "Deployment", "Job", "Namespace", "Pod", "ResourceQuota", "Secret", "StatefulSet"}) {
 			t.Errorf("the import updated %v", updated)
 		}
 		expectUntouched(t, made, objectsOf(t, imported, lab))

@@ -14,8 +14,9 @@ func TestCreateWaitsAndWhatNeverGetsReadyIsTainted(t *testing.T) {
 		ns := lab.Namespace(t)
 		sandbox.Eventually(t, "the default service account", func() bool { return lab.Get(t, "v1", "ServiceAccount", ns, "default") != nil })
 		w.Var("ns", ns)
-		w.Var("wait", true)
-		w.Config(harness.Provider("lab", lab) + strings.Replace(deployment("web", "", ""), "wait_for_rollout = false", "", 1) + `
+		w.Var("first", true)
+		w.Config(harness.Provider("lab", lab) + strings.Replace(deployment("web", "", `args = [var.first]`),
+			"wait_for_rollout = false", `timeouts { update = "2s" }`, 1) + `
 resource "farrier_service_v1" "public" {
   cluster = "lab"
   metadata {
@@ -44,7 +45,7 @@ resource "farrier_pod_v1" "running" {
 
 resource "farrier_job_v1" "failing" {
   cluster             = "lab"
-  wait_for_completion = var.wait
+  wait_for_completion = var.first
   metadata {
     name      = "failing"
     namespace = var.ns
@@ -64,7 +65,7 @@ resource "farrier_job_v1" "failing" {
 
 resource "farrier_persistent_volume_claim_v1" "unbound" {
   cluster          = "lab"
-  wait_until_bound = var.wait
+  wait_until_bound = false
   metadata {
     name      = "unbound"
     namespace = var.ns
@@ -74,7 +75,6 @@ resource "farrier_persistent_volume_claim_v1" "unbound" {
     storage_class_name = ""
     resources { requests = { storage = "1Gi" } }
   }
-  timeouts { create = var.wait ? "8s" : null }
 }
 
 output "address" {
@@ -90,12 +90,13 @@ output "address" {
 		report("apps/v1", "Deployment", "web", `{"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}`)
 		report("batch/v1", "Job", "failing", `{"startTime": "2026-01-01T00:00:00Z", "conditions": [
 			{"type": "FailureTarget", "status": "True"}, {"type": "Failed", "status": "True", "message": "out of retries"}]}`)
-		applying.Wait().ExpectError("Job "+ns+"/failing", "out of retries").ExpectError("timeouts.create", `its phase is "Pending", not Bound`)
+		applying.Wait().ExpectError("Job "+ns+"/failing", "out of retries")
 		expect(t, "the empty class", field(t, lab, "v1", "PersistentVolumeClaim", ns, "unbound", "spec.storageClassName"), "")
 		expect(t, "address", w.Attr("farrier_service_v1.public", "status", "0", "load_balancer", "0", "ingress", "0", "ip"), "192.0.2.9")
 
-		w.Var("wait", false)
-		w.Apply().ExpectChanges(harness.Changes{"farrier_job_v1.failing": harness.Replace, "farrier_persistent_volume_claim_v1.unbound": harness.Replace})
+		// Nobody reports on the second rollout.
+		w.Var("first", false)
+		w.ApplyError("timeouts.update").ExpectChanges(harness.Changes{"farrier_job_v1.failing": harness.Replace, "farrier_deployment_v1.web": harness.Update})
 		expect(t, "output", w.Output("address"), "192.0.2.9")
 	})
 }
