@@ -97,6 +97,7 @@ output "address" {
 		// Nobody reports on the second rollout.
 		w.Var("first", false)
 		w.ApplyError("timeouts.update").ExpectChanges(harness.Changes{"farrier_job_v1.failing": harness.Replace, "farrier_deployment_v1.web": harness.Update})
+		w.ExpectPlan(harness.Changes{"farrier_deployment_v1.web": harness.Update})
 		expect(t, "output", w.Output("address"), "192.0.2.9")
 	})
 }

@@ -42,11 +42,12 @@ func (r *resource) apply(ctx context.Context, call *tfraw.Call, step string) {
 		if err == nil {
 			last, err = r.kind.Await(ctx, on.Client, c.planned, result.Live, isNew)
 		}
+		result.State.Unready = err != nil
 		return errors.Join(err, c.save(call, result, last, written))
 	})
 	if c.prior != nil && isNew {
 		left := site.Leave(ctx, r.timeout(call.Prior, "delete"), func(ctx context.Context, on *cluster.Cluster) error {
-			return r.remove(ctx, on.Client, c.stored.object)
+			return r.remove(ctx, call, on.Client, c.stored.object)
 		})
 		call.SaveOnError = call.SaveOnError && left
 	}
@@ -117,12 +118,16 @@ func (c *change) save(call *tfraw.Call, result object.Result, last *unstructured
 func (r *resource) Delete(ctx context.Context, call *tfraw.Call) {
 	if stored, ok := r.recall(call, r.read(call, call.Prior)); ok {
 		tfcluster.For(call).Destroy(ctx, r.timeout(call.Prior, "delete"), func(ctx context.Context, on *cluster.Cluster) error {
-			return r.remove(ctx, on.Client, stored.object)
+			return r.remove(ctx, call, on.Client, stored.object)
 		})
 	}
 }
 
-func (r *resource) remove(ctx context.Context, client *kube.Client, state object.State) error {
+func (r *resource) remove(ctx context.Context, call *tfraw.Call, client *kube.Client, state object.State) error {
 	state.Propagation = r.kind.Propagation
-	return r.engine.Delete(ctx, client, state)
+	warning, err := r.engine.Destroy(ctx, client, state)
+	if warning != "" {
+		call.Diagnostics.AddWarning("Original values lost", warning)
+	}
+	return err
 }

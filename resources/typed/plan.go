@@ -2,6 +2,7 @@ package typed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -26,7 +27,7 @@ type change struct {
 // forecast is what a plan has learnt from the cluster.
 type forecast struct {
 	found, missing bool // the state's object is there, or is not
-	stale          bool // it needs a write, although the configuration is as it was
+	stale          bool // it needs a write or a wait, although the configuration is as it was
 	frozen         bool // the server would not let its write-only values change
 }
 
@@ -56,6 +57,11 @@ func (r *resource) Plan(ctx context.Context, call *tfraw.Call) {
 		seen, err = c.look(ctx, on.Client, edited)
 		if seen.missing {
 			c.warnOfMissing(call, site, on)
+		}
+		// Terraform plans the update even under -replace, so an error would block the remedy too.
+		if blocked, ok := errors.AsType[*object.BlockedError](err); ok {
+			call.Diagnostics.AddWarning("Cannot update in place", blocked.Error()+" Without it, apply fails.")
+			return nil
 		}
 		return err
 	})
@@ -121,7 +127,7 @@ func (c *change) look(ctx context.Context, client *kube.Client, edited bool) (se
 			return seen, err
 		}
 		state, seen.found = &observed.State, true
-		seen.stale = !edited && c.kind.Shape().Drifted(c.prior, live, c.stored.memory)
+		seen.stale = c.stored.object.Unready || !edited && c.kind.Shape().Drifted(c.prior, live, c.stored.memory)
 	}
 	if !shape.Known(c.config) || !edited && !c.kind.HasWriteOnly() {
 		return seen, nil
