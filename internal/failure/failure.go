@@ -70,6 +70,15 @@ func Is(err error, kind Kind) bool {
 	return err != nil && Of(err).Kind == kind
 }
 
+// Dead reports whether err says that the server is away, and not just busy or without one of its APIs.
+func Dead(err error) bool {
+	if !Is(err, Unreachable) {
+		return false
+	}
+	classified := Of(err)
+	return classified.Outage || classified.Starting || !classified.Transient
+}
+
 // Unless gives nil for a failure of the given kind, and err otherwise.
 func Unless(err error, kind Kind) error {
 	if Is(err, kind) {

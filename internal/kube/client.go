@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -163,7 +164,10 @@ func (c *Client) roundTrip(ctx context.Context, request Request) (*http.Response
 	return c.transport.RoundTrip(outgoing)
 }
 
-// abandonable lets a cancelled request return although client-go cannot interrupt a hanging exec plugin.
+// A plugin may be waiting for somebody to log in through a browser.
+const pluginLimit = 3 * time.Minute
+
+// abandonable lets a request end although client-go cannot interrupt a hanging exec plugin.
 func abandonable(next http.RoundTripper) http.RoundTripper {
 	return endpoint.RoundTripper(func(request *http.Request) (*http.Response, error) {
 		type result struct {
@@ -178,6 +182,8 @@ func abandonable(next http.RoundTripper) http.RoundTripper {
 		select {
 		case r := <-done:
 			return r.reply, r.err
+		case <-time.After(pluginLimit):
+			return nil, failure.Outage(fmt.Errorf("no answer from the exec plugin within %s", pluginLimit))
 		case <-request.Context().Done():
 			return nil, failure.New(failure.Unreachable, "no answer from the exec plugin or the server: %w", context.Cause(request.Context()))
 		}

@@ -204,7 +204,7 @@ func (s *Site) cleanUp(ctx context.Context, timeout Timeout, work Work, moved bo
 	silent := errors.Is(ctx.Err(), context.DeadlineExceeded) && (on == nil || !on.Answered())
 	switch {
 	case err == nil, failure.Is(err, failure.Gone):
-	case policy == cluster.Forget && (silent || failure.Is(err, failure.Unreachable) && ctx.Err() == nil):
+	case policy == cluster.Forget && (silent || failure.Dead(err) && ctx.Err() == nil):
 		s.warnOnce("forgotten "+s.Prior.name(), "Cluster forgotten",
 			sentence(err)+"\n\nAs when_unreachable is \"forget\", its resources leave the state, and whatever they did stays on the cluster.")
 	case moved && undeclared(err):
