@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	tfjson "github.com/hashicorp/terraform-json"
-	"github.com/zclconf/go-cty/cty"
 
 	"terraform-provider-farrier/acctest/driver"
 	"terraform-provider-farrier/acctest/harness"
@@ -25,8 +24,11 @@ var exceptions = []struct{ pattern, reason string }{
 	{`template\.metadata\.(generation|resource_version|uid)`, "a template has none; they are always empty"},
 }
 
-// generic types take any kind, and are Farrier's own design.
-var generic = []string{"resource manifest", "data resource", "data resources"}
+// isTyped leaves out what is Farrier's own design: the types that take any kind, the provider block, and identities.
+func isTyped(name string) bool {
+	mode, _, _ := strings.Cut(name, " ")
+	return slices.Contains([]string{"resource", "data", "ephemeral"}, mode) && !slices.Contains([]string{"resource manifest", "data resource", "data resources"}, name)
+}
 
 func TestFarrierTakesTheArgumentsOfHashicorpsProvider(t *testing.T) {
 	t.Parallel()
@@ -45,32 +47,21 @@ func TestFarrierTakesTheArgumentsOfHashicorpsProvider(t *testing.T) {
 	arguments, taken := 0, 0
 	for _, path := range slices.Sorted(maps.Keys(theirs)) {
 		name, _, _ := strings.Cut(path, ".")
-		if slices.Contains(generic, name) {
+		if !isTyped(name) {
 			continue
 		}
 		want := theirs[path]
 		// The older SDK lists every id as an argument, but refuses a configuration that sets one.
-		want.argument = want.argument && path != name+".id"
+		want.Argument = want.Argument && path != name+".id"
 		got, found := ours[path]
-		problem := ""
-		switch {
-		case !found:
+		problem := got.Refuses(want)
+		if !found {
 			problem = "is missing"
-		case got.kind != want.kind:
-			problem = "is a " + got.kind + ", not a " + want.kind
-		case want.argument && !got.argument:
-			problem = "cannot be set"
-		case got.required && !want.required:
-			problem = "is required"
-		case want.sensitive && !got.sensitive:
-			problem = "is not sensitive"
-		case want.writeOnly != got.writeOnly:
-			problem = "differs in being write-only"
 		}
-		if want.argument {
+		if want.Argument {
 			arguments++
 		}
-		if want.argument && problem == "" {
+		if want.Argument && problem == "" {
 			taken++
 		}
 		if problem != "" && !excused(path) {
@@ -78,15 +69,8 @@ func TestFarrierTakesTheArgumentsOfHashicorpsProvider(t *testing.T) {
 		}
 	}
 
-	for _, path := range slices.Sorted(maps.Keys(ours)) {
-		name, _, _ := strings.Cut(path, ".")
-		_, shared := theirs[path]
-		parent := path[:strings.LastIndex(path, ".")]
-		_, parentShared := theirs[parent]
-		if parent == name {
-			_, parentShared = theirs[name+".id"]
-		}
-		if parentShared && !shared && ours[path].required && path != name+".cluster" && !slices.Contains(generic, name) {
+	for _, path := range ours.NewlyRequired(theirs) {
+		if name, _, _ := strings.Cut(path, "."); isTyped(name) && path != name+".cluster" {
 			t.Errorf("%s is required, and hashicorp's provider does not have it", path)
 		}
 	}
@@ -101,61 +85,13 @@ func TestFarrierTakesTheArgumentsOfHashicorpsProvider(t *testing.T) {
 	}
 }
 
-// node is an attribute or a block.
-type node struct {
-	kind                                     string
-	argument, required, sensitive, writeOnly bool
-}
-
-// bothSchemas asks the real binaries, and gives each schema by "resource name.path".
-func bothSchemas(t *testing.T) (ours, theirs map[string]node) {
+// bothSchemas asks the real binaries.
+func bothSchemas(t *testing.T) (ours, theirs driver.Outline) {
 	w := harness.New(t, tools.Terraform)
 	w.Config("provider \"farrier\" {}\nprovider \"kubernetes\" {}\n")
 	var all tfjson.ProviderSchemas
 	if err := json.Unmarshal([]byte(w.Run("providers", "schema", "-json").Stdout), &all); err != nil {
 		t.Fatal(err)
 	}
-	return flatten(all.Schemas[driver.Source]), flatten(all.Schemas["registry.terraform.io/hashicorp/kubernetes"])
-}
-
-func flatten(provider *tfjson.ProviderSchema) map[string]node {
-	nodes := map[string]node{}
-	for mode, types := range map[string]map[string]*tfjson.Schema{
-		"resource": provider.ResourceSchemas, "data": provider.DataSourceSchemas, "ephemeral": provider.EphemeralResourceSchemas,
-	} {
-		for name, schema := range types {
-			_, name, _ = strings.Cut(name, "_")
-			addBlock(nodes, mode+" "+name, schema.Block)
-		}
-	}
-	return nodes
-}
-
-func addBlock(nodes map[string]node, at string, block *tfjson.SchemaBlock) {
-	for name, attribute := range block.Attributes {
-		n := node{argument: attribute.Required || attribute.Optional, required: attribute.Required, sensitive: attribute.Sensitive, writeOnly: attribute.WriteOnly}
-		if nested := attribute.AttributeNestedType; nested != nil {
-			n.kind = string(nested.NestingMode) + " attribute"
-			addBlock(nodes, at+"."+name, &tfjson.SchemaBlock{Attributes: nested.Attributes})
-		} else {
-			n.kind = addType(nodes, at+"."+name, attribute.AttributeType)
-		}
-		nodes[at+"."+name] = n
-	}
-	for name, nested := range block.NestedBlocks {
-		nodes[at+"."+name] = node{kind: string(nested.NestingMode) + " block", argument: true, required: nested.MinItems > 0}
-		addBlock(nodes, at+"."+name, nested.Block)
-	}
-}
-
-// addType names a type. The fields of a list's objects become nodes, since a further field harms no reader.
-func addType(nodes map[string]node, at string, of cty.Type) string {
-	if !of.IsListType() || !of.ElementType().IsObjectType() {
-		kind, _ := of.MarshalJSON()
-		return string(kind)
-	}
-	for name, field := range of.ElementType().AttributeTypes() {
-		nodes[at+"."+name] = node{kind: addType(nodes, at+"."+name, field)}
-	}
-	return "list of objects"
+	return driver.OutlineOf(all.Schemas[driver.Source]), driver.OutlineOf(all.Schemas["registry.terraform.io/hashicorp/kubernetes"])
 }
