@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/ephemeral/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/objectvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
@@ -86,7 +87,10 @@ func (*clusterCredentials) Schema(ctx context.Context, _ ephemeral.SchemaRequest
 				Attributes: map[string]schema.Attribute{
 					"namespace": schema.StringAttribute{Optional: true, Validators: named, MarkdownDescription: "The account's namespace. Required."},
 					"name":      schema.StringAttribute{Optional: true, Validators: named, MarkdownDescription: "The account's name. Required."},
-					"audiences": schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Whom the token is for. Defaults to the API server."},
+					"audiences": schema.ListAttribute{
+						Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()},
+						MarkdownDescription: "Whom the token is for. Defaults to the API server.",
+					},
 					"server": schema.StringAttribute{
 						Optional: true, Validators: []validator.String{check(checkHTTPS)},
 						MarkdownDescription: "The API server's own URL, to give as `host`. Rancher's proxy takes an account's token only " +
