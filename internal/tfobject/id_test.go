@@ -1,4 +1,4 @@
-package manifest
+package tfobject
 
 import (
 	"strings"
@@ -8,7 +8,7 @@ import (
 )
 
 func TestAnImportIDNamesItsObjectOrItsMistake(t *testing.T) {
-	cluster, ref, err := parseID("cluster=fleet-default/prod, kind=Role,name=system:a=b,apiVersion=g.io/v1,namespace=n")
+	cluster, ref, err := ParseID("cluster=fleet-default/prod, kind=Role,name=system:a=b,apiVersion=g.io/v1,namespace=n")
 	if want := (kube.Ref{APIVersion: "g.io/v1", Kind: "Role", Namespace: "n", Name: "system:a=b"}); err != nil || cluster != "fleet-default/prod" || ref != want {
 		t.Errorf("got %q, %+v, %v", cluster, ref, err)
 	}
@@ -18,7 +18,7 @@ func TestAnImportIDNamesItsObjectOrItsMistake(t *testing.T) {
 		"cluster=a,api_version=v1,kind=A,name=a":       `"api_version=v1"`,
 		"cluster=a,apiVersion=v1,kind=A,name=a,name=b": `"name=b"`,
 	} {
-		if _, _, err := parseID(id); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := ParseID(id); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", id, err, want)
 		}
 	}
@@ -29,7 +29,7 @@ func FuzzAnAcceptedImportIDIsComplete(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, id string) {
-		if cluster, ref, err := parseID(id); err == nil && (cluster == "" || ref.APIVersion == "" || ref.Kind == "" || ref.Name == "") {
+		if cluster, ref, err := ParseID(id); err == nil && (cluster == "" || ref.APIVersion == "" || ref.Kind == "" || ref.Name == "") {
 			t.Fatalf("%q gave %q, %+v", id, cluster, ref)
 		}
 	})
