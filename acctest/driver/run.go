@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 
 	"terraform-provider-farrier/acctest/process"
@@ -50,12 +49,9 @@ type Command struct {
 
 	name           string
 	cmd            *exec.Cmd
-	stdout, stderr lockedBuffer
+	stdout, stderr bytes.Buffer
 	release        func() bool
 }
-
-// Stdout returns what the command has printed so far.
-func (c *Command) Stdout() string { return c.stdout.String() }
 
 // Wait waits for the end of the command.
 func (c *Command) Wait() (Result, error) {
@@ -66,21 +62,4 @@ func (c *Command) Wait() (Result, error) {
 		return result, fmt.Errorf("%s: %w\n%s", c.name, err, result.Text())
 	}
 	return result, nil
-}
-
-type lockedBuffer struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.String()
 }
