@@ -8,19 +8,28 @@ type kind struct {
 	existing string
 	// The resource's arguments are common and created at first, and then common and updated.
 	common, created, updated string
-	// rancher says how many clusters of its own the case needs in Rancher: LOCAL, and then the Harvester of CREDENTIAL.
-	rancher int
+	// inRancher gives the case clusters of its own in Rancher instead: LOCAL, and the Harvester of CREDENTIAL.
+	inRancher bool
 	// consumes says that destroy removes what was there at the start.
 	consumes bool
 }
 
 const (
 	onDeclared = `cluster = "LANE"` + "\n"
-
-	existingConfigMap = `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE}, data: {mode: theirs, level: theirs, other: theirs}}`
+	metadata   = `metadata {
+		namespace = "SPACE"
+		name      = "LANE"
+	}`
+	// Without keep_previous_token, a rotation also revokes.
+	guest = `
+		namespace           = "SPACE"
+		secret_namespace    = "SPACE"
+		guest_cluster_name  = "LANE"
+		keep_previous_token = false`
 )
 
-// Each update changes one value, takes one out and brings a new one, wherever the kind allows that.
+// Most updates change one value, take one out and bring a new one. Two change a write-only value and nothing else, so
+// that after a fault only the record can tell that there is work left.
 var kinds = []kind{
 	{
 		name: "patch", resource: "farrier_patch",
@@ -63,6 +72,17 @@ spec:
 		updated: `patch_wo = { stringData = { password = var.second, added = var.second } }`,
 	},
 	{
+		name: "patch_wo alone", resource: "farrier_patch",
+		existing: `{apiVersion: v1, kind: Secret, metadata: {namespace: SPACE, name: LANE}, data: {password: ORIGINAL}}`,
+		common: onDeclared + `
+			api_version = "v1"
+			kind        = "Secret"
+			namespace   = "SPACE"
+			name        = "LANE"`,
+		created: `patch_wo = { stringData = { password = var.first } }`,
+		updated: `patch_wo = { stringData = { password = var.second } }`,
+	},
+	{
 		name: "patch by selector", resource: "farrier_patch",
 		existing: `
 {apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE-leaves, labels: {first: LANE}}, data: {mode: a}}
@@ -95,10 +115,49 @@ spec:
 	},
 	{
 		name: "adopted manifest", resource: "farrier_manifest",
-		existing: existingConfigMap,
+		existing: `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE}, data: {mode: theirs, level: theirs, other: theirs}}`,
 		common:   onDeclared + `adopt = true`,
 		created:  `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "one", level = "one" } }`,
 		updated:  `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "two", added = "two" } }`,
+	},
+	{
+		name: "typed", resource: "farrier_config_map_v1",
+		common:  onDeclared + metadata,
+		created: `data = { mode = "one", level = "one" }`,
+		updated: `data = { mode = "two", added = "two" }`,
+	},
+	{
+		name: "typed data_wo", resource: "farrier_secret_v1",
+		common:  onDeclared + metadata,
+		created: `data_wo = { password = var.first }`,
+		updated: `data_wo = { password = var.second }`,
+	},
+	{
+		name: "Rancher secret", resource: "farrier_rancher_secret", inRancher: true,
+		common: `
+			cluster   = "LOCAL"
+			namespace = "SPACE"
+			name      = "LANE"`,
+		created: `data_wo = { password = var.first, key = var.first }`,
+		updated: `
+			data_wo             = { password = var.second, added = var.second }
+			authorized_clusters = ["guest"]`,
+	},
+	{
+		name: "Harvester declared", resource: "farrier_harvester_cloud_provider",
+		common: guest + `
+			harvester_cluster = "LANE"
+			rancher_cluster   = "LANE-rancher"`,
+		created: `rotate_when_changed = { n = 1 }`,
+		updated: `rotate_when_changed = { n = 2 }`,
+	},
+	{
+		name: "Harvester through Rancher", resource: "farrier_harvester_cloud_provider", inRancher: true,
+		common: guest + `
+			cloud_credential_id = "CREDENTIAL"
+			rancher_cluster     = "LOCAL"`,
+		created: `rotate_when_changed = { n = 1 }`,
+		updated: `rotate_when_changed = { n = 2 }`,
 	},
 	{
 		name: "node", resource: "farrier_node",

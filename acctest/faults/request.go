@@ -16,6 +16,8 @@ type Request struct {
 	Line string
 	// N counts the requests with this line, from one.
 	N int
+	// Writes says that it matters whether the server has acted on it.
+	Writes bool
 }
 
 func (r Request) String() string { return fmt.Sprintf("%s #%d", r.Line, r.N) }
@@ -68,7 +70,7 @@ func (t *tally) count(req *http.Request, body []byte, anonymise func(string) str
 		line += " (dry run)"
 	}
 	t.counts[line]++
-	t.requests = append(t.requests, Request{line, t.counts[line]})
+	t.requests = append(t.requests, Request{Line: line, N: t.counts[line], Writes: writes(req)})
 	return t.requests[len(t.requests)-1]
 }
 

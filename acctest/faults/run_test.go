@@ -33,7 +33,7 @@ func newRun(t *testing.T, w *harness.Workspace, lanes []*lane) *run {
 	for _, l := range lanes {
 		l.open(r.namespace)
 		r.lanes[l.name] = l
-		if l.kind.rancher > 0 {
+		if l.kind.inRancher {
 			r.settle(l, tenancy(t, tenants))
 			tenants++
 		}
@@ -89,7 +89,7 @@ func (r *run) configure(s step) {
 			fmt.Fprintf(&resources, "provider \"farrier\" {\nalias = %q\n%s}\n", l.name, rancher)
 		}
 		for _, name := range []string{"LANE", "LANE-rancher"} {
-			if l.kind.rancher == 0 && strings.Contains(l.kind.common, `cluster = "`+name+`"`) {
+			if !l.kind.inRancher && strings.Contains(l.kind.common, `"`+name+`"`) {
 				fmt.Fprintf(&clusters, "cluster {\ncluster_name = %q\nhost = %q\ncluster_ca_certificate = local.ca\ntoken = var.cluster_token\n}\n",
 					l.fill(name), r.proxy.Host(l.fill(name)))
 			}

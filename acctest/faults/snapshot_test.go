@@ -15,6 +15,8 @@ import (
 	"terraform-provider-farrier/internal/claim"
 )
 
+const tokenType = "kubernetes.io/service-account-token"
+
 // A snapshot has the objects of each lane as text, in which only what a fault has done differs between two lanes of one
 // kind. Field ownership, records and the content of Secrets are all in it.
 type snapshot map[string]string
@@ -35,7 +37,7 @@ func (r *run) snapshot() snapshot {
 	}
 	tokens := map[string][]string{}
 	for _, object := range objects {
-		if token := decodeSecret(r.t, object)["token"]; object.Object["type"] == "kubernetes.io/service-account-token" {
+		if token := decodeSecret(r.t, object)["token"]; object.Object["type"] == tokenType {
 			tokens[fmt.Sprint(token)] = append(tokens[fmt.Sprint(token)], object.GetName())
 		}
 	}
@@ -86,6 +88,15 @@ func describe(t *testing.T, object unstructured.Unstructured, tokens map[string]
 		delete(metadata, field)
 	}
 	managers, _ := metadata["managedFields"].([]any)
+	for _, entry := range managers {
+		delete(entry.(map[string]any), "time")
+	}
+	if object.Object["type"] == tokenType {
+		// The API server labels a token's Secret with the day of its last use.
+		delete(metadata, "labels")
+		managers = slices.DeleteFunc(managers, func(entry any) bool { return entry.(map[string]any)["manager"] == "kube-apiserver" })
+		metadata["managedFields"] = managers
+	}
 	slices.SortFunc(managers, func(a, b any) int {
 		key := func(entry any) string {
 			return fmt.Sprint(entry.(map[string]any)["manager"], entry.(map[string]any)["operation"])

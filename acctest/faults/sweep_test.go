@@ -2,7 +2,6 @@ package faults_test
 
 import (
 	"flag"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,38 +19,6 @@ var (
 	only = flag.String("kinds", "", "sweep only the kinds whose names match this pattern")
 )
 
-// An ordeal is a set of faults that can share a run, because it ends in the same way for all of them.
-type ordeal struct {
-	name   string
-	faults []faults.Fault
-	// end, if set, is done to the apply once every lane is held at its request.
-	end func(*harness.Command)
-}
-
-var (
-	silences = []faults.Fault{{Symptom: faults.Silence}, {Symptom: faults.Silence, Acted: true}}
-
-	ordeals = []ordeal{
-		{name: "failed", faults: passingAndLasting(
-			faults.Fault{Symptom: faults.Reset}, faults.Fault{Symptom: faults.Reset, Acted: true},
-			faults.Fault{Symptom: faults.Throttled}, faults.Fault{Symptom: faults.Internal, Acted: true},
-			faults.Fault{Symptom: faults.Internal}, faults.Fault{Symptom: faults.Unavailable},
-			faults.Fault{Symptom: faults.Page}, faults.Fault{Symptom: faults.Expired},
-		)},
-		{name: "killed", faults: silences, end: func(apply *harness.Command) { apply.KillChildren() }},
-		{name: "interrupted", faults: silences, end: func(apply *harness.Command) { apply.Interrupt() }},
-	}
-)
-
-func passingAndLasting(passing ...faults.Fault) []faults.Fault {
-	both := slices.Clone(passing)
-	for _, fault := range passing {
-		fault.Lasts = true
-		both = append(both, fault)
-	}
-	return both
-}
-
 // lanesPerRun is about where a CLI's work on each resource, which grows with their number, outweighs that of starting it.
 const lanesPerRun = 80
 
@@ -62,7 +29,11 @@ func TestOneCleanApplyMakesGoodAnyFault(t *testing.T) {
 		var cases atomic.Int64
 		t.Cleanup(func() { t.Logf("%d cases over %d kinds of resource", cases.Load(), len(controls)) })
 		for _, o := range ordeals {
-			for lanes := range slices.Chunk(o.lanes(controls), lanesPerRun) {
+			choose := o.sample
+			if *all {
+				choose = o.everything
+			}
+			for lanes := range slices.Chunk(choose(controls), lanesPerRun) {
 				t.Run(o.name, func(t *testing.T) {
 					t.Parallel()
 					r := newRun(t, harness.New(t, w.CLI), lanes)
@@ -113,34 +84,6 @@ func rehearse(t *testing.T, w *harness.Workspace) map[*kind]*control {
 	}
 	return controls
 }
-
-// lanes gives a lane to each fault at each kind's nth request of all three steps. The sample has one of the faults
-// for each n, in turn, and counts from the end, where the writes are.
-func (o ordeal) lanes(controls map[*kind]*control) (lanes []*lane) {
-	turn := 0
-	for _, k := range slices.SortedFunc(maps.Keys(controls), func(a, b *kind) int { return strings.Compare(a.name, b.name) }) {
-		for n := 1; *all || n <= sampleDepth; n++ {
-			var targets [steps]faults.Request
-			for s, requests := range controls[k].requests {
-				if n <= len(requests) {
-					targets[s] = requests[len(requests)-n]
-				}
-			}
-			if targets == [steps]faults.Request{} {
-				break
-			}
-			for i, fault := range o.faults {
-				if *all || i == turn%len(o.faults) {
-					lanes = append(lanes, &lane{kind: k, fault: fault, targets: targets})
-				}
-			}
-			turn++
-		}
-	}
-	return lanes
-}
-
-const sampleDepth = 3
 
 // endure runs a step with its faults and then without, and gives the number of faults that struck.
 func (r *run) endure(s step, o ordeal, controls map[*kind]*control) (cases int64) {

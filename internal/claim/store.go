@@ -151,8 +151,8 @@ func (l *Ledger) Drift(id string) []string {
 }
 
 // Stale reports whether the holder's write-only values must be written, or taken back: they were never written or
-// their record is lost, somebody changed them, the version changed, or, without a version, the values did.
-// The ledger must have been read with its companion.
+// their record is lost, their last write was cut short, somebody changed them, the version changed, or, without a
+// version, the values did. The ledger must have been read with its companion.
 func (l *Ledger) Stale(holder Holder) bool {
 	h := l.Holding(holder.ID)
 	if written := h != nil && h.WriteOnly != ""; !written || holder.WriteOnly == nil {
@@ -160,7 +160,7 @@ func (l *Ledger) Stale(holder Holder) bool {
 	}
 	return holder.Version != h.Version ||
 		holder.Version == "" && !h.Wrote(holder.WriteOnly) ||
-		slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Secret && !h.holds(c, l.object) })
+		slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Secret && (len(c.Previous) > 0 || !h.holds(c, l.object)) })
 }
 
 // Carry copies the live values of the holder's write-only claims into desired, since a server-side apply that left
