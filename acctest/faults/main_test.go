@@ -37,6 +37,7 @@ var tenancies struct {
 }
 
 // tenancy gives the words for the nth pair of clusters in Rancher. Runs share them, since each has a fork of its own.
+// They go by id: a lookup by name lists them all, which on a busy machine outlasts the provider's wait for a first answer.
 func tenancy(t *testing.T, n int) []string {
 	t.Helper()
 	r, err := root()
@@ -51,7 +52,7 @@ func tenancy(t *testing.T, n int) []string {
 		must(t, err)
 		credential, err := r.AddCloudCredential(t.Context(), "harvester-"+number, harvester)
 		must(t, err)
-		tenancies.made = append(tenancies.made, []string{"LOCAL", local.Name, "RANCHER", local.ID, "HARVESTER", harvester.ID, "CREDENTIAL", credential})
+		tenancies.made = append(tenancies.made, []string{"LOCAL", local.ID, "HARVESTER", harvester.ID, "CREDENTIAL", credential})
 	}
 	return tenancies.made[n]
 }
