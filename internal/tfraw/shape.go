@@ -53,10 +53,11 @@ func Computed(name string, kind tftypes.Type, description string) *tfprotov6.Sch
 	return &tfprotov6.SchemaAttribute{Name: name, Type: kind, Computed: true, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
 }
 
-// WriteOnly declares an optional, sensitive, write-only attribute. It must be at the top level.
+// WriteOnly declares an optional, write-only attribute. It must be at the top level. It is not marked sensitive:
+// the CLI never has its value to show, and the mark would make it walk every instance's state again at each step.
 func WriteOnly(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
 	attribute := Optional(name, kind, description)
-	attribute.WriteOnly, attribute.Sensitive = true, true
+	attribute.WriteOnly = true
 	return attribute
 }
 
