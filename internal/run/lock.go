@@ -1,0 +1,38 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"terraform-provider-farrier/internal/kube"
+)
+
+// lockKey leaves out the API version, since each version of a kind shows the same objects. A client stands for its
+// cluster, which a URL does not: every RKE2 behind SSH has the same one.
+type lockKey struct {
+	cluster               *kube.Client
+	kind, namespace, name string
+}
+
+// locks holds a channel for each lockKey, which is full while the lock is held.
+var locks sync.Map
+
+// Lock makes the resources of this run, of whatever type, take turns at an object. It is not reentrant. The ref must
+// have the namespace that the server uses. waited says that another has had the object meanwhile.
+func Lock(ctx context.Context, cluster *kube.Client, ref kube.Ref) (unlock func(), waited bool, err error) {
+	stored, _ := locks.LoadOrStore(lockKey{cluster, ref.Kind, ref.Namespace, ref.Name}, make(chan struct{}, 1))
+	held := stored.(chan struct{})
+	unlock = func() { <-held }
+	select {
+	case held <- struct{}{}:
+		return unlock, false, nil
+	default:
+	}
+	select {
+	case held <- struct{}{}:
+		return unlock, true, nil
+	case <-ctx.Done():
+		return nil, true, fmt.Errorf("cluster %q: another resource is still working on %s: %w", cluster.Name(), ref, context.Cause(ctx))
+	}
+}
