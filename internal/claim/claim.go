@@ -1,6 +1,6 @@
 // Package claim remembers what Farrier wants of an object that it shares with others, and what that displaced.
 //
-// A [Claim] says that a [Path] has a value, exists, or is absent. The record says who holds each claim, how to
+// A [Claim] says that a path has a value, exists, or is absent. The record says who holds each claim, how to
 // recognise what was written, and what was there before. It lives in the cluster: plain paths in an annotation on the
 // object, and secret ones in a companion Secret. A [Store] reads both into a [Ledger], which answers questions about
 // drift, and an [Edit] changes object and record in an order that survives being cut short at any request.
@@ -11,6 +11,8 @@ package claim
 import (
 	"maps"
 	"slices"
+
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // Op is what a claim wants of its path.
@@ -27,7 +29,7 @@ const (
 
 // Claim is one thing that a holder wants of an object.
 type Claim struct {
-	Path  Path
+	Path  objectpath.Path
 	Op    Op
 	Value any
 	// Secret marks a claim that comes from a write-only argument. A Secret's data is kept as secret without it.
@@ -35,7 +37,7 @@ type Claim struct {
 }
 
 // String names the claim's path without giving away a write-only value.
-func (c Claim) String() string { return c.Path.format(c.Secret) }
+func (c Claim) String() string { return c.Path.Format(c.Secret) }
 
 // Holder is a resource that holds claims.
 type Holder struct {
@@ -62,9 +64,9 @@ type Holder struct {
 	// Force takes paths from other holders that want something else of them.
 	Force bool
 	// Pins are the holder's own notes of which list entry a position meant when it was first resolved.
-	Pins map[string]Path
+	Pins map[string]objectpath.Path
 	// Added are paths that count as absent before the holder came, because it takes over from whoever added them.
-	Added []Path
+	Added []objectpath.Path
 
 	// applies says that its own writes are server-side applies.
 	applies bool
@@ -78,14 +80,14 @@ func Leaves(document map[string]any, secret bool) []Claim {
 	return appendLeaves(nil, nil, document, secret)
 }
 
-func appendLeaves(claims []Claim, path Path, value any, secret bool) []Claim {
+func appendLeaves(claims []Claim, path objectpath.Path, value any, secret bool) []Claim {
 	switch value := value.(type) {
 	case nil:
 		return append(claims, Claim{Path: path, Op: Absent, Secret: secret})
 	case map[string]any:
 		before := len(claims)
 		for _, name := range slices.Sorted(maps.Keys(value)) {
-			if !path.endsInKey(name) {
+			if !path.EndsInKey(name) {
 				claims = appendLeaves(claims, path.Field(name), value[name], secret)
 			}
 		}
@@ -94,26 +96,12 @@ func appendLeaves(claims []Claim, path Path, value any, secret bool) []Claim {
 		}
 		return claims
 	case []any:
-		if len(value) > 0 && Named(value) {
+		if len(value) > 0 && objectpath.Named(value) {
 			for _, entry := range value {
-				claims = appendLeaves(claims, path.Key(KeyOf(entry, []string{"name"})), entry, secret)
+				claims = appendLeaves(claims, path.Key(objectpath.KeyOf(entry, []string{"name"})), entry, secret)
 			}
 			return claims
 		}
 	}
 	return append(claims, Claim{Path: path, Value: value, Secret: secret})
-}
-
-// Named reports whether every entry of list is a map with a name of its own.
-func Named(list []any) bool {
-	seen := make(map[string]bool, len(list))
-	for _, entry := range list {
-		fields, _ := entry.(map[string]any)
-		name, ok := fields["name"].(string)
-		if !ok || seen[name] {
-			return false
-		}
-		seen[name] = true
-	}
-	return true
 }

@@ -13,12 +13,13 @@ import (
 
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // CompanionType is the type of the Secrets that hold records.
 const CompanionType = "farrier.io/record"
 
-var companionData = Fields("data", "record")
+var companionData = objectpath.Fields("data", "record")
 
 // companionRef goes by uid, so that an object that is made again does not meet its predecessor's record.
 func (l *Ledger) companionRef() kube.Ref {

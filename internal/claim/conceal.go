@@ -4,26 +4,28 @@ import (
 	"fmt"
 	"slices"
 
+	"terraform-provider-farrier/internal/objectpath"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Confidential reports whether path leads to the content of a Secret, of which kubectl keeps a copy in an annotation.
-func Confidential(object map[string]any, path Path) bool {
+func Confidential(object map[string]any, path objectpath.Path) bool {
 	return object["kind"] == "Secret" && object["apiVersion"] == "v1" && (path[0].Name == "data" || path[0].Name == "stringData" ||
-		path.Overlaps(Fields("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")))
+		path.Overlaps(objectpath.Fields("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")))
 }
 
 // concealed gives the paths of the write-only claims, each cut short where it would itself give a value away.
-func concealed(claims []Held, object map[string]any) []Path {
-	var paths []Path
+func concealed(claims []Held, object map[string]any) []objectpath.Path {
+	var paths []objectpath.Path
 	for _, c := range claims {
 		if !c.Secret || c.Op == Absent || Confidential(object, c.Path) {
 			continue
 		}
 		path := c.Path
-		if i := slices.IndexFunc(path, func(s Step) bool {
-			return s.Kind == TextStep || s.InList() && (len(s.Key) != 1 || s.Key["name"] == nil)
+		if i := slices.IndexFunc(path, func(s objectpath.Step) bool {
+			return s.Kind == objectpath.TextStep || s.InList() && (len(s.Key) != 1 || s.Key["name"] == nil)
 		}); i >= 0 {
 			path = path[:i]
 		}
@@ -57,7 +59,7 @@ func Conceal(object map[string]any) (map[string]any, error) {
 }
 
 // Hides reports whether the live value at path may be a secret, which must be neither shown nor stored.
-func (l *Ledger) Hides(path Path) bool {
+func (l *Ledger) Hides(path objectpath.Path) bool {
 	return Confidential(l.object, path) || slices.ContainsFunc(l.whole, func(h *Holding) bool {
 		return slices.ContainsFunc(h.Conceals, path.Overlaps) ||
 			slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Hidden && c.Path.Overlaps(path) })

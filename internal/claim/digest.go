@@ -21,13 +21,3 @@ func canonical(value any) []byte {
 	encoded, _ := json.Marshal(value)
 	return encoded
 }
-
-func isEmpty(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return len(value) == 0
-	case []any:
-		return len(value) == 0
-	}
-	return value == nil
-}

@@ -9,9 +9,10 @@ import (
 	"pgregory.net/rapid"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
-func row(id string) claim.Path { return inText.Key(map[string]any{"id": id}) }
+func row(id string) objectpath.Path { return inText.Key(map[string]any{"id": id}) }
 
 func TestARowThatChangesWhileAnotherIsAddedKeepsItsLayout(t *testing.T) {
 	object := map[string]any{"text": "- v: x # why\n  id: a\n- {id: b}\n"}
@@ -25,13 +26,13 @@ func TestClaimsGiveTheSameDocumentsTogetherAsOneByOne(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
-	inOther := claim.Fields("other").Then(claim.Step{Kind: claim.TextStep, Base64: true})
+	inOther := objectpath.Fields("other").Then(objectpath.Step{Kind: objectpath.TextStep, Base64: true})
 	choices := []claim.Claim{
-		{Path: claim.Fields("text"), Value: "- id: b # replaced\n"}, {Path: claim.Fields("text"), Op: claim.Absent}, {Path: inText, Op: claim.Absent},
-		{Path: inOther.Field("a"), Value: "x"}, {Path: inOther.Field("a"), Op: claim.Absent}, {Path: claim.Fields("plain"), Value: "x"},
+		{Path: objectpath.Fields("text"), Value: "- id: b # replaced\n"}, {Path: objectpath.Fields("text"), Op: claim.Absent}, {Path: inText, Op: claim.Absent},
+		{Path: inOther.Field("a"), Value: "x"}, {Path: inOther.Field("a"), Op: claim.Absent}, {Path: objectpath.Fields("plain"), Value: "x"},
 	}
 	for _, id := range []string{"a", "b", "c"} {
-		nested := row(id).Field("values").Then(claim.Step{Kind: claim.TextStep}).Field("depth")
+		nested := row(id).Field("values").Then(objectpath.Step{Kind: objectpath.TextStep}).Field("depth")
 		choices = append(choices, claim.Claim{Path: row(id), Op: claim.Present}, claim.Claim{Path: row(id), Op: claim.Absent},
 			claim.Claim{Path: row(id).Field("v"), Value: id}, claim.Claim{Path: nested, Value: int64(2)})
 	}
@@ -47,7 +48,7 @@ func TestClaimsGiveTheSameDocumentsTogetherAsOneByOne(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		for _, path := range []claim.Path{inText, inOther, claim.Fields("plain")} {
+		for _, path := range []objectpath.Path{inText, inOther, objectpath.Fields("plain")} {
 			got, _ := path.Get(together)
 			if want, _ := path.Get(apart); !cmp.Equal(got, want) {
 				t.Fatalf("%s is %v, not %v", path, got, want)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-farrier/internal/objectpath"
+
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -14,7 +16,7 @@ type ConflictError struct {
 	// Paths are safe to show.
 	Paths []string
 	// Holders gives the same paths by the id of who holds them.
-	Holders map[string][]Path
+	Holders map[string][]objectpath.Path
 }
 
 func (e *ConflictError) Error() string {
@@ -87,7 +89,7 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 	return others.with(next), nil
 }
 
-func without(object map[string]any, paths []Path) map[string]any {
+func without(object map[string]any, paths []objectpath.Path) map[string]any {
 	object = runtime.DeepCopyJSON(object)
 	for _, path := range paths {
 		// Only a document that cannot be rewritten fails, and then the path counts as an original.
@@ -99,7 +101,7 @@ func without(object map[string]any, paths []Path) map[string]any {
 // yieldTo finds the claims that the newcomer's write would break, and with force drops them.
 func (r record) yieldTo(newcomer *Holding, force bool, before, after map[string]any) (record, error) {
 	var paths []string
-	holders := map[string][]Path{}
+	holders := map[string][]objectpath.Path{}
 	for _, other := range r {
 		kept := *other
 		kept.Claims = slices.DeleteFunc(slices.Clone(other.Claims), func(theirs Held) bool {
@@ -136,21 +138,21 @@ func (r record) yieldTo(newcomer *Holding, force bool, before, after map[string]
 func (r record) containers(h *Holding, pristine, before, after map[string]any) []container {
 	var noted Holding
 	// bare is after without the claimed values, which leaves what the server added.
-	bare := editor{object: runtime.DeepCopyJSON(after)}
+	bare := objectpath.NewEditor(runtime.DeepCopyJSON(after))
 	for _, c := range slices.Backward(h.Claims) {
 		if c.Op == Equal {
-			_ = bare.remove(c.Path)
+			_ = bare.Remove(c.Path)
 		}
 	}
 	for _, c := range h.Claims {
 		for depth := 1; depth <= len(c.Path); depth++ {
 			path := c.Path[:depth]
-			if depth == len(c.Path) && c.Op != Present || path[depth-1].Kind == TextStep && depth == len(c.Path) || noted.container(path) != nil {
+			if depth == len(c.Path) && c.Op != Present || path[depth-1].Kind == objectpath.TextStep && depth == len(c.Path) || noted.container(path) != nil {
 				continue
 			}
 			note := r.inherited(h.ID, path)
 			original, found := path.Get(pristine)
-			if _, exists := path.Get(after); exists && !found && path[depth-1].Kind != TextStep {
+			if _, exists := path.Get(after); exists && !found && path[depth-1].Kind != objectpath.TextStep {
 				note.Made = true
 			}
 			if depth < len(c.Path) && !note.Made {
@@ -163,15 +165,15 @@ func (r record) containers(h *Holding, pristine, before, after map[string]any) [
 	var notes []container
 	for _, note := range deepestFirst(noted.Containers) {
 		if note.Made {
-			now, _ := bare.get(note.Path)
+			now, _ := bare.Get(note.Path)
 			was, _ := note.Path.Get(before)
 			if _, isMap := now.(map[string]any); isMap {
 				theirs := filler(was)
 				added := slices.DeleteFunc(filler(now), func(leaf string) bool { return slices.Contains(theirs, leaf) })
-				identity := filler(note.Path[len(note.Path)-1].blank())
+				identity := filler(note.Path[len(note.Path)-1].Blank())
 				note.Filler = slices.Compact(slices.Sorted(slices.Values(slices.Concat(note.Filler, added, identity))))
 			}
-			_ = bare.remove(note.Path)
+			_ = bare.Remove(note.Path)
 		}
 		if note.Made || note.Order != nil || note.Text != nil {
 			notes = append(notes, note)
@@ -181,7 +183,7 @@ func (r record) containers(h *Holding, pristine, before, after map[string]any) [
 }
 
 // inherited is what the holder, or else anyone, has noted of path already.
-func (r record) inherited(id string, path Path) container {
+func (r record) inherited(id string, path objectpath.Path) container {
 	for _, h := range append(record{r.find(id)}, r...) {
 		if note := h.container(path); note != nil {
 			return *note
@@ -192,10 +194,10 @@ func (r record) inherited(id string, path Path) container {
 
 // remember notes the original of a text, and the order of a list that is about to lose it. into is the step that
 // claims take from the container.
-func (c *container) remember(into Step, original any, after map[string]any) {
+func (c *container) remember(into objectpath.Step, original any, after map[string]any) {
 	switch original := original.(type) {
 	case string:
-		if into.Kind == TextStep && c.Text == nil {
+		if into.Kind == objectpath.TextStep && c.Text == nil {
 			c.Text = &original
 		}
 	case []any:

@@ -1,6 +1,10 @@
 package claim
 
-import "slices"
+import (
+	"slices"
+
+	"terraform-provider-farrier/internal/objectpath"
+)
 
 // order is a list's entries as they once stood, by digests of their identities.
 type order struct {
@@ -19,7 +23,7 @@ func (o *order) identify(list []any) []string {
 	identities := make([]string, len(list))
 	for i, entry := range list {
 		if len(o.Keys) > 0 {
-			entry = KeyOf(entry, o.Keys)
+			entry = objectpath.KeyOf(entry, o.Keys)
 		}
 		identities[i] = Fingerprint(entry)[:8]
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-farrier/internal/objectpath"
+
 	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
@@ -21,7 +23,7 @@ type owner struct {
 	Fields      fieldSet `json:"fields"`
 }
 
-var managedFields = Fields("metadata", "managedFields")
+var managedFields = objectpath.Fields("metadata", "managedFields")
 
 func managers(object map[string]any) []any {
 	value, _ := managedFields.Get(object)
@@ -47,7 +49,7 @@ func (h *Holding) writesAs(o owner) bool {
 }
 
 // foreignOwners are the managers of path, other than those of the holders.
-func (r record) foreignOwners(object map[string]any, path Path) []owner {
+func (r record) foreignOwners(object map[string]any, path objectpath.Path) []owner {
 	var owners []owner
 	for _, entry := range managers(object) {
 		o := ownerOf(entry)
@@ -62,13 +64,13 @@ func (r record) foreignOwners(object map[string]any, path Path) []owner {
 }
 
 // AppliedOnlyBy reports whether path is owned by a server-side apply of the manager, and by nobody else.
-func (l *Ledger) AppliedOnlyBy(manager string, path Path) bool {
+func (l *Ledger) AppliedOnlyBy(manager string, path objectpath.Path) bool {
 	owners := l.whole.foreignOwners(l.object, path)
 	return len(owners) == 1 && owners[0].Manager == manager && owners[0].Operation == "Apply"
 }
 
 // originalOwners adds those that other claims have displaced from path, as one on the same atomic list does.
-func (r record) originalOwners(object map[string]any, path Path) []owner {
+func (r record) originalOwners(object map[string]any, path objectpath.Path) []owner {
 	owners := r.foreignOwners(object, path)
 	for _, h := range r {
 		for _, c := range h.Claims {
@@ -88,13 +90,13 @@ func (r record) originalOwners(object map[string]any, path Path) []owner {
 }
 
 // cut divides set into what concerns path and the rest. Either is nil if it has nothing. value is what set describes.
-func cut(set fieldSet, value any, path Path) (inside, rest fieldSet) {
+func cut(set fieldSet, value any, path objectpath.Path) (inside, rest fieldSet) {
 	if len(path) == 0 || len(set) == 0 {
 		return set, nil
 	}
 	child, found := path[0].Get(value)
 	if !found && path[0].InList() {
-		child = path[0].blank()
+		child = path[0].Blank()
 	}
 	name := memberName(set, path[0], child)
 	branch, isMember := set[name].(fieldSet)
@@ -124,8 +126,8 @@ func cut(set fieldSet, value any, path Path) (inside, rest fieldSet) {
 	return inside, rest
 }
 
-func memberName(set fieldSet, step Step, entry any) string {
-	if step.Kind == FieldStep {
+func memberName(set fieldSet, step objectpath.Step, entry any) string {
+	if step.Kind == objectpath.FieldStep {
 		return "f:" + step.Name
 	}
 	for name := range set {
@@ -136,20 +138,20 @@ func memberName(set fieldSet, step Step, entry any) string {
 	return ""
 }
 
-func parseMember(name string) (Step, bool) {
+func parseMember(name string) (objectpath.Step, bool) {
 	switch prefix, rest, _ := strings.Cut(name, ":"); prefix {
 	case "f":
-		return Step{Name: rest}, true
+		return objectpath.Step{Name: rest}, true
 	case "k":
-		step := Step{Kind: KeyStep}
+		step := objectpath.Step{Kind: objectpath.KeyStep}
 		err := kjson.Unmarshal([]byte(rest), &step.Key)
 		return step, err == nil
 	case "v":
-		step := Step{Kind: EntryStep}
+		step := objectpath.Step{Kind: objectpath.EntryStep}
 		err := kjson.Unmarshal([]byte(rest), &step.Entry)
 		return step, err == nil
 	}
-	return Step{}, false
+	return objectpath.Step{}, false
 }
 
 func unite(a, b fieldSet) fieldSet {
@@ -212,11 +214,11 @@ func (h *Holding) handBack(object map[string]any, restored []Held, leaving bool)
 // Owned compiles what a manager has applied to object into claims on the values that object has.
 func Owned(object map[string]any, manager string) []Claim {
 	var claims []Claim
-	var walk func(path Path, set fieldSet)
-	walk = func(path Path, set fieldSet) {
+	var walk func(path objectpath.Path, set fieldSet)
+	walk = func(path objectpath.Path, set fieldSet) {
 		before := len(claims)
 		for _, name := range slices.Sorted(maps.Keys(set)) {
-			if step, ok := parseMember(name); ok && (step.Kind != FieldStep || !path.endsInKey(step.Name)) {
+			if step, ok := parseMember(name); ok && (step.Kind != objectpath.FieldStep || !path.EndsInKey(step.Name)) {
 				branch, _ := set[name].(fieldSet)
 				walk(path.Then(step), branch)
 			}
@@ -225,7 +227,7 @@ func Owned(object map[string]any, manager string) []Claim {
 		if len(claims) > before || len(path) == 0 || !found {
 			return
 		}
-		if _, isMap := value.(map[string]any); isMap && (isEmpty(value) || path[len(path)-1].Kind == KeyStep) {
+		if _, isMap := value.(map[string]any); isMap && (objectpath.IsEmpty(value) || path[len(path)-1].Kind == objectpath.KeyStep) {
 			claims = append(claims, Claim{Path: path, Op: Present})
 		} else {
 			claims = append(claims, Claim{Path: path, Value: value})

@@ -9,6 +9,7 @@ import (
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"terraform-provider-farrier/internal/objectpath"
 	"terraform-provider-farrier/internal/versioned"
 )
 
@@ -33,7 +34,7 @@ type Holding struct {
 	Annotated bool `json:"annotated,omitempty"`
 
 	// Conceals tells readers who cannot see the companion where the object holds write-only values.
-	Conceals []Path `json:"conceals,omitempty"`
+	Conceals []objectpath.Path `json:"conceals,omitempty"`
 
 	// These four are only ever in the companion. Revision is new with each write of write-only values, and says
 	// nothing of them.
@@ -42,9 +43,9 @@ type Holding struct {
 	WriteOnly string `json:"writeOnly,omitempty"`
 	Version   string `json:"version,omitempty"`
 
-	Pins       map[string]Path `json:"pins,omitempty"`
-	Claims     []Held          `json:"claims,omitempty"`
-	Containers []container     `json:"containers,omitempty"`
+	Pins       map[string]objectpath.Path `json:"pins,omitempty"`
+	Claims     []Held                     `json:"claims,omitempty"`
+	Containers []container                `json:"containers,omitempty"`
 
 	// apart says that all of it is in the companion.
 	apart bool
@@ -52,9 +53,9 @@ type Holding struct {
 
 // Held is a claim as the record has it.
 type Held struct {
-	Path   Path `json:"path"`
-	Op     Op   `json:"op,omitempty"`
-	Secret bool `json:"writeOnly,omitempty"`
+	Path   objectpath.Path `json:"path"`
+	Op     Op              `json:"op,omitempty"`
+	Secret bool            `json:"writeOnly,omitempty"`
 	// Hidden claims are the write-only ones and those on a Secret's data. Their digests are salted.
 	Hidden bool `json:"hidden,omitempty"`
 
@@ -70,7 +71,7 @@ type Held struct {
 
 // container is what undo must know of a map, list, entry or text that claims lead through.
 type container struct {
-	Path Path `json:"path"`
+	Path objectpath.Path `json:"path"`
 	// Made says that it was not there before. It goes when no more is left in it than Filler, which are digests of
 	// its identity and of the defaults that the server added.
 	Made   bool     `json:"made,omitempty"`
@@ -82,7 +83,7 @@ type container struct {
 }
 
 // String names the claim's path without giving away a secret.
-func (c Held) String() string { return c.Path.format(c.Hidden) }
+func (c Held) String() string { return c.Path.Format(c.Hidden) }
 
 // sign is how the holding recognises the value that object has at the claim's path.
 func (h *Holding) sign(c Held, object map[string]any) string {
@@ -106,7 +107,7 @@ func (h *Holding) holds(c Held, object map[string]any) bool {
 // Wrote reports whether the holder's last write-only input was the given one.
 func (h *Holding) Wrote(writeOnly any) bool { return digest(h.Salt, writeOnly) == h.WriteOnly }
 
-func (h *Holding) claim(path Path) *Held {
+func (h *Holding) claim(path objectpath.Path) *Held {
 	if h != nil {
 		if i := slices.IndexFunc(h.Claims, func(c Held) bool { return c.Path.Equal(path) }); i >= 0 {
 			return &h.Claims[i]
@@ -115,7 +116,7 @@ func (h *Holding) claim(path Path) *Held {
 	return nil
 }
 
-func (h *Holding) container(path Path) *container {
+func (h *Holding) container(path objectpath.Path) *container {
 	if h != nil {
 		if i := slices.IndexFunc(h.Containers, func(c container) bool { return c.Path.Equal(path) }); i >= 0 {
 			return &h.Containers[i]
@@ -261,7 +262,7 @@ func decode(text, uid string) (record, error) {
 }
 
 func damaged(h *Holding) bool {
-	rootless := func(p Path) bool { return len(p) == 0 || p[0].Kind != FieldStep }
+	rootless := func(p objectpath.Path) bool { return len(p) == 0 || p[0].Kind != objectpath.FieldStep }
 	return h == nil ||
 		slices.ContainsFunc(h.Claims, func(c Held) bool { return rootless(c.Path) }) ||
 		slices.ContainsFunc(h.Conceals, rootless) ||

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"terraform-provider-farrier/internal/objectpath"
+
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -16,16 +18,16 @@ type release struct {
 	always bool
 
 	before map[string]any
-	edited *editor
+	edited *objectpath.Editor
 	// returned counts the entries that were put back at the end of each list.
 	returned map[string]int
 }
 
 // run gives a copy of object with the claims undone, and those of them whose paths have their originals again.
 func (r release) run(object map[string]any) (map[string]any, []Held, error) {
-	r.before, r.edited, r.returned = object, &editor{object: runtime.DeepCopyJSON(object)}, map[string]int{}
+	r.before, r.edited, r.returned = object, objectpath.NewEditor(runtime.DeepCopyJSON(object)), map[string]int{}
 	if r.holding.NoUndo {
-		return r.edited.object, nil, nil
+		return r.edited.Object(), nil, nil
 	}
 	var restored []Held
 	// Backwards, so that the second of two equal entries goes before the first.
@@ -43,7 +45,7 @@ func (r release) run(object map[string]any) (map[string]any, []Held, error) {
 			return nil, nil, fmt.Errorf("giving back %s: %w", c.Path.Outline(), err)
 		}
 	}
-	return r.edited.object, restored, r.edited.close()
+	return r.edited.Object(), restored, r.edited.Close()
 }
 
 func (r release) mayUndo(c Held) bool {
@@ -70,23 +72,23 @@ func (r release) mayUndo(c Held) bool {
 
 func (r release) undo(c Held) error {
 	switch {
-	case c.Op == Present || c.isOriginal(r.edited.get(c.Path)):
+	case c.Op == Present || c.isOriginal(r.edited.Get(c.Path)):
 		return nil
 	case len(c.Original) == 0:
-		if err := r.edited.remove(c.Path); err != nil {
+		if err := r.edited.Remove(c.Path); err != nil {
 			return err
 		}
 	default:
 		last := len(c.Path) - 1
-		if _, found := r.edited.get(c.Path); !found && c.Path[last].InList() {
+		if _, found := r.edited.Get(c.Path); !found && c.Path[last].InList() {
 			r.returned[c.Path[:last].String()]++
 		}
 		// Where the shape of the object has changed under the claim, there is nowhere to put the original.
-		_ = r.edited.set(c.Path, runtime.DeepCopyJSONValue(c.Original[0]))
+		_ = r.edited.Set(c.Path, runtime.DeepCopyJSONValue(c.Original[0]))
 	}
 	for _, other := range r.staying {
 		if c.Path.Contains(other.Path) {
-			if err := r.edited.copy(other.Path, r.before); err != nil {
+			if err := r.edited.Copy(other.Path, r.before); err != nil {
 				return err
 			}
 		}
@@ -95,7 +97,7 @@ func (r release) undo(c Held) error {
 }
 
 func (r release) tidy(c container) error {
-	value, found := r.edited.get(c.Path)
+	value, found := r.edited.Get(c.Path)
 	within := func(held Held) bool { return c.Path.Contains(held.Path) }
 	covered := func(held Held) bool { return held.Op != Present && held.Path.Contains(c.Path) }
 	if !found || !slices.ContainsFunc(r.going, within) || slices.ContainsFunc(r.staying, covered) {
@@ -105,21 +107,21 @@ func (r release) tidy(c container) error {
 
 	if list, isList := value.([]any); isList && c.Order != nil {
 		if returned := r.returned[c.Path.String()]; returned > 0 || !needed {
-			return r.edited.set(c.Path, c.Order.restore(list, min(returned, len(list))))
+			return r.edited.Set(c.Path, c.Order.restore(list, min(returned, len(list))))
 		}
 	}
 	step, isText := r.textStep(c.Path)
 	switch {
 	case needed:
-	case c.Text != nil && step.sameText(value, *c.Text):
-		return r.edited.set(c.Path, *c.Text)
+	case c.Text != nil && step.SameText(value, *c.Text):
+		return r.edited.Set(c.Path, *c.Text)
 	case !c.Made:
 	case isText:
-		if step.sameText(value, "") {
-			return r.edited.remove(c.Path)
+		if step.SameText(value, "") {
+			return r.edited.Remove(c.Path)
 		}
 	case isSubset(filler(value), c.Filler):
-		return r.edited.remove(c.Path)
+		return r.edited.Remove(c.Path)
 	case c.Path[len(c.Path)-1].InList() && !r.always:
 		return r.leaveWhole(c.Path)
 	}
@@ -127,24 +129,24 @@ func (r release) tidy(c container) error {
 }
 
 // textStep finds how the holding's claims go into the text at path, if they do.
-func (r release) textStep(path Path) (Step, bool) {
+func (r release) textStep(path objectpath.Path) (objectpath.Step, bool) {
 	for _, c := range r.holding.Claims {
-		if len(c.Path) > len(path) && c.Path[len(path)].Kind == TextStep && path.Contains(c.Path) {
+		if len(c.Path) > len(path) && c.Path[len(path)].Kind == objectpath.TextStep && path.Contains(c.Path) {
 			return c.Path[len(path)], true
 		}
 	}
-	return Step{}, false
+	return objectpath.Step{}, false
 }
 
 // leaveWhole is for an entry of ours that somebody has made their own. Half of it might be invalid or mean something
 // else, so only its secrets go.
-func (r release) leaveWhole(entry Path) error {
-	if err := r.edited.copy(entry, r.before); err != nil {
+func (r release) leaveWhole(entry objectpath.Path) error {
+	if err := r.edited.Copy(entry, r.before); err != nil {
 		return err
 	}
 	for _, c := range r.going {
 		if c.Secret && c.Op == Equal && entry.Contains(c.Path) && r.holding.holds(c, r.before) {
-			if err := r.edited.remove(c.Path); err != nil {
+			if err := r.edited.Remove(c.Path); err != nil {
 				return err
 			}
 		}
@@ -179,7 +181,7 @@ func filler(value any) []string {
 			for name, child := range fields {
 				walk(at+"/"+name, child)
 			}
-		} else if !isEmpty(value) {
+		} else if !objectpath.IsEmpty(value) {
 			digests = append(digests, digest(at, value)[:8])
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // Store reads and writes the records of one cluster.
@@ -77,7 +78,7 @@ func (l *Ledger) load(ctx context.Context, live *unstructured.Unstructured, scop
 	return l, l.Widen(ctx, scope)
 }
 
-var annotations = Fields("metadata", "annotations")
+var annotations = objectpath.Fields("metadata", "annotations")
 
 // see takes in a state of the object.
 func (l *Ledger) see(live *unstructured.Unstructured) (err error) {
@@ -192,14 +193,14 @@ func (l *Ledger) Without(id string) (map[string]any, error) {
 }
 
 // Holds reports whether path is claimed by the holder and has the value that it wrote.
-func (l *Ledger) Holds(id string, path Path) bool {
+func (l *Ledger) Holds(id string, path objectpath.Path) bool {
 	h := l.Holding(id)
 	c := h.claim(path)
 	return c != nil && h.holds(*c, l.object)
 }
 
 // ClaimedByOthers reports whether anybody but the holder claims path.
-func (l *Ledger) ClaimedByOthers(id string, path Path) bool {
+func (l *Ledger) ClaimedByOthers(id string, path objectpath.Path) bool {
 	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return h.ID != id && h.claim(path) != nil })
 }
 

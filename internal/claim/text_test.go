@@ -9,9 +9,10 @@ import (
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/document"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
-var inText = claim.Fields("text").Then(claim.Step{Kind: claim.TextStep})
+var inText = objectpath.Fields("text").Then(objectpath.Step{Kind: objectpath.TextStep})
 
 func TestEditingADocumentKeepsTheRestOfItsText(t *testing.T) {
 	add, change, remove := claim.Claim{Path: row("c"), Op: claim.Present}, claim.Claim{Path: row("a").Field("v"), Value: "on"}, claim.Claim{Path: row("a"), Op: claim.Absent}
@@ -82,7 +83,7 @@ func FuzzAStoredPathReadsBackAsItself(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, stored string) {
-		var first, second claim.Path
+		var first, second objectpath.Path
 		if json.Unmarshal([]byte(stored), &first) != nil {
 			return
 		}

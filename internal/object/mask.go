@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // Mask has the outline of a write-only document and none of its values. It maps keys, and the names of list entries,
@@ -59,7 +60,7 @@ func (m Mask) union(other Mask) Mask {
 }
 
 // along gives the mask at a claim's path in object.
-func (m Mask) along(path claim.Path, object any) Mask {
+func (m Mask) along(path objectpath.Path, object any) Mask {
 	for _, step := range path {
 		if m.isValue() {
 			break

@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // explain puts the schema's verdict in place of a decoding error, which names a Go type and no key or list entry.
@@ -51,14 +52,14 @@ func (j *job) checkFields(ctx context.Context, wants []want) error {
 }
 
 // check finds a field, or a type of value, that the server would refuse. Its errors quote no value.
-func (s *schema) check(path claim.Path, value any) error {
+func (s *schema) check(path objectpath.Path, value any) error {
 	for i, step := range path {
 		parent := s.resolve(s.at(path[:i]))
 		closed := len(parent.Properties) > 0 && !parent.Open && parent.Additional.shape == nil
-		if step.Kind == claim.FieldStep && closed && parent.Properties[step.Name] == nil {
+		if step.Kind == objectpath.FieldStep && closed && parent.Properties[step.Name] == nil {
 			return fmt.Errorf("unknown field %q", path[:i+1].Outline())
 		}
-		if step.Kind == claim.FieldStep && parent.Type != "" && parent.Type != "object" {
+		if step.Kind == objectpath.FieldStep && parent.Type != "" && parent.Type != "object" {
 			return mistyped(path[:i], parent.Type, "object")
 		}
 		for _, name := range slices.Sorted(maps.Keys(step.Key)) {
@@ -79,7 +80,7 @@ func (s *schema) check(path claim.Path, value any) error {
 		}
 	case []any:
 		for _, entry := range value {
-			if err := s.check(path.Then(claim.Step{Kind: claim.EntryStep}), entry); err != nil {
+			if err := s.check(path.Then(objectpath.Step{Kind: objectpath.EntryStep}), entry); err != nil {
 				return err
 			}
 		}
@@ -87,7 +88,7 @@ func (s *schema) check(path claim.Path, value any) error {
 	return nil
 }
 
-func (s *schema) checkType(path claim.Path, value any) error {
+func (s *schema) checkType(path objectpath.Path, value any) error {
 	wanted, given := s.resolve(s.at(path)).Type, typeOf(value)
 	if wanted == "" || given == "" || wanted == given || wanted == "number" && given == "integer" {
 		return nil
@@ -117,7 +118,7 @@ func typeOf(value any) string {
 	return ""
 }
 
-func mistyped(path claim.Path, wanted, given string) error {
+func mistyped(path objectpath.Path, wanted, given string) error {
 	names := map[string]string{
 		"string": "a string", "boolean": "a bool", "integer": "a whole number", "number": "a number", "array": "a list", "object": "a map",
 	}

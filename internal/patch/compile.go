@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // want is a claim, and the place in the patch that it comes from.
@@ -23,11 +24,11 @@ type compiled struct {
 	wants []want
 	// arrangements put the entries of lists where kubectl would, once the claims are true.
 	arrangements []arrangement
-	pins         map[string]claim.Path
+	pins         map[string]objectpath.Path
 }
 
 type arrangement struct {
-	list    claim.Path
+	list    objectpath.Path
 	arrange func(before, after []any) []any
 }
 
@@ -40,8 +41,8 @@ type compiler struct {
 	// schema is fetched only for a patch that needs it.
 	schema func() (*schema, error)
 	// pinned are the pins of the last compilation, and claimed says whether another holder claims a path.
-	pinned  map[string]claim.Path
-	claimed func(claim.Path) bool
+	pinned  map[string]objectpath.Path
+	claimed func(objectpath.Path) bool
 	secret  bool
 }
 
@@ -79,27 +80,27 @@ func (c *compiler) compile(patch any, secret bool) error {
 	return nil
 }
 
-func (c *compiler) want(path claim.Path, source []any, op claim.Op, value any) {
+func (c *compiler) want(path objectpath.Path, source []any, op claim.Op, value any) {
 	c.wants = append(c.wants, want{claim.Claim{Path: path, Op: op, Value: value, Secret: c.secret}, source})
 }
 
 // reserved are the server's and the record's. A patch may repeat them, as a pasted manifest does, but not change them.
-var reserved = []claim.Path{
-	claim.Fields("apiVersion"), claim.Fields("kind"), claim.Fields("metadata", "name"), claim.Fields("metadata", "namespace"),
-	claim.Fields("metadata", "uid"), claim.Fields("metadata", "resourceVersion"), claim.Fields("metadata", "generation"),
-	claim.Fields("metadata", "creationTimestamp"), claim.Fields("metadata", "managedFields"),
+var reserved = []objectpath.Path{
+	objectpath.Fields("apiVersion"), objectpath.Fields("kind"), objectpath.Fields("metadata", "name"), objectpath.Fields("metadata", "namespace"),
+	objectpath.Fields("metadata", "uid"), objectpath.Fields("metadata", "resourceVersion"), objectpath.Fields("metadata", "generation"),
+	objectpath.Fields("metadata", "creationTimestamp"), objectpath.Fields("metadata", "managedFields"),
 }
 
-var subresourcePaths = map[string]claim.Path{"status": claim.Fields("status"), "scale": claim.Fields("spec", "replicas")}
+var subresourcePaths = map[string]objectpath.Path{"status": objectpath.Fields("status"), "scale": objectpath.Fields("spec", "replicas")}
 
 func (c *compiler) admit(w want) (bool, error) {
-	if len(w.Path) == 0 || w.Op != claim.Present && w.Path.Equal(claim.Fields("metadata")) {
+	if len(w.Path) == 0 || w.Op != claim.Present && w.Path.Equal(objectpath.Fields("metadata")) {
 		return false, errors.New("a patch cannot replace the whole object or all of its metadata; name the fields, or use farrier_manifest")
 	}
-	if claim.Fields("metadata", "annotations", claim.Annotation).Contains(w.Path) {
+	if objectpath.Fields("metadata", "annotations", claim.Annotation).Contains(w.Path) {
 		return false, fmt.Errorf("the annotation %s is Farrier's own record; take it out of the patch", claim.Annotation)
 	}
-	if slices.ContainsFunc(reserved, func(p claim.Path) bool { return p.Contains(w.Path) }) {
+	if slices.ContainsFunc(reserved, func(p objectpath.Path) bool { return p.Contains(w.Path) }) {
 		if live, _ := w.Path.Get(c.base); w.Op == claim.Equal && !reflect.DeepEqual(live, w.Value) {
 			return false, fmt.Errorf("a patch cannot change %s; take it out of the patch", w)
 		}
@@ -152,7 +153,7 @@ func (c compiled) apply(object map[string]any) error {
 	return nil
 }
 
-func listAt(path claim.Path, object map[string]any) []any {
+func listAt(path objectpath.Path, object map[string]any) []any {
 	value, _ := path.Get(object)
 	list, _ := value.([]any)
 	return list

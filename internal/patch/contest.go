@@ -10,11 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // wish is what a patch would have written, had another not held some of it.
 type wish struct {
-	paths  []claim.Path
+	paths  []objectpath.Path
 	result map[string]any
 }
 
@@ -70,7 +71,7 @@ func (j *job) welcome(conflict *claim.ConflictError) bool {
 	for holder, paths := range conflict.Holders {
 		stored, _ := j.engine.wishes.Load(wishKey{j.ledger.Live().GetUID(), holder})
 		theirs, wished := stored.(wish)
-		if !wished || slices.ContainsFunc(paths, func(path claim.Path) bool {
+		if !wished || slices.ContainsFunc(paths, func(path objectpath.Path) bool {
 			wanted, _ := path.Get(theirs.result)
 			ours, _ := path.Get(j.result)
 			return slices.ContainsFunc(theirs.paths, path.Overlaps) && !reflect.DeepEqual(wanted, ours)

@@ -7,11 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // unmet gives the paths that are not as wanted, for an object whose record cannot say.
-func (j *job) unmet() []claim.Path {
-	var paths []claim.Path
+func (j *job) unmet() []objectpath.Path {
+	var paths []objectpath.Path
 	for _, w := range j.wants {
 		live, found := w.Path.Get(j.ledger.Object())
 		if found == (w.Op == claim.Absent) || w.Op == claim.Equal && !reflect.DeepEqual(live, w.Value) {
@@ -28,7 +29,7 @@ type missing struct{}
 // value beside ours. It gives nil if there is nothing that it may show.
 //
 // Terraform hides a sensitive value by its position, so no entry of ours may move: one that is missing leaves a null.
-func (j *job) current(drifted []claim.Path) any {
+func (j *job) current(drifted []objectpath.Path) any {
 	if j.spec.ref().IsSecret() {
 		return nil
 	}
@@ -60,7 +61,7 @@ func (j *job) current(drifted []claim.Path) any {
 func (j *job) missingEntry(w want) int {
 	depth := 0
 	for i, step := range w.Path {
-		if step.Kind != claim.TextStep {
+		if step.Kind != objectpath.TextStep {
 			depth++
 		}
 		if _, found := w.Path[:i+1].Get(j.ledger.Object()); step.InList() && !found {

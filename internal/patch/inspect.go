@@ -10,6 +10,7 @@ import (
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // What Report.Drift says where it is not a path that has drifted.
@@ -121,7 +122,7 @@ func (e *Engine) inspect(ctx context.Context, client *kube.Client, state State, 
 	}
 	found := finding{holding: ledger.Holding(state.ID)}
 	h := standing(ledger, state, spec.intent())
-	var drifted []claim.Path
+	var drifted []objectpath.Path
 	if h != nil {
 		for _, c := range ledger.Drifted(h.ID) {
 			drifted = append(drifted, c.Path)

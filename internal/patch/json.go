@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // rehearsal runs a JSON patch on a copy of the object without it. Whatever it touches is claimed as it ends up.
@@ -20,7 +21,7 @@ type rehearsal struct {
 	object  map[string]any
 	all     []operation
 	touched []want
-	lists   []claim.Path
+	lists   []objectpath.Path
 }
 
 func (c *compiler) operations(patch any) error {
@@ -86,7 +87,7 @@ func (r *rehearsal) test(op operation) error {
 			return mismatch{errors.New("the object has another value there")}
 		}
 	}
-	r.pins[pin] = claim.Fields(op.path[0])
+	r.pins[pin] = objectpath.Fields(op.path[0])
 	return nil
 }
 
@@ -114,7 +115,7 @@ func (r *rehearsal) add(op operation, value any) error {
 	return r.insert(op, parent, at, value)
 }
 
-func (r *rehearsal) set(op operation, path claim.Path, value any) error {
+func (r *rehearsal) set(op operation, path objectpath.Path, value any) error {
 	r.touch(op, path)
 	if value == nil {
 		return path.Remove(r.object)
@@ -125,7 +126,7 @@ func (r *rehearsal) set(op operation, path claim.Path, value any) error {
 	return nil
 }
 
-func (r *rehearsal) insert(op operation, path claim.Path, at int, value any) error {
+func (r *rehearsal) insert(op operation, path objectpath.Path, at int, value any) error {
 	value = literal(value)
 	list := listAt(path, r.object)
 	step, err := r.identify(path, append(slices.Clip(list), value), len(list), nil)
@@ -154,7 +155,7 @@ func (r *rehearsal) insert(op operation, path claim.Path, at int, value any) err
 }
 
 // remove gives the path of what it removed, and for a list entry its position.
-func (r *rehearsal) remove(op operation, pointer []string) (claim.Path, int, error) {
+func (r *rehearsal) remove(op operation, pointer []string) (objectpath.Path, int, error) {
 	path, pinned, err := r.find(op, pointer)
 	if err != nil {
 		return nil, 0, err
@@ -202,7 +203,7 @@ func (r *rehearsal) replace(op operation) error {
 	return r.set(op, path, op.value)
 }
 
-func (r *rehearsal) touch(op operation, path claim.Path) {
+func (r *rehearsal) touch(op operation, path objectpath.Path) {
 	source := []any{op.position}
 	if op.op == "add" || op.op == "replace" {
 		source = append(source, "value")
@@ -213,7 +214,7 @@ func (r *rehearsal) touch(op operation, path claim.Path) {
 
 // conclude claims what was touched, leaving out what lies within something else that was.
 func (r *rehearsal) conclude() {
-	within := func(path claim.Path, self bool) bool {
+	within := func(path objectpath.Path, self bool) bool {
 		return slices.ContainsFunc(r.touched, func(w want) bool { return w.Path.Contains(path) && (self || len(w.Path) < len(path)) })
 	}
 	for _, w := range r.touched {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // merging says how the entries of a list are told apart.
@@ -19,9 +20,9 @@ type merging struct {
 }
 
 // mergingOf gives nil for a list that is replaced whole.
-func (c *compiler) mergingOf(path claim.Path, entries []any) (*merging, error) {
+func (c *compiler) mergingOf(path objectpath.Path, entries []any) (*merging, error) {
 	fields, named := c.spec.identity(path)
-	inText := slices.ContainsFunc(path, func(step claim.Step) bool { return step.Kind == claim.TextStep })
+	inText := slices.ContainsFunc(path, func(step objectpath.Step) bool { return step.Kind == objectpath.TextStep })
 	switch {
 	case named && (inText || len(fields) == 0):
 		return &merging{fields: fields, schema: &schema{}}, nil
@@ -50,14 +51,14 @@ func (c *compiler) mergingOf(path claim.Path, entries []any) (*merging, error) {
 	return nil, nil
 }
 
-func (m *merging) step(path claim.Path, entry any) claim.Step {
+func (m *merging) step(path objectpath.Path, entry any) objectpath.Step {
 	if len(m.fields) == 0 {
-		return claim.Step{Kind: claim.EntryStep, Entry: literal(entry)}
+		return objectpath.Step{Kind: objectpath.EntryStep, Entry: literal(entry)}
 	}
-	return claim.Step{Kind: claim.KeyStep, Key: m.schema.key(path, literal(entry), m.fields)}
+	return objectpath.Step{Kind: objectpath.KeyStep, Key: m.schema.key(path, literal(entry), m.fields)}
 }
 
-func (m *merging) repeats(path claim.Path, entries []any) bool {
+func (m *merging) repeats(path objectpath.Path, entries []any) bool {
 	seen := map[string]bool{}
 	for _, entry := range entries {
 		identity := claim.Fingerprint(m.step(path, entry))
@@ -69,7 +70,7 @@ func (m *merging) repeats(path claim.Path, entries []any) bool {
 	return false
 }
 
-func (c *compiler) list(path claim.Path, source []any, entries []any, live, order any) error {
+func (c *compiler) list(path objectpath.Path, source []any, entries []any, live, order any) error {
 	instructed := func(instruction string) bool {
 		return slices.ContainsFunc(entries, func(entry any) bool { return instructionOf(entry) == instruction })
 	}
@@ -86,7 +87,7 @@ func (c *compiler) list(path claim.Path, source []any, entries []any, live, orde
 		return fmt.Errorf("two entries of %s have the same %s; remove one, or name more fields in merge_lists", path.Outline(), strings.Join(m.fields, " and "))
 	}
 
-	var steps []claim.Step
+	var steps []objectpath.Step
 	for i, entry := range entries {
 		step := m.step(path, entry)
 		if err := c.entry(path.Then(step), below(source, i), entry, live); err != nil {
@@ -108,14 +109,14 @@ func (c *compiler) list(path claim.Path, source []any, entries []any, live, orde
 	return nil
 }
 
-func (c *compiler) entry(path claim.Path, source []any, entry, list any) error {
+func (c *compiler) entry(path objectpath.Path, source []any, entry, list any) error {
 	step := path[len(path)-1]
 	fields, isMap := entry.(map[string]any)
 	identified := slices.ContainsFunc(slices.Collect(maps.Keys(step.Key)), func(name string) bool { return fields[name] != nil })
 	switch instruction := instructionOf(entry); {
 	case instruction != nil && instruction != "delete":
 		return fmt.Errorf("%s in %s must be delete or replace", directive, path.Outline())
-	case step.Kind == claim.KeyStep && (!isMap || !identified):
+	case step.Kind == objectpath.KeyStep && (!isMap || !identified):
 		return fmt.Errorf("an entry of %s has no %s, which tells it from the others", path[:len(path)-1].Outline(), strings.Join(slices.Sorted(maps.Keys(step.Key)), " or "))
 	case instruction == "delete":
 		// kubectl deletes every entry with the key.
@@ -124,7 +125,7 @@ func (c *compiler) entry(path claim.Path, source []any, entry, list any) error {
 			c.want(path[:len(path)-1].Then(step), source, claim.Absent, nil)
 		}
 		return nil
-	case step.Kind == claim.EntryStep:
+	case step.Kind == objectpath.EntryStep:
 		c.want(path, source, claim.Equal, step.Entry)
 		return nil
 	}
@@ -142,7 +143,7 @@ func (c *compiler) entry(path claim.Path, source []any, entry, list any) error {
 	return nil
 }
 
-func countMatches(step claim.Step, list []any) (count int) {
+func countMatches(step objectpath.Step, list []any) (count int) {
 	for _, entry := range list {
 		if step.Matches(entry) {
 			count++
@@ -153,7 +154,7 @@ func countMatches(step claim.Step, list []any) (count int) {
 
 // arrange orders a merged list as a strategic patch does. The patch's entries keep the patch's order and the others
 // their own; one of the others goes first only if both it and the patch's next entry were there in that order before.
-func (m *merging) arrange(path claim.Path, steps []claim.Step, before, after []any) []any {
+func (m *merging) arrange(path objectpath.Path, steps []objectpath.Step, before, after []any) []any {
 	others := slices.Clone(after)
 	var patched []any
 	for _, step := range steps {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // The directives of a strategic patch.
@@ -21,7 +22,7 @@ const (
 func below(source []any, key any) []any { return append(slices.Clip(source), key) }
 
 // fields compiles one map of a merge or strategic patch. live is what the object has there.
-func (c *compiler) fields(path claim.Path, source []any, patch map[string]any, live any) error {
+func (c *compiler) fields(path objectpath.Path, source []any, patch map[string]any, live any) error {
 	liveFields, _ := live.(map[string]any)
 	for _, name := range slices.Sorted(maps.Keys(patch)) {
 		var err error
@@ -44,7 +45,7 @@ func isDirective(name string) bool {
 	return name == directive || name == retainKeys || strings.HasPrefix(name, deleteFrom) || strings.HasPrefix(name, elementOrder)
 }
 
-func (c *compiler) directive(path claim.Path, source []any, name string, patch, live map[string]any) error {
+func (c *compiler) directive(path objectpath.Path, source []any, name string, patch, live map[string]any) error {
 	entries, isList := patch[name].([]any)
 	switch {
 	case name == directive && patch[name] == "merge":
@@ -61,7 +62,7 @@ func (c *compiler) directive(path claim.Path, source []any, name string, patch, 
 	case strings.HasPrefix(name, deleteFrom):
 		list := path.Field(strings.TrimPrefix(name, deleteFrom))
 		for i, entry := range entries {
-			c.want(list.Then(claim.Step{Kind: claim.EntryStep, Entry: entry}), below(below(source, name), i), claim.Absent, nil)
+			c.want(list.Then(objectpath.Step{Kind: objectpath.EntryStep, Entry: entry}), below(below(source, name), i), claim.Absent, nil)
 		}
 	default:
 		if list := strings.TrimPrefix(name, elementOrder); patch[list] == nil {
@@ -78,7 +79,7 @@ func (c *compiler) stringData(patch any) error {
 		return fmt.Errorf("stringData must be a map")
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		path, value := claim.Fields("data", name), entries[name]
+		path, value := objectpath.Fields("data", name), entries[name]
 		switch text := value.(type) {
 		case string:
 			value = base64.StdEncoding.EncodeToString([]byte(text))
@@ -93,7 +94,7 @@ func (c *compiler) stringData(patch any) error {
 	return nil
 }
 
-func (c *compiler) value(path claim.Path, source []any, patch, live, order any) error {
+func (c *compiler) value(path objectpath.Path, source []any, patch, live, order any) error {
 	fields, isMap := patch.(map[string]any)
 	list, isList := patch.([]any)
 	switch {
@@ -126,7 +127,7 @@ func (c *compiler) value(path claim.Path, source []any, patch, live, order any) 
 		c.want(path, source, claim.Equal, map[string]any{})
 	case c.spec.Type != Merge && instruction == "replace", live != nil && !liveIsMap:
 		c.want(path, source, claim.Equal, literal(patch))
-	case len(fields) == 0 && path[len(path)-1].Kind != claim.TextStep:
+	case len(fields) == 0 && path[len(path)-1].Kind != objectpath.TextStep:
 		c.want(path, source, claim.Present, nil)
 	default:
 		return c.fields(path, source, fields, live)
@@ -135,10 +136,10 @@ func (c *compiler) value(path claim.Path, source []any, patch, live, order any) 
 }
 
 // textAt reports whether a map or list in the patch is meant for a document that is kept as a string at path.
-func (c *compiler) textAt(path claim.Path, live any) (claim.Step, bool) {
+func (c *compiler) textAt(path objectpath.Path, live any) (objectpath.Step, bool) {
 	ref := c.spec.ref()
 	inData := len(path) == 2 && path[0].Name == "data" && ref.APIVersion == "v1" && (ref.Kind == "ConfigMap" || ref.IsSecret())
-	step := claim.Step{Kind: claim.TextStep, Base64: inData && ref.IsSecret()}
+	step := objectpath.Step{Kind: objectpath.TextStep, Base64: inData && ref.IsSecret()}
 	if n := len(path); inData || n >= 3 && path[n-3].Name == "metadata" && path[n-2].Name == "annotations" {
 		return step, true
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // pinName leaves out the operation's value and its place in the patch, so that a pin outlives changes to either.
@@ -23,7 +24,7 @@ func (r *rehearsal) pinName(op operation, pointer []string, purpose string) stri
 }
 
 // find gives the path that a pointer meant when it was first resolved, and whether that was in an earlier run.
-func (r *rehearsal) find(op operation, pointer []string) (path claim.Path, pinned bool, err error) {
+func (r *rehearsal) find(op operation, pointer []string) (path objectpath.Path, pinned bool, err error) {
 	if len(pointer) == 0 {
 		return nil, false, nil
 	}
@@ -50,8 +51,8 @@ func (r *rehearsal) find(op operation, pointer []string) (path claim.Path, pinne
 	return path, pinned, nil
 }
 
-func (r *rehearsal) resolve(pointer []string) (claim.Path, error) {
-	var path claim.Path
+func (r *rehearsal) resolve(pointer []string) (objectpath.Path, error) {
+	var path objectpath.Path
 	var value any = r.object
 	for depth, token := range pointer {
 		switch parent := value.(type) {
@@ -109,8 +110,8 @@ func position(token string, limit int) (int, error) {
 
 // identify finds what tells an entry from the others without its position: the fields that merge_lists or the schema
 // name, or its name, or else all of it that the patch does not change.
-func (r *rehearsal) identify(path claim.Path, list []any, at int, changed map[string]bool) (claim.Step, error) {
-	step := claim.Step{Kind: claim.EntryStep, Entry: runtime.DeepCopyJSONValue(list[at])}
+func (r *rehearsal) identify(path objectpath.Path, list []any, at int, changed map[string]bool) (objectpath.Step, error) {
+	step := objectpath.Step{Kind: objectpath.EntryStep, Entry: runtime.DeepCopyJSONValue(list[at])}
 	if entry, isMap := step.Entry.(map[string]any); isMap {
 		fields, named := r.spec.identity(path)
 		if !named {
@@ -118,7 +119,7 @@ func (r *rehearsal) identify(path claim.Path, list []any, at int, changed map[st
 			if err != nil {
 				return step, err
 			}
-			if fields = known.at(path).ListKeys; len(fields) == 0 && claim.Named(list) {
+			if fields = known.at(path).ListKeys; len(fields) == 0 && objectpath.Named(list) {
 				fields = []string{"name"}
 			}
 		}
@@ -130,7 +131,7 @@ func (r *rehearsal) identify(path claim.Path, list []any, at int, changed map[st
 			}
 		}
 		if len(fields) > 0 {
-			step = claim.Step{Kind: claim.KeyStep, Key: claim.KeyOf(entry, fields)}
+			step = objectpath.Step{Kind: objectpath.KeyStep, Key: objectpath.KeyOf(entry, fields)}
 		}
 	} else if len(changed) > 0 {
 		return step, fmt.Errorf("the entries of %s are not maps, so a change inside one could not be found again; replace the entry", path.Outline())

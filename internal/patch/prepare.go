@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // job is one patch on one object.
@@ -42,9 +43,9 @@ func (j *job) compile(ctx context.Context) error {
 		return err
 	}
 	c := &compiler{
-		spec: j.spec, base: base, compiled: compiled{pins: map[string]claim.Path{}},
+		spec: j.spec, base: base, compiled: compiled{pins: map[string]objectpath.Path{}},
 		schema:  sync.OnceValues(func() (*schema, error) { return j.engine.schema(ctx, j.client, j.spec.Target) }),
-		claimed: func(path claim.Path) bool { return j.ledger.ClaimedByOthers(j.holder.ID, path) },
+		claimed: func(path objectpath.Path) bool { return j.ledger.ClaimedByOthers(j.holder.ID, path) },
 	}
 	if h := j.ledger.Holding(j.holder.ID); h != nil {
 		c.pinned = h.Pins
@@ -67,11 +68,11 @@ func (j *job) compile(ctx context.Context) error {
 }
 
 // bequeathed gives the fields and entries that the predecessor added, which its own destroy would have removed.
-func (j *job) bequeathed() []claim.Path {
+func (j *job) bequeathed() []objectpath.Path {
 	if j.predecessor == "" {
 		return nil
 	}
-	var paths []claim.Path
+	var paths []objectpath.Path
 	for _, w := range j.wants {
 		path := w.Path
 		for i, step := range w.Path {
@@ -80,7 +81,7 @@ func (j *job) bequeathed() []claim.Path {
 			}
 		}
 		// Taints are an atomic list, whose last writer owns them all, so managedFields cannot say.
-		if j.spec.Kind == "Node" && claim.Fields("spec", "taints").Contains(path) || j.ledger.AppliedOnlyBy(j.predecessor, path) {
+		if j.spec.Kind == "Node" && objectpath.Fields("spec", "taints").Contains(path) || j.ledger.AppliedOnlyBy(j.predecessor, path) {
 			paths = append(paths, path)
 		}
 	}

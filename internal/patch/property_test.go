@@ -14,6 +14,7 @@ import (
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/document"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 	"terraform-provider-farrier/internal/patch"
 )
 
@@ -67,14 +68,14 @@ func operations(t *rapid.T) []any {
 
 // outsideEdits are of things that no drawn patch touches, in the same maps and lists.
 func outsideEdits(t *rapid.T) []claim.Claim {
-	pod, rows := claim.Fields("template", "spec"), claim.Fields("template", "metadata", "annotations", "rows").Then(claim.Step{Kind: claim.TextStep})
+	pod, rows := objectpath.Fields("template", "spec"), objectpath.Fields("template", "metadata", "annotations", "rows").Then(objectpath.Step{Kind: objectpath.TextStep})
 	app := pod.Field("containers").Key(map[string]any{"name": "app"})
 	var edits []claim.Claim
-	for _, path := range []claim.Path{
+	for _, path := range []objectpath.Path{
 		pod.Field("nodeSelector").Field("other"),
 		pod.Field("tolerations").Key(map[string]any{"key": "other"}).Field("value"),
 		app.Field("env").Key(map[string]any{"name": "other"}).Field("value"),
-		app.Field("args").Then(claim.Step{Kind: claim.EntryStep, Entry: "theirs"}),
+		app.Field("args").Then(objectpath.Step{Kind: objectpath.EntryStep, Entry: "theirs"}),
 		rows.Key(map[string]any{"id": "other"}).Field("value"),
 	} {
 		if rapid.Bool().Draw(t, "edit") {

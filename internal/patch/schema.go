@@ -15,8 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
-	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 	"terraform-provider-farrier/internal/retry"
 )
 
@@ -134,11 +134,11 @@ func (s *schema) resolve(at *shape) *shape {
 }
 
 // at gives the shape of the value at path, which is blank where the schema does not reach.
-func (s *schema) at(path claim.Path) *shape {
+func (s *schema) at(path objectpath.Path) *shape {
 	at := s.root
 	for _, step := range path {
 		switch parent := s.resolve(at); {
-		case step.Kind == claim.FieldStep:
+		case step.Kind == objectpath.FieldStep:
 			at = cmp.Or(parent.Properties[step.Name], parent.Additional.shape)
 		case step.InList():
 			at = parent.Items
@@ -150,8 +150,8 @@ func (s *schema) at(path claim.Path) *shape {
 }
 
 // key identifies an entry of the list at path as the server will store it, with its defaults.
-func (s *schema) key(path claim.Path, entry any, fields []string) map[string]any {
-	key, properties := claim.KeyOf(entry, fields), s.resolve(s.at(path).Items).Properties
+func (s *schema) key(path objectpath.Path, entry any, fields []string) map[string]any {
+	key, properties := objectpath.KeyOf(entry, fields), s.resolve(s.at(path).Items).Properties
 	for name, value := range key {
 		if field := properties[name]; value == nil && field != nil && field.Default != "" && field.Default != int64(0) {
 			if _, isMap := field.Default.(map[string]any); !isMap {

@@ -16,6 +16,7 @@ import (
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 	"terraform-provider-farrier/internal/ready"
 )
 
@@ -208,7 +209,7 @@ func (t Type) outline(patch any) any {
 		}
 	case []any:
 		for _, entry := range patch {
-			parts = append(parts, claim.KeyOf(entry, []string{"name"}), t.outline(entry))
+			parts = append(parts, objectpath.KeyOf(entry, []string{"name"}), t.outline(entry))
 		}
 	}
 	return parts
@@ -220,10 +221,10 @@ func (s Spec) needsCompanion() bool { return s.WriteOnly != nil || s.Target.need
 func (t Target) needsCompanion() bool { return t.InSecret || t.Subresource != "" || t.ref().IsSecret() }
 
 // identity gives the fields that merge_lists names for the list at path. The longest ending wins.
-func (s Spec) identity(path claim.Path) (fields []string, named bool) {
+func (s Spec) identity(path objectpath.Path) (fields []string, named bool) {
 	var dotted, best string
 	for _, step := range path {
-		if step.Kind == claim.FieldStep {
+		if step.Kind == objectpath.FieldStep {
 			dotted += "." + step.Name
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // verbatim reports whether the server is sure to store the claims as they are, which saves a dry run.
@@ -48,8 +49,8 @@ func (j *job) respell(result map[string]any) (changed bool) {
 			sent, _ := ours.([]any)
 			stored, _ := theirs.([]any)
 			if at := step.Index(sent); step.InList() && at >= 0 && len(sent) == len(stored) && step.Index(stored) < 0 {
-				if step.Kind == claim.KeyStep {
-					path[depth].Key = claim.KeyOf(stored[at], slices.Collect(maps.Keys(step.Key)))
+				if step.Kind == objectpath.KeyStep {
+					path[depth].Key = objectpath.KeyOf(stored[at], slices.Collect(maps.Keys(step.Key)))
 				} else {
 					path[depth].Entry = stored[at]
 				}

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 	"terraform-provider-farrier/internal/patch"
 	"terraform-provider-farrier/internal/shape"
 	"terraform-provider-farrier/internal/tfpatch"
@@ -16,11 +16,11 @@ import (
 type part struct {
 	field func() *shape.Field
 	// at is its place in the patch, which may depend on the other arguments.
-	at func(arguments shape.Value) claim.Path
+	at func(arguments shape.Value) objectpath.Path
 }
 
-func fixed(names ...string) func(shape.Value) claim.Path {
-	return func(shape.Value) claim.Path { return claim.Fields(names...) }
+func fixed(names ...string) func(shape.Value) objectpath.Path {
+	return func(shape.Value) objectpath.Path { return objectpath.Fields(names...) }
 }
 
 // alone is a tree of nothing but the part, whose JSON is under the argument's name.

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kinds"
+	"terraform-provider-farrier/internal/objectpath"
 	"terraform-provider-farrier/internal/shape"
 )
 
@@ -30,12 +30,12 @@ func variables() *shape.Field {
 		shape.Keyed("name"), asList, shape.Converted(wholeVariable, nil))
 }
 
-func variablesPath(arguments shape.Value) claim.Path {
+func variablesPath(arguments shape.Value) objectpath.Path {
 	list, name := "containers", arguments["container"]
 	if name == nil {
 		list, name = "initContainers", arguments["init_container"]
 	}
-	container := claim.Step{Kind: claim.KeyStep, Key: map[string]any{"name": name}}
+	container := objectpath.Step{Kind: objectpath.KeyStep, Key: map[string]any{"name": name}}
 	return podTemplate(arguments).Field("spec").Field(list).Then(container).Field("env")
 }
 

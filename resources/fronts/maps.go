@@ -1,7 +1,7 @@
 package fronts
 
 import (
-	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/objectpath"
 	"terraform-provider-farrier/internal/shape"
 )
 
@@ -26,7 +26,7 @@ func annotations() *front {
 			{entries("annotations", "The annotations to set on the object."), fixed("metadata", "annotations")},
 			{
 				entries("template_annotations", "The annotations to set on its pod template."),
-				func(arguments shape.Value) claim.Path {
+				func(arguments shape.Value) objectpath.Path {
 					return podTemplate(arguments).Field("metadata").Field("annotations")
 				},
 			},
@@ -34,14 +34,14 @@ func annotations() *front {
 	}
 }
 
-func podTemplate(arguments shape.Value) claim.Path {
+func podTemplate(arguments shape.Value) objectpath.Path {
 	switch arguments["kind"] {
 	case "Pod":
 		return nil
 	case "CronJob":
-		return claim.Fields("spec", "jobTemplate", "spec", "template")
+		return objectpath.Fields("spec", "jobTemplate", "spec", "template")
 	}
-	return claim.Fields("spec", "template")
+	return objectpath.Fields("spec", "template")
 }
 
 func configMapData() *front {

@@ -1,4 +1,4 @@
-package claim
+package objectpath
 
 import (
 	"encoding/base64"
@@ -62,8 +62,8 @@ func (p Path) setInText(depth int, parent, value any) (any, error) {
 	return text, nil
 }
 
-// sameText reports whether now says nothing that original does not, in data or in a comment.
-func (s Step) sameText(now any, original string) bool {
+// SameText reports whether now says nothing that original does not, in data or in a comment.
+func (s Step) SameText(now any, original string) bool {
 	text, value, err := s.readText(now)
 	originalText, originalValue, originalErr := s.readText(original)
 	if err != nil || originalErr != nil {
@@ -74,5 +74,5 @@ func (s Step) sameText(now any, original string) bool {
 			return false
 		}
 	}
-	return reflect.DeepEqual(value, originalValue) || isEmpty(value) && isEmpty(originalValue)
+	return reflect.DeepEqual(value, originalValue) || IsEmpty(value) && IsEmpty(originalValue)
 }

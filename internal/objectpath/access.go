@@ -1,4 +1,4 @@
-package claim
+package objectpath
 
 import (
 	"fmt"
@@ -64,8 +64,8 @@ func (s Step) Matches(entry any) bool {
 	return isMap
 }
 
-// blank is the least value that the step would find.
-func (s Step) blank() any {
+// Blank is the least value that the step would find.
+func (s Step) Blank() any {
 	if s.Kind == EntryStep {
 		return runtime.DeepCopyJSONValue(s.Entry)
 	}
@@ -107,7 +107,7 @@ func (p Path) set(depth int, parent, value any) (any, error) {
 	}
 	child, found := step.Get(parent)
 	if !found && step.InList() {
-		child = step.blank()
+		child = step.Blank()
 	}
 	child, err := p.set(depth+1, child, value)
 	if err != nil {
@@ -142,4 +142,15 @@ func (p Path) set(depth int, parent, value any) (any, error) {
 	}
 	list[i] = child
 	return list, nil
+}
+
+// IsEmpty reports whether value is nil, or a map or list with nothing in it.
+func IsEmpty(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	}
+	return value == nil
 }

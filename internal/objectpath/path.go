@@ -1,4 +1,6 @@
-package claim
+// Package objectpath leads to a value in a Kubernetes object, also inside a document that a string holds. It knows a
+// list entry by its identity, never by its position.
+package objectpath
 
 import (
 	"encoding/json"
@@ -84,7 +86,8 @@ func (p Path) Equal(other Path) bool { return len(p) == len(other) && p.Contains
 // Overlaps reports whether one path contains the other.
 func (p Path) Overlaps(other Path) bool { return p.Contains(other) || other.Contains(p) }
 
-func (p Path) endsInKey(name string) bool {
+// EndsInKey reports whether the path ends at a list entry that the named field helps to identify.
+func (p Path) EndsInKey(name string) bool {
 	if len(p) == 0 {
 		return false
 	}
@@ -109,12 +112,13 @@ func identical(a, b any) bool {
 func (s Step) InList() bool { return s.Kind == KeyStep || s.Kind == EntryStep }
 
 // String gives the path as in spec.containers[name=app].image.
-func (p Path) String() string { return p.format(false) }
+func (p Path) String() string { return p.Format(false) }
 
 // Outline is String without the values that identify list entries, names excepted.
-func (p Path) Outline() string { return p.format(true) }
+func (p Path) Outline() string { return p.Format(true) }
 
-func (p Path) format(secret bool) string {
+// Format is Outline for a path that leads to a secret, and String for any other.
+func (p Path) Format(secret bool) string {
 	var text strings.Builder
 	for _, step := range p {
 		switch {
@@ -156,7 +160,8 @@ func show(value any) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
-	return string(canonical(value))
+	encoded, _ := json.Marshal(value) // Plain values always encode.
+	return string(encoded)
 }
 
 // storedStep is any step but a field, which is stored as its bare name.
