@@ -29,7 +29,7 @@ tools:
 test: build tools
 	FARRIER_PROVIDER_DIR='$(CURDIR)/bin' go test -count=1 -timeout 30m $(TESTFLAGS) $(PACKAGES)
 
-# DEMOFLAGS takes -cli tofu.
+# Runs under both CLIs. DEMOFLAGS takes -cli terraform or -cli tofu.
 .PHONY: demo
 demo: build tools
 	@go build -o bin/demo ./acctest/cmd/demo

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"os"
 	"os/exec"
 	"strings"
@@ -24,7 +23,7 @@ func TestMain(m *testing.M) {
 }
 
 // play runs the demo, and interrupts it at the first line with the cue, if there is one. It must leave no files.
-func play(t *testing.T, cli, cue string) (output string, exitCode int) {
+func play(t *testing.T, cue string, args ...string) (output string, exitCode int) {
 	t.Helper()
 	provider, err := driver.ProviderDir()
 	if err != nil {
@@ -41,7 +40,7 @@ func play(t *testing.T, cli, cue string) (output string, exitCode int) {
 	}
 	defer lines.Close()
 
-	command := exec.Command(os.Args[0], "-cli", cli)
+	command := exec.Command(os.Args[0], args...)
 	command.Env = append(os.Environ(), asDemo+"=1", "TMPDIR="+scratch, "FARRIER_PROVIDER_DIR="+provider)
 	command.Stdout, command.Stderr = printed, printed
 	demo, err := process.Start(command)
@@ -61,20 +60,27 @@ func play(t *testing.T, cli, cue string) (output string, exitCode int) {
 	return output, command.ProcessState.ExitCode()
 }
 
-func TestTheDemoTellsItsWholeStory(t *testing.T) {
-	for cli := range strings.SplitSeq(cmp.Or(os.Getenv("FARRIER_CLIS"), "terraform,tofu"), ",") {
-		t.Run(cli, func(t *testing.T) {
-			t.Parallel()
-			if output, code := play(t, cli, ""); code != 0 || strings.Count(output, "  ok  ") != len(story) {
-				t.Fatalf("exit code %d:\n%s", code, output)
-			}
-		})
+func TestTheDemoTellsItsWholeStoryUnderEachCLI(t *testing.T) {
+	t.Parallel()
+	clis, args := "terraform,tofu", []string(nil)
+	if chosen := os.Getenv("FARRIER_CLIS"); chosen != "" {
+		clis, args = chosen, []string{"-cli", chosen}
+	}
+	output, code := play(t, "", args...)
+	stories := strings.Split(output, "Running examples/harvester with ")[1:]
+	if code != 0 || len(stories) != len(strings.Split(clis, ",")) {
+		t.Fatalf("exit code %d:\n%s", code, output)
+	}
+	for i, cli := range strings.Split(clis, ",") {
+		if !strings.HasPrefix(stories[i], cli) || strings.Count(stories[i], "  ok  ") != len(story) {
+			t.Errorf("the story under %s is not whole:\n%s", cli, output)
+		}
 	}
 }
 
 func TestCtrlCStopsTheDemoAndCleansUp(t *testing.T) {
 	t.Parallel()
-	if output, code := play(t, "terraform", "Running examples/"); code != exitInterrupted || strings.Contains(output, "destroy") {
+	if output, code := play(t, "Running examples/"); code != exitInterrupted || strings.Contains(output, "destroy") {
 		t.Fatalf("exit code %d:\n%s", code, output)
 	}
 }

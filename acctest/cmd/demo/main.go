@@ -1,5 +1,5 @@
 // Command demo runs examples/harvester with the real rancher2 provider against a sandbox, and checks each thing that
-// it says about it.
+// it says about it. It does so under Terraform, and then under OpenTofu.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"terraform-provider-farrier/acctest/tools"
@@ -18,13 +19,13 @@ import (
 const exitInterrupted = 130
 
 func main() {
-	cli := flag.String("cli", string(tools.Terraform), "terraform or tofu")
+	clis := flag.String("cli", "terraform,tofu", "the CLIs to run the job under, separated by commas")
 	flag.Parse()
 	log.SetOutput(io.Discard) // The clients log every request.
 
 	// The signals stay caught until the clean-up is over, so a second Ctrl-C cannot leave servers behind.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
-	err := run(ctx, tools.Tool(*cli), os.Stdout)
+	err := run(ctx, strings.Split(*clis, ","), os.Stdout)
 	interrupted := ctx.Err() != nil
 	stop()
 	switch {
@@ -37,7 +38,19 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, cli tools.Tool, out io.Writer) error {
+func run(ctx context.Context, clis []string, out io.Writer) error {
+	for _, cli := range clis {
+		if err := runUnder(ctx, tools.Tool(cli), out); err != nil {
+			return fmt.Errorf("under %s: %w", cli, err)
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintln(out, "Every line above was checked. Next: docs/guides/harvester.md, or `make sandbox` to try it by hand.")
+	return nil
+}
+
+// runUnder starts a sandbox for each CLI, so that neither finds what the other has left.
+func runUnder(ctx context.Context, cli tools.Tool, out io.Writer) error {
 	fmt.Fprintln(out, "Starting a real Kubernetes API server on loopback, behind a stand-in for Rancher and Harvester...")
 	s := &stage{}
 	defer s.strike()
@@ -53,6 +66,5 @@ func run(ctx context.Context, cli tools.Tool, out io.Writer) error {
 		}
 		fmt.Fprintf(out, "  ok  %-8s %s\n", scene.title, said)
 	}
-	fmt.Fprintln(out, "\nEvery line above was checked. Next: docs/guides/harvester.md, or `make sandbox` to try it by hand.")
 	return nil
 }
