@@ -87,7 +87,7 @@ func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, r
 	case err == nil:
 		keepLease(ctx, response, invitation.Lease)
 		model.set(invitation.JoinCommand(invitation.Token), invitation.Token.Text(), invitation.Discovery, invitation.Expires)
-	case failure.Is(err, failure.Unreachable) && skips:
+	case failure.Down(err) && skips:
 		response.Diagnostics.AddWarning("No join token",
 			fmt.Sprintf("%v.\n\nAs when_unreachable says, the run goes on, with a join command that fails.", err))
 		fallthrough

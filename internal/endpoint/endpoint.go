@@ -58,6 +58,12 @@ func Insist(ctx context.Context) context.Context { return context.WithValue(ctx,
 // Call runs attempt with retries. After an outage has outlasted one caller, callers with no more patience fail at once.
 // With once, attempt is repeated only where the server surely did not act.
 func (e *Endpoint) Call(ctx context.Context, once bool, attempt func() error) error {
+	return e.CallAndConfirm(ctx, once, attempt, func(err error) error { return err })
+}
+
+// CallAndConfirm is Call for a server of which only a part may fail. confirm classifies the last failure anew, before
+// any other caller can take it for an outage.
+func (e *Endpoint) CallAndConfirm(ctx context.Context, once bool, attempt func() error, confirm func(error) error) error {
 	patience := retry.Patience(ctx)
 	e.mu.Lock()
 	outage, borne := e.outage, e.borne
@@ -73,6 +79,9 @@ func (e *Endpoint) Call(ctx context.Context, once bool, attempt func() error) er
 		}
 		return err
 	})
+	if err != nil {
+		err = confirm(err)
+	}
 
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -38,6 +38,8 @@ type Error struct {
 	Starting bool
 	// Outage says that the whole endpoint failed, and not just this request.
 	Outage bool
+	// ServerUp says that the server is known to answer, so only this request, or one of its APIs, has failed.
+	ServerUp bool
 	// Unsent says that the server surely did not act, so even a request that must not happen twice can be repeated.
 	Unsent bool
 	// After is the pause that the server asked for.
@@ -70,9 +72,13 @@ func Is(err error, kind Kind) bool {
 	return err != nil && Of(err).Kind == kind
 }
 
-// Dead reports whether err says that the server is away, and not just busy or without one of its APIs.
+// Down reports whether err says that the server as a whole does not serve, and is not just busy or without one of its
+// APIs. Only then may a run do without its cluster.
+func Down(err error) bool { return Is(err, Unreachable) && !Of(err).ServerUp }
+
+// Dead reports whether a server that is down has not even said so itself. Only then may its cluster be forgotten.
 func Dead(err error) bool {
-	if !Is(err, Unreachable) {
+	if !Down(err) {
 		return false
 	}
 	classified := Of(err)

@@ -23,7 +23,7 @@ func FromReply(reply *http.Response, authoritative bool, err error) *Error {
 		classified = Outage(err)
 		classified.Unsent = true
 	case code == http.StatusTooManyRequests:
-		classified.Kind, classified.Transient, classified.Unsent = Unreachable, true, true
+		classified = &Error{Kind: Unreachable, Err: err, Transient: true, ServerUp: true, Unsent: true}
 	case code == http.StatusInternalServerError && authoritative:
 		// The server is up, so when_unreachable must not hide this. A webhook or etcd may still recover.
 		classified.Transient = true

@@ -8,12 +8,16 @@ package kube
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -71,9 +75,6 @@ func (c *Client) WithToken(token string) (*Client, error) {
 // Name is the cluster's name in messages.
 func (c *Client) Name() string { return c.name }
 
-// Answered reports whether the server has replied to anything yet.
-func (c *Client) Answered() bool { return c.endpoint.Answered() }
-
 // Server is the URL that requests go to.
 func (c *Client) Server() string { return c.server }
 
@@ -92,9 +93,9 @@ type Request struct {
 	// Path starts with a slash, and is already escaped.
 	Path  string
 	Query url.Values
-	// ContentType is JSON's unless set.
-	ContentType string
-	Body        []byte
+	// ContentType and Accept are JSON's unless set.
+	ContentType, Accept string
+	Body                []byte
 	// Once says that the request must not take effect twice, so it is not repeated after a lost reply.
 	Once bool
 	// Hide lists secret values that an error must not quote.
@@ -107,6 +108,9 @@ type Request struct {
 // Do sends a request and gives the body of a successful reply. Its errors name the cluster but no object.
 func (c *Client) Do(ctx context.Context, request Request) ([]byte, error) {
 	body, err := c.do(ctx, request)
+	if errors.Is(err, errNoSuchPath) {
+		err = c.confirm(ctx, request.Path, err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cluster %q: %w", c.name, err)
 	}
@@ -114,14 +118,21 @@ func (c *Client) Do(ctx context.Context, request Request) ([]byte, error) {
 }
 
 func (c *Client) do(ctx context.Context, request Request) (body []byte, err error) {
-	err = c.endpoint.Call(ctx, request.Once, func() error {
-		reply, err := c.send(ctx, request) //nolint:bodyclose // ReadBody closes it.
-		if err != nil {
+	var connected atomic.Bool
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	attempt := func() (err error) {
+		connected.Store(false)
+		body, err = c.attempt(traced, request)
+		return err
+	}
+	confirm := func(err error) error {
+		// A probe would get no connection either, and a missing path is most often a kind that is not installed.
+		if !connected.Load() || errors.Is(err, errNoSuchPath) {
 			return err
 		}
-		body, err = endpoint.ReadBody(reply)
-		return err
-	})
+		return c.confirm(ctx, request.Path, err)
+	}
+	err = c.endpoint.CallAndConfirm(ctx, request.Once, attempt, confirm)
 	return body, err
 }
 
@@ -155,7 +166,7 @@ func (c *Client) roundTrip(ctx context.Context, request Request) (*http.Response
 	if err != nil {
 		return nil, err
 	}
-	outgoing.Header.Set("Accept", "application/json")
+	outgoing.Header.Set("Accept", cmp.Or(request.Accept, "application/json"))
 	if request.ContentType != "" {
 		outgoing.Header.Set("Content-Type", request.ContentType)
 	} else if request.Body != nil {

@@ -53,7 +53,7 @@ func groupPath(version schema.GroupVersion, rest ...string) (string, error) {
 }
 
 // NotServedError says that the API server does not serve a kind at the asked version. It counts as Gone only if no
-// other version serves the kind either, for then none of its objects is left.
+// other version serves the kind either.
 type NotServedError struct {
 	APIVersion, Kind string
 	// ServedAs is another apiVersion of the same group that has the kind, if there is one.
@@ -75,11 +75,12 @@ func IsNotServed(err error) bool {
 
 // discovery asks for one group version at a time, since most runs use few.
 type discovery struct {
-	kinds    memo.Map[schema.GroupVersion, map[string]Resource]
-	versions memo.Map[string, []string]
+	kinds       memo.Map[schema.GroupVersion, map[string]Resource]
+	versions    memo.Map[string, []string]
+	definitions memo.Map[schema.GroupKind, *definition]
 }
 
-// Resource tells how a kind is served.
+// Resource tells how a kind is served. Its Gone is about the kind: only Get, List and Delete tell that objects are gone.
 func (c *Client) Resource(ctx context.Context, apiVersion, kind string) (Resource, error) {
 	resource, err := c.resource(ctx, apiVersion, kind)
 	if err != nil {
@@ -131,7 +132,7 @@ func (c *Client) kindsOf(ctx context.Context, version schema.GroupVersion) (map[
 			return nil, err
 		}
 		var list metav1.APIResourceList
-		if err := c.discover(ctx, path, &list, &list.TypeMeta); err != nil && !errors.Is(err, errNoSuchPath) {
+		if err := c.discover(ctx, Request{Path: path}, &list, &list.TypeMeta); err != nil && !errors.Is(err, errNoSuchPath) {
 			return nil, err
 		}
 		kinds := map[string]Resource{}
@@ -160,7 +161,7 @@ func (c *Client) notServed(ctx context.Context, asked schema.GroupVersion, kind 
 	defer c.discovery.versions.Forget(asked.Group)
 	versions, err := c.discovery.versions.Get(ctx, asked.Group, func() (versions []string, err error) {
 		var list metav1.APIGroupList
-		err = c.discover(ctx, "/apis", &list, &list.TypeMeta)
+		err = c.discover(ctx, Request{Path: "/apis"}, &list, &list.TypeMeta)
 		if at := slices.IndexFunc(list.Groups, func(group metav1.APIGroup) bool { return group.Name == asked.Group }); at >= 0 {
 			for _, version := range list.Groups[at].Versions {
 				versions = append(versions, version.Version)
@@ -189,10 +190,11 @@ func (c *Client) notServed(ctx context.Context, asked schema.GroupVersion, kind 
 	return &failure.Error{Kind: failure.Gone, Err: missing}
 }
 
-func (c *Client) discover(ctx context.Context, path string, list any, typed *metav1.TypeMeta) error {
-	body, err := c.do(ctx, Request{Method: http.MethodGet, Path: path})
+func (c *Client) discover(ctx context.Context, request Request, list any, typed *metav1.TypeMeta) error {
+	request.Method = http.MethodGet
+	body, err := c.do(ctx, request)
 	if err == nil && (json.Unmarshal(body, list) != nil || typed.Kind == "") {
-		return failure.New(failure.Unreachable, "%s does not answer as a Kubernetes API server does; check the host", c.server)
+		return c.confirm(ctx, request.Path, c.notKubernetes())
 	}
 	return err
 }

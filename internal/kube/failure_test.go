@@ -121,8 +121,8 @@ func TestAnOutageIsSufferedOnceUnlessACallerHasMorePatience(t *testing.T) {
 		_, err := client.Get(retry.WithPatience(t.Context(), 0), ref)
 		expectFailure(t, err, failure.Unreachable, "cluster agent disconnected")
 	}
-	if requests.Load() != 1 {
-		t.Errorf("%d requests", requests.Load())
+	if requests.Load() != 2 {
+		t.Errorf("%d requests, want the first one and a probe", requests.Load())
 	}
 
 	down.Store(false)

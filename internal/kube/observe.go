@@ -72,7 +72,7 @@ func (c *Client) ObserveList(ctx context.Context, query Query) ([]*unstructured.
 }
 
 func (c *Client) observe(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
-	resource, err := c.resource(ctx, ref.APIVersion, ref.Kind)
+	resource, err := c.storage(ctx, ref.APIVersion, ref.Kind)
 	if err != nil {
 		return nil, c.failed("read", ref, err)
 	}

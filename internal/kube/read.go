@@ -33,7 +33,7 @@ func (c *Client) exchange(ctx context.Context, verb string, ref Ref, request Req
 	if len(below) > 0 && below[0] == "" {
 		return nil, c.failed(verb, ref, errors.New("the name is empty"))
 	}
-	resource, err := c.resource(ctx, ref.APIVersion, ref.Kind)
+	resource, err := c.storage(ctx, ref.APIVersion, ref.Kind)
 	if err != nil {
 		return nil, c.failed(verb, ref, err)
 	}
@@ -43,6 +43,9 @@ func (c *Client) exchange(ctx context.Context, verb string, ref Ref, request Req
 	}
 	object := &unstructured.Unstructured{}
 	if _, err := c.fetch(ctx, resource, request, &object.Object); err != nil {
+		if resource.Namespaced && namesNamespace(err) {
+			err = namespaceMissingError{err}
+		}
 		return nil, c.failed(verb, ref, err)
 	}
 	return object, nil
@@ -53,18 +56,21 @@ func (c *Client) fetch(ctx context.Context, resource Resource, request Request, 
 	body, err := c.do(ctx, request)
 	if errors.Is(err, errNoSuchPath) {
 		c.discovery.kinds.Forget(resource.GroupVersion())
-		if _, cause := c.resource(ctx, resource.GroupVersion().String(), resource.Kind); cause != nil {
+		if _, cause := c.storage(ctx, resource.GroupVersion().String(), resource.Kind); cause != nil {
 			return 0, cause
 		}
 		// Discovery lists a new kind a moment before its path works, and an old one a moment after.
 		body, err = c.do(ctx, request)
+	}
+	if errors.Is(err, errNoSuchPath) {
+		return 0, c.confirm(ctx, request.Path, err)
 	}
 	if err != nil {
 		return 0, err
 	}
 	if json.Unmarshal(body, target) != nil {
 		// The decoder's message could quote a Secret.
-		return 0, failure.New(failure.Unreachable, "the reply is not a Kubernetes object")
+		return 0, c.confirm(ctx, request.Path, failure.New(failure.Unreachable, "the reply is not a Kubernetes object"))
 	}
 	return len(body), nil
 }
@@ -120,7 +126,7 @@ type page struct {
 }
 
 func (c *Client) page(ctx context.Context, query Query, limit int, next string) (page, error) {
-	resource, err := c.resource(ctx, query.APIVersion, query.Kind)
+	resource, err := c.storage(ctx, query.APIVersion, query.Kind)
 	if err != nil {
 		return page{}, c.failed("list", query.ref(), err)
 	}

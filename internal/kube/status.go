@@ -38,8 +38,22 @@ func Causes(err error) []metav1.StatusCause {
 
 // NamespaceMissing reports whether a write to a namespaced object failed for want of its namespace.
 func NamespaceMissing(err error) bool {
+	_, ok := errors.AsType[namespaceMissingError](err)
+	return ok && failure.Is(err, failure.Gone)
+}
+
+// namespaceMissingError marks a 404 for the namespace around the asked object. A Namespace's own 404 reads the same.
+type namespaceMissingError struct{ error }
+
+func (e namespaceMissingError) Unwrap() error { return e.error }
+
+// namesNamespace reports whether err is the API server's 404 for a Namespace.
+func namesNamespace(err error) bool {
 	refusal, ok := errors.AsType[*StatusError](err)
-	return ok && failure.Is(err, failure.Gone) && refusal.status.Details.Kind == "namespaces"
+	if !ok || !failure.Is(err, failure.Gone) {
+		return false
+	}
+	return refusal.status.Details.Group == "" && refusal.status.Details.Kind == "namespaces"
 }
 
 // errNoSuchPath marks a 404 that names no object. The API server sends it for a kind that it does not serve, and a

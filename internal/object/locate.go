@@ -3,7 +3,6 @@ package object
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -40,10 +39,6 @@ func locate(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, erro
 // isBuiltIn reports whether no CRD can ever supply the kind, as the group of a CRD has a dot.
 func isBuiltIn(ref kube.Ref) bool { return !strings.Contains(groupKind(ref).Group, ".") }
 
-// ownGroups are the API server's own groups whose old versions are still found in manifests.
-var ownGroups = regexp.MustCompile(`^(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|` +
-	`flowcontrol\.apiserver|networking|node|rbac\.authorization|scheduling|storage)\.k8s\.io$`)
-
 // isRetired reports whether Kubernetes has dropped the asked version of a kind for a later one, so that no wait helps.
 func isRetired(err error) bool {
 	missing, ok := errors.AsType[*kube.NotServedError](err)
@@ -51,7 +46,7 @@ func isRetired(err error) bool {
 		return false
 	}
 	group, asked, _ := strings.Cut(missing.APIVersion, "/")
-	return ownGroups.MatchString(group) && version.CompareKubeAwareVersionStrings(asked, strings.TrimPrefix(missing.ServedAs, group+"/")) < 0
+	return kube.IsBuiltInGroup(group) && version.CompareKubeAwareVersionStrings(asked, strings.TrimPrefix(missing.ServedAs, group+"/")) < 0
 }
 
 func namePrefix(spec Spec) string {

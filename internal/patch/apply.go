@@ -119,7 +119,7 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 		object, _ := previewed.(*unstructured.Unstructured)
 		return []*unstructured.Unstructured{object}, true, nil
 	}
-	objects, err = fresh(client).objects(ctx, spec.Target)
+	objects, err = fresh(client).objects(ctx, spec.Target, State{})
 	if len(objects) > 0 || failure.Unless(err, failure.Gone) != nil && !kube.IsNotServed(err) {
 		return objects, false, err
 	}
@@ -139,7 +139,7 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 		objects = []*unstructured.Unstructured{object}
 	} else {
 		err = retry.Until(ctx, func() (bool, error) {
-			objects, err = fresh(client).objects(ctx, spec.Target)
+			objects, err = fresh(client).objects(ctx, spec.Target, State{})
 			return len(objects) > 0 || spec.WhenMissing != Wait, err
 		})
 	}

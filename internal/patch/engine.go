@@ -105,18 +105,26 @@ func (s Spec) misnamed(err error) bool {
 }
 
 // objects gives what the target names now. The failure is Gone only if a name finds nothing.
-func (r reader) objects(ctx context.Context, t Target) ([]*unstructured.Unstructured, error) {
+func (r reader) objects(ctx context.Context, t Target, state State) ([]*unstructured.Unstructured, error) {
 	if t.Selector == "" {
 		object, err := r.get(ctx, t.ref())
 		if err != nil {
-			return nil, err
+			return nil, state.goneUnlessPatched(err)
 		}
 		return []*unstructured.Unstructured{object}, nil
 	}
 	listed, err := r.list(ctx, t.query())
 	return slices.DeleteFunc(slices.Clone(listed), func(object *unstructured.Unstructured) bool {
 		return object.Object["type"] == claim.CompanionType
-	}), failure.Unless(err, failure.Gone)
+	}), failure.Unless(state.goneUnlessPatched(err), failure.Gone)
+}
+
+// goneUnlessPatched lets a kind that is not served count as missing, if the patch has changed none of its objects.
+func (s State) goneUnlessPatched(err error) error {
+	if stored, ok := errors.AsType[*kube.MaybeStoredError](err); ok && len(s.Members) == 0 {
+		return failure.New(failure.Gone, "cluster %q: %w", stored.Cluster, stored.NotServed)
+	}
+	return err
 }
 
 // leavers gives the state's members that still exist and are not among the objects.

@@ -32,7 +32,7 @@ type Report struct {
 // Inspect compares the cluster with what was applied. spec needs no write-only values. The failure is Gone if a named
 // target is, unless the spec skips a missing one.
 func (e *Engine) Inspect(ctx context.Context, client *kube.Client, state State, spec Spec) (Report, error) {
-	objects, err := observing(client).inAnyVersion().objects(ctx, spec.Target)
+	objects, err := observing(client).inAnyVersion().objects(ctx, spec.Target, state)
 	if err != nil && (spec.WhenMissing != Skip || !failure.Is(err, failure.Gone)) {
 		return Report{}, err
 	}

@@ -30,7 +30,7 @@ type Verdict struct {
 // With sketchy, the write-only patch is not known yet: it must not be nil, and nothing is tried.
 func (e *Engine) Preview(ctx context.Context, client *kube.Client, state State, spec Spec, sketchy bool) (Verdict, error) {
 	verdict := Verdict{Update: state.ID == "" || state.Target != spec.Target}
-	objects, err := observing(client).objects(ctx, spec.Target)
+	objects, err := observing(client).objects(ctx, spec.Target, state)
 	if len(objects) == 0 && err == nil {
 		// A selector finds nothing of a kind that is not served, either.
 		if _, missing := client.Resource(ctx, spec.APIVersion, spec.Kind); spec.misnamed(missing) {

@@ -29,7 +29,7 @@ type parting func(ledger *claim.Ledger, ctx context.Context, id string) error
 
 // finish also visits what is selected now, since an apply that was cut short may have patched more than the state says.
 func (e *Engine) finish(ctx context.Context, client *kube.Client, state State, spare []string, part parting) ([]Warning, error) {
-	objects, err := fresh(client).inAnyVersion().objects(ctx, state.Target)
+	objects, err := fresh(client).inAnyVersion().objects(ctx, state.Target, state)
 	if err == nil && state.Target.Selector != "" {
 		var leavers []*unstructured.Unstructured
 		leavers, err = fresh(client).leavers(ctx, state, objects)

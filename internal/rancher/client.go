@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/rancher/norman/clientbase"
 	"k8s.io/client-go/rest"
@@ -32,10 +33,12 @@ type Client struct {
 	endpoint  endpoint.Endpoint
 	// aggregated is the health of ext.cattle.io, which can be down while the rest of Rancher is up.
 	aggregated endpoint.Endpoint
-	session    memo.Map[struct{}, string]
-	logins     attempts
-	settings   memo.Map[string, string]
-	trust      memo.Map[struct{}, kube.Trust]
+	// proxied holds an *endpoint.Endpoint for each cluster id, since a cluster's outage is not Rancher's.
+	proxied  sync.Map
+	session  memo.Map[struct{}, string]
+	logins   attempts
+	settings memo.Map[string, string]
+	trust    memo.Map[struct{}, kube.Trust]
 }
 
 // New makes a client without contacting Rancher.
@@ -103,11 +106,7 @@ func (c *Client) Do(ctx context.Context, request Request, result any) error {
 
 func (c *Client) doAs(ctx context.Context, token string, request Request, result any) error {
 	var body json.RawMessage
-	health := &c.endpoint
-	if strings.HasPrefix(request.Path, extTokensPath) {
-		health = &c.aggregated
-	}
-	err := health.Call(ctx, false, func() error {
+	err := c.healthOf(request.Path).Call(ctx, false, func() error {
 		api := clientbase.APIOperations{Opts: &clientbase.ClientOpts{TokenKey: token}, Client: &http.Client{Transport: c.judged(ctx)}}
 		var err error
 		switch request.Method {
@@ -138,6 +137,19 @@ func (c *Client) doAs(ctx context.Context, token string, request Request, result
 		return fmt.Errorf("%s %s%s: %w", request.Method, c.url, request.Path, err)
 	}
 	return nil
+}
+
+// healthOf gives the part of Rancher that a path depends on.
+func (c *Client) healthOf(path string) *endpoint.Endpoint {
+	if strings.HasPrefix(path, extTokensPath) {
+		return &c.aggregated
+	}
+	if below, ok := strings.CutPrefix(path, proxyPath("")); ok {
+		id, _, _ := strings.Cut(below, "/")
+		health, _ := c.proxied.LoadOrStore(id, new(endpoint.Endpoint))
+		return health.(*endpoint.Endpoint)
+	}
+	return &c.endpoint
 }
 
 // judged binds norman's requests to ctx, and classifies error replies before norman flattens them into text.

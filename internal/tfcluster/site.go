@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-farrier/internal/cluster"
 	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
 )
 
 // Work is what a resource does on its cluster.
@@ -62,8 +63,10 @@ func (s *Site) Refresh(ctx context.Context, read Work) Refreshed {
 		// Only the plan can tell a removed cluster from a renamed one, so the error is the plan's to give.
 		s.warnOnce("undeclared "+s.Prior.name(), "Cluster not declared",
 			fmt.Sprintf("Cluster %q is no longer in the provider block, so its resources were not refreshed.", s.Prior.name()))
-	case failure.Is(err, failure.Unreachable) && s.policy(s.Prior).Skips():
+	case failure.Down(err) && s.policy(s.Prior).Skips():
 		s.warnSkipped(s.Prior, err)
+	case kube.MaybeStored(err):
+		s.warnNotServed(err)
 	default:
 		Report(s.Diagnostics, "Cannot refresh", err)
 	}
@@ -115,7 +118,7 @@ func (s *Site) foresee(ctx context.Context, look Work) Outlook {
 		return on, err
 	}
 	on, err := ask(ctx)
-	skips := was != "" && s.policy(s.Prior).Skips()
+	skips := was != "" && failure.Down(err) && s.policy(s.Prior).Skips()
 
 	// Terraform plans an update again just before it applies it, without a refresh, and by then what was planned as
 	// known must stay so. Only the cluster can tell whether it is the same or was rebuilt, so it gets the update's wait.
@@ -129,11 +132,17 @@ func (s *Site) foresee(ctx context.Context, look Work) Outlook {
 	switch {
 	case err == nil:
 		return Outlook{Unsettled: on.Binding != was, Seen: true}
-	case failure.Is(err, failure.Unreachable) && skips:
+	case skips:
 		s.warnSkipped(s.Prior, err)
 		return Outlook{}
+	case kube.MaybeStored(err):
+		s.warnNotServed(err)
+		return Outlook{Unsettled: on.Binding != was}
 	case failure.Is(err, failure.Unreachable) && needed:
 		Report(s.Diagnostics, "Cannot update", err)
+	case failure.Of(err).ServerUp:
+		// This very run may be installing the backend of that API.
+		s.warnOnce("unavailable "+s.Next.name(), "API unavailable", sentence(err)+"\n\nWhat needs that API was planned without it.")
 	case failure.Is(err, failure.Unreachable):
 		// It may be booting. Apply waits for it, and fails if it stays away.
 		s.warnOnce("unreachable "+s.Next.name(), "Cluster unreachable", sentence(err)+"\n\nIts resources were planned without it.")
@@ -211,10 +220,10 @@ func (s *Site) cleanUp(ctx context.Context, timeout Timeout, work Work, moved bo
 		err = s.run(ctx, on, work)
 	}
 	// Running out of time says nothing of a cluster that answers, as in a slow drain. An interrupt never does.
-	silent := errors.Is(ctx.Err(), context.DeadlineExceeded) && (on == nil || !on.Answered())
+	silent := func() bool { return errors.Is(ctx.Err(), context.DeadlineExceeded) && (on == nil || on.Silent(ctx)) }
 	switch {
 	case err == nil, failure.Is(err, failure.Gone):
-	case policy == cluster.Forget && (silent || failure.Dead(err) && ctx.Err() == nil):
+	case policy == cluster.Forget && (silent() || failure.Dead(err) && ctx.Err() == nil):
 		s.warnOnce("forgotten "+s.Prior.name(), "Cluster forgotten",
 			sentence(err)+"\n\nAs when_unreachable is \"forget\", its resources leave the state, and whatever they did stays on the cluster.")
 	case moved && undeclared(err):
@@ -260,6 +269,13 @@ func (s *Site) policy(place *Place) cluster.Policy {
 func (s *Site) warnSkipped(place *Place, err error) {
 	s.warnOnce("unreachable "+place.name(), "Cluster skipped",
 		sentence(err)+"\n\nAs when_unreachable says, its resources keep their state and show no drift.")
+}
+
+// warnNotServed is no error, since that would stop the very apply that serves the kind again.
+func (s *Site) warnNotServed(err error) {
+	stored, _ := errors.AsType[*kube.MaybeStoredError](err)
+	s.warnOnce("not served "+stored.Cluster+" "+stored.Error(), "Kind not served",
+		sentence(err)+"\n\nThe resources of that kind keep their state and show no drift.")
 }
 
 func (s *Site) warnOnce(key, summary, detail string) {

@@ -1,0 +1,143 @@
+package provider_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+)
+
+// pools is a custom kind with three objects: "ours" is a manifest, and "named" and "selected" are patched.
+type pools struct{ group string }
+
+func (p pools) define(t *testing.T, served bool) {
+	t.Helper()
+	cluster.Apply(t, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: pools.%s}, spec: {
+  group: %[1]s, scope: Cluster, names: {plural: pools, kind: Pool},
+  versions: [{name: v1, served: %t, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, p.group, served))
+	sandbox.Eventually(t, "discovery to follow the CRD", func() bool {
+		_, err := cluster.Do(t.Context(), http.MethodGet, "/apis/"+p.group, nil)
+		return served && err == nil || !served && apierrors.IsNotFound(err)
+	})
+}
+
+func applyPools(t *testing.T, w *harness.Workspace) pools {
+	t.Helper()
+	p := pools{group: sandbox.Name("g") + ".example.com"}
+	p.define(t, true)
+	cluster.Apply(t, fmt.Sprintf(`{apiVersion: %s/v1, kind: Pool, metadata: {name: named}}
+---
+{apiVersion: %[1]s/v1, kind: Pool, metadata: {name: selected, labels: {pick: me}}}`, p.group))
+	w.Configf(`
+provider "farrier" {
+  cluster {
+    cluster_name     = "lab"
+    config_path      = %q
+    when_unreachable = "forget"
+  }
+}
+resource "farrier_manifest" "ours" {
+  cluster  = "lab"
+  manifest = { apiVersion = "%s/v1", kind = "Pool", metadata = { name = "ours" } }
+  timeouts { delete = "1s" }
+}
+resource "farrier_patch" "theirs" {
+  for_each       = { named = { name = "named", selector = null }, selected = { name = null, selector = "pick=me" } }
+  cluster        = "lab"
+  api_version    = "%[2]s/v1"
+  kind           = "Pool"
+  name           = each.value.name
+  label_selector = each.value.selector
+  patch          = { spec = { size = 2 } }
+  when_missing   = "skip"
+  timeouts { delete = "1s" }
+}`, cluster.KubeconfigPath, p.group)
+	w.Apply()
+	return p
+}
+
+func expectResources(t *testing.T, w *harness.Workspace, want int) {
+	t.Helper()
+	if addresses := w.State().Addresses(); len(addresses) != want {
+		t.Fatalf("the state has %v, want %d resources", addresses, want)
+	}
+}
+
+func TestObjectsStayInTheStateWhileTheirCRDServesNoVersion(t *testing.T) {
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		p := applyPools(t, w)
+		p.define(t, false)
+		w.Apply().ExpectChanges(harness.Changes{}).ExpectWarning("Kind not served", "pools."+p.group)
+		w.DestroyError("served: true")
+		expectResources(t, w, 3)
+
+		cluster.Delete(t, "apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "pools."+p.group)
+		w.Destroy("-refresh=false").ExpectNoWarnings()
+		expectResources(t, w, 0)
+	})
+}
+
+func TestAnAPIServiceWithoutABackendGetsNothingSkippedOrForgotten(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		p, ns := applyPools(t, w), cluster.Namespace(t)
+		w.WriteFile("other.tf", configMapsOn(ns, "lab"))
+		w.Apply()
+		cluster.Patch(t, "apiregistration.k8s.io/v1", "APIService", "", "v1."+p.group,
+			`{metadata: {labels: null}, spec: {service: {namespace: default, name: none}}}`)
+		t.Cleanup(func() { cluster.Delete(t, "apiregistration.k8s.io/v1", "APIService", "", "v1."+p.group) })
+		sandbox.Eventually(t, "the 503", func() bool {
+			_, err := cluster.Do(t.Context(), http.MethodGet, "/apis/"+p.group+"/v1", nil)
+			return err != nil
+		})
+
+		w.PlanError("Cannot refresh", "kubectl get apiservice v1."+p.group).ExpectNoWarnings()
+		w.Try("destroy", "-auto-approve", "-refresh=false", "-parallelism=1").ExpectError("503").ExpectNoWarnings()
+		expectResources(t, w, 3)
+		if left := cluster.List(t, "v1", "ConfigMap", ns); len(left) > 0 {
+			t.Errorf("%d ConfigMaps were not destroyed", len(left))
+		}
+	})
+}
+
+func TestANamespaceThatIsGoneIsMadeAgainOrCountsAsDestroyed(t *testing.T) {
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := sandbox.Name("gone")
+		remove := func() {
+			cluster.Delete(t, "v1", "Namespace", "", name)
+			// This sandbox has no controller that would finish the deletion.
+			finalized := cluster.Get(t, "v1", "Namespace", "", name).Object
+			finalized["spec"] = nil
+			if _, err := cluster.Do(t.Context(), http.MethodPut, "/api/v1/namespaces/"+name+"/finalize", finalized); err != nil {
+				t.Fatal(err)
+			}
+		}
+		w.Var("name", name)
+		w.Config(harness.Provider("lab", cluster) + `
+resource "terraform_data" "tier" { input = var.tier }
+resource "farrier_namespace_v1" "a" {
+  cluster = terraform_data.tier.output == "" ? "" : "lab"
+  metadata {
+    name   = var.name
+    labels = { tier = var.tier }
+  }
+}`)
+		w.Var("tier", "old")
+		w.Apply()
+
+		// As with a cluster that the same apply rebuilds, this plan cannot look, and its update finds no object.
+		w.Var("tier", "new")
+		update := w.Plan()
+		remove()
+		update.Apply()
+
+		w.Run("plan", "-destroy", "-out=saved")
+		remove()
+		w.Run("apply", "saved")
+		expectResources(t, w, 0)
+	})
+}
