@@ -74,8 +74,8 @@ type Holder struct {
 	salt, revision string
 }
 
-// Leaves compiles a partial object into claims on its leaves. A null claims absence. A list whose entries all have
-// distinct names is claimed entry by entry, and any other list as a whole.
+// Leaves compiles a partial object into claims on its leaves. A null claims absence. A list whose entries have
+// keys is claimed entry by entry, and any other list as a whole.
 func Leaves(document map[string]any, secret bool) []Claim {
 	return appendLeaves(nil, nil, document, secret)
 }
@@ -96,9 +96,9 @@ func appendLeaves(claims []Claim, path objectpath.Path, value any, secret bool) 
 		}
 		return claims
 	case []any:
-		if len(value) > 0 && objectpath.Named(value) {
-			for _, entry := range value {
-				claims = appendLeaves(claims, path.Key(objectpath.KeyOf(entry, []string{"name"})), entry, secret)
+		if identity := objectpath.IdentityOf(path.LastField(), value, nil); identity != nil {
+			for i, entry := range value {
+				claims = appendLeaves(claims, path.Then(identity.Step(value, i)), entry, secret)
 			}
 			return claims
 		}

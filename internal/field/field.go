@@ -4,22 +4,35 @@ package field
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// Path is a sequence of map keys (string) and list indexes (int).
+// Path is a sequence of map keys (string) and list indexes (int). In a pattern, a step may also be Every.
 type Path []any
 
+// Every is the step [*], which stands for each entry of a list or a map.
+type Every struct{}
+
 var (
-	step    = regexp.MustCompile(`^(?:\.([\w$/-]+)|\[(\d{1,9})\]|\[("(?:[^"\\]|\\.)*")\])`)
+	step    = regexp.MustCompile(`^(?:\.([\w$/-]+)|\[(\d{1,9})\]|\[("(?:[^"\\]|\\.)*")\]|\[\*\])`)
 	bareKey = regexp.MustCompile(`^[\w$/-]+$`)
 )
 
-// Parse reads a path.
+// Parse reads a path to one field.
 func Parse(text string) (Path, error) {
+	path, err := ParsePattern(text)
+	if slices.Contains(path, any(Every{})) {
+		return nil, fmt.Errorf("%q must name one field; write an index in place of [*]", text)
+	}
+	return path, err
+}
+
+// ParsePattern reads a path that may have [*] in it.
+func ParsePattern(text string) (Path, error) {
 	rest := text
 	if !strings.HasPrefix(rest, ".") && !strings.HasPrefix(rest, "[") {
 		rest = "." + rest
@@ -32,6 +45,8 @@ func Parse(text string) (Path, error) {
 			path = append(path, key)
 		} else if match[1] != "" {
 			path = append(path, match[1])
+		} else if match[0] == "[*]" {
+			path = append(path, Every{})
 		} else {
 			break
 		}
@@ -49,6 +64,8 @@ func (p Path) String() string {
 	for _, step := range p {
 		if key, ok := step.(string); ok && bareKey.MatchString(key) {
 			text.WriteString("." + key)
+		} else if step == (Every{}) {
+			text.WriteString("[*]")
 		} else {
 			fmt.Fprintf(&text, "[%#v]", step)
 		}
@@ -58,6 +75,30 @@ func (p Path) String() string {
 
 // Child gives a new path that is one step longer.
 func (p Path) Child(step any) Path { return append(slices.Clip(p), step) }
+
+// Expand gives the paths that a pattern stands for in a plain value.
+func (p Path) Expand(value any) []Path {
+	at := slices.Index(p, any(Every{}))
+	if at < 0 {
+		return []Path{p}
+	}
+	var steps []any
+	switch entries := p[:at].Get(value).(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			steps = append(steps, key)
+		}
+	case []any:
+		for i := range entries {
+			steps = append(steps, i)
+		}
+	}
+	var paths []Path
+	for _, step := range steps {
+		paths = append(paths, slices.Concat(p[:at], Path{step}, p[at+1:]).Expand(value)...)
+	}
+	return paths
+}
 
 // Get gives the value at the path in a plain value, or nil if there is none.
 func (p Path) Get(value any) any {

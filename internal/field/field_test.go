@@ -39,3 +39,19 @@ func FuzzAPathSurvivesBeingPrinted(f *testing.F) {
 		}
 	})
 }
+
+func TestAPatternStandsForEveryEntry(t *testing.T) {
+	object := map[string]any{"a": []any{map[string]any{"x": 1, "y": 2}, map[string]any{"z": 3}}}
+	for text, want := range map[string][]string{
+		"a[*].b": {"a[0].b", "a[1].b"}, "a[*][*]": {"a[0].x", "a[0].y", "a[1].z"}, "b[*].c": nil, `a["*"]`: {`a["*"]`},
+	} {
+		pattern, err := field.ParsePattern(text)
+		var got []string
+		for _, path := range pattern.Expand(object) {
+			got = append(got, path.String())
+		}
+		if err != nil || pattern.String() != text || !slices.Equal(got, want) {
+			t.Errorf("%s: read as %s, it stands for %q, %v; want %q", text, pattern, got, err, want)
+		}
+	}
+}

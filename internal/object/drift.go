@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-farrier/internal/field"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // place is where a walk over an applied document stands.
@@ -14,26 +15,53 @@ type place struct {
 	// mask marks the write-only values below. Around them only the configured fields are looked at, even where the
 	// server merges whole values, so that no write-only value is copied along with its neighbours.
 	mask Mask
+	// veiled is set inside a list that has write-only values in places that the mask does not tell. Its plain fields
+	// are compared, but none of its live values is copied.
+	veiled bool
 }
 
 func (p place) field(name string) place {
-	return place{path: p.path.Child(name), layout: p.layout.field(name), mask: p.mask[name]}
+	return place{path: p.path.Child(name), layout: p.layout.field(name), mask: p.mask[name], veiled: p.veiled}
 }
 
-func (p place) whole() bool { return p.layout.whole && p.mask == nil }
+// name is that of the field at which the walk stands, if it stands at one.
+func (p place) name() string {
+	if len(p.path) == 0 {
+		return ""
+	}
+	name, _ := p.path[len(p.path)-1].(string)
+	return name
+}
+
+// open goes into a masked list whose entries have keys. It reports false for any other masked value.
+func (p place) open(want any) (place, bool) {
+	if !p.mask.isValue() {
+		return p, true
+	}
+	list, _ := want.([]any)
+	p.mask, p.veiled = nil, true
+	return p, len(list) > 0 && p.identity(list) != nil
+}
+
+func (p place) identity(list []any) objectpath.Identity {
+	keys, _ := p.layout.keys()
+	return objectpath.IdentityOf(p.name(), list, keys)
+}
+
+// nearSecrets reports whether a live value here may be, or hold, a write-only one.
+func (p place) nearSecrets() bool { return p.mask != nil || p.veiled }
+
+func (p place) whole() bool { return p.layout.whole && !p.nearSecrets() }
 
 // entries pairs the wanted entries of a list with the live ones, unless the list counts as one value.
 func (p place) entries(want, live []any) (paired []any, places []place, ok bool) {
 	keys, merged := p.layout.keys()
-	if !merged && p.mask == nil {
+	if !merged && !p.nearSecrets() {
 		return nil, nil, false
 	}
-	if !merged && allNamed(want) {
-		keys = []string{"name"}
-	}
-	paired = pair(want, live, keys)
+	paired = entriesAt(live, p.identity(want).Pair(want, live))
 	for i, item := range want {
-		at := place{path: p.path.Child(i), mask: p.mask[nameOf(item)]}
+		at := place{path: p.path.Child(i), mask: p.mask[objectpath.NameOf(item)], veiled: p.veiled}
 		if merged {
 			at.layout = p.layout.at(elementOf(keys, paired[i]))
 		}
@@ -45,7 +73,8 @@ func (p place) entries(want, live []any) (paired []any, places []place, ok bool)
 // project gives the server's spelling of what was applied: the parts of live that want sets, in want's shape. It is
 // the baseline against which later states are compared, so defaults and normalised values are never drift.
 func project(want, live any, at place) any {
-	if at.mask.isValue() {
+	at, ok := at.open(want)
+	if !ok {
 		return nil
 	}
 	switch want := want.(type) {
@@ -68,7 +97,7 @@ func project(want, live any, at place) any {
 			return paired
 		}
 	}
-	if at.mask != nil {
+	if at.mask != nil || at.veiled && !equal(want, live) {
 		return nil
 	}
 	return live
@@ -82,7 +111,10 @@ type comparison struct {
 
 // current gives want with each drifted field replaced by its live value, and notes the paths of those fields.
 func (c *comparison) current(want, base, live any, at place) any {
-	if at.mask.isValue() || slices.ContainsFunc(c.ignored, func(path field.Path) bool { return slices.Equal(path, at.path) }) {
+	at, ok := at.open(want)
+	// What a veiled place has no baseline for was not as configured even when it was written.
+	unknown := !ok || at.veiled && base == nil
+	if unknown || slices.ContainsFunc(c.ignored, func(path field.Path) bool { return slices.Equal(path, at.path) }) {
 		return want
 	}
 	switch want := want.(type) {
@@ -99,6 +131,9 @@ func (c *comparison) currentValue(want, base, live any, at place) any {
 		return want
 	}
 	c.drift = append(c.drift, at.path.String())
+	if at.veiled {
+		return want
+	}
 	return live
 }
 

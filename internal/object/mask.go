@@ -2,7 +2,6 @@ package object
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,26 +12,29 @@ import (
 )
 
 // Mask has the outline of a write-only document and none of its values. It maps keys, and the names of list entries,
-// to further masks. An empty mask stands for a value, and nil for nothing.
+// to further masks. An empty mask stands for a value, and nil for nothing. A mask is stored, and a key other than a name
+// may be secret, so a list with such keys counts as one value.
 type Mask map[string]Mask
 
-func maskOf(value any) Mask {
+func maskOf(value any) Mask { return maskOfField("", value) }
+
+func maskOfField(name string, value any) Mask {
 	mask := Mask{}
 	switch value := value.(type) {
 	case map[string]any:
 		for key, child := range value {
-			if inner := maskOf(child); inner != nil {
+			if inner := maskOfField(key, child); inner != nil {
 				mask[key] = inner
 			}
 		}
 	case []any:
-		if !allNamed(value) {
+		if !objectpath.IdentityOf(name, value, nil).ByName() {
 			return mask
 		}
 		for _, item := range value {
 			entry := maskOf(item)
 			delete(entry, "name")
-			mask[nameOf(item)] = entry
+			mask[objectpath.NameOf(item)] = entry
 		}
 	default:
 		return mask
@@ -57,21 +59,6 @@ func (m Mask) union(other Mask) Mask {
 		united[key] = m[key].union(inner)
 	}
 	return united
-}
-
-// along gives the mask at a claim's path in object.
-func (m Mask) along(path objectpath.Path, object any) Mask {
-	for _, step := range path {
-		if m.isValue() {
-			break
-		}
-		if object, _ = step.Get(object); step.InList() {
-			m = m[nameOf(object)]
-		} else {
-			m = m[step.Name]
-		}
-	}
-	return m
 }
 
 // covers reports whether a path of managedFields leads to or through a write-only value.
@@ -113,10 +100,8 @@ func (m Mask) paths(prefix string, object any) []string {
 }
 
 func named(items []any, name string) any {
-	if at := slices.IndexFunc(items, func(item any) bool { return nameOf(item) == name }); at >= 0 {
-		return items[at]
-	}
-	return nil
+	entry, _ := objectpath.Step{Kind: objectpath.KeyStep, Key: map[string]any{"name": name}}.Get(items)
+	return entry
 }
 
 // concealed masks what the object's record says is write-only, whoever wrote it, and all of it if that cannot be read.
@@ -147,12 +132,13 @@ func missing(full, part any) Mask {
 		}
 	case []any:
 		items, ok := part.([]any)
-		if !ok || !allNamed(full) {
+		identity := objectpath.IdentityOf("", full, nil)
+		if !ok || !identity.ByName() {
 			return mask
 		}
-		for _, item := range full {
-			if inner := missing(item, named(items, nameOf(item))); inner != nil {
-				mask[nameOf(item)] = inner
+		for i, visible := range entriesAt(items, identity.Pair(full, items)) {
+			if inner := missing(full[i], visible); inner != nil {
+				mask[objectpath.NameOf(full[i])] = inner
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"terraform-provider-farrier/internal/objectpath"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -85,33 +87,6 @@ func (l layout) keys() (keys []string, merged bool) {
 	return keys, true
 }
 
-// pair gives, for each wanted entry, the live entry with the same keys, or nil. A key that is left to its default,
-// such as a port's protocol, matches any live entry that no fuller key has taken.
-func pair(want, live []any, keys []string) []any {
-	paired, taken := make([]any, len(want)), make([]bool, len(live))
-	for _, lenient := range []bool{false, true} {
-		for w := range want {
-			for l := 0; l < len(live) && paired[w] == nil; l++ {
-				if !taken[l] && sameKeys(want[w], live[l], keys, lenient) {
-					paired[w], taken[l] = live[l], true
-				}
-			}
-		}
-	}
-	return paired
-}
-
-func sameKeys(want, live any, keys []string, lenient bool) bool {
-	if len(keys) == 0 {
-		return equal(want, live)
-	}
-	wanted, _ := want.(map[string]any)
-	found, _ := live.(map[string]any)
-	return !slices.ContainsFunc(keys, func(key string) bool {
-		return !equal(wanted[key], found[key]) && (!lenient || wanted[key] != nil)
-	})
-}
-
 // covers reports whether a document sets the field at a path of managedFields.
 func covers(document any, path fieldpath.Path) bool {
 	for _, element := range path {
@@ -121,22 +96,27 @@ func covers(document any, path fieldpath.Path) bool {
 		case element.FieldName != nil:
 			document = entries[*element.FieldName]
 		case element.Key != nil:
-			key, keys := map[string]any{}, []string{}
+			key, identity := map[string]any{}, objectpath.Identity{}
 			for _, part := range *element.Key {
-				key[part.Name], keys = plainNumber(part.Value.Unstructured()), append(keys, part.Name)
+				key[part.Name], identity = plainNumber(part.Value.Unstructured()), append(identity, part.Name)
 			}
-			document = nil
-			if at := slices.IndexFunc(items, func(item any) bool { return sameKeys(item, key, keys, true) }); at >= 0 {
-				document = items[at]
-			}
+			document = entryWith(identity, key, items)
 		case element.Value != nil:
-			document = pair([]any{plainNumber((*element.Value).Unstructured())}, items, nil)[0]
+			document = entryWith(nil, plainNumber((*element.Value).Unstructured()), items)
 		}
 		if document == nil {
 			return false
 		}
 	}
 	return true
+}
+
+// entryWith finds the entry of a document's list that the server stores under key, or nil.
+func entryWith(identity objectpath.Identity, key any, items []any) any {
+	if at := slices.Index(identity.Pair(items, []any{key}), 0); at >= 0 {
+		return items[at]
+	}
+	return nil
 }
 
 // plainNumber undoes the decoder of managedFields, which reads every number as a float.

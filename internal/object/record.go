@@ -64,7 +64,7 @@ func (w *write) overWithRecord(ctx context.Context, live *unstructured.Unstructu
 		if err != nil {
 			return nil, err
 		}
-		expected, claims = rehearsed.Object, w.adoptionClaims(rehearsed.Object)
+		expected, claims = rehearsed.Object, w.adoptionClaims(rehearsed.Object, w.secretPaths(ledger, rewrite))
 	}
 
 	live, err = ledger.Around(ctx, holder, claims, expected, func(resourceVersion string) (*unstructured.Unstructured, error) {
@@ -106,26 +106,6 @@ func (w *write) noteRevision(ledger *claim.Ledger) {
 	if holding := ledger.Holding(w.state.claimant()); holding != nil && w.secrets != nil {
 		w.state.Revision = holding.Revision
 	}
-}
-
-// adoptionClaims claims all that the write's manager owns in object. What holds a write-only value is secret as a whole.
-func (w *write) adoptionClaims(object map[string]any) []claim.Claim {
-	claims := claim.Owned(object, w.state.Manager)
-	for i, c := range claims {
-		claims[i].Secret = c.Op == claim.Equal && w.state.WriteOnly.along(c.Path, object) != nil
-	}
-	return claims
-}
-
-// sharesSecrets reports whether a changed manifest may have changed a list that the server replaces whole, and that
-// is on record as one secret because some of it is write-only. Such a list can only be written anew.
-func (w *write) sharesSecrets(ledger *claim.Ledger) bool {
-	return w.state.Adopted && slices.ContainsFunc(heldSecrets(ledger, w.state), func(held claim.Held) bool {
-		was, _ := held.Path.Get(w.prior.Applied)
-		now, _ := held.Path.Get(w.state.Applied)
-		_, isList := now.([]any)
-		return isList && !equal(was, now)
-	})
 }
 
 func heldSecrets(ledger *claim.Ledger, state State) []claim.Held {

@@ -124,8 +124,8 @@ func (s State) verified(live *unstructured.Unstructured) State {
 func (s State) computed() []field.Path {
 	var paths []field.Path
 	for _, text := range s.Computed {
-		if path, err := field.Parse(text); err == nil {
-			paths = append(paths, path)
+		if path, err := field.ParsePattern(text); err == nil {
+			paths = append(paths, path.Expand(s.Applied)...)
 		}
 	}
 	return paths

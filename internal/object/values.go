@@ -4,6 +4,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 func equal(a, b any) bool { return reflect.DeepEqual(a, b) }
@@ -45,19 +47,11 @@ func mapAt(document map[string]any, keys ...string) map[string]any {
 	return document
 }
 
-func nameOf(item any) string {
-	entry, _ := item.(map[string]any)
-	name, _ := entry["name"].(string)
-	return name
-}
+// merge lays over on base without changing either. Maps merge by key and lists by the identity of their entries.
+// Anything else is replaced, and so is a list whose entries have neither keys nor names, such as args.
+func merge(base, over any) any { return mergeField("", base, over) }
 
-func allNamed(items []any) bool {
-	return len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool { return nameOf(item) == "" })
-}
-
-// merge lays over on base without changing either. Maps merge by key, lists of named entries by name, and anything
-// else is replaced.
-func merge(base, over any) any {
+func mergeField(name string, base, over any) any {
 	switch over := over.(type) {
 	case map[string]any:
 		merged := map[string]any{}
@@ -65,23 +59,40 @@ func merge(base, over any) any {
 			maps.Copy(merged, entries)
 		}
 		for key, child := range over {
-			merged[key] = merge(merged[key], child)
+			merged[key] = mergeField(key, merged[key], child)
 		}
 		return merged
 	case []any:
-		if !allNamed(over) {
+		identity := objectpath.IdentityOf(name, over, nil)
+		if identity == nil && !allNamed(over) {
 			return over
 		}
 		items, _ := base.([]any)
 		merged := slices.Clone(items)
-		for _, item := range over {
-			if at := slices.IndexFunc(items, func(other any) bool { return nameOf(other) == nameOf(item) }); at >= 0 {
-				merged[at] = merge(merged[at], item)
+		for i, at := range identity.Pair(over, items) {
+			if at >= 0 {
+				merged[at] = merge(merged[at], over[i])
 			} else {
-				merged = append(merged, item)
+				merged = append(merged, over[i])
 			}
 		}
 		return merged
 	}
 	return over
+}
+
+// allNamed tells a list of things, to which more can be added, from a list that is one value.
+func allNamed(items []any) bool {
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item any) bool { return objectpath.NameOf(item) == "" })
+}
+
+// entriesAt picks the entries at the positions that Identity.Pair gave, with nil for each that it did not find.
+func entriesAt(list []any, positions []int) []any {
+	entries := make([]any, len(positions))
+	for i, at := range positions {
+		if at >= 0 {
+			entries[i] = list[at]
+		}
+	}
+	return entries
 }

@@ -56,8 +56,8 @@ func (s Step) Matches(entry any) bool {
 		return identical(entry, s.Entry)
 	}
 	fields, isMap := entry.(map[string]any)
-	for name, want := range s.Key {
-		if !identical(fields[name], want) {
+	for name := range s.Key {
+		if !identical(keyValue(fields, name), keyValue(s.Key, name)) {
 			return false
 		}
 	}

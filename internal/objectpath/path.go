@@ -34,7 +34,7 @@ type Step struct {
 	Kind StepKind
 	// Name is a FieldStep's field.
 	Name string
-	// Key holds a KeyStep's identifying fields. A nil value matches an absent field.
+	// Key holds a KeyStep's identifying fields. A nil value matches a field that is absent or has its default.
 	Key map[string]any
 	// Entry is an EntryStep's value.
 	Entry any

@@ -108,34 +108,33 @@ func position(token string, limit int) (int, error) {
 	return at, nil
 }
 
-// identify finds what tells an entry from the others without its position: the fields that merge_lists or the schema
-// name, or its name, or else all of it that the patch does not change.
+// identify finds what tells an entry from the others without its position: the fields that merge_lists names, or the
+// list's identity, or else all of the entry that the patch does not change.
 func (r *rehearsal) identify(path objectpath.Path, list []any, at int, changed map[string]bool) (objectpath.Step, error) {
-	step := objectpath.Step{Kind: objectpath.EntryStep, Entry: runtime.DeepCopyJSONValue(list[at])}
-	if entry, isMap := step.Entry.(map[string]any); isMap {
-		fields, named := r.spec.identity(path)
-		if !named {
-			known, err := r.schema()
-			if err != nil {
-				return step, err
-			}
-			if fields = known.at(path).ListKeys; len(fields) == 0 && objectpath.Named(list) {
-				fields = []string{"name"}
-			}
-		}
-		if changed != nil && (len(fields) == 0 || slices.ContainsFunc(fields, func(name string) bool { return changed[name] })) {
-			fields = slices.DeleteFunc(slices.Collect(maps.Keys(entry)), func(name string) bool { return changed[name] })
-			if len(fields) == 0 {
-				// Nothing else is in it. A field that no entry has matches them all, which leaves the position.
-				fields = []string{""}
-			}
-		}
-		if len(fields) > 0 {
-			step = objectpath.Step{Kind: objectpath.KeyStep, Key: objectpath.KeyOf(entry, fields)}
-		}
-	} else if len(changed) > 0 {
-		return step, fmt.Errorf("the entries of %s are not maps, so a change inside one could not be found again; replace the entry", path.Outline())
+	list = slices.Clone(list)
+	list[at] = runtime.DeepCopyJSONValue(list[at])
+	entry, isMap := list[at].(map[string]any)
+	if !isMap && len(changed) > 0 {
+		return objectpath.Step{}, fmt.Errorf("the entries of %s are not maps, so a change inside one could not be found again; replace the entry", path.Outline())
+	} else if !isMap {
+		return objectpath.Identity(nil).Step(list, at), nil
 	}
-	step.Skip = countMatches(step, list[:at])
-	return step, nil
+
+	fields, named := r.spec.identity(path)
+	if !named {
+		known, err := r.schema()
+		if err != nil {
+			return objectpath.Step{}, err
+		}
+		fields = objectpath.IdentityOf(path.LastField(), list, known.at(path).ListKeys)
+	}
+	isChanged := func(name string) bool { return changed[name] }
+	if changed != nil && (len(fields) == 0 || slices.ContainsFunc(fields, isChanged)) {
+		fields = slices.DeleteFunc(slices.Collect(maps.Keys(entry)), isChanged)
+		if len(fields) == 0 {
+			// Nothing else is in it. A field that no entry has matches them all, which leaves the position.
+			fields = []string{""}
+		}
+	}
+	return objectpath.Identity(fields).Step(list, at), nil
 }

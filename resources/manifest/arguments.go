@@ -46,7 +46,7 @@ func decode(values *tfraw.Values) (desired arguments, err error) {
 		return desired, fmt.Errorf("manifest_wo: %w", err)
 	}
 	for _, text := range tfvalue.Strings(values.Get("computed_fields")) {
-		path, err := field.Parse(text)
+		path, err := field.ParsePattern(text)
 		if err != nil {
 			return desired, fmt.Errorf("computed_fields: %w", err)
 		}

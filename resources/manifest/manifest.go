@@ -34,7 +34,7 @@ func (resource) Schema() *tfprotov6.Schema {
 			tfraw.Optional("manifest_wo_version", text, "Set this if `manifest_wo` has a new value on every run. It is then written only when this changes, or on drift."),
 			tfraw.Optional("adopt", tftypes.Bool, "If the object exists, set the configured fields on it instead of failing. Destroy then gives back what was there and leaves the object."),
 			tfraw.Optional("on_destroy", text, "What destroy does with the object: `delete` (the default) or `keep`."),
-			tfraw.Optional("computed_fields", tftypes.List{ElementType: text}, "Fields that others may change once they are written, such as `spec.replicas`."),
+			tfraw.Optional("computed_fields", tftypes.List{ElementType: text}, "Fields that others may change once they are written, such as `spec.replicas` or `webhooks[*].clientConfig.caBundle`."),
 			tfraw.Optional("companion_namespace", text, "Where the record of a cluster-scoped object's write-only values is kept. Defaults to `kube-system`."),
 
 			tfraw.Computed(uid, text, "The object's uid."),
