@@ -88,7 +88,7 @@ resource "farrier_manifest" "a" {
 
 		t.Log("moved")
 		w.Config(provider(harness.Cluster("respelt", second)+harness.Cluster("other", third)) + on("other"))
-		w.Apply().ExpectChanges(harness.Changes{address: harness.Update}).ExpectWarning("Moving to another cluster")
+		w.Apply().ExpectChanges(harness.Changes{address: harness.Replace})
 		expect(t, "what is left behind", uidOf(t, second, "default", name), nil)
 		expect(t, "the uid after the move", w.Attr(address, "uid"), uidOf(t, third, "default", name))
 

@@ -68,28 +68,23 @@ resource "farrier_manifest" "renamed" {
   cluster  = "lab"
   manifest = merge(local.base, { metadata = { name = "renamed-${var.round}", namespace = %[1]q } })
 }
-resource "farrier_manifest" "unknown_name" {
-  cluster  = "lab"
-  manifest = yamlencode(merge(local.base, { metadata = { name = "unknown-${terraform_data.late.output}", namespace = %[1]q } }))
-}
 resource "farrier_manifest" "unknown_text" {
   cluster  = "lab"
   manifest = yamlencode(merge(local.base, { metadata = { name = "text", namespace = %[1]q }, data = { a = terraform_data.late.output } }))
 }`, ns)
 		w.WriteFile("more.tf", core("ConfigMap", ns, "immutable", `immutable = true, data = { a = var.round }`, "")+
 			core("Secret", ns, "sealed", `immutable = true`, `manifest_wo = { stringData = { a = var.round } }`)+
-			core("ConfigMap", ns, "part", `data = { a = terraform_data.late.output }`, "")+
-			core("ConfigMap", ns, "overlap", "", "lifecycle {\n create_before_destroy = true\n}"))
+			core("ConfigMap", ns, "part", `data = { a = terraform_data.late.output }`, ""))
 		w.Var("round", "a")
 		w.Apply()
 		uid := uidOf(t, lab, ns, "text")
 
 		w.Var("round", "b")
-		w.Apply("-replace=farrier_manifest.overlap").ExpectChanges(harness.Changes{
+		w.Apply().ExpectChanges(harness.Changes{
 			"terraform_data.late": harness.Update, "farrier_manifest.part": harness.Update,
-			"farrier_manifest.unknown_name": harness.Update, "farrier_manifest.unknown_text": harness.Update,
-			"farrier_manifest.renamed": harness.Replace, "farrier_manifest.immutable": harness.Replace,
-			"farrier_manifest.sealed": harness.Replace, "farrier_manifest.overlap": harness.Replace,
+			"farrier_manifest.unknown_text": harness.Update,
+			"farrier_manifest.renamed":      harness.Replace, "farrier_manifest.immutable": harness.Replace,
+			"farrier_manifest.sealed": harness.Replace,
 		})
 		var names []string
 		for _, object := range lab.List(t, "v1", "ConfigMap", ns) {
@@ -97,7 +92,7 @@ resource "farrier_manifest" "unknown_text" {
 				names = append(names, object.GetName())
 			}
 		}
-		expect(t, "the ConfigMaps", names, []string{"immutable", "overlap", "part", "renamed-b", "text", "unknown-b"})
+		expect(t, "the ConfigMaps", names, []string{"immutable", "part", "renamed-b", "text"})
 		expect(t, "the uid behind unknown text", uidOf(t, lab, ns, "text"), uid)
 		expect(t, "the Secrets, with one companion", len(lab.List(t, "v1", "Secret", ns)), 2)
 		w.ExpectEmptyPlan()

@@ -139,3 +139,16 @@ func decode(t testing.TB, reply []byte) *unstructured.Unstructured {
 	}
 	return object
 }
+
+// Restore deletes an object and makes it again from a backup of it, as `kubectl get -o yaml` would have saved it. It
+// keeps its annotations, and gets a new uid.
+func (s *Sandbox) Restore(t testing.TB, backup *unstructured.Unstructured) *unstructured.Unstructured {
+	t.Helper()
+	restored := backup.DeepCopy()
+	restored.SetUID("")
+	restored.SetResourceVersion("")
+	restored.SetManagedFields(nil)
+	s.Delete(t, backup.GetAPIVersion(), backup.GetKind(), backup.GetNamespace(), backup.GetName())
+	collection := s.path(t, backup.GetAPIVersion(), backup.GetKind(), backup.GetNamespace(), "")
+	return s.must(t, http.MethodPost, collection+"?fieldManager=restore", restored.Object)
+}

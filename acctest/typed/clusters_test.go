@@ -8,7 +8,7 @@ import (
 	"terraform-provider-farrier/acctest/harness"
 )
 
-func TestAChangedClusterIsAnUpdateThatMovesOnlyToAnotherOne(t *testing.T) {
+func TestAChangedClusterReplacesOnlyIfItIsAnotherOne(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		ns := lab.Namespace(t)
@@ -38,8 +38,9 @@ resource "farrier_service_v1" "it" {
 		expect(t, "uid", field(t, lab, "v1", "Service", ns, name, "metadata.uid"), uid)
 
 		w.Var("cluster", "other")
-		w.Apply().ExpectChanges(update).ExpectWarning("Moving to another cluster")
-		expect(t, "cluster IP", w.Attr("farrier_service_v1.it", "spec", "0", "cluster_ip"), field(t, other, "v1", "Service", ns, name, "spec.clusterIP"))
+		w.Apply().ExpectChanges(harness.Changes{"farrier_service_v1.it": harness.Replace})
+		moved, _ := w.Attr("farrier_service_v1.it", "metadata", "0", "name").(string)
+		expect(t, "cluster IP", w.Attr("farrier_service_v1.it", "spec", "0", "cluster_ip"), field(t, other, "v1", "Service", ns, moved, "spec.clusterIP"))
 		if lab.Get(t, "v1", "Service", ns, name) != nil {
 			t.Error("the Service is still on the cluster that it left")
 		}

@@ -91,6 +91,9 @@ func (e *Edit) returning() []Held {
 
 func (e *Edit) ownershipMoves() bool {
 	old := e.was.find(e.holder.ID)
+	if e.leaving() && old != nil && old.IsAdoption() && !e.keepsValues {
+		return true // Its entry in managedFields goes, even if another adopter keeps every value in place.
+	}
 	return slices.ContainsFunc(e.returning(), func(c Held) bool { return old.Applies || len(c.Original) > 0 || len(c.Owners) > 0 })
 }
 

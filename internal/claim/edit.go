@@ -36,6 +36,8 @@ type Edit struct {
 	was    record
 	// restored are the dropped claims whose originals are back in Object.
 	restored []Held
+	// keepsValues says that the holder leaves without giving anything back.
+	keepsValues bool
 }
 
 // Write is a holder's own way to change an object, if its resourceVersion is still the given one.

@@ -29,7 +29,7 @@ func (l *Ledger) leave(ctx context.Context, id string, undo bool) error {
 		return err
 	}
 	if !undo {
-		e.Object, e.restored = l.object, nil
+		e.Object, e.restored, e.keepsValues = l.object, nil, true
 	}
 	_, err = e.Commit(ctx, e.Object)
 	return err

@@ -104,6 +104,9 @@ func (h *Holding) holds(c Held, object map[string]any) bool {
 	return c.Op == Present && c.Written == "" || h.sign(c, object) == c.Written
 }
 
+// IsAdoption reports whether the holder manages the whole object, without having created it.
+func (h *Holding) IsAdoption() bool { return h.Applies && !h.NoUndo }
+
 // Wrote reports whether the holder's last write-only input was the given one.
 func (h *Holding) Wrote(writeOnly any) bool { return digest(h.Salt, writeOnly) == h.WriteOnly }
 

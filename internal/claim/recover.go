@@ -1,15 +1,35 @@
 package claim
 
-import "slices"
+import (
+	"slices"
 
-// Inherit makes the holding of from part of to's, as the next write will record. It is for a resource that finds the
-// work of an attempt whose result never reached the state.
-func (l *Ledger) Inherit(from, to string) {
-	if h := l.Holding(from); h != nil && from != to {
-		renamed := *h
-		renamed.ID = to
-		l.whole = l.whole.without(from).union(record{&renamed})
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/run"
+)
+
+// Twins gives the holdings of other resources with the same configuration. One may be another state's, that of an
+// instance which is being replaced, or the work of a create that was killed: nothing in the cluster tells which.
+func (l *Ledger) Twins(id, intent string) []*Holding {
+	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Holding) bool { return h.ID == id || h.Intent != intent })
+}
+
+// Resume makes the twins that the user has called a killed run's part of the holder's own holding, as the next write
+// will record.
+func (l *Ledger) Resume(id, intent string) {
+	for _, twin := range l.Twins(id, intent) {
+		if run.Resumes(twin.ID) {
+			renamed := *twin
+			renamed.ID = id
+			l.whole = l.whole.without(twin.ID).union(record{&renamed})
+		}
 	}
+}
+
+// IsHeldBy reports whether the annotation of live has the holder on record, even if it came with a restored copy.
+func IsHeldBy(live *unstructured.Unstructured, id string) bool {
+	r, _ := decode(live.GetAnnotations()[Annotation], "") // One that cannot be read proves nothing.
+	return r.find(id) != nil
 }
 
 // Copy gives the holder's part of the annotation, or the empty string. It holds nothing secret.

@@ -138,6 +138,16 @@ func (f *Fleet) Deleted(ctx context.Context, cluster *Cluster) bool {
 	return failure.Is(err, failure.Gone)
 }
 
+// Retired reports whether Rancher has deleted the cluster of a binding, or is deleting it.
+func (f *Fleet) Retired(ctx context.Context, name string, binding Binding) bool {
+	id, ok := binding.RancherID()
+	if !ok {
+		return false
+	}
+	managed, err := f.lookUp(ctx, name, id)
+	return failure.Is(err, failure.Gone) || managed.Removing()
+}
+
 // Policy gives the when_unreachable that applies to a name and its binding.
 func (f *Fleet) Policy(name string, binding Binding) Policy {
 	if _, managed := binding.RancherID(); !managed {

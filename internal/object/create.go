@@ -1,15 +1,19 @@
 package object
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/run"
 )
 
 const (
@@ -21,6 +25,10 @@ const (
 	suffixLength  = 5
 	longestPrefix = 63 - suffixLength
 )
+
+// vacancyWait is how long a create waits for another resource's object to go. When a resource changes its address, the
+// CLI starts its create and its destroy side by side.
+const vacancyWait = 3 * time.Second
 
 // Create makes the object, once its kind and namespace are there. If the name is taken, it finishes its own half-done
 // work, adopts the object if the spec allows that, and otherwise gives an *ExistsError.
@@ -34,77 +42,128 @@ func (e *Engine) Create(ctx context.Context, client *kube.Client, spec Spec) (Re
 			return Result{}, err
 		}
 	}
-
-	var result Result
-	err = persist(ctx, func() (err error) {
-		defer e.lock(client, ref)()
-		if result, err = e.create(ctx, client, ref, spec); err == nil {
-			e.created.Store(result.State.tenure(), result.resumed)
-		}
-		return err
-	})
-	return result, err
+	spec.Owner = cmp.Or(spec.Owner, run.NewOwnerID())
+	c := creation{client: client, ref: ref, spec: spec, started: time.Now()}
+	err = persistLocked(ctx, client, ref, func() error { return c.attempt(ctx) })
+	return c.result, err
 }
 
-func (e *Engine) create(ctx context.Context, client *kube.Client, ref kube.Ref, spec Spec) (Result, error) {
-	w := newWrite(client, ref, State{}, spec)
+// creation is one Create.
+type creation struct {
+	client  *kube.Client
+	ref     kube.Ref
+	spec    Spec
+	started time.Time
+	// result outlives a failed attempt, which may have written something.
+	result Result
+}
+
+func (c *creation) attempt(ctx context.Context) error {
+	w := newWrite(c.client, c.ref, State{}, c.spec)
+	err := c.createOrTakeOver(ctx, w)
+	if isInconclusive(ctx, err) && !c.result.Written {
+		w.state.Unverified = true
+		c.result = Result{State: w.state, Written: true}
+	}
+	return err
+}
+
+// isInconclusive reports whether the server may have carried out a request that failed. The client repeats one whose
+// reply is lost, and a credential may expire in between.
+func isInconclusive(ctx context.Context, err error) bool {
+	if err == nil {
+		return false
+	}
+	noAnswer := ctx.Err() != nil || failure.Is(err, failure.Unreachable)
+	return noAnswer || failure.Of(err).Transient || apierrors.IsUnauthorized(err)
+}
+
+func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
 	body := w.withSecrets(w.body())
 	body.SetResourceVersion(noSuchVersion)
-	live, err := client.Apply(ctx, body, w.options(false, false))
+	live, err := c.client.Apply(ctx, body, w.options(false, false))
 	if err == nil {
 		recorded, err := w.recordSecrets(ctx, live)
-		if err == nil {
-			live = recorded
-		}
-		return w.result(live), err
+		c.result = w.result(cmp.Or(recorded, live))
+		return err
 	}
 	if !apierrors.IsConflict(err) {
-		return Result{}, err
+		return err
 	}
-
-	if live, err = client.Get(ctx, ref); failure.Is(err, failure.Gone) {
-		return Result{}, retry.Later(err)
+	if live, err = c.client.Get(ctx, c.ref); failure.Is(err, failure.Gone) {
+		return retry.Later(err)
 	} else if err != nil {
-		return Result{}, err
+		return err
 	}
-	return e.meet(ctx, w, live)
+	return c.handleExisting(ctx, live)
 }
 
-// meet decides about the object that a create found under its name.
-func (e *Engine) meet(ctx context.Context, w *write, live *unstructured.Unstructured) (Result, error) {
-	client, ref, prior := w.client, w.state.Ref, w.state
-	prior.UID, prior.Adopted = live.GetUID(), !ownedBy(live, w.state.Holder)
-	if err := checkMark(client, live); err != nil {
-		return Result{}, err
+// handleExisting decides about the object that a create found under its name.
+func (c *creation) handleExisting(ctx context.Context, live *unstructured.Unstructured) error {
+	if err := checkMark(c.client, live); err != nil {
+		return err
 	}
-	if _, twin := e.created.Load(prior.tenure()); twin {
-		return Result{}, fmt.Errorf("cluster %q: two resources of this configuration describe %s; remove one", client.Name(), ref)
-	}
-
-	var warnings []string
+	owner := OwnerOf(live)
+	prior := State{Ref: c.ref, UID: live.GetUID(), Owner: c.spec.Owner, CompanionNamespace: c.spec.CompanionNamespace}
 	switch {
 	case live.GetDeletionTimestamp() != nil:
-		return Result{}, retry.Later(fmt.Errorf("cluster %q: an earlier %s is still being deleted%s", client.Name(), ref, heldBy(live)))
-	case prior.Adopted && !w.spec.Adopt:
-		return Result{}, &ExistsError{Cluster: client.Name(), Ref: ref}
-	case prior.Adopted:
-		prior.Manager = ""
-	default:
-		warnings = append(warnings, fmt.Sprintf("On cluster %q, %s had been created from this very configuration already, and now belongs "+
-			"to this resource. That is expected after an interrupted apply. If another resource or state also manages it, "+
-			"remove one of them from its state: destroying either deletes the object.", client.Name(), ref))
+		return retry.Later(fmt.Errorf("cluster %q: an earlier %s is still being deleted%s", c.client.Name(), c.ref, heldBy(live)))
+	case owner == c.spec.Owner, run.Resumes(owner):
+		return c.writeOver(ctx, newWrite(c.client, c.ref, prior, c.spec), live)
+	case c.spec.Adopt:
+		return c.adopt(ctx, prior, live)
 	}
+	exists := &ExistsError{Cluster: c.client.Name(), Ref: c.ref, Owner: owner}
+	// For what holds data, a refusal is better than a turn after the destroy.
+	mayGo := owner != "" && !isPrecious(c.ref)
+	if mayGo && time.Since(c.started) < vacancyWait {
+		return retry.Later(exists)
+	}
+	run.NoteWanted(c.client, c.ref)
+	return exists
+}
 
-	w = newWrite(client, ref, prior, w.spec)
-	w.resumed = !prior.Adopted
-	written, err := w.over(ctx, live)
-	if err != nil && (!prior.Adopted || isFinal(err)) {
-		return Result{}, err
-	} else if err != nil {
-		// Some of the adoption may have happened, and only a destroy can give that back.
-		return w.result(live), err
+func (c *creation) adopt(ctx context.Context, prior State, live *unstructured.Unstructured) error {
+	ledger, err := prior.store(c.client).Open(ctx, live, claim.CompanionIfAllowed)
+	if err != nil {
+		return err
 	}
-	return w.result(written, warnings...), nil
+	prior.Adopted = true
+	sharer := OwnerOf(live)
+	for _, twin := range ledger.Twins(prior.Owner, c.spec.digest()) {
+		if run.Resumes(twin.ID) {
+			prior.Manager = twin.Manager // The write takes over the fields of an earlier manager.
+		} else {
+			sharer = twin.ID
+		}
+	}
+	err = c.writeOver(ctx, newWrite(c.client, c.ref, prior, c.spec), live)
+	if err == nil && sharer != "" && run.ResumeAdvice(sharer) != "" {
+		c.result.Warnings = []string{fmt.Sprintf("On cluster %q, another Farrier resource has created or adopted %s too. "+
+			"What they share stays until the last of them is destroyed.\n\n%s", c.client.Name(), c.ref, run.ShareAdvice(sharer))}
+	}
+	return err
+}
+
+// writeOver leaves a result after a failure too, since only a destroy can take back what has been written.
+func (c *creation) writeOver(ctx context.Context, w *write, live *unstructured.Unstructured) error {
+	written, err := w.over(ctx, live)
+	if !isFinal(err) || w.state.marks(live) {
+		c.result = w.result(cmp.Or(written, live))
+	}
+	return err
+}
+
+// persistLocked is persist for an attempt that no other resource of the run may interleave with.
+func persistLocked(ctx context.Context, client *kube.Client, ref kube.Ref, attempt func() error) error {
+	return persist(ctx, func() error {
+		unlock, _, err := run.Lock(ctx, client, ref)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		return attempt()
+	})
 }
 
 // persist repeats an attempt that lost a race or came too early, until the context ends.

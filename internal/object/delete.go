@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Delete deletes the state's object and waits until it is gone. An adopted object stays, and gets back what it had.
@@ -20,24 +20,14 @@ func (e *Engine) Delete(ctx context.Context, client *kube.Client, state State) e
 	return err
 }
 
-// Destroy is Delete, and also warns if an adopted object could not get everything back.
+// Destroy is Delete, and also warns of what stays although the user may expect it to go.
 func (e *Engine) Destroy(ctx context.Context, client *kube.Client, state State) (warning string, err error) {
-	var left *unstructured.Unstructured
-	attempts := 0
-	err = e.leave(ctx, client, state, func() (err error) {
-		var lost bool
-		left, lost, err = remove(ctx, client, state)
-		// A later attempt misses what an earlier one has removed.
-		if attempts++; lost && attempts == 1 {
-			warning = fmt.Sprintf("On cluster %q, the record of what %s held before it was adopted is lost, wholly or in part. "+
-				"The values that it does not cover stay as they are.", client.Name(), state.Ref)
-		}
-		return err
-	})
-	if err != nil || left == nil {
-		return warning, err
+	d := deletion{client: client, state: state}
+	err = persistLocked(ctx, client, state.Ref, func() error { return d.attempt(ctx) })
+	if err != nil || d.lingering == nil {
+		return d.warning, failure.Unless(err, failure.Gone)
 	}
-	return warning, awaitGone(ctx, client, left)
+	return d.warning, awaitGone(ctx, client, d.lingering)
 }
 
 func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unstructured) error {
@@ -59,63 +49,72 @@ func (e *Engine) Release(ctx context.Context, client *kube.Client, state State) 
 	if !state.hasRecord() && !state.Unverified {
 		return nil
 	}
-	return e.leave(ctx, client, state, func() error {
+	return failure.Unless(persistLocked(ctx, client, state.Ref, func() error {
 		state, ledger, err := state.open(ctx, client)
 		if err != nil {
 			return err
 		}
 		return ledger.Forget(ctx, state.claimant())
-	})
-}
-
-// leave runs the last step of a tenure, unless a create of this run has taken that tenure over, as happens when a
-// resource gets a new address or create_before_destroy replaces it under the same name.
-func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, step func() error) error {
-	return failure.Unless(persist(ctx, func() error {
-		defer e.lock(client, state.Ref)()
-		if resumed, _ := e.created.Load(state.tenure()); resumed == true {
-			return nil
-		}
-		e.created.Delete(state.tenure())
-		return step()
 	}), failure.Gone)
 }
 
-// remove gives the object if it lingers, and reports whether the record of an adoption was lost.
-func remove(ctx context.Context, client *kube.Client, state State) (left *unstructured.Unstructured, lost bool, err error) {
-	if !state.hasRecord() && !state.Unverified {
-		if left, err = state.delete(ctx, client); !apierrors.IsConflict(err) && !kube.IsNotServed(err) {
-			return left, false, err
-		}
-	}
+// deletion is one Destroy.
+type deletion struct {
+	client *kube.Client
+	state  State
+	// begun says that an attempt has read the record, of which a later one misses what has been removed since.
+	begun     bool
+	warning   string
+	lingering *unstructured.Unstructured
+}
 
-	state, ledger, err := state.open(ctx, client)
+func (d *deletion) attempt(ctx context.Context) error {
+	state, ledger, err := d.state.open(ctx, d.client)
 	if err != nil {
-		return nil, false, err
+		return err
 	}
-	if state.Adopted {
-		lost = state.Recorded && !ledger.Complete(state.claimant())
-		return nil, lost, ledger.Revert(ctx, state.claimant())
+	first := !d.begun
+	d.begun = true
+	switch heir := state.heir(ledger); {
+	case !state.owns(ledger.Live()):
+		if first && state.Recorded && !ledger.Complete(state.claimant()) {
+			d.warning = fmt.Sprintf("On cluster %q, the record of what %s held before it was adopted is lost, wholly or in part. "+
+				"The values that it does not cover stay as they are.", d.client.Name(), state.Ref)
+		}
+		return ledger.Revert(ctx, state.claimant())
+	case heir != "":
+		d.warning = fmt.Sprintf("On cluster %q, %s was not deleted, because another Farrier resource has adopted it. "+
+			"That one owns it now, and its destroy deletes it.", d.client.Name(), state.Ref)
+		if err := ledger.Revert(ctx, state.claimant()); err != nil {
+			return err
+		}
+		return passMark(ctx, d.client, ledger.Live(), heir)
+	case run.Wanted(d.client, state.Ref):
+		return fmt.Errorf("cluster %q: %s was not deleted, because another resource of this configuration describes it, and has just "+
+			"failed to create it. To keep it, add a moved block, or a removed block and an import. To make it anew, first apply with "+
+			"-target for this resource", d.client.Name(), state.Ref)
 	}
 	// The garbage collector would remove the companion too, but only some time after destroy has returned.
 	if err := ledger.Discard(ctx, state.claimant()); err != nil {
-		return nil, false, err
+		return err
 	}
 	state.Ref = kube.RefOf(ledger.Live())
-	left, err = state.delete(ctx, client)
-	return left, false, err
+	d.lingering, err = state.delete(ctx, d.client)
+	return err
 }
 
+// open reads the object and its record afresh, for the last step of the state's life.
 func (s State) open(ctx context.Context, client *kube.Client) (State, *claim.Ledger, error) {
 	live, err := s.find(ctx, client, client.Get)
 	if err != nil {
 		return s, nil, err
 	}
-	// The owner annotation is not enough to delete by: a successor that this very resource made has it too.
-	if s.UID != "" && s.UID != live.GetUID() {
-		return s, nil, failure.New(failure.Gone, "cluster %q: %s was deleted and made again", client.Name(), s.Ref)
+	// The adoption of a Secret may be on record only in its companion.
+	scope := claim.AnnotationOnly
+	if s.hasRecord() || s.Unverified || s.Ref.IsSecret() {
+		scope = claim.CompanionIfAllowed
 	}
-	ledger, err := s.store(client).Open(ctx, live, claim.CompanionIfAllowed)
+	ledger, err := s.store(client).Open(ctx, live, scope)
 	return s.verified(live), ledger, err
 }
 

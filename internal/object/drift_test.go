@@ -155,7 +155,7 @@ func TestComputedMetadataCostsNeitherTheMarkNorTheName(t *testing.T) {
 			write("one")
 			r.edit(`metadata: {annotations: {a: theirs}}`)
 			write("two")
-			r.expect("the annotations", r.live().GetAnnotations(), map[string]string{"a": "theirs", object.OwnerAnnotation: "v1:" + r.state().Holder})
+			r.expect("the annotations", r.live().GetAnnotations(), map[string]string{"a": "theirs", object.OwnerAnnotation: "v2:" + r.state().Owner})
 		})
 	}
 }

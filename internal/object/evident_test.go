@@ -34,7 +34,7 @@ func TestAStateComesBackWholeFromWhatIsStoredBesideAnyAttributes(t *testing.T) {
 			state = object.Inherit(state.Applied, state.UID, "Terraform")
 		}
 		evident := draw().Evident()
-		evident.UID = types.UID(either("uid"))
+		evident.UID, evident.Owner = types.UID(either("uid")), rapid.SampledFrom([]string{"other", state.Owner}).Draw(t, "owner")
 
 		stored, err := object.DecodeState(state.Without(evident).Encode())
 		if diff := cmp.Diff(state, stored.With(evident)); err != nil || diff != "" {
@@ -44,12 +44,20 @@ func TestAStateComesBackWholeFromWhatIsStoredBesideAnyAttributes(t *testing.T) {
 }
 
 // These digests are in users' annotations, and their states leave them out.
-func TestAPlainStateStoresNothingAndImpliesTheSameHolderInEveryRelease(t *testing.T) {
+func TestAStateOfFormat2ImpliesTheSameOwnerInEveryRelease(t *testing.T) {
 	for kind, holder := range map[string]string{"ConfigMap": "2963bfca52faba610cc3", "Secret": "d4efd6fb749236ca26c1"} {
 		spec := specOf(kind, "a", "ZmFzdA==")
 		state := object.State{}.With(spec.Evident())
-		if stored := string(state.Without(spec.Evident()).Encode()); state.Holder != holder || stored != `{"version":2}` {
-			t.Errorf("a %s has the holder %s, and stores %s", kind, state.Holder, stored)
+		if state.Owner != holder {
+			t.Errorf("a %s has the owner %s", kind, state.Owner)
 		}
+	}
+}
+
+func TestAPlainStateStoresOnlyItsVersion(t *testing.T) {
+	evident := specOf("ConfigMap", "a", "fast").Evident()
+	evident.Owner = "drawn-here"
+	if stored := string(object.State{}.With(evident).Without(evident).Encode()); stored != `{"version":3}` {
+		t.Errorf("it stores %s", stored)
 	}
 }

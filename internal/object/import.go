@@ -10,12 +10,13 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Import gives the state of an existing object. Its Applied is the object as people and their tools wrote it, without
 // what controllers added, a Secret's content or write-only values.
 func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation, error) {
-	live, err := State{Ref: ref}.find(ctx, client, client.Observe)
+	live, err := State{Ref: ref, Inherited: true, Unverified: true}.find(ctx, client, client.Observe)
 	if err != nil {
 		return Observation{}, err
 	}
@@ -34,7 +35,7 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation
 	}
 	applied = merge(sendable(applied, ref), ref.Object().Object).(map[string]any)
 
-	state := State{Ref: ref, UID: live.GetUID(), Applied: applied, Inherited: true}
+	state := State{Ref: ref, UID: live.GetUID(), Owner: run.NewOwnerID(), FormerOwner: OwnerOf(live), Applied: applied, Inherited: true}
 	state.Baseline = state.baseline(live)
 	return Observation{State: state, Live: live, Current: applied}, nil
 }

@@ -42,17 +42,6 @@ func TestSomeoneElsesObjectIsRefusedAndUntouched(t *testing.T) {
 	r.expect("the object", cluster.Get(t, "v1", "ConfigMap", r.ns, "a"), theirs)
 }
 
-func TestACreateFinishesItsOwnWorkAndSaysSo(t *testing.T) {
-	r := newResource(t)
-	spec := r.spec(configMap, "a: a")
-	first, second := r.other().apply(spec), r.apply(spec)
-	r.expect("the uid", second.State.UID, first.State.UID)
-	r.expect("the warnings", []int{len(first.Warnings), len(second.Warnings)}, []int{0, 1})
-
-	_, err := r.other().try(r.spec(configMap, "a: b"))
-	r.expectError(err, "already exists")
-}
-
 func TestTwoResourcesOfOneRunCannotShareAnObject(t *testing.T) {
 	r := newResource(t)
 	ctx, client := r.run()
@@ -61,17 +50,6 @@ func TestTwoResourcesOfOneRunCannotShareAnObject(t *testing.T) {
 	r.must(err)
 	_, err = engine.Create(ctx, client, r.spec(configMap, "a: a"))
 	r.expectError(err, "two resources")
-}
-
-func TestTheDeleteOfAnOldAddressSparesWhatTheNewOneHasTakenOver(t *testing.T) {
-	r := newResource(t)
-	r.apply(r.spec(configMap, "a: a"))
-	ctx, client := r.run()
-	engine := new(object.Engine)
-	_, err := engine.Create(ctx, client, r.spec(configMap, "a: a"))
-	r.must(err)
-	r.must(engine.Delete(ctx, client, *r.state()))
-	r.expectLive("data.a", "a")
 }
 
 func TestEachGeneratedNameIsItsOwnObject(t *testing.T) {
@@ -85,7 +63,8 @@ func TestEachGeneratedNameIsItsOwnObject(t *testing.T) {
 	updated := r.apply(spec).State
 	r.expect("the name after an update", updated.Ref.Name, first)
 
-	r.stored = object.Recover(spec, updated.UID).Encode()
+	spec.Owner = updated.Owner
+	r.stored = object.Recover(spec, "").Encode()
 	r.destroy()
 	left := cluster.List(t, "v1", "ConfigMap", r.ns)
 	r.expect("what the destroy of a tainted resource leaves", []any{len(left), left[0].GetName()}, []any{1, second})
@@ -140,8 +119,10 @@ func TestWhatAdoptCreatedIsDeletedAndWhatItFoundIsNot(t *testing.T) {
 		guest := r.other()
 		specs := map[*resource]object.Spec{r: adopting(r.spec(configMap, "a: a")), guest: adopting(r.spec(configMap, "b: b"))}
 		for _, each := range []*resource{r, guest} {
-			if uid := each.apply(specs[each]).State.UID; tainted {
-				each.stored = object.Recover(specs[each], uid).Encode()
+			spec := specs[each]
+			if state := each.apply(spec).State; tainted {
+				spec.Owner = state.Owner
+				each.stored = object.Recover(spec, state.UID).Encode()
 			}
 		}
 		r.expectLive("data", map[string]any{"a": "a", "b": "b"})

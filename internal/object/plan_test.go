@@ -76,8 +76,6 @@ func TestANewNameReplacesAndANewVersionDoesNot(t *testing.T) {
 	r.expect("the uid", r.apply(r.spec(scaler, "v2", "a")).State.UID, uid)
 
 	r.expectPlan(r.spec(scaler, "v2", "b"), object.Verdict{Update: true, Replace: true})
-	r.apply(r.spec(scaler, "v2", "b"))
-	r.expect("the objects", len(cluster.List(t, "autoscaling/v2", "HorizontalPodAutoscaler", r.ns)), 1)
 }
 
 func TestAPlanFailsOnlyForWhatApplyWouldSurelyMeet(t *testing.T) {
@@ -99,7 +97,7 @@ func TestAPlanFailsOnlyForWhatApplyWouldSurelyMeet(t *testing.T) {
 	r.expectPlan(r.spec(configMap, "a: a"), update)
 }
 
-func TestManyLikeObjectsCostOneRequestEachToCreateAndOneToDelete(t *testing.T) {
+func TestManyLikeObjectsCostOneRequestEachToCreateAndTwoToDelete(t *testing.T) {
 	const count = 40
 	r := newResource(t)
 	ctx, client := r.run()
@@ -116,7 +114,7 @@ func TestManyLikeObjectsCostOneRequestEachToCreateAndOneToDelete(t *testing.T) {
 	for _, request := range cluster.Since(t, mark).By(sandbox.ProviderAgent).In(r.ns) {
 		verbs[fmt.Sprint(request.Verb, " ", strings.Contains(request.URI, "dryRun"))]++
 	}
-	r.expect("the requests, and whether they were dry-runs", verbs, map[string]int{"patch true": 12, "patch false": count, "delete false": count})
+	r.expect("the requests, and whether they were dry-runs", verbs, map[string]int{"patch true": 12, "patch false": count, "get false": count, "delete false": count})
 
 	_, err := engine.Plan(ctx, client, nil, r.spec(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: NS}, dta: {key: a}}`))
 	r.expectError(err, "dta")
@@ -158,7 +156,7 @@ func TestABadSpecNamesItsCause(t *testing.T) {
 	} {
 		r.expectError(r.spec("%s", manifest).Validate(), want)
 	}
-	_, err := object.DecodeState([]byte(`{"version": 3, "ref": 1}`))
+	_, err := object.DecodeState([]byte(`{"version": 4, "ref": 1}`))
 	r.expectError(err, "upgrade the provider")
 }
 

@@ -66,8 +66,8 @@ type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
 // find fetches the state's object, at another version of its kind if the cluster no longer serves the state's.
 func (s State) find(ctx context.Context, client *kube.Client, get getter) (*unstructured.Unstructured, error) {
 	ref := s.Ref
-	if ref.Name == "" && s.Unverified && s.UID != "" {
-		get = s.byUID(client)
+	if ref.Name == "" && s.Unverified {
+		get = s.search(client)
 	}
 	live, err := get(ctx, ref)
 	if missing, ok := errors.AsType[*kube.NotServedError](err); ok && missing.ServedAs != "" {
@@ -80,22 +80,25 @@ func (s State) find(ctx context.Context, client *kube.Client, get getter) (*unst
 	if err != nil {
 		return nil, err
 	}
-	if !s.is(live) {
-		return nil, failure.New(failure.Gone, "cluster %q: %s was deleted, and another object has its name", client.Name(), ref)
+	switch {
+	case s.manages(live):
+		return live, nil
+	case s.UID == live.GetUID():
+		return nil, &failure.Error{Kind: failure.Gone, Err: &DisownedError{Cluster: client.Name(), Ref: ref}}
 	}
-	return live, nil
+	return nil, failure.New(failure.Gone, "cluster %q: %s was deleted, and another object has its name", client.Name(), ref)
 }
 
-// byUID finds an object whose generated name was lost with the private state.
-func (s State) byUID(client *kube.Client) getter {
+// search finds an object whose generated name was lost with the private state.
+func (s State) search(client *kube.Client) getter {
 	return func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
 		all, err := client.List(ctx, kube.Query{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, "default")})
 		if err != nil {
 			return nil, err
 		}
-		if at := slices.IndexFunc(all, func(live *unstructured.Unstructured) bool { return live.GetUID() == s.UID }); at >= 0 {
+		if at := slices.IndexFunc(all, s.manages); at >= 0 {
 			return all[at], nil
 		}
-		return nil, failure.New(failure.Gone, "cluster %q: no %s has the uid %s", client.Name(), ref, s.UID)
+		return nil, failure.New(failure.Gone, "cluster %q: no %s is this resource's", client.Name(), ref)
 	}
 }

@@ -23,13 +23,16 @@ const Owner = "owner"
 // claimant is the id under which the record knows this state.
 func (s State) claimant() string {
 	if s.Adopted {
-		return s.Holder
+		return s.Owner
 	}
 	return Owner
 }
 
 func (w *write) holder() claim.Holder {
 	holder := claim.Holder{ID: w.state.claimant(), Manager: w.state.Manager, NoUndo: !w.state.Adopted, Force: w.spec.Force}
+	if w.state.Adopted {
+		holder.Intent = w.spec.digest()
+	}
 	if w.secrets != nil {
 		holder.WriteOnly, holder.Version = w.secrets, w.spec.WriteOnlyVersion
 	}
@@ -48,7 +51,9 @@ func (w *write) overWithRecord(ctx context.Context, live *unstructured.Unstructu
 	if err != nil {
 		return nil, err
 	}
-	w.resumed = w.resumed || ledger.Stored(w.state.claimant())
+	if w.state.Adopted {
+		ledger.Resume(w.state.Owner, w.spec.digest())
+	}
 	body, rewrite, err := w.bodyOver(live, ledger)
 	if err != nil {
 		return nil, err

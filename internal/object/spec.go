@@ -26,6 +26,8 @@ type Spec struct {
 	// WriteOnlyVersion, if set, makes a new version, and not a new value, the reason to write WriteOnly.
 	WriteOnlyVersion string
 
+	// Owner is the id that marks a new object. Create draws one if it is empty.
+	Owner string
 	// Manager is the field manager, or empty for the default.
 	Manager string
 	// Force takes over fields that another manager owns. Repairing drift does so without it.
@@ -141,9 +143,9 @@ func (s Spec) secrets() map[string]any {
 	return document
 }
 
-// holder identifies the resource by its configuration, since a provider never learns a resource's address. It ends up
-// on the object, so it must not depend on a Secret's values. Stored states imply it, so it must not change either.
-func (s Spec) holder() string {
+// digest tells equal configurations, which proves nothing of who owns an object. It ends up on the object, so it must
+// not depend on a Secret's values. The states of 0.2.0 imply it as their owner id, so it must not change either.
+func (s Spec) digest() string {
 	document := sendable(s.Object, s.Ref())
 	if s.Ref().IsSecret() {
 		document["data"] = slices.Sorted(maps.Keys(mapAt(document, "data")))

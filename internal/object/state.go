@@ -11,21 +11,25 @@ import (
 
 	"terraform-provider-farrier/internal/field"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/versioned"
 )
 
-// Format 2 may leave out what is Evident. Format 1 never does, and so reads the same way.
-const stateVersion = 2
+// Formats 2 and 3 leave out what is Evident. In format 3 that includes an owner id that no configuration implies.
+const stateVersion = 3
 
 // State is what a resource remembers of its object between runs. It holds no write-only value, and nothing that was
 // read from a Secret's content.
 type State struct {
 	Ref kube.Ref  `json:"ref,omitzero"`
 	UID types.UID `json:"uid,omitempty"`
-	// Holder is the digest in the owner annotation, or the holder of an adopted object's claims.
-	Holder  string `json:"holder,omitempty"`
-	Manager string `json:"manager,omitempty"`
-	Adopted bool   `json:"adopted,omitempty"`
+	// Owner is the id in the owner annotation, or that of an adoption's claims.
+	Owner string `json:"holder,omitempty"`
+	// FormerOwner is the id that an import or a move found. It stays until the first write, and a rollback of a
+	// Deployment brings it back.
+	FormerOwner string `json:"formerOwner,omitempty"`
+	Manager     string `json:"manager,omitempty"`
+	Adopted     bool   `json:"adopted,omitempty"`
 
 	// Applied is the manifest as it was last written, and Baseline the server's spelling of it, unless that is the same.
 	Applied    map[string]any `json:"applied,omitempty"`
@@ -73,10 +77,11 @@ func DecodeState(encoded []byte) (State, error) {
 	return stored.State, err
 }
 
-// Recover rebuilds the state that Terraform withholds from the delete of a tainted resource.
+// Recover rebuilds the state that Terraform withholds from the delete of a tainted resource. The spec has the
+// owner id, unless 0.2.0 stored it.
 func Recover(spec Spec, uid types.UID) State {
 	return State{
-		Ref: spec.Ref(), UID: uid, Holder: spec.holder(), Adopted: spec.Adopt, Applied: pruned(spec.Object),
+		Ref: spec.Ref(), UID: uid, Owner: cmp.Or(spec.Owner, spec.digest()), Adopted: spec.Adopt, Applied: pruned(spec.Object),
 		NoBaseline: spec.NoBaseline, CompanionNamespace: spec.CompanionNamespace, Unverified: true,
 	}
 }
@@ -85,7 +90,8 @@ func Recover(spec Spec, uid types.UID) State {
 // empty. It needs no cluster.
 func Inherit(applied map[string]any, uid types.UID, managers ...string) State {
 	return State{
-		Ref: Spec{Object: applied}.Ref(), UID: uid, Applied: pruned(applied), Inherited: true, Predecessors: managers, Unverified: true,
+		Ref: Spec{Object: applied}.Ref(), UID: uid, Owner: run.NewOwnerID(), Applied: pruned(applied),
+		Inherited: true, Predecessors: managers, Unverified: true,
 	}
 }
 
@@ -106,16 +112,14 @@ func (s State) Names(spec Spec) bool {
 	return ref.Name == s.Ref.Name
 }
 
-// is reports whether live is this state's object. A restore from a backup gives it a new uid, but keeps its owner.
-func (s State) is(live *unstructured.Unstructured) bool {
-	return s.UID == "" || s.UID == live.GetUID() || !s.Adopted && s.Holder != "" && ownedBy(live, s.Holder)
-}
-
 // verified settles what a recovered or inherited state could only guess.
 func (s State) verified(live *unstructured.Unstructured) State {
 	s.Ref.Namespace, s.Ref.Name, s.UID = live.GetNamespace(), live.GetName(), live.GetUID()
 	if s.Unverified {
-		s.Adopted = s.Adopted && !ownedBy(live, s.Holder)
+		s.Adopted = s.Adopted && !s.marks(live)
+		if s.Inherited {
+			s.FormerOwner = OwnerOf(live)
+		}
 		s.Baseline, s.Unverified = nil, false
 	}
 	return s

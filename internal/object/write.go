@@ -3,6 +3,7 @@ package object
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -19,15 +20,14 @@ type write struct {
 	secrets      map[string]any
 	// hide lists the values that no error may quote.
 	hide []string
-	// resumed says that this holder had written the object before.
-	resumed bool
 }
 
 // newWrite prepares the write of an object that is ours, or adopted if prior says so.
 func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write {
 	w := &write{client: client, spec: spec, prior: prior, secrets: spec.secrets()}
 	w.state = State{
-		Ref: ref, UID: prior.UID, Holder: spec.holder(), Manager: cmp.Or(spec.Manager, kube.DefaultFieldManager), Adopted: prior.Adopted,
+		Ref: ref, UID: prior.UID, Owner: cmp.Or(prior.Owner, spec.Owner), FormerOwner: prior.FormerOwner,
+		Manager: cmp.Or(spec.Manager, kube.DefaultFieldManager), Adopted: prior.Adopted,
 		Applied: pruned(spec.Object), NoBaseline: spec.NoBaseline, Propagation: prior.Propagation,
 		WriteOnly: maskOf(w.secrets), CompanionNamespace: spec.CompanionNamespace,
 	}
@@ -37,7 +37,7 @@ func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write 
 	}
 	if prior.Adopted {
 		// Two appliers under one name would erase each other's fields, and the object's owner may be Farrier too.
-		w.state.Holder, w.state.Manager = prior.Holder, cmp.Or(spec.Manager, kube.DefaultFieldManager+"-"+prior.Holder[:8])
+		w.state.Manager = cmp.Or(spec.Manager, fmt.Sprintf("%s-%.8s", kube.DefaultFieldManager, prior.Owner))
 	}
 	if prior.hasRecord() {
 		w.state.CompanionNamespace = prior.CompanionNamespace
@@ -56,9 +56,13 @@ func (w *write) body() *unstructured.Unstructured {
 // signed gives body the object's name and, if the object is ours, its mark.
 func (w *write) signed(body map[string]any) *unstructured.Unstructured {
 	if !w.state.Adopted {
-		mark := map[string]any{"annotations": map[string]any{OwnerAnnotation: ownerMark(w.state.Holder)}}
+		mark := map[string]any{"annotations": map[string]any{OwnerAnnotation: ownerMark(w.state.Owner)}}
 		body["metadata"] = merge(body["metadata"], mark)
 	}
+	return w.named(body)
+}
+
+func (w *write) named(body map[string]any) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{Object: body}
 	object.SetName(w.state.Ref.Name)
 	object.SetNamespace(w.state.Ref.Namespace)
@@ -113,8 +117,8 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 }
 
 // result completes the state from the object as the write left it.
-func (w *write) result(live *unstructured.Unstructured, warnings ...string) Result {
+func (w *write) result(live *unstructured.Unstructured) Result {
 	w.state.UID = live.GetUID()
 	w.state.Baseline = w.state.baseline(live)
-	return Result{State: w.state, Live: live, Warnings: warnings, resumed: w.resumed}
+	return Result{State: w.state, Written: true, Live: live}
 }

@@ -170,9 +170,19 @@ func TestAWriteThatIsCutShortAnywhereIsFinishedByTheNext(t *testing.T) {
 					if ctx, client := r.run(); step == "delete" {
 						return new(object.Engine).Delete(ctx, client, *r.state())
 					}
-					_, err := r.try(spec(r, "second"))
+					result, err := r.try(spec(r, "second"))
+					if err != nil && result.Written && step == "create" {
+						// The resource is tainted, so the next run destroys it, knowing only its attributes.
+						attributes := spec(r, "second")
+						attributes.Owner = result.State.Owner
+						r.stored = object.Recover(attributes, result.State.UID).Encode()
+					}
 					return err
 				}, func(r *resource) {
+					if step == "create" && r.stored != nil {
+						r.destroy()
+						r.stored = nil
+					}
 					if step != "delete" {
 						r.apply(spec(r, "second"))
 						r.expectLive("data", map[string]any{"plain": "second", "key": "second"})

@@ -2,9 +2,7 @@ package patch
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,6 +11,7 @@ import (
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/run"
 )
 
 // mostCopies bounds what a selector adds to the state.
@@ -55,12 +54,11 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 	next := &result.State
 	*next = State{ID: state.ID, Target: spec.Target, Members: map[string]string{}, Copies: map[string]string{}}
 	if next.ID == "" {
-		next.ID = strings.ToLower(rand.Text()[:12])
+		next.ID = run.NewOwnerID()
 	}
 	if spec.WriteOnly != nil {
 		next.Revision = state.Revision
 	}
-	e.ids.Store(next.ID, true)
 
 	var mu sync.Mutex
 	var patched []*unstructured.Unstructured

@@ -19,6 +19,7 @@ import (
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/memo"
 	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/run"
 )
 
 // objectsAtOnce is how many objects of one selector are worked on at a time.
@@ -31,12 +32,8 @@ type Engine struct {
 	Grace time.Duration
 
 	schemas memo.Map[schemaKey, *schema]
-	// turns makes patches of one object take turns. Their writes are guarded anyway, so this only saves retries.
-	turns memo.Map[objectKey, *sync.Mutex]
 	// previewed holds the objects that Preview saw, by objectKey, for Apply's first attempt.
 	previewed sync.Map
-	// ids holds the holder ids that are known to be in a state, or on their way there.
-	ids sync.Map
 	// wishes holds the wish of each patch that another stands in the way of, by wishKey.
 	wishes sync.Map
 	// written is when a patch was last written or undone.
@@ -165,16 +162,14 @@ func each(objects []*unstructured.Unstructured, work func(i int, object *unstruc
 // settle repeats an attempt on a fresh copy of the object for as long as it loses races with other writers.
 // The first is on the given object, if there is one.
 func (e *Engine) settle(ctx context.Context, client *kube.Client, ref kube.Ref, object *unstructured.Unstructured, attempt func(*unstructured.Unstructured) error) error {
-	turn, err := e.turns.Get(ctx, objectKey{client, ref}, func() (*sync.Mutex, error) { return &sync.Mutex{}, nil })
+	unlock, waited, err := run.Lock(ctx, client, ref)
 	if err != nil {
 		return err
 	}
-	if !turn.TryLock() {
-		turn.Lock()
+	defer unlock()
+	if waited {
 		object = nil
 	}
-	defer turn.Unlock()
-
 	return retry.Persist(ctx, func() (err error) {
 		// A busy object is won by trying again at once, so only every few attempts is there a pause.
 		for range 4 {

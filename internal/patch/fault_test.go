@@ -9,6 +9,7 @@ import (
 	"terraform-provider-farrier/internal/endpoint"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/run"
 )
 
 // faulty runs step with the reply to its nth write lost, after the server has acted. If fatal, the process dies
@@ -47,7 +48,7 @@ func TestEveryWriteCanLoseItsReplyOrBeTheLast(t *testing.T) {
 
 				// Each step is a run of its own, and one that dies saves nothing.
 				var state patch.State
-				run := func(name string, step func(ctx context.Context, client *kube.Client) (patch.State, error)) {
+				perform := func(name string, step func(ctx context.Context, client *kube.Client) (patch.State, error)) {
 					if name == faultIn {
 						var next patch.State
 						var err error
@@ -58,6 +59,7 @@ func TestEveryWriteCanLoseItsReplyOrBeTheLast(t *testing.T) {
 						} else if name == "update, then destroy" {
 							return
 						}
+						t.Setenv(run.ResumeVariable, next.ID)
 					}
 					state = must(step(t.Context(), connect()))
 				}
@@ -68,16 +70,16 @@ func TestEveryWriteCanLoseItsReplyOrBeTheLast(t *testing.T) {
 					}
 				}
 
-				run("create", applying(first))
+				perform("create", applying(first))
 				g.expect(`{mode: fast, added: a, theirs: one, gone: soon}`, "data")
 				if faultIn == "update, then destroy" {
-					run(faultIn, applying(second))
+					perform(faultIn, applying(second))
 				} else {
-					run("update", applying(second))
+					perform("update", applying(second))
 					g.expect(`{mode: slow, added: b, theirs: two}`, "data")
 					expectDrift(t, state, second)
 				}
-				run("destroy", func(ctx context.Context, client *kube.Client) (patch.State, error) {
+				perform("destroy", func(ctx context.Context, client *kube.Client) (patch.State, error) {
 					_, err := new(patch.Engine).Revert(ctx, client, state)
 					return state, err
 				})

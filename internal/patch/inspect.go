@@ -100,15 +100,9 @@ func observe(ctx context.Context, client *kube.Client, state State, spec Spec, o
 	return ledger, nil
 }
 
-// standing gives the holding that keeps the patch true, or nil. That may be another resource's: one with the same
-// configuration takes the holding for its own half-done work when it is created.
+// standing gives the patch's holding if that is whole and of this configuration, or nil.
 func standing(ledger *claim.Ledger, state State, intent string) *claim.Holding {
 	h := ledger.Holding(state.ID)
-	if h == nil && state.Revision == "" {
-		if i := slices.IndexFunc(ledger.Holdings(), func(h *claim.Holding) bool { return h.Intent == intent }); i >= 0 {
-			h = ledger.Holdings()[i]
-		}
-	}
 	if h == nil || h.Split || h.Annotated || !strings.HasPrefix(h.Intent, intent) {
 		return nil
 	}
@@ -137,9 +131,6 @@ func (e *Engine) inspect(ctx context.Context, client *kube.Client, state State, 
 		return finding{}, err
 	}
 	j := &job{engine: e, client: client, spec: spec, ledger: ledger, holder: claim.Holder{ID: state.ID, KeepSecrets: true}}
-	if h != nil {
-		j.holder.ID = h.ID
-	}
 	ledger.Recall(state.ID, state.Copies[string(object.GetUID())])
 	// A patch that no longer fits is for the plan to report. The drift is shown without it.
 	_ = j.compile(ctx)

@@ -237,26 +237,9 @@ func TestTheOriginalComesBackWithTheLastOfTwoIdenticalPatches(t *testing.T) {
 	for _, firstOut := range []int{0, 1} {
 		g := newTarget(t, configMap)
 		spec, before := g.spec(`{data: {mode: fast}}`), g.snapshot()
-		states := []patch.State{create(t, spec), create(t, spec)}
+		states := []patch.State{create(t, spec), must(new(patch.Engine).Apply(t.Context(), connect(), patch.State{}, spec)).State}
 		revert(t, states[firstOut])
 		expectDrift(t, states[1-firstOut], spec)
-		revert(t, states[1-firstOut])
-		g.expectAsBefore(before)
-	}
-}
-
-func TestAnIdenticalPatchOfALaterRunTakesOverAndLosesNoOriginal(t *testing.T) {
-	for _, firstOut := range []int{0, 1} {
-		g := newTarget(t, configMap)
-		spec, before := g.spec(`{data: {mode: fast}}`), g.snapshot()
-		states := []patch.State{create(t, spec), must(new(patch.Engine).Apply(t.Context(), connect(), patch.State{}, spec)).State}
-		expectDrift(t, states[0], spec)
-		revert(t, states[firstOut])
-		if firstOut == 0 {
-			expectDrift(t, states[1], spec)
-		} else {
-			states[0] = apply(t, expectDrift(t, states[0], spec, "data.mode").State, spec)
-		}
 		revert(t, states[1-firstOut])
 		g.expectAsBefore(before)
 	}

@@ -3,7 +3,7 @@ package patch
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,6 +12,7 @@ import (
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/run"
 )
 
 // write patches one object. A stale copy of it counts only if a write, which its resourceVersion guards, succeeds.
@@ -50,7 +51,8 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 	}
 	// An attempt that follows a lost reply finds nothing left to warn of.
 	if j.warnings == nil {
-		if j.warnings = j.dropped(); lost {
+		j.warnings = append(j.dropped(), j.shared(state)...)
+		if lost {
 			j.warnings = append(j.warnings, lossWarning(j.client, object))
 		}
 	}
@@ -58,22 +60,26 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 }
 
 // recover puts back on record what is ours but not filed under our id.
-//
-// A new patch that finds a holding with its own configuration cannot tell a twin resource from an earlier attempt
-// whose result never reached the state, unless this process made the twin. It takes the holding over, because one that
-// nobody holds would keep the original from ever coming back, while a twin sees drift at worst.
 func (j *job) recover(state State) {
-	if j.predecessor = state.Predecessor; state.ID != "" {
+	j.predecessor = state.Predecessor
+	if state.ID == "" {
+		j.ledger.Resume(j.holder.ID, j.holder.Intent)
+	} else {
 		j.ledger.Recall(state.ID, state.Copies[string(j.ledger.Live().GetUID())])
-		return
 	}
-	for _, h := range slices.Clone(j.ledger.Holdings()) {
-		if _, twin := j.engine.ids.Load(h.ID); twin || h.Intent != j.holder.Intent || h.Version != j.holder.Version {
-			continue
-		}
-		// Values that are fresh on every run differ from attempt to attempt. Others differ only between resources.
-		if j.holder.Version != "" || h.WriteOnly == "" || h.Wrote(j.holder.WriteOnly) {
-			j.ledger.Inherit(h.ID, j.holder.ID)
+}
+
+// shared warns a new patch of an identical one from another run. Each keeps the values in place for the other, which
+// is right for two states, and would outlast every destroy if the other is what a killed create has left.
+func (j *job) shared(state State) []Warning {
+	if state.ID != "" {
+		return nil
+	}
+	for _, twin := range j.ledger.Twins(j.holder.ID, j.holder.Intent) {
+		if run.ResumeAdvice(twin.ID) != "" {
+			return []Warning{{"An identical patch is there already", fmt.Sprintf("In cluster %q, %s has the same patch from another resource. "+
+				"Its values stay until both are destroyed.\n\n%s", j.client.Name(), j.spec.Target, run.ShareAdvice(twin.ID))}}
 		}
 	}
+	return nil
 }

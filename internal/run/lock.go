@@ -15,13 +15,17 @@ type lockKey struct {
 	kind, namespace, name string
 }
 
+func keyOf(cluster *kube.Client, ref kube.Ref) lockKey {
+	return lockKey{cluster, ref.Kind, ref.Namespace, ref.Name}
+}
+
 // locks holds a channel for each lockKey, which is full while the lock is held.
 var locks sync.Map
 
 // Lock makes the resources of this run, of whatever type, take turns at an object. It is not reentrant. The ref must
 // have the namespace that the server uses. waited says that another has had the object meanwhile.
 func Lock(ctx context.Context, cluster *kube.Client, ref kube.Ref) (unlock func(), waited bool, err error) {
-	stored, _ := locks.LoadOrStore(lockKey{cluster, ref.Kind, ref.Namespace, ref.Name}, make(chan struct{}, 1))
+	stored, _ := locks.LoadOrStore(keyOf(cluster, ref), make(chan struct{}, 1))
 	held := stored.(chan struct{})
 	unlock = func() { <-held }
 	select {

@@ -21,6 +21,9 @@ func randomWord() string { return strings.ToLower(rand.Text()[:10]) }
 // configuration may be another state's, or that of the instance which the resource replaces.
 func NewOwnerID() string { return randomWord() + "-" + id }
 
+// IsDrawn reports whether an owner id is random. Those that 0.2.0 gave to whole objects are digests of a configuration.
+func IsDrawn(ownerID string) bool { return strings.Contains(ownerID, "-") }
+
 // runOf gives the run that drew an owner id. An id from 0.2.0 names no run, and stands for itself.
 func runOf(ownerID string) string { return ownerID[strings.LastIndex(ownerID, "-")+1:] }
 
@@ -40,4 +43,9 @@ func ResumeAdvice(ownerID string) string {
 		return ""
 	}
 	return fmt.Sprintf("If it is what a killed apply of this resource left behind, apply once with %s=%s in the environment", ResumeVariable, runOf(ownerID))
+}
+
+// ShareAdvice is ResumeAdvice, as a whole sentence, for a create that goes ahead beside the other's work.
+func ShareAdvice(ownerID string) string {
+	return ResumeAdvice(ownerID) + ", and with -replace for this resource if it has been created by then."
 }

@@ -224,11 +224,9 @@ func (s *Site) cleanUp(ctx context.Context, timeout Timeout, work Work, moved bo
 	switch {
 	case err == nil, failure.Is(err, failure.Gone):
 	case policy == cluster.Forget && (silent() || failure.Dead(err) && ctx.Err() == nil):
-		s.warnOnce("forgotten "+s.Prior.name(), "Cluster forgotten",
-			sentence(err)+"\n\nAs when_unreachable is \"forget\", its resources leave the state, and whatever they did stays on the cluster.")
+		s.warnForgotten(err)
 	case moved && undeclared(err):
-		s.warnOnce("left "+s.Prior.name(), "Left behind",
-			fmt.Sprintf("Cluster %q is no longer in the provider block, so what has moved away from it was not removed there.", s.Prior.name()))
+		s.warnLeftBehind()
 	default:
 		Report(s.Diagnostics, "Cannot "+timeout.Step, err)
 		return false

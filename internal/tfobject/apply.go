@@ -3,6 +3,7 @@ package tfobject
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"terraform-provider-farrier/internal/cluster"
 	"terraform-provider-farrier/internal/object"
@@ -10,11 +11,11 @@ import (
 	"terraform-provider-farrier/internal/tfraw"
 )
 
-// Create implements tfraw.Resource. An object that exists after a failure is saved, and so tainted.
+// Create implements tfraw.Resource. After a failure, an object that may exist is saved, and so tainted.
 func (l Lifecycle) Create(ctx context.Context, call *tfraw.Call) { l.write(ctx, call, "create") }
 
-// Update implements tfraw.Resource. Until the write has succeeded and the old object of a move is gone, a failure
-// keeps the prior state, from which the next apply finishes the work.
+// Update implements tfraw.Resource. Until the write has succeeded, a failure keeps the prior state, from which the
+// next apply finishes the work.
 func (l Lifecycle) Update(ctx context.Context, call *tfraw.Call) { l.write(ctx, call, "update") }
 
 func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, verb string) {
@@ -22,14 +23,14 @@ func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, verb string) {
 	if !ok {
 		return
 	}
-	timeout := l.timeout(call.Planned, verb)
-	var result object.Result
-	step.Site.Write(ctx, timeout, func(ctx context.Context, on *cluster.Cluster) (err error) {
-		result, err = step.send(ctx, on)
+	step.Site.Write(ctx, l.timeout(call.Planned, verb), func(ctx context.Context, on *cluster.Cluster) error {
+		result, err := step.send(ctx, on)
 		for _, warning := range result.Warnings {
-			call.Diagnostics.AddWarning("Object was there already", warning)
+			call.Diagnostics.AddWarning("Object is shared", warning)
 		}
-		if call.SaveOnError = err == nil || result.Live != nil && step.Stored == nil; !call.SaveOnError {
+		partlyCreated := step.Stored == nil && result.Written
+		call.SaveOnError = err == nil || partlyCreated
+		if !call.SaveOnError {
 			return err
 		}
 		last := result.Live
@@ -40,9 +41,6 @@ func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, verb string) {
 		step.record(result.State, nil)
 		return cmp.Or(err, step.form.Save(result, last))
 	})
-	if call.SaveOnError && step.Stored != nil && result.State.UID != step.Stored.UID {
-		call.SaveOnError = step.Site.Leave(ctx, timeout, step.giveUp)
-	}
 }
 
 func (s *Step) send(ctx context.Context, on *cluster.Cluster) (object.Result, error) {
@@ -50,14 +48,17 @@ func (s *Step) send(ctx context.Context, on *cluster.Cluster) (object.Result, er
 	if err != nil {
 		return object.Result{}, err
 	}
-	if s.Stored != nil && s.Stored.Names(spec) {
-		return s.Engine.Update(ctx, on.Client, *s.Stored, spec)
+	if s.Stored == nil {
+		return s.Engine.Create(ctx, on.Client, spec)
 	}
-	result, err := s.Engine.Create(ctx, on.Client, spec)
-	if err == nil && s.Stored != nil && !s.Site.Elsewhere(on) {
-		err = s.giveUp(ctx, on)
+	switch strands, err := s.strands(ctx, on); {
+	case err != nil:
+		return object.Result{}, err
+	case strands:
+		return object.Result{}, fmt.Errorf("cluster %q is another one than %q, which has %s. %s",
+			on.Name(), s.Prior.String(tfcluster.Name), s.Stored.Ref, object.NeedsReplacement)
 	}
-	return result, err
+	return s.Engine.Update(ctx, on.Client, *s.Stored, spec)
 }
 
 // Delete implements tfraw.Resource.
@@ -74,7 +75,7 @@ func (s *Step) giveUp(ctx context.Context, on *cluster.Cluster) error {
 	}
 	warning, err := s.Engine.Destroy(ctx, on.Client, *s.Stored)
 	if warning != "" {
-		s.Diagnostics.AddWarning("Original values lost", warning)
+		s.Diagnostics.AddWarning("Not everything was undone", warning)
 	}
 	return err
 }

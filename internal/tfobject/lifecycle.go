@@ -5,6 +5,7 @@ package tfobject
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -32,7 +33,7 @@ type Form interface {
 	// gets whatever the plan of its create returned.
 	Plan(ctx context.Context)
 	// Compose gives what to write, Await waits as the configuration asks, and Save fills State from the last that was
-	// seen of the object. Await gives that beside an error too.
+	// seen of the object. Await gives that beside an error too. After a create whose reply was lost, nothing was seen.
 	Compose(ctx context.Context, client *kube.Client) (object.Spec, error)
 	Await(ctx context.Context, client *kube.Client, result object.Result) (*unstructured.Unstructured, error)
 	Save(result object.Result, last *unstructured.Unstructured) error
@@ -85,6 +86,9 @@ func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
 	}
 	refreshed := step.Site.Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		seen, err := l.Engine.Read(ctx, on.Client, *step.Stored)
+		if disowned, ok := errors.AsType[*object.DisownedError](err); ok {
+			call.Diagnostics.AddWarning("Object has another owner", "On "+disowned.Error()+".")
+		}
 		if err != nil {
 			return err
 		}
@@ -99,6 +103,9 @@ func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
 // record sets the identity and the computed attributes that all types have in common.
 func (s *Step) record(state object.State, drifted []string) {
 	Identify(s.Call, state.Ref)
+	if state.Owner != "" {
+		s.State.SetString(tfcluster.OwnerID, state.Owner)
+	}
 	s.State.SetRevision(state.Revision)
 	s.SetDrift(drifted)
 }

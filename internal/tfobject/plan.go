@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/object"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfraw"
@@ -18,16 +19,30 @@ const CannotUpdate = "Cannot update in place"
 func (l Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
 	if call.State == nil {
 		tfcluster.For(call).Foresee(ctx, nil)
-	} else if step, ok := l.resume(call); ok {
-		step.form.Plan(ctx)
+		return
+	}
+	step, ok := l.resume(call)
+	if !ok {
+		return
+	}
+	step.form.Plan(ctx)
+	if call.State.IsNull(tfcluster.OwnerID) && !call.State.Same(call.Prior) {
+		call.State.SetUnknown(tfcluster.OwnerID)
 	}
 }
 
 // Foresee is Site.Foresee for a look that reports whether the stored object is missing from the cluster.
 func (s *Step) Foresee(ctx context.Context, look func(context.Context, *cluster.Cluster) (missing bool, err error)) tfcluster.Outlook {
 	return s.Site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) error {
+		strands, err := s.strands(ctx, on)
+		if err != nil {
+			return err
+		}
+		if strands {
+			s.planMove(on)
+		}
 		missing, err := look(ctx, on)
-		if missing {
+		if missing && !s.Site.Elsewhere(on) {
 			s.warnOfMissing(on)
 		}
 		// Terraform plans the update even under -replace, so an error would block the remedy too.
@@ -39,10 +54,35 @@ func (s *Step) Foresee(ctx context.Context, look func(context.Context, *cluster.
 	})
 }
 
+// strands reports whether the stored object is on another cluster than on, and not just on the same one respelt.
+func (s *Step) strands(ctx context.Context, on *cluster.Cluster) (bool, error) {
+	if s.Stored == nil || !s.Site.Elsewhere(on) {
+		return false, nil
+	}
+	here, err := s.Engine.Read(ctx, on.Client, *s.Stored)
+	if failure.Unless(err, failure.Gone) != nil || here.State.UID == s.Stored.UID {
+		return false, err
+	}
+	return s.Site.Strands(ctx, on, func(ctx context.Context, old *cluster.Cluster) error {
+		there, err := s.Engine.Read(ctx, old.Client, *s.Stored)
+		if err == nil && there.State.UID == here.State.UID {
+			return failure.New(failure.Gone, "both clusters show the same restored object")
+		}
+		return err
+	})
+}
+
+func (s *Step) planMove(on *cluster.Cluster) {
+	if s.Site.MayReplace() {
+		s.RequireReplace(tfcluster.Name)
+		return
+	}
+	s.Diagnostics.AddWarning(CannotUpdate, fmt.Sprintf("Taking %s to cluster %q needs a replacement, and this plan cannot show one: "+
+		"the cluster was unknown, or the object was not refreshed. So apply fails, unless you plan again or use -replace.", s.Stored.Ref, on.Name()))
+}
+
 func (s *Step) warnOfMissing(on *cluster.Cluster) {
 	switch ref := s.Stored.Ref; {
-	case s.Site.Elsewhere(on):
-		s.Site.WarnOfMove(ref.String())
 	case s.Moved():
 		s.Diagnostics.AddWarning("Moved object not found",
 			fmt.Sprintf("Cluster %q does not have the %s of the moved state, so apply will create one there. "+

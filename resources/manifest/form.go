@@ -10,6 +10,7 @@ import (
 	"terraform-provider-farrier/internal/document"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/internal/tfvalue"
@@ -38,7 +39,9 @@ func (f *form) Recall() (object.State, error) {
 	if err := f.describe(f.Prior); err != nil {
 		return object.State{}, err
 	}
-	if f.evident.UID = types.UID(f.Prior.String(uid)); len(f.Private) == 0 {
+	f.evident.UID, f.evident.Owner = types.UID(f.Prior.String(uid)), f.Prior.String(tfcluster.OwnerID)
+	if len(f.Private) == 0 {
+		f.described.Owner = f.evident.Owner
 		return object.Recover(f.described.Spec, f.evident.UID), nil
 	}
 	stored, err := object.DecodeState(f.Private)
@@ -76,9 +79,10 @@ func (f *form) Keeps() bool { return f.Prior.String("on_destroy") == "keep" }
 
 func (f *form) save(state object.State, live *unstructured.Unstructured) error {
 	f.State.SetString(uid, string(state.UID))
-	f.evident.UID = state.UID
+	f.evident.UID, f.evident.Owner = state.UID, state.Owner
 	f.Private = state.Without(f.evident).Encode()
-	if f.State.SetNull(status); live.Object[status] == nil {
+	f.State.SetNull(status)
+	if live == nil || live.Object[status] == nil {
 		return nil
 	}
 	visible, err := claim.Conceal(live.Object)

@@ -38,6 +38,7 @@ func (resource) Schema() *tfprotov6.Schema {
 			tfraw.Optional("companion_namespace", text, "Where the record of a cluster-scoped object's write-only values is kept. Defaults to `kube-system`."),
 
 			tfraw.Computed(uid, text, "The object's uid."),
+			tfcluster.RawOwnerID(),
 			tfraw.Computed(status, dynamic, "The object's status."),
 			tfraw.RevisionAttribute(),
 			tfraw.Computed(tfobject.Drift, tftypes.List{ElementType: text}, "The paths that have drifted, without their values. Empty after an apply."),

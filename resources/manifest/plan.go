@@ -53,9 +53,6 @@ func (f *form) planReplacement(renamed bool) {
 		f.RequireReplace(uid)
 	case f.mayReplace():
 		f.RequireReplace("manifest")
-	case renamed:
-		f.Diagnostics.AddWarning("Replacing within an update",
-			fmt.Sprintf("The configuration now names another object than %s. The update creates that one, and then gives up this one as a destroy would.", f.Stored.Ref))
 	default:
 		f.Diagnostics.AddWarning(tfobject.CannotUpdate,
 			fmt.Sprintf("This change of %s needs a new object. Farrier replaces one only where a plan has shown it, and this one could not: "+
@@ -64,6 +61,5 @@ func (f *form) planReplacement(renamed bool) {
 	}
 }
 
-// mayReplace reports whether this is the plan that the user sees. Terraform plans each update again during apply,
-// when unknown values have become known, and rejects a replacement there. A moved resource has no cluster to delete on.
-func (f *form) mayReplace() bool { return f.Fleet.Refreshing.Load() && !f.Moved() }
+// mayReplace is false for a moved resource, which has no cluster to delete on.
+func (f *form) mayReplace() bool { return f.Site.MayReplace() && !f.Moved() }

@@ -9,6 +9,7 @@ import (
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/shape"
 )
 
@@ -40,9 +41,8 @@ func (f *form) existing(ctx context.Context, client *kube.Client) (map[string]an
 	if err != nil {
 		return nil, failure.Unless(err, failure.Gone)
 	}
-	// A create that finds its own half-done work knows it by the manifest, which must then be as it was the first time.
-	_, ours := found.GetAnnotations()[object.OwnerAnnotation]
-	if !f.isNew(found) || adopting && !ours {
+	// What a killed create has left is finished as a new object.
+	if !f.isNew(found) || adopting && !run.Resumes(object.OwnerOf(found)) {
 		return visible(found)
 	}
 	return nil, nil
@@ -77,6 +77,7 @@ func (f *form) Save(result object.Result, last *unstructured.Unstructured) error
 	live, errLive := visible(last)
 	state := tree.Settle(f.planned, live)
 	f.write(state)
-	f.remember(state, result.State, shape.Memory{Written: f.written, Altered: tree.Alterations(state, reply, f.written)})
+	memory := shape.Memory{Written: f.written, Altered: tree.Alterations(state, reply, f.written), Inherited: result.State.Inherited}
+	f.remember(state, result.State, memory)
 	return cmp.Or(errReply, errLive)
 }

@@ -11,6 +11,7 @@ import (
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/object"
 	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/internal/tfshape"
@@ -34,13 +35,14 @@ func (f *form) Recall() (object.State, error) {
 		stored.object, err = f.recovered()
 	}
 	f.memory, stored.object.Propagation = stored.memory, f.kind.Propagation
-	return stored.object.With(f.evident(f.prior)), err
+	return stored.object.With(f.evident(f.prior, f.Prior)), err
 }
 
 // recovered stands in for the private state that Terraform withholds when it replaces a tainted resource.
 func (f *form) recovered() (object.State, error) {
 	manifest, _, err := f.kind.Manifest(shape.Write{Planned: f.prior, Config: f.kind.Shape().Unserved(f.prior)})
-	return object.Recover(object.Spec{Object: manifest, Adopt: f.prior["adopt"] == true, NoBaseline: true}, uidOf(f.prior)), err
+	spec := object.Spec{Object: manifest, Owner: f.Prior.String(tfcluster.OwnerID), Adopt: f.prior["adopt"] == true, NoBaseline: true}
+	return object.Recover(spec, uidOf(f.prior)), err
 }
 
 func (f *form) Import(seen object.Observation) error {
@@ -77,16 +79,19 @@ func (f *form) write(v shape.Value) { tfshape.Write(f.kind.Shape(), v, f.State) 
 
 // remember stores the private state that goes with v.
 func (f *form) remember(v shape.Value, state object.State, memory shape.Memory) {
-	f.Private = private{state.Without(f.evident(v)), memory}.encode()
+	f.Private = private{state.Without(f.evident(v, f.State)), memory}.encode()
 }
 
-func (f *form) evident(v shape.Value) object.Evident {
-	return object.Evident{Ref: f.kind.Ref(v), UID: uidOf(v)}
+func (f *form) evident(v shape.Value, values *tfraw.Values) object.Evident {
+	return object.Evident{Ref: f.kind.Ref(v), UID: uidOf(v), Owner: values.String(tfcluster.OwnerID)}
 }
 
 // visible gives an object without the write-only values that any resource has put in it, so that drift cannot bring
 // them into state.
 func visible(live *unstructured.Unstructured) (map[string]any, error) {
+	if live == nil {
+		return nil, nil
+	}
 	object, err := claim.Conceal(live.Object)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", kube.RefOf(live), err)

@@ -61,6 +61,7 @@ func (r *resource) buildSchema() *tfprotov6.Schema {
 	block.Description = fmt.Sprintf("Manages one %s (`%s`) on any cluster.", r.kind.Kind, r.kind.APIVersion)
 	block.DescriptionKind = tfprotov6.StringKindMarkdown
 	block.Attributes = append(block.Attributes, tfcluster.RawAttributes()...)
+	block.Attributes = append(block.Attributes, tfcluster.RawOwnerID())
 	block.BlockTypes = append(block.BlockTypes, tfcluster.RawTimeouts(r.steps()...))
 	// Any other drift shows in the arguments themselves.
 	if r.kind.HasWriteOnly() {

@@ -66,7 +66,7 @@ func (r *resource) loadEnvelope(state tfshape.State, call *tfraw.Call) {
 	for _, step := range r.steps() {
 		timeouts.Fields = append(timeouts.Fields, &shape.Field{Name: step})
 	}
-	envelope := &shape.Field{Fields: []*shape.Field{{Name: tfcluster.Name}, {Name: tfcluster.Resolved}, timeouts}}
+	envelope := &shape.Field{Fields: []*shape.Field{{Name: tfcluster.Name}, {Name: tfcluster.Resolved}, {Name: tfcluster.OwnerID}, timeouts}}
 	if r.kind.HasWriteOnly() {
 		envelope.Fields = append(envelope.Fields, &shape.Field{Name: tfobject.Drift, Count: shape.List}, &shape.Field{Name: tfraw.Revision})
 	}
