@@ -3,22 +3,19 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"os"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
+	"terraform-provider-farrier/internal/lease"
 	"terraform-provider-farrier/provider"
 )
 
 // version is set by the release build.
 var version = "dev"
-
-// The CLI kills a provider two seconds after telling it to stop.
-const wayOut = 1800 * time.Millisecond
 
 func main() {
 	debug := flag.Bool("debug", false, "serve until interrupted, for a debugger, and print TF_REATTACH_PROVIDERS")
@@ -36,17 +33,10 @@ func serve(debug bool) error {
 	if err != nil {
 		return err
 	}
-	var options []tf6server.ServeOpt
 	if debug {
-		options = append(options, tf6server.WithManagedDebug())
+		// No CLI owns this process, so a signal may end it as it ends any other.
+		err := tf6server.Serve(provider.Address, server, tf6server.WithManagedDebug())
+		return errors.Join(err, farrier.Close(context.Background()))
 	}
-	err = tf6server.Serve(provider.Address, server, options...)
-
-	// After a failed apply or an interrupt the CLI closes no ephemeral resource, but Serve does return.
-	ctx, cancel := context.WithTimeout(context.Background(), wayOut)
-	defer cancel()
-	if err := farrier.Close(ctx); err != nil {
-		log.Printf("[WARN] a credential was not revoked, and lasts until its ttl ends: %v", err)
-	}
-	return err
+	return lease.Guard(func() error { return tf6server.Serve(provider.Address, server) }, farrier.Close)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -99,16 +100,22 @@ func (p *Process) Wait() error {
 }
 
 // Interrupt sends SIGINT, as Ctrl-C does.
-func (p *Process) Interrupt() {
-	_ = p.cmd.Process.Signal(os.Interrupt) // fails only if it has ended
+func (p *Process) Interrupt() { p.Signal(syscall.SIGINT) }
+
+// Signal sends a signal to the process alone.
+func (p *Process) Signal(signal syscall.Signal) {
+	_ = p.cmd.Process.Signal(signal) // fails only if it has ended
 }
+
+// SignalGroup sends a signal as CI does to cancel a job: on Linux to the descendants too.
+func (p *Process) SignalGroup(signal syscall.Signal) { signalGroup(p.cmd.Process, signal) }
 
 // Kill ends the process at once, on Linux with its descendants, and waits for it.
 func (p *Process) Kill() {
 	select {
 	case <-p.done:
 	default:
-		kill(p.cmd.Process)
+		p.SignalGroup(syscall.SIGKILL)
 		<-p.done
 	}
 }

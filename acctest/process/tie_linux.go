@@ -16,8 +16,8 @@ func tieToParent(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
 }
 
-func kill(p *os.Process) {
-	_ = syscall.Kill(-p.Pid, syscall.SIGKILL) // fails only if the group has ended
+func signalGroup(p *os.Process, signal syscall.Signal) {
+	_ = syscall.Kill(-p.Pid, signal) // fails only if the group has ended
 }
 
 // killChildren finds them by the parent's id in their status files.

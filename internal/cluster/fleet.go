@@ -206,7 +206,14 @@ func (f *Fleet) FirstTime(key string) bool {
 
 // Close revokes the open leases, and then ends the Rancher session that revoking needs.
 func (f *Fleet) Close(ctx context.Context) error {
-	err := f.Leases.ReleaseAll(ctx)
+	leases := ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		// A lease on a dead cluster must leave time for the logout.
+		var cancel context.CancelFunc
+		leases, cancel = context.WithTimeout(ctx, time.Until(deadline)*2/3)
+		defer cancel()
+	}
+	err := f.Leases.ReleaseAll(leases)
 	if client, ok := f.rancher.Peek(struct{}{}); ok {
 		err = errors.Join(err, client.Logout(ctx))
 	}

@@ -136,6 +136,20 @@ func (c *Client) do(ctx context.Context, request Request) (body []byte, err erro
 	return body, err
 }
 
+// attempt sends a request once, and gives the body of a successful reply. An interrupt lets a write finish.
+func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
+	if request.Method != http.MethodGet && !request.Query.Has("dryRun") {
+		longer, cancel := endpoint.Outlasting(ctx)
+		defer cancel()
+		ctx = longer
+	}
+	reply, err := c.send(ctx, request) //nolint:bodyclose // ReadBody closes it.
+	if err != nil {
+		return nil, err
+	}
+	return endpoint.ReadBody(reply)
+}
+
 // send makes one attempt, and gives only a successful reply.
 func (c *Client) send(ctx context.Context, request Request) (*http.Response, error) {
 	reply, err := c.roundTrip(ctx, request)

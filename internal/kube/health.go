@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/version"
 
-	"terraform-provider-farrier/internal/endpoint"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/retry"
 )
@@ -63,13 +62,4 @@ func adviceFor(path string) string {
 		return ""
 	}
 	return fmt.Sprintf(`. Check this API's backend with "kubectl get apiservice %s.%s"; -target can apply a repair`, segments[1], segments[0])
-}
-
-// attempt sends a request once, and gives the body of a successful reply.
-func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
-	reply, err := c.send(ctx, request) //nolint:bodyclose // ReadBody closes it.
-	if err != nil {
-		return nil, err
-	}
-	return endpoint.ReadBody(reply)
 }

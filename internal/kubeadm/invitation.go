@@ -2,6 +2,7 @@ package kubeadm
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"terraform-provider-farrier/internal/kube"
@@ -25,7 +26,15 @@ func Invite(ctx context.Context, client *kube.Client, ttl time.Duration, book *l
 		return Invitation{}, err
 	}
 	token := NewToken()
-	id := book.Add(func(ctx context.Context) error { return token.Revoke(ctx, client) })
+	// A revocation waits for the write, or it might find nothing yet.
+	var writing sync.Mutex
+	writing.Lock()
+	defer writing.Unlock()
+	id := book.Add(func(ctx context.Context) error {
+		writing.Lock()
+		defer writing.Unlock()
+		return token.Revoke(ctx, client)
+	})
 	grant, err := MakeValid(ctx, client, token, ttl, Grant{})
 	return Invitation{Discovery: discovery, Token: token, Expires: grant.Expires, Lease: id}, err
 }

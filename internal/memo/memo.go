@@ -77,6 +77,20 @@ func (m *Map[K, V]) Peek(key K) (value V, ok bool) {
 	return value, false
 }
 
+// Await is Peek that first waits for a fetch that is under way.
+func (m *Map[K, V]) Await(ctx context.Context, key K) (value V, ok bool) {
+	m.mu.Lock()
+	e := m.entries[key]
+	m.mu.Unlock()
+	if e != nil {
+		select {
+		case <-e.done:
+		case <-ctx.Done():
+		}
+	}
+	return m.Peek(key)
+}
+
 // Forget makes the next Get of key fetch again.
 func (m *Map[K, V]) Forget(key K) {
 	m.mu.Lock()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
-	"time"
 )
 
 // attempts are the requests for one token. Rancher names tokens itself, so one whose reply was lost can be found
@@ -35,20 +34,4 @@ func (a *attempts) sweep(ctx context.Context, api tokenAPI, except string) error
 		}
 	}
 	return err
-}
-
-// grace is how long an interrupt waits for a token that Rancher may be making.
-const grace = 3 * time.Second
-
-// outlasting gives a context that ends a little after ctx. A request that is cut off may still take effect after
-// the sweep, whereas one that is heard out leaves a name to revoke.
-func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
-	if ctx.Err() != nil {
-		return ctx, func() {}
-	}
-	longer, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		time.AfterFunc(grace, func() { cancel(context.Cause(ctx)) })
-	})
-	return longer, func() { stop(); cancel(context.Canceled) }
 }

@@ -27,7 +27,7 @@ func (c *Client) login(ctx context.Context) (string, error) {
 	credentials := map[string]string{
 		"type": "localProvider", "username": c.config.Username, "password": c.config.Password, "description": c.logins.description,
 	}
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := endpoint.Outlasting(ctx)
 	defer cancel()
 	err := c.firstServed(ctx, "", Request{Body: credentials, lost: c.logins.lose}, &session, "/v1-public/login", "/v3-public/localProviders/local?action=login")
 	if err == nil && session.Token == "" {
@@ -42,8 +42,10 @@ func (c *Client) login(ctx context.Context) (string, error) {
 }
 
 // Logout ends the session of a username login. It never touches an API key, which Rancher's logout would delete.
+// A later request logs in again.
 func (c *Client) Logout(ctx context.Context) error {
-	token, ok := c.session.Peek(struct{}{})
+	// A login that is under way would be left open.
+	token, ok := c.session.Await(ctx, struct{}{})
 	if !ok {
 		return nil
 	}
@@ -54,6 +56,10 @@ func (c *Client) Logout(ctx context.Context) error {
 	err := c.firstServed(ctx, token, Request{}, nil, "/v1/logout", "/v3/tokens?action=logout")
 	if StatusCode(err) == http.StatusUnauthorized {
 		return strays // The session has ended already, as after a lost reply.
+	}
+	if err != nil {
+		// Keep the session for another attempt.
+		_, _ = c.session.Get(ctx, struct{}{}, func() (string, error) { return token, nil })
 	}
 	return errors.Join(strays, err)
 }

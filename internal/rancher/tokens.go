@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-farrier/internal/endpoint"
 	"terraform-provider-farrier/internal/lease"
 )
 
@@ -45,7 +46,7 @@ func (c *Client) NewToken(ctx context.Context, request TokenRequest, book *lease
 	if err != nil {
 		return Token{}, fmt.Errorf("creating a Rancher token: %w", err)
 	}
-	ctx, cancel := outlasting(ctx)
+	ctx, cancel := endpoint.Outlasting(ctx)
 	defer cancel()
 	for _, api := range apis {
 		m := &minting{api: api, attempts: attempts{description: describe(request.Purpose)}}

@@ -1,0 +1,67 @@
+package lease
+
+import (
+	"context"
+	"log"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+const (
+	// The CLI kills a provider two seconds after telling it to stop.
+	afterServing = 1800 * time.Millisecond
+	// Nothing waits for a provider whose CLI has died.
+	afterOrphaning = 15 * time.Second
+	// After SIGTERM, the calls under way keep their credentials for this long. SIGKILL may follow within seconds.
+	terminationGrace = time.Second
+	parentPoll       = 200 * time.Millisecond
+)
+
+// Guard runs a provider's serve, and calls revokeAll however the run ends. When it returns, the process should exit.
+//
+// After a failed apply or an interrupt, serve returns. After SIGTERM to the process group the CLI stops in order too,
+// so the provider goes on serving, but revokes early: SIGKILL may come first, and the other providers and the
+// provisioners that held the credentials have died of the signal. SIGHUP ends the CLI at once, as SIGKILL does, and
+// then serve would never return.
+func Guard(serve func() error, revokeAll func(context.Context) error) error {
+	terminated := make(chan os.Signal, 1)
+	signal.Notify(terminated, syscall.SIGTERM)
+	// A log line raises SIGPIPE once the CLI has died. Unlike signal.Ignore, this is not passed on to exec plugins.
+	survived := make(chan os.Signal, 1)
+	signal.Notify(survived, syscall.SIGPIPE)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(survived, syscall.SIGHUP)
+	}
+
+	revoke := func(limit time.Duration) {
+		ctx, cancel := context.WithTimeout(context.Background(), limit)
+		defer cancel()
+		if err := revokeAll(ctx); err != nil {
+			log.Printf("[WARN] a credential was not revoked, and lasts until its ttl ends: %v", err)
+		}
+	}
+	cli, polls := os.Getppid(), time.Tick(parentPoll)
+	served := make(chan error, 1)
+	go func() { served <- serve() }()
+
+	// A call that is still under way may log in again, so an early revocation is repeated.
+	var early <-chan time.Time
+	for {
+		select {
+		case err := <-served:
+			revoke(afterServing)
+			return err
+		case <-terminated:
+			terminated, early = nil, time.Tick(terminationGrace)
+		case <-early:
+			revoke(afterServing)
+		case <-polls:
+			if os.Getppid() != cli {
+				revoke(afterOrphaning)
+				return nil
+			}
+		}
+	}
+}
