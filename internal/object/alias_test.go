@@ -1,6 +1,10 @@
 package object_test
 
-import "testing"
+import (
+	"testing"
+
+	"terraform-provider-farrier/internal/object"
+)
 
 func TestAServiceAccountThatIsRemovedIsReallyRemovedButAnothersStays(t *testing.T) {
 	first := newResource(t)
@@ -28,4 +32,48 @@ func TestAServiceAccountThatIsRemovedIsReallyRemovedButAnothersStays(t *testing.
 			r.expectLive(path, "theirs")
 		}
 	}
+}
+
+func TestAServiceAccountThatIsRemovedUnderItsOldNameIsReallyRemoved(t *testing.T) {
+	r := newResource(t)
+	const template = `{apiVersion: v1, kind: PodTemplate, metadata: {name: a, namespace: NS}, template: {spec: {containers: [{name: c, image: c}], %s}}}`
+	r.apply(r.spec(template, "serviceAccount: admin"))
+	r.apply(r.spec(template, ""))
+	r.expectLive("template.spec.serviceAccountName", nil)
+}
+
+func TestAPodThatLosesItsServiceAccountIsReplaced(t *testing.T) {
+	r := newResource(t)
+	cluster.Apply(t, r.expand("{apiVersion: v1, kind: ServiceAccount, metadata: {name: admin, namespace: NS}}"))
+	cluster.Apply(t, r.expand("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: NS}}"))
+	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: NS}, spec: {containers: [{name: c, image: c}], %s}}`
+	r.apply(r.spec(pod, "serviceAccountName: admin"))
+	r.expectPlan(r.spec(pod, ""), object.Verdict{Update: true, Replace: true})
+}
+
+const service = `{apiVersion: v1, kind: Service, metadata: {name: a, namespace: NS}, spec: {selector: {a: a}, ports: [{port: 80}], %s}}`
+
+func TestAServiceThatIsNoLongerHeadlessIsReplaced(t *testing.T) {
+	for _, headless := range []string{"clusterIP: None", "clusterIP: None, clusterIPs: [None]"} {
+		t.Run(headless, func(t *testing.T) {
+			r := newResource(t)
+			r.apply(r.spec(service, headless))
+			r.expectPlan(r.spec(service, ""), object.Verdict{Update: true, Replace: true})
+			r.expectPlan(r.spec(service, `clusterIP: ""`), object.Verdict{Update: true, Replace: true})
+			_, err := r.try(r.spec(service, ""))
+			r.expectError(err, "is headless", "Plan again")
+
+			unknown := r.spec(service, "")
+			unknown.Partial = true
+			r.expectPlan(unknown, update)
+			r.expectPlan(r.spec(service, "type: ExternalName, externalName: example.com"), update)
+		})
+	}
+}
+
+func TestAServiceThatLosesItsFamilyPolicyHasOneFamilyAgain(t *testing.T) {
+	r := newResource(t)
+	r.apply(r.spec(service, "ipFamilyPolicy: PreferDualStack"))
+	r.apply(r.spec(service, ""))
+	r.expectLive("spec.ipFamilyPolicy", "SingleStack")
 }

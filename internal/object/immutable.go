@@ -27,14 +27,20 @@ type BlockedError struct {
 
 func (e *BlockedError) Unwrap() error { return e.Err }
 
-func (e *BlockedError) Error() string {
-	advice := "This change needs a new object, and Farrier replaces one only where the plan has shown it. Plan again, or use -replace."
-	if !e.Immutable {
-		advice = "The configuration is valid by itself, but not beside the fields that others have set. Remove those, or use -replace."
-	} else if isPrecious(e.Ref) {
-		advice = fmt.Sprintf("This change needs a new %s, and deleting this one destroys what it holds. If that is intended, use -replace.", e.Ref.Kind)
+func (e *BlockedError) Error() string { return e.Err.Error() + "\n\n" + e.advice() }
+
+func (e *BlockedError) advice() string {
+	switch {
+	case groupKind(e.Ref) == definitionKind && says(e.Err, "status.storedVersions"):
+		return "Objects may still be stored in a version that this change drops. Keep that version for now, write each object " +
+			"again so that it is stored in the new one, and then take the old one out of the CRD's status.storedVersions."
+	case !e.Immutable:
+		return "The configuration is valid by itself, but not beside the fields that others have set. Remove those, or set them in the configuration."
+	case isPrecious(e.Ref):
+		return fmt.Sprintf("To keep this %s, give the field the value that it has in the cluster. Any other needs a new one, "+
+			"and deleting this one destroys what it holds. Only if that is intended, use -replace.", e.Ref.Kind)
 	}
-	return e.Err.Error() + "\n\n" + advice
+	return "This change needs a new object, and Farrier replaces one only where the plan has shown it. Plan again, or use -replace."
 }
 
 // isPrecious reports whether deleting the object destroys data.

@@ -2,6 +2,7 @@ package object_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,14 +38,25 @@ func (r *resource) editGadget(spec string) {
 	r.must(err)
 }
 
-func (r *resource) expectEach(pattern string, want ...any) {
+func (r *resource) each(pattern string) []any {
 	r.Helper()
 	live := r.live().Object
-	var got []any
+	var values []any
 	for _, path := range r.computing(object.Spec{}, pattern).Computed[0].Expand(live) {
-		got = append(got, path.Get(live))
+		values = append(values, path.Get(live))
 	}
-	r.expect("the live "+pattern, got, want)
+	return values
+}
+
+func (r *resource) expectEach(pattern string, want ...any) {
+	r.Helper()
+	r.expect("the live "+pattern, r.each(pattern), want)
+}
+
+func (r *resource) expectSameSet(pattern string, want ...any) {
+	r.Helper()
+	byText := func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+	r.expect("the live "+pattern, slices.SortedFunc(slices.Values(r.each(pattern)), byText), slices.SortedFunc(slices.Values(want), byText))
 }
 
 func TestAComputedFieldStaysWithItsEntry(t *testing.T) {

@@ -2,6 +2,7 @@ package object
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 
 	"terraform-provider-farrier/internal/objectpath"
@@ -48,6 +49,17 @@ func (l layout) at(element fieldpath.PathElement) layout {
 	return layout{whole: element.FieldName != nil && l.parts.Members.Has(element)}
 }
 
+// owned is at for the fields of some managers only, where whole means that they own the value and no part of it.
+func (l layout) owned(element fieldpath.PathElement) layout {
+	if l.parts == nil {
+		return layout{}
+	}
+	parts, _ := l.parts.Children.Get(element)
+	return layout{parts: parts, whole: parts == nil && l.parts.Members.Has(element)}
+}
+
+func (l layout) isOwned() bool { return l.whole || l.parts != nil }
+
 func (l layout) field(name string) layout { return l.at(fieldpath.PathElement{FieldName: &name}) }
 
 // elementOf names a list entry as managedFields does: by its keys, or in a set by its value.
@@ -63,6 +75,22 @@ func elementOf(keys []string, item any) fieldpath.PathElement {
 		}
 	}
 	return fieldpath.PathElement{Key: &key}
+}
+
+// managedPath spells a path as managedFields does.
+func managedPath(path objectpath.Path) fieldpath.Path {
+	managed := make(fieldpath.Path, len(path))
+	for i, step := range path {
+		managed[i] = managedElement(step)
+	}
+	return managed
+}
+
+func managedElement(step objectpath.Step) fieldpath.PathElement {
+	if step.InList() {
+		return elementOf(slices.Sorted(maps.Keys(step.Key)), step.Blank())
+	}
+	return fieldpath.PathElement{FieldName: &step.Name}
 }
 
 // keys gives the fields that identify the entries of a list, which are none in a set, and whether the list is merged

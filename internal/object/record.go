@@ -64,12 +64,9 @@ func (w *write) overWithRecord(ctx context.Context, live *unstructured.Unstructu
 	}
 	var expected map[string]any
 	if w.state.Adopted {
-		// Only the server knows which lists it merges by entry, and so what the write will displace.
-		rehearsed, err := w.client.Apply(ctx, body, w.options(true, true))
-		if err != nil {
+		if expected, claims, err = w.dryRunAdoption(ctx, body, ledger, rewrite); err != nil {
 			return nil, err
 		}
-		expected, claims = rehearsed.Object, w.adoptionClaims(rehearsed.Object, w.secretPaths(ledger, rewrite))
 	}
 
 	live, err = ledger.Around(ctx, holder, claims, expected, func(resourceVersion string) (*unstructured.Unstructured, error) {

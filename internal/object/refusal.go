@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"terraform-provider-farrier/internal/field"
 	"terraform-provider-farrier/internal/kube"
 )
 
@@ -65,33 +64,4 @@ func (s State) newConflicts(client *kube.Client, refusal error, live *unstructur
 	}
 	return fmt.Errorf("cluster %q: other managers have set fields of %s to other values: %s; take them out of the configuration, "+
 		"or take them over with field_manager { force_conflicts = true }", client.Name(), s.Ref, strings.Join(theirs, ", "))
-}
-
-// staleDefaults finds the fields that a refusal blames although neither body nor any manager sets them, such as the
-// rollingUpdate that the server once filled in and now forbids beside type Recreate. They go once we own them.
-func staleDefaults(refusal error, body map[string]any, live *unstructured.Unstructured) *fieldpath.Set {
-	stale := fieldpath.NewSet()
-	for _, cause := range kube.Causes(refusal) {
-		path, err := field.Parse(cause.Field)
-		value := path.Get(live.Object)
-		// A StatefulSet calls that rollingUpdate invalid. A number that is called so would only come back as it is.
-		_, isMap := value.(map[string]any)
-		unwanted := cause.Type == metav1.CauseTypeForbidden || cause.Type == metav1.CauseTypeFieldValueInvalid && isMap
-		if err != nil || !unwanted || path.Get(body) != nil || value == nil {
-			return fieldpath.NewSet()
-		}
-		at, managed := layoutOf(live), fieldpath.Path{}
-		for _, step := range path {
-			name, ok := step.(string)
-			if !ok {
-				return fieldpath.NewSet()
-			}
-			at, managed = at.field(name), append(managed, fieldpath.PathElement{FieldName: &name})
-		}
-		if at.whole || at.parts != nil {
-			return fieldpath.NewSet()
-		}
-		stale.Insert(managed)
-	}
-	return stale
 }

@@ -94,16 +94,16 @@ func (e *Engine) rehearseUpdate(ctx context.Context, w *write, seen Observation)
 		return false, err
 	}
 	body.SetResourceVersion("")
-	_, err = w.client.Apply(ctx, body, w.options(true, true))
+	err = w.dryRunApply(ctx, body, seen)
 	switch {
+	case err == nil:
+		return w.staysHeadless(body, seen.Live), nil
 	case isMisspelt(err):
 		return false, err
 	case !isFinal(err) || w.spec.Partial:
 		return false, nil
 	case !apierrors.IsInvalid(err):
 		return false, err
-	case !staleDefaults(err, body.Object, seen.Live).Empty():
-		return false, nil
 	case w.state.Adopted || !w.isValid(ctx):
 		return false, err
 	}

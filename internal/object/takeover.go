@@ -24,6 +24,8 @@ func (s State) inherits(manager string) func(metav1.ManagedFieldsEntry, fieldpat
 		switch {
 		case entry.Subresource != "":
 			return false
+		case entry.Manager == interimManager:
+			return !s.Adopted
 		case s.Manager != "" && s.Manager != manager && entry.Manager == s.Manager:
 			return entry.Operation == metav1.ManagedFieldsOperationApply
 		case !s.Inherited:
@@ -77,7 +79,7 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 	owned, moved := extra, !extra.Empty()
 	for _, entry := range live.GetManagedFields() {
 		fields := fieldsOf(entry)
-		if entry.Manager == ours.Manager && entry.Operation == ours.Operation && entry.Subresource == "" {
+		if w.isApplier(entry) {
 			unseen := w.unseen(fields)
 			ours, owned = entry, owned.Union(fields.Difference(unseen))
 			if entry.Manager = beforeImport; !unseen.Empty() {

@@ -86,7 +86,7 @@ func (w *write) bodyOver(live *unstructured.Unstructured, ledger *claim.Ledger) 
 		body.SetResourceVersion(live.GetResourceVersion())
 	}
 	body.SetUID(live.GetUID())
-	w.dropServiceAccount(body, live)
+	w.resetKeptFields(body, live)
 	if ledger == nil {
 		return body, false, nil
 	}

@@ -47,7 +47,7 @@ func (s *Step) Foresee(ctx context.Context, look func(context.Context, *cluster.
 		}
 		// Terraform plans the update even under -replace, so an error would block the remedy too.
 		if blocked, ok := errors.AsType[*object.BlockedError](err); ok {
-			s.Diagnostics.AddWarning(CannotUpdate, blocked.Error()+" Without it, apply fails.")
+			s.Diagnostics.AddWarning(CannotUpdate, blocked.Error()+" As it is, apply fails.")
 			return nil
 		}
 		return err
