@@ -90,18 +90,18 @@ func (w *write) readFor(ctx context.Context, body *unstructured.Unstructured) (*
 	return live, nil
 }
 
-// dryRunApply gives the error that apply would meet, conflicts aside.
-func (w *write) dryRunApply(ctx context.Context, body *unstructured.Unstructured, seen Observation) error {
+// dryRunApply gives what apply would evict, or the error that it would meet, conflicts aside.
+func (w *write) dryRunApply(ctx context.Context, body *unstructured.Unstructured, seen Observation) ([]objectpath.Path, error) {
 	mayEvict := anyField
 	if w.state.Adopted {
 		body, _ = w.keepingEmptied(body, seen.Live)
 		mayEvict = w.besideDrift(seen.ledger)
 	}
 	_, err := w.client.Apply(ctx, body, w.options(true, true))
-	if isInvalid(err) {
-		_, err = w.evictions(ctx, body, seen.Live, err, mayEvict)
+	if isInvalid(err) || err == nil && !w.state.Adopted {
+		return w.evictions(ctx, body, seen.Live, err, mayEvict)
 	}
-	return err
+	return nil, err
 }
 
 // dryRunAdoption gives the object as the write of an adopted one will leave it, and the claims that it makes. Only the

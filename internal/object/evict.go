@@ -40,7 +40,8 @@ func (w *write) evictions(ctx context.Context, body, live *unstructured.Unstruct
 	plain := w.overlay(body, live, nil)
 	rivals := slices.DeleteFunc(plain.rivals, func(path objectpath.Path) bool { return !mayEvict(path) })
 	evicted := slices.DeleteFunc(slices.Clone(plain.remnants), func(path objectpath.Path) bool { return !mayEvict(path) })
-	if !plain.applyFallsShort() && (len(rivals) == 0 || says(refusal, "immutable")) {
+	mayBeClash := refusal != nil && len(rivals) > 0 && !says(refusal, "immutable")
+	if !mayBeClash && !plain.applyFallsShort() {
 		return nil, refusal
 	}
 	try := func(evicted []objectpath.Path) error {
@@ -69,6 +70,27 @@ func (w *write) evictions(ctx context.Context, body, live *unstructured.Unstruct
 }
 
 func anyField(objectpath.Path) bool { return true }
+
+// describeEvicted names each evicted field with the managers that lose something by it. The server's defaults have none.
+func (w *write) describeEvicted(paths []objectpath.Path, live *unstructured.Unstructured) []string {
+	var descriptions []string
+	for _, path := range paths {
+		var managers []string
+		for _, entry := range live.GetManagedFields() {
+			owned := layout{parts: fieldsOf(entry)}
+			for _, element := range managedPath(path) {
+				owned = owned.owned(element)
+			}
+			if owned.isOwned() && !w.isApplier(entry) && !slices.Contains(w.prior.Predecessors, entry.Manager) {
+				managers = append(managers, entry.Manager)
+			}
+		}
+		if len(managers) > 0 {
+			descriptions = append(descriptions, fmt.Sprintf("%s (%s)", path.Outline(), strings.Join(managers, ", ")))
+		}
+	}
+	return descriptions
+}
 
 // evict makes the write's manager the only owner of the fields, and of all that is in them.
 func (w *write) evict(ctx context.Context, live *unstructured.Unstructured, paths []objectpath.Path) (*unstructured.Unstructured, error) {

@@ -6,8 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/field"
 	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 func (r *resource) computing(spec object.Spec, patterns ...string) object.Spec {
@@ -166,5 +168,34 @@ func TestWriteOnlyEntriesThatShareANameAreAddedToThePlainOnes(t *testing.T) {
 		r.apply(r.withSecret(r.spec(gadget, "users: [{name: a, key: "+key+"}]"), "", "spec: {users: [{name: a, key: hunter1}, {name: a, key: hunter2}]}"))
 		r.expectEach("spec.users[*].key", key, "hunter1", "hunter2")
 		r.expectHidden("hunter")
+	}
+}
+
+// Farrier 0.2.0 recorded mounts by name, or as one list if a name repeated.
+func TestAPlainMountChangesBesideWriteOnlyOnesThatAreOnRecordUnderOtherKeys(t *testing.T) {
+	mounts := objectpath.Fields("spec", "template", "spec", "containers").Key(map[string]any{"name": "app"}).Field("volumeMounts")
+	for name, recorded := range map[string]objectpath.Path{
+		"one list": mounts,
+		"by name":  mounts.Key(map[string]any{"name": "s"}).Field("mountPath"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newResource(t)
+			spec := func(plain string) object.Spec {
+				return r.withSecretIn("volumeMounts: [{"+plain+"}]", "1", "volumeMounts: [{name: s, mountPath: /hunter}]")
+			}
+			first := spec("name: v, mountPath: /a")
+			r.apply(first)
+			ctx, client := r.run()
+			ledger, err := claim.Store{Client: client}.Open(ctx, r.live(), claim.WithCompanion)
+			r.must(err)
+			holder := claim.Holder{ID: object.Owner, NoUndo: true, WriteOnly: first.WriteOnly, Version: "1"}
+			_, err = ledger.Around(ctx, holder, []claim.Claim{{Path: recorded, Secret: true}}, nil, nil)
+			r.must(err)
+			r.expectPlan(first, object.Verdict{})
+
+			r.apply(spec("name: s, mountPath: /b"))
+			r.expectEach(container+".volumeMounts[*].mountPath", "/b", "/hunter")
+			r.expectHidden("hunter")
+		})
 	}
 }

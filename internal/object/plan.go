@@ -16,6 +16,8 @@ type Verdict struct {
 	Replace bool
 	// Recreate says that the state's object is not on this cluster, so Update will make one with another uid.
 	Recreate bool
+	// Evicted names the fields of others that the write will remove.
+	Evicted []string
 }
 
 // Plan compares a spec with the state, which is nil for a create, and with the live object. Only a change costs
@@ -50,6 +52,5 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state *State, sp
 	if !changed && !seen.ledger.Stale(w.holder()) && (w.secrets == nil) == (state.WriteOnly == nil) {
 		return Verdict{}, nil
 	}
-	replace, err := e.rehearseUpdate(ctx, w, seen)
-	return Verdict{Update: true, Replace: replace}, err
+	return e.rehearseUpdate(ctx, w, seen)
 }

@@ -84,39 +84,38 @@ func writeOutline(outline hash.Hash, value any, free bool) {
 	}
 }
 
-// rehearseUpdate reports whether the change needs a new object.
-func (e *Engine) rehearseUpdate(ctx context.Context, w *write, seen Observation) (bool, error) {
+// rehearseUpdate finds what a change takes beyond a plain update.
+func (e *Engine) rehearseUpdate(ctx context.Context, w *write, seen Observation) (Verdict, error) {
+	update := Verdict{Update: true}
 	if e.noteDefinition(w.client, w.spec); e.isRedefined(w.client, w.state.Ref) {
-		return false, nil
+		return update, nil
 	}
 	body, _, err := w.bodyOver(seen.Live, seen.ledger)
 	if err != nil {
-		return false, err
+		return update, err
 	}
 	body.SetResourceVersion("")
-	err = w.dryRunApply(ctx, body, seen)
+	evicted, err := w.dryRunApply(ctx, body, seen)
 	switch {
-	case err == nil:
-		return w.staysHeadless(body, seen.Live), nil
 	case isMisspelt(err):
-		return false, err
-	case !isFinal(err) || w.spec.Partial:
-		return false, nil
-	case !apierrors.IsInvalid(err):
-		return false, err
-	case w.state.Adopted || !w.isValid(ctx):
-		return false, err
+		return update, err
+	case w.spec.Partial:
+		return update, nil
+	case !isFinal(err):
+		return Verdict{Update: true, Replace: w.staysHeadless(body, seen.Live), Evicted: w.describeEvicted(evicted, seen.Live)}, nil
+	case !apierrors.IsInvalid(err), w.state.Adopted || !w.isValid(ctx):
+		return update, err
 	}
 
 	immutable := w.isImmutable(ctx, seen.Live)
 	switch {
 	case immutable && !isPrecious(w.state.Ref):
-		return true, nil
+		return Verdict{Update: true, Replace: true}, nil
 	case !immutable && w.prior.Inherited:
 		// The fields that are in the way may go once apply has taken them over.
-		return false, nil
+		return update, nil
 	}
-	return false, &BlockedError{Err: err, Ref: w.state.Ref, Immutable: immutable}
+	return update, &BlockedError{Err: err, Ref: w.state.Ref, Immutable: immutable}
 }
 
 type definition struct {

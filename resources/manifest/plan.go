@@ -23,6 +23,7 @@ func (f *form) Plan(ctx context.Context) {
 		}
 		return verdict.Recreate, err
 	})
+	f.WarnOfEvictions(verdict)
 	f.SetDrift(nil)
 	if f.Stored != nil && !verdict.Update && !outlook.Unsettled && (!f.Stored.Unready || !outlook.Seen) && f.State.Same(f.Prior) {
 		f.State = f.Prior.Clone()

@@ -110,5 +110,6 @@ func (f *form) look(ctx context.Context, client *kube.Client, edited bool) (seen
 	verdict, err := f.Engine.Plan(ctx, client, state, spec)
 	seen.stale = seen.stale || verdict.Update
 	seen.frozen = verdict.Replace
+	f.WarnOfEvictions(verdict)
 	return seen, err
 }
