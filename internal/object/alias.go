@@ -19,7 +19,7 @@ var serviceKind = schema.GroupKind{Kind: "Service"}
 
 // resetKeptFields puts into body what a new object would have for each such field that the write removes.
 func (w *write) resetKeptFields(body, live *unstructured.Unstructured) {
-	if !w.state.Adopted {
+	if !w.state.Adopted && !isCustom(w.state.Ref) {
 		w.dropServiceAccount(body, live)
 		w.resetFamilyPolicy(body, live)
 	}

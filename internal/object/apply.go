@@ -1,6 +1,7 @@
 package object
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -111,16 +112,7 @@ func (w *write) dryRunAdoption(ctx context.Context, body *unstructured.Unstructu
 	full, emptied := w.keepingEmptied(body, live)
 	reply, err := w.client.Apply(ctx, full, w.options(true, true))
 	if isInvalid(err) {
-		refusal := err
-		evicted, err := w.evictions(ctx, full, live, refusal, w.besideDrift(ledger))
-		if err == nil {
-			_, err = w.evict(ctx, live, evicted)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		// The ledger has to be read again.
-		return nil, nil, retry.Later(refusal)
+		return nil, nil, w.makeWay(ctx, full, ledger, err)
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -138,6 +130,18 @@ func (w *write) dryRunAdoption(ctx context.Context, body *unstructured.Unstructu
 		}
 	}
 	return reply.Object, claims, nil
+}
+
+// makeWay evicts from an adopted object what the refusal is about, and asks for another attempt with a fresh ledger.
+func (w *write) makeWay(ctx context.Context, body *unstructured.Unstructured, ledger *claim.Ledger, refusal error) error {
+	evicted, err := w.evictions(ctx, body, ledger.Live(), refusal, w.besideDrift(ledger))
+	if len(evicted) == 0 {
+		return cmp.Or(err, refusal)
+	}
+	if _, err := w.evict(ctx, ledger.Live(), evicted); err != nil {
+		return err
+	}
+	return retry.Later(refusal)
 }
 
 // keepingEmptied gives body with the live entries of the maps and lists that it empties, and the paths of those. In an

@@ -32,15 +32,15 @@ type overlay struct {
 type position struct {
 	path              objectpath.Path
 	all, ours, theirs layout
-	// shared says that others own the value here itself, and not only parts of it.
-	shared bool
+	// held and shared say that we, and others, own the value here itself and not only parts of it.
+	held, shared bool
 }
 
 func (p position) then(step objectpath.Step) position {
 	element := managedElement(step)
 	return position{
 		path: p.path.Then(step), all: p.all.at(element), ours: p.ours.owned(element), theirs: p.theirs.owned(element),
-		shared: p.theirs.parts != nil && p.theirs.parts.Members.Has(element),
+		held: p.ours.has(element), shared: p.theirs.has(element),
 	}
 }
 
@@ -183,15 +183,19 @@ var collections = []string{
 	"metadata", "labels", "annotations", "limits", "requests", "hard", "podFixed", "capacity", "volumeAttributes", "options",
 }
 
-// isRemnant reports whether a value that the body leaves out is a structure of ours. Only a schema could tell that from
-// a collection in a custom resource, so there the server has to refuse what is left.
+// isRemnant reports whether a value that the body leaves out is a structure of ours, which goes whole.
 func (o *overlay) isRemnant(live, former any, at position) bool {
-	_, isMap := live.(map[string]any)
-	isStructure := isMap && len(at.path) > 1 && !slices.Contains(collections, at.path.LastField())
+	if _, isMap := live.(map[string]any); !isMap || len(at.path) == 1 || at.shared {
+		return false
+	}
+	if isCustom(o.w.state.Ref) {
+		// The server takes a map that we hold away whole, unless a schema names it. Whether a named one is a structure
+		// or a collection is not known here, so what others have in it stays for as long as the server accepts that.
+		return at.held
+	}
 	// A caller that keeps no manifest has only managedFields to tell what it sent.
 	configured := former != nil || o.w.prior.Applied == nil
-	madeByUs := configured && at.ours.parts != nil && !at.shared
-	return isStructure && madeByUs && !isCustom(o.w.state.Ref)
+	return configured && at.ours.parts != nil && !slices.Contains(collections, at.path.LastField())
 }
 
 // neighbours is what a walk finds in one map or list.

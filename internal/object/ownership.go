@@ -58,6 +58,10 @@ func (l layout) owned(element fieldpath.PathElement) layout {
 	return layout{parts: parts, whole: parts == nil && l.parts.Members.Has(element)}
 }
 
+func (l layout) has(element fieldpath.PathElement) bool {
+	return l.parts != nil && l.parts.Members.Has(element)
+}
+
 func (l layout) isOwned() bool { return l.whole || l.parts != nil }
 
 func (l layout) field(name string) layout { return l.at(fieldpath.PathElement{FieldName: &name}) }
