@@ -82,25 +82,22 @@ func TestOnlyTheNodeInStateIsEverDrained(t *testing.T) {
 		name := sandbox.Name("worker")
 		register(t, cluster, name)
 		const triggers = `triggers = { machine = "a" }`
-		expectUntouched := func(run func()) {
-			t.Helper()
-			if requests := w.Requests(cluster, run); len(requests) == 0 || len(requests.Writes()) > 0 {
-				t.Errorf("want only reads, got %v", requests)
-			}
-		}
 
 		t.Log("neither an imported node's first triggers nor another name for its cluster replace it")
 		w.Config(nodeConfig("lab", name, triggers))
 		w.Import(worker, "cluster=lab,"+name)
 		w.Config(nodeConfig("respelt", name, triggers))
-		expectUntouched(func() { w.Apply().ExpectChanges(harness.Changes{worker: harness.Update}).ExpectNoWarnings() })
+		writes := w.Requests(cluster, func() { w.Apply().ExpectChanges(harness.Changes{worker: harness.Update}).ExpectNoWarnings() }).Writes()
+		if len(writes) != 1 || markOf(t, name) != w.Attr(worker, "owner_id") {
+			t.Errorf("want only the mark to be written, got %v", writes)
+		}
 		w.Config(nodeConfig("respelt", name, `triggers = { machine = "b" }`))
 		w.ExpectPlan(harness.Changes{worker: harness.Replace})
 
 		t.Log("a machine that has joined another cluster is removed from the first")
 		uid := register(t, other, name)
 		w.Config(nodeConfig("other", name, triggers))
-		w.Apply().ExpectChanges(harness.Changes{worker: harness.Update}).ExpectWarning("Moving to another cluster")
+		w.Apply().ExpectChanges(harness.Changes{worker: harness.Replace})
 		if w.Attr(worker, "uid") != uid || exists(t, "Node", "", name) {
 			t.Error("the node did not move")
 		}

@@ -37,7 +37,10 @@ func newToken(w *harness.Workspace) string {
 	return token.Text()
 }
 
-var onlyTheToken = harness.Changes{workers: harness.Update}
+var (
+	onlyTheToken = harness.Changes{workers: harness.Update}
+	replacesAll  = harness.Changes{workers: harness.Replace, "terraform_data.machine": harness.Replace}
+)
 
 func TestATokenExpiresQuietlyAndIsMadeValidAgainWithoutReplacingMachines(t *testing.T) {
 	cluster.PublishClusterInfo(t)
@@ -78,7 +81,7 @@ func TestATokenExpiresQuietlyAndIsMadeValidAgainWithoutReplacingMachines(t *test
 		w.Config(tokenConfig("lab", "lifecycle { ignore_changes = [token_wo] }"))
 		w.ExpectEmptyPlan()
 		w.Config(tokenConfig("lab", ""))
-		w.Apply().ExpectChanges(onlyTheToken)
+		w.Apply().ExpectChanges(replacesAll)
 		if storedSecret(t, cluster, token) != "" || storedSecret(t, cluster, next) != next[7:] {
 			t.Error("the new token should have succeeded the old")
 		}
@@ -103,13 +106,13 @@ func TestAVersionedTokenIsWrittenOnlyForANewVersionOrAnotherCluster(t *testing.T
 			t.Errorf("writes = %v", writes)
 		}
 		w.Config(tokenConfig("respelt", `token_wo_version = "2"`))
-		w.Apply().ExpectChanges(onlyTheToken)
+		w.Apply().ExpectChanges(replacesAll)
 		if storedSecret(t, cluster, first) != "" || storedSecret(t, cluster, second) != second[7:] {
 			t.Error("the new version was not written")
 		}
 
 		w.Config(tokenConfig("other", `token_wo_version = "2"`))
-		w.Apply().ExpectChanges(harness.Changes{workers: harness.Update, "terraform_data.machine": harness.Replace}).ExpectWarning("Moving to another cluster")
+		w.Apply().ExpectChanges(replacesAll)
 		if storedSecret(t, cluster, second) != "" || storedSecret(t, other, second) != second[7:] || "https://"+w.Attr(workers, "endpoint").(string) != other.Host {
 			t.Error("the token did not move")
 		}

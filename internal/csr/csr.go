@@ -19,6 +19,7 @@ import (
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/run"
 )
 
 const (
@@ -26,7 +27,9 @@ const (
 	DefaultTimeout = 5 * time.Minute
 
 	// mark holds a digest of the spec, by which a second attempt knows the request of the first.
-	mark         = "farrier.io/request"
+	mark = "farrier.io/request"
+	// ownerMark holds the owner id of the attempt that made the request.
+	ownerMark    = "farrier.io/request-owner"
 	suffixLength = 8
 	// cleanUpTimeout is apart from the caller's, which may be what has ended the wait.
 	cleanUpTimeout = 30 * time.Second
@@ -46,17 +49,22 @@ type Result struct {
 
 // Sign creates a request from its metadata and spec, approves it if asked to, waits for the certificate and deletes the
 // request again, whatever came of it.
+//
+// An equal request that is there already, of a killed run or of another state, gives the same certificate, so Sign
+// shares it. It leaves that one in place for as long as it is unanswered, since its maker may be waiting too.
 func Sign(ctx context.Context, client *kube.Client, content map[string]any, approve bool) (result Result, err error) {
-	made, err := create(ctx, client, content)
+	ownerID := run.NewOwnerID()
+	made, err := create(ctx, client, content, ownerID)
 	if err != nil {
 		return result, err
 	}
 	ref := kube.RefOf(made)
-	lack := "an answer"
+	lack, answered := "an answer", false
 	result.Object, err = client.Await(ctx, ref, func(live *unstructured.Unstructured) (done bool, err error) {
 		if live == nil || live.GetUID() != made.GetUID() {
 			return false, failure.New(failure.Refused, "cluster %q: %s was deleted before it was signed", client.Name(), ref)
 		}
+		answered = isAnswered(live)
 		lack, err = advance(ctx, client, live, approve)
 		return lack == "", err
 	})
@@ -64,6 +72,10 @@ func Sign(ctx context.Context, client *kube.Client, content map[string]any, appr
 		err = fmt.Errorf("%w; it was waiting for %s", err, lack)
 	}
 
+	maker := made.GetAnnotations()[ownerMark]
+	if !answered && maker != ownerID && !run.Resumes(maker) {
+		return result, err
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
 	if _, left := client.Delete(ctx, ref, kube.OnlyUID(made.GetUID())); !apierrors.IsConflict(left) {
@@ -72,13 +84,15 @@ func Sign(ctx context.Context, client *kube.Client, content map[string]any, appr
 	return result, err
 }
 
-func create(ctx context.Context, client *kube.Client, content map[string]any) (*unstructured.Unstructured, error) {
+func create(ctx context.Context, client *kube.Client, content map[string]any, ownerID string) (*unstructured.Unstructured, error) {
 	request := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}
 	request.SetAPIVersion(Ref("").APIVersion)
 	request.SetKind(Ref("").Kind)
 	digest := claim.Fingerprint(content["spec"])
-	if err := unstructured.SetNestedField(request.Object, digest, "metadata", "annotations", mark); err != nil {
-		return nil, err
+	for name, value := range map[string]string{mark: digest, ownerMark: ownerID} {
+		if err := unstructured.SetNestedField(request.Object, value, "metadata", "annotations", name); err != nil {
+			return nil, err
+		}
 	}
 	if request.GetName() == "" {
 		// A random suffix would hide the request from the next attempt.
@@ -104,6 +118,15 @@ func isRepeat(live, request *unstructured.Unstructured) bool {
 		!slices.ContainsFunc([]string{"request", "signerName", "usages", "expirationSeconds"}, func(name string) bool {
 			return !reflect.DeepEqual(theirs[name], ours[name])
 		})
+}
+
+// isAnswered reports whether a request is signed, denied or has failed.
+func isAnswered(live *unstructured.Unstructured) bool {
+	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
+	return Certificate(live.Object) != "" || slices.ContainsFunc(conditions, func(entry any) bool {
+		condition, _ := entry.(map[string]any)
+		return condition["type"] == string(certificatesv1.CertificateDenied) || condition["type"] == string(certificatesv1.CertificateFailed)
+	})
 }
 
 // advance does our part, and says what the request still lacks.

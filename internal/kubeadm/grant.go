@@ -3,7 +3,7 @@ package kubeadm
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/run"
 )
 
 // clockSkew is how much earlier than this machine the cluster may think that a token has expired.
@@ -25,17 +26,26 @@ type Grant struct {
 	ID      string
 	UID     types.UID // of its Secret
 	Expires time.Time
-	// Holder tells apart two resources with one token, such as a replacement and what it replaces. It may be empty.
-	Holder string
+	// OwnerID marks the Secret as this grant's. The token proves nothing, since another state may be given it too.
+	OwnerID string
 }
 
-// MakeValid makes a token valid for ttl from now. previous is the zero Grant, or the one whose Secret may be rewritten.
-// Any other Secret with the token's ID is refused, unless Farrier made it for the same token, as before a lost reply.
+// owns reports whether the grant may rewrite and delete a Secret. The uid stands in for a record that was removed.
+func (g Grant) owns(s stored) bool {
+	if s.ownerID == "" {
+		return s.GetUID() == g.UID
+	}
+	return s.ownerID == g.OwnerID
+}
+
+// MakeValid makes a token valid for ttl from now. previous is the zero Grant, or the one that is renewed. A Secret with
+// the token's ID that it does not own is refused. With an error, the Grant is zero unless the token may be valid.
 func MakeValid(ctx context.Context, client *kube.Client, token Token, ttl time.Duration, previous Grant) (Grant, error) {
 	if err := client.Require(ctx, kube.Rights{Resource: "secrets", Namespace: "kube-system", Verbs: []string{"get", "create", "delete"}}); err != nil {
 		return Grant{}, err
 	}
-	grant := Grant{ID: token.ID, Holder: cmp.Or(previous.Holder, rand.Text()), Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
+	previous.OwnerID = cmp.Or(previous.OwnerID, run.NewOwnerID())
+	grant := Grant{ID: token.ID, OwnerID: previous.OwnerID, Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
 	desired, err := token.secret(grant)
 	if err != nil {
 		return Grant{}, err
@@ -53,16 +63,27 @@ func MakeValid(ctx context.Context, client *kube.Client, token Token, ttl time.D
 		}
 		return err
 	})
+	if _, taken := errors.AsType[*takenError](err); taken {
+		return Grant{}, err
+	}
 	return grant, err
 }
 
-// Succeed is MakeValid that then revokes the previous grant, if that was for another token.
-func Succeed(ctx context.Context, client *kube.Client, token Token, ttl time.Duration, previous Grant) (Grant, error) {
-	grant, err := MakeValid(ctx, client, token, ttl, previous)
-	if err != nil || previous.ID == "" || previous.ID == grant.ID {
-		return grant, err
+// takenError says that a token's ID is in use. ownerID is empty if Farrier did not make that token.
+type takenError struct{ cluster, id, ownerID string }
+
+func (e *takenError) Error() string {
+	text := fmt.Sprintf("cluster %q already has a token with the id %s", e.cluster, e.id)
+	resume := run.ResumeAdvice(e.ownerID)
+	switch {
+	case e.ownerID == "":
+		return fmt.Sprintf(`%s, which was made elsewhere; choose another id, or remove it with "kubeadm token delete %s"`, text, e.id)
+	case resume == "":
+		return text + ", which another resource of this configuration has made; give each its own token"
 	}
-	return grant, previous.Revoke(ctx, client)
+	return fmt.Sprintf("%s. It belongs to another farrier_kubeadm_token, and was left as it is.\n\n%s.\n\n"+
+		"If this resource has only changed its address, add a moved block. If create_before_destroy is replacing it, "+
+		"change triggers instead, which makes the token valid again. If another state has it, use another token.", text, resume)
 }
 
 func rewrite(ctx context.Context, client *kube.Client, token Token, desired *unstructured.Unstructured, previous Grant) (*unstructured.Unstructured, error) {
@@ -70,9 +91,8 @@ func rewrite(ctx context.Context, client *kube.Client, token Token, desired *uns
 	if err != nil {
 		return nil, err
 	}
-	if existing.GetUID() != previous.UID && existing.written[secretKey] != token.Secret {
-		return nil, fmt.Errorf(`cluster %q already has a token with the id %s, which was made elsewhere; choose another id, or remove it with "kubeadm token delete %[2]s"`,
-			client.Name(), token.ID)
+	if !previous.owns(existing) && !run.Resumes(existing.ownerID) {
+		return nil, &takenError{cluster: client.Name(), id: token.ID, ownerID: existing.ownerID}
 	}
 	if maps.Equal(existing.data, kube.SecretData(desired)) {
 		// It is this very request, whose reply was lost. A user who only makes join tokens may not update them.
@@ -93,11 +113,20 @@ func fetch(ctx context.Context, client *kube.Client, id string) (stored, error) 
 // observe gives the grant's Secret, or nil if it is missing.
 func (g Grant) observe(ctx context.Context, client *kube.Client) (*stored, error) {
 	secret, err := client.Observe(ctx, secretRef(g.ID))
-	if err != nil || secret.GetUID() != g.UID {
+	if err != nil {
 		return nil, failure.Unless(err, failure.Gone)
 	}
 	s, err := readSecret(client, secret)
+	if s.GetUID() != g.UID && !g.owns(s) {
+		return nil, nil
+	}
 	return &s, err
+}
+
+// Revocable reports whether Revoke would delete a Secret.
+func (g Grant) Revocable(ctx context.Context, client *kube.Client) (bool, error) {
+	s, err := g.observe(ctx, client)
+	return err == nil && s != nil && g.owns(*s), err
 }
 
 // Drift lists what someone else has changed: paths in the token's Secret, or "token" if it was revoked. Expiry is not drift.
@@ -123,12 +152,9 @@ func (g Grant) Is(ctx context.Context, client *kube.Client, token Token) (bool, 
 	return s == nil || s.data[secretKey] == token.Secret, err
 }
 
-// Revoke ends the grant. It leaves alone a Secret that someone else has since made under the same ID, and a token
-// that another holder has since made valid.
+// Revoke ends the grant. It leaves alone a Secret that the grant does not own.
 func (g Grant) Revoke(ctx context.Context, client *kube.Client) error {
-	return revoke(ctx, client, g.ID, func(s stored) bool {
-		return s.GetUID() == g.UID && (g.Holder == "" || s.holder == "" || s.holder == g.Holder)
-	})
+	return revoke(ctx, client, g.ID, g.owns)
 }
 
 // Revoke ends the token if Farrier made it valid. It needs no Grant, so it also works when MakeValid was cut short.

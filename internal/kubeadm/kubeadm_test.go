@@ -23,6 +23,7 @@ import (
 	"terraform-provider-farrier/internal/kubeadm"
 	"terraform-provider-farrier/internal/lease"
 	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/run"
 )
 
 var cluster *sandbox.Sandbox
@@ -119,10 +120,10 @@ kubernetesVersion: v1.34.3
 	return path
 }
 
-func TestATokenIsRecognisedAfterALostReplyAndRevokedWithoutItsGrant(t *testing.T) {
+func TestATokenIsRecognisedByItsOwnerIDAndRevokedWithoutItsGrant(t *testing.T) {
 	token := kubeadm.NewToken()
 	first := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
-	second := must(kubeadm.MakeValid(t.Context(), admin(), token, 48*time.Hour, kubeadm.Grant{}))
+	second := must(kubeadm.MakeValid(t.Context(), admin(), token, 48*time.Hour, kubeadm.Grant{OwnerID: first.OwnerID}))
 	if first.UID != second.UID || !second.Expires.After(first.Expires) {
 		t.Errorf("first %v, second %v", first, second)
 	}
@@ -136,19 +137,44 @@ func TestATokenIsRecognisedAfterALostReplyAndRevokedWithoutItsGrant(t *testing.T
 	}
 }
 
-func TestATokenSurvivesTheDestroyOfTheResourceThatItsHolderReplaces(t *testing.T) {
+func TestAnEqualTokenIsTakenOverOnlyWhenItsRunIsResumed(t *testing.T) {
 	token := kubeadm.NewToken()
-	old := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
-	replacement := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
-	// The result of this update never reaches the state.
-	must(kubeadm.MakeValid(t.Context(), admin(), token, 2*time.Hour, replacement))
-	for _, grant := range []kubeadm.Grant{old, replacement} {
+	old := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{OwnerID: "owner-killed"}))
+	refused, err := kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{})
+	if err == nil || !strings.Contains(err.Error(), "FARRIER_RESUME=killed") || refused != (kubeadm.Grant{}) {
+		t.Fatalf("got %v, %v", refused, err)
+	}
+
+	t.Setenv(run.ResumeVariable, "killed")
+	resumed := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	if _, err := kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, old); err == nil {
+		t.Error("the former owner rewrote the token")
+	}
+	for _, grant := range []kubeadm.Grant{old, resumed} {
 		if err := grant.Revoke(t.Context(), admin()); err != nil {
 			t.Fatal(err)
 		}
 		if valid := cluster.Get(t, "v1", "Secret", "kube-system", "bootstrap-token-"+token.ID) != nil; valid != (grant == old) {
 			t.Errorf("after revoking %v, valid = %v", grant, valid)
 		}
+	}
+}
+
+func TestARestoredTokenIsNoDriftAndIsRevoked(t *testing.T) {
+	token := kubeadm.NewToken()
+	name := "bootstrap-token-" + token.ID
+	grant := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	backup := cluster.Get(t, "v1", "Secret", "kube-system", name)
+	cluster.Delete(t, "v1", "Secret", "kube-system", name)
+	backup.SetUID("")
+	backup.SetResourceVersion("")
+	must(admin().Create(t.Context(), backup, kube.WriteOptions{}))
+
+	if drift := must(grant.Drift(t.Context(), admin())); drift != nil {
+		t.Errorf("drift = %q", drift)
+	}
+	if err := grant.Revoke(t.Context(), admin()); err != nil || cluster.Get(t, "v1", "Secret", "kube-system", name) != nil {
+		t.Errorf("the token was not revoked: %v", err)
 	}
 }
 
@@ -246,7 +272,8 @@ func TestTheLeastRightsMakeATokenEvenAfterALostReply(t *testing.T) {
 	token := must(kubeadm.Invite(ctx, client, time.Hour, &book)).Token
 
 	cluster.Grant(t, user.Name, onSecrets("update"))
-	must(kubeadm.MakeValid(ctx, client, token, 2*time.Hour, kubeadm.Grant{}))
+	renewed := must(kubeadm.MakeValid(ctx, client, kubeadm.NewToken(), time.Hour, kubeadm.Grant{}))
+	must(kubeadm.MakeValid(ctx, client, kubeadm.Token{ID: renewed.ID, Secret: token.Secret}, 2*time.Hour, renewed))
 	if err := book.ReleaseAll(ctx); err != nil || !lost.Load() || cluster.Get(t, "v1", "Secret", "kube-system", "bootstrap-token-"+token.ID) != nil {
 		t.Errorf("no reply was lost, or the token was not revoked: %v", err)
 	}

@@ -25,7 +25,7 @@ const (
 
 type record struct {
 	Version int               `json:"version"`
-	Holder  string            `json:"holder,omitempty"`
+	OwnerID string            `json:"holder,omitempty"`
 	Written map[string]string `json:"written"`
 }
 
@@ -42,7 +42,7 @@ func (t Token) secret(grant Grant) (*unstructured.Unstructured, error) {
 		"usage-bootstrap-signing":        "true",
 		"auth-extra-groups":              "system:bootstrappers:kubeadm:default-node-token",
 	}
-	encoded, err := json.Marshal(record{Version: recordVersion, Holder: grant.Holder, Written: written})
+	encoded, err := json.Marshal(record{Version: recordVersion, OwnerID: grant.OwnerID, Written: written})
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (t Token) secret(grant Grant) (*unstructured.Unstructured, error) {
 type stored struct {
 	*unstructured.Unstructured
 	data    map[string]string
-	holder  string
+	ownerID string
 	written map[string]string // nil if the Secret has no record, and so is not Farrier's
 }
 
@@ -71,7 +71,7 @@ func readSecret(client *kube.Client, secret *unstructured.Unstructured) (stored,
 		return s, fmt.Errorf("cluster %q: the record in %s %w", client.Name(), kube.RefOf(secret), newer)
 	}
 	if err == nil {
-		s.holder, s.written = r.Holder, r.Written
+		s.ownerID, s.written = r.OwnerID, r.Written
 	}
 	return s, nil
 }

@@ -16,6 +16,8 @@ import (
 type Node struct {
 	Name string
 	UID  types.UID
+	// OwnerID is that of the resource which holds the node.
+	OwnerID string
 }
 
 func ref(name string) kube.Ref { return kube.Core("Node", "", name) }
@@ -25,13 +27,13 @@ func (n Node) is(object *unstructured.Unstructured) bool {
 	return object != nil && object.GetUID() == n.UID
 }
 
-// Find gives the node that has this name now.
+// Find gives the node that has this name now, with the owner id that it is marked with.
 func Find(ctx context.Context, client *kube.Client, name string) (Node, error) {
 	object, err := client.Get(ctx, ref(name))
 	if err != nil {
 		return Node{}, err
 	}
-	return Node{Name: name, UID: object.GetUID()}, nil
+	return Node{Name: name, UID: object.GetUID(), OwnerID: ownerOf(object)}, nil
 }
 
 // Observe fails with Gone if the node has been deleted, whether or not another has its name.

@@ -23,24 +23,35 @@ func (n Node) fetch(ctx context.Context, client *kube.Client) (*unstructured.Uns
 	return object, nil
 }
 
-// cordon keeps new pods off the node. The resourceVersion keeps the patch off a successor.
+// cordon keeps new pods off the node.
 func (n Node) cordon(ctx context.Context, client *kube.Client) error {
+	return n.edit(ctx, client, func(object *unstructured.Unstructured) (map[string]any, error) {
+		if cordoned, _, _ := unstructured.NestedBool(object.Object, "spec", "unschedulable"); cordoned {
+			return nil, nil
+		}
+		return map[string]any{"spec": map[string]any{"unschedulable": true}}, nil
+	})
+}
+
+// edit sends the merge patch that change gives for the node as it is, unless that is nil or the node is gone.
+// The resourceVersion keeps the patch off a successor, and off another writer's change.
+func (n Node) edit(ctx context.Context, client *kube.Client, change func(*unstructured.Unstructured) (map[string]any, error)) error {
 	return retry.Persist(ctx, func() error {
 		object, err := n.fetch(ctx, client)
 		if object == nil {
 			return err
 		}
-		if cordoned, _, _ := unstructured.NestedBool(object.Object, "spec", "unschedulable"); cordoned {
-			return nil
+		changes, err := change(object)
+		if changes == nil {
+			return err
 		}
-		patch, err := json.Marshal(map[string]any{
-			"metadata": map[string]string{"resourceVersion": object.GetResourceVersion()},
-			"spec":     map[string]bool{"unschedulable": true},
-		})
+		patch := unstructured.Unstructured{Object: changes}
+		patch.SetResourceVersion(object.GetResourceVersion())
+		body, err := json.Marshal(patch.Object)
 		if err != nil {
 			return err
 		}
-		if _, err = client.Patch(ctx, ref(n.Name), types.MergePatchType, patch, kube.WriteOptions{}); apierrors.IsConflict(err) {
+		if _, err = client.Patch(ctx, ref(n.Name), types.MergePatchType, body, kube.WriteOptions{}); apierrors.IsConflict(err) {
 			return retry.Later(err)
 		}
 		return failure.Unless(err, failure.Gone)

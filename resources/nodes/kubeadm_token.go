@@ -40,17 +40,22 @@ func (r *tokenResource) ModifyPlan(ctx context.Context, request resource.ModifyP
 		if prior == nil {
 			return nil
 		}
+		token := tokenIn(ctx, request.Config, diagnostics)
+		needed, err := prior.replacedBy(ctx, site, on, next, token)
+		if err != nil {
+			return err
+		}
+		if needed != nil {
+			needed.plan(site, response)
+		}
 		discovery, err := kubeadm.ObserveDiscovery(ctx, on.Client)
 		if err != nil {
 			return err
 		}
 		if same = prior.describes(discovery); !same {
-			if site.Elsewhere(on) {
-				site.WarnOfMove("The token " + prior.TokenID.ValueString())
-			}
 			return failure.New(failure.Gone, "the cluster is another")
 		}
-		stale, err = prior.stale(ctx, on, tokenIn(ctx, request.Config, diagnostics))
+		stale, err = prior.stale(ctx, on, token)
 		return err
 	})
 	if next == nil {
@@ -64,11 +69,15 @@ func (r *tokenResource) ModifyPlan(ctx context.Context, request resource.ModifyP
 			// These go into cloud-init, where an unknown value replaces every machine.
 			next.CACertHash, next.Endpoint = prior.CACertHash, prior.Endpoint
 		}
+		if prior != nil {
+			next.OwnerID, next.HolderID = prior.HolderID, prior.HolderID
+		}
 		next.Drift = tfresource.Drift()
 	}
 	diagnostics.Append(response.Plan.Set(ctx, next)...)
 }
 
+// Create saves a token that may be valid after a failure too. That state is tainted, so the next apply revokes it first.
 func (r *tokenResource) Create(ctx context.Context, request resource.CreateRequest, response *resource.CreateResponse) {
 	diagnostics := &response.Diagnostics
 	token := tokenIn(ctx, request.Config, diagnostics)
@@ -77,14 +86,15 @@ func (r *tokenResource) Create(ctx context.Context, request resource.CreateReque
 		return
 	}
 	limit := forJoin(tfresource.Timeout(ctx, "create", next.Timeouts.Create))
-	if r.Site(diagnostics, nil, &next.Place).Write(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
+	r.Site(diagnostics, nil, &next.Place).Write(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
 		discovery, err := kubeadm.Discover(ctx, on.Client)
 		if err != nil {
 			return err
 		}
 		next.setDiscovery(discovery)
 		return next.write(ctx, on, token, kubeadm.Grant{})
-	}) {
+	})
+	if next.TokenID.ValueString() != "" {
 		diagnostics.Append(response.State.Set(ctx, next)...)
 	}
 }
@@ -101,7 +111,7 @@ func (r *tokenResource) Read(ctx context.Context, request resource.ReadRequest, 
 		if err != nil {
 			return err
 		}
-		state.Drift = tfresource.Drift(drift...)
+		state.Drift, state.OwnerID = tfresource.Drift(drift...), state.HolderID
 		return nil
 	}) == tfcluster.Gone {
 		response.State.RemoveResource(ctx)
@@ -125,6 +135,13 @@ func (r *tokenResource) Update(ctx context.Context, request resource.UpdateReque
 		if err != nil {
 			return err
 		}
+		needed, err := prior.replacedBy(ctx, site, on, next, token)
+		if err != nil {
+			return err
+		}
+		if needed != nil {
+			return needed
+		}
 		if next.CACertHash.IsUnknown() {
 			next.setDiscovery(discovery)
 		}
@@ -133,15 +150,14 @@ func (r *tokenResource) Update(ctx context.Context, request resource.UpdateReque
 			return err
 		}
 
-		if stale || !prior.describes(discovery) || !next.Version.Equal(prior.Version) || !next.TTL.Equal(prior.TTL) || !next.Triggers.Equal(prior.Triggers) {
+		// A cluster that only advertises itself otherwise still has the token.
+		rebuilt := !prior.describes(discovery) && prior.find(ctx, on) != nil
+		if stale || rebuilt || prior.renews(next) {
 			return next.write(ctx, on, token, prior.grant())
 		}
 		next.setGrant(prior.grant(), prior.Revision.ValueString())
 		return nil
 	})
-	if settled && !next.UID.Equal(prior.UID) {
-		settled = site.Leave(ctx, tfresource.Timeout(ctx, "delete", next.Timeouts.Delete), prior.revoke)
-	}
 	if settled {
 		diagnostics.Append(response.State.Set(ctx, next)...)
 	}

@@ -14,6 +14,7 @@ import (
 	kubetypes "k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kubeadm"
 	"terraform-provider-farrier/internal/tfcluster"
 )
@@ -30,6 +31,7 @@ type tokenModel struct {
 	ExpiresAt  types.String   `tfsdk:"expires_at"`
 	TokenID    types.String   `tfsdk:"token_id"`
 	UID        types.String   `tfsdk:"uid"`
+	OwnerID    types.String   `tfsdk:"owner_id"`
 	HolderID   types.String   `tfsdk:"holder_id"`
 	Revision   types.String   `tfsdk:"revision"`
 	Drift      types.List     `tfsdk:"drift"`
@@ -50,11 +52,13 @@ func (m *tokenModel) place() *tfcluster.Place {
 
 func (m *tokenModel) grant() kubeadm.Grant {
 	expires, _ := time.Parse(time.RFC3339, m.ExpiresAt.ValueString()) // setGrant wrote it
-	return kubeadm.Grant{ID: m.TokenID.ValueString(), UID: kubetypes.UID(m.UID.ValueString()), Expires: expires, Holder: m.HolderID.ValueString()}
+	// The state of 0.2.0 has the owner id only as holder_id.
+	return kubeadm.Grant{ID: m.TokenID.ValueString(), UID: kubetypes.UID(m.UID.ValueString()), Expires: expires, OwnerID: m.HolderID.ValueString()}
 }
 
 func (m *tokenModel) setGrant(grant kubeadm.Grant, revision string) {
-	m.TokenID, m.UID, m.HolderID = types.StringValue(grant.ID), types.StringValue(string(grant.UID)), types.StringValue(grant.Holder)
+	m.TokenID, m.UID = types.StringValue(grant.ID), types.StringValue(string(grant.UID))
+	m.OwnerID, m.HolderID = types.StringValue(grant.OwnerID), types.StringValue(grant.OwnerID)
 	m.ExpiresAt, m.Revision = types.StringValue(grant.Expires.Format(time.RFC3339)), types.StringValue(revision)
 }
 
@@ -85,14 +89,55 @@ func (m *tokenModel) stale(ctx context.Context, on *cluster.Cluster, token types
 	return !same, err
 }
 
-// write makes the token valid, and revokes the one that it succeeds.
+// renews reports whether next has other arguments that make the token valid again.
+func (m *tokenModel) renews(next *tokenModel) bool {
+	return !next.Version.Equal(m.Version) || !next.TTL.Equal(m.TTL) || !next.Triggers.Equal(m.Triggers)
+}
+
+// find fails with Gone if a destroy would find no token to revoke.
+func (m *tokenModel) find(ctx context.Context, on *cluster.Cluster) error {
+	revocable, err := m.grant().Revocable(ctx, on.Client)
+	if err == nil && !revocable {
+		return failure.New(failure.Gone, "cluster %q does not have the token %s", on.Name(), m.TokenID.ValueString())
+	}
+	return err
+}
+
+// replacedBy gives the replacement that it takes to have token on the cluster on, or nil if that revokes nothing.
+func (m *tokenModel) replacedBy(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, next *tokenModel, token types.String) (*replacement, error) {
+	id := m.TokenID.ValueString()
+	err := m.find(ctx, on)
+	if failure.Is(err, failure.Gone) {
+		strands, err := site.Strands(ctx, on, m.find)
+		if !strands {
+			return nil, err
+		}
+		return move(site, "the token "+id), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	// A token that is unknown or ignored does not parse, and has no id.
+	parsed, _ := kubeadm.ParseToken(token.ValueString())
+	if parsed.ID == "" || parsed.ID == id {
+		return nil, nil
+	}
+	stale, err := m.stale(ctx, on, token)
+	if err != nil || !stale && !m.renews(next) {
+		return nil, err
+	}
+	return &replacement{attribute: "token_id", reason: fmt.Sprintf("cluster %q still has the token %s, and token_wo has another id", on.Name(), id)}, nil
+}
+
+// write makes the token valid. After an error, the model has a token_id only if the token may be valid.
 func (m *tokenModel) write(ctx context.Context, on *cluster.Cluster, token types.String, previous kubeadm.Grant) error {
 	parsed, err := kubeadm.ParseToken(token.ValueString())
 	if err != nil {
 		return fmt.Errorf("token_wo is malformed: %w", err)
 	}
 	ttl, _ := duration(m.TTL)
-	grant, err := kubeadm.Succeed(ctx, on.Client, parsed, ttl, previous)
+	grant, err := kubeadm.MakeValid(ctx, on.Client, parsed, ttl, previous)
 	m.setGrant(grant, rand.Text())
 	return err
 }

@@ -27,7 +27,8 @@ func (*tokenResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 		Attributes: tfcluster.WithAttributes(map[string]schema.Attribute{
 			"token_wo": schema.StringAttribute{
 				Required: true, WriteOnly: true, Sensitive: true,
-				MarkdownDescription: "The token, as from `kubeadm token generate`. One that was made valid by other means is refused.",
+				MarkdownDescription: "The token, as from `kubeadm token generate`. One that another resource or kubeadm has made valid is refused. " +
+					"Another id replaces the resource, unless the former token has expired.",
 			},
 			"token_wo_version": schema.StringAttribute{
 				Optional: true, MarkdownDescription: "If set, the token is written when this changes, and not when `token_wo` does.",
@@ -40,13 +41,14 @@ func (*tokenResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 				Optional: true, ElementType: types.StringType,
 				MarkdownDescription: "A change makes the token valid again, and keeps `ca_cert_hash` and `endpoint` known.",
 			},
-			"ca_cert_hash": tfresource.Result("The value for `--discovery-token-ca-cert-hash`."),
-			"endpoint":     tfresource.Result("The API server's `host:port`, as the cluster advertises it."),
-			"expires_at":   tfresource.Result("When the token expires or expired, in RFC 3339."),
-			"token_id":     tfresource.Result("The part before the dot, which the cluster publishes to everyone."),
-			"uid":          tfresource.Result("The uid of the token's Secret."),
-			"holder_id":    tfresource.Result("This resource's name in the token's Secret. Of several resources with one token, the last to write it revokes it."),
-			"revision":     tfresource.Result("Changes with every write of the token."),
+			"ca_cert_hash":    tfresource.Result("The value for `--discovery-token-ca-cert-hash`."),
+			"endpoint":        tfresource.Result("The API server's `host:port`, as the cluster advertises it."),
+			"expires_at":      tfresource.Result("When the token expires or expired, in RFC 3339."),
+			"token_id":        tfresource.Result("The part before the dot, which the cluster publishes to everyone."),
+			"uid":             tfresource.Result("The uid of the token's Secret."),
+			tfcluster.OwnerID: tfresource.Result(tfcluster.OwnerIDDescription),
+			"holder_id":       tfresource.Result("An older name of `owner_id`."),
+			"revision":        tfresource.Result("Changes with every write of the token."),
 			"drift": schema.ListAttribute{
 				Computed: true, ElementType: types.StringType,
 				MarkdownDescription: "What someone else has changed: paths in the token's Secret, or `token` if it was revoked early.",

@@ -1,7 +1,9 @@
 package nodes
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -39,11 +41,15 @@ func (r *nodeResource) ModifyPlan(ctx context.Context, request resource.ModifyPl
 		if prior == nil {
 			return nil
 		}
-		err := prior.node().Observe(ctx, on.Client)
-		if failure.Is(err, failure.Gone) && site.Elsewhere(on) && prior.OnDestroy.ValueString() != keepNode {
-			site.WarnOfMove("Node " + prior.Name.ValueString())
+		missing := prior.observe(ctx, on)
+		if !failure.Is(missing, failure.Gone) {
+			return missing
 		}
-		return err
+		needed, err := prior.stranded(ctx, site, on, next)
+		if needed != nil {
+			needed.plan(site, response)
+		}
+		return cmp.Or(err, missing)
 	})
 	if next == nil {
 		return
@@ -51,11 +57,15 @@ func (r *nodeResource) ModifyPlan(ctx context.Context, request resource.ModifyPl
 	// Every update leaves these open, because the node may be another by the time of the apply.
 	if outlook.Unsettled || !request.Plan.Raw.Equal(request.State.Raw) {
 		next.Resolved, next.UID = types.StringUnknown(), types.StringUnknown()
+		next.OwnerID = types.StringUnknown()
+		if prior != nil && !prior.OwnerID.IsNull() {
+			next.OwnerID = prior.OwnerID
+		}
 	}
 	diagnostics.Append(response.Plan.Set(ctx, next)...)
 }
 
-// Create saves no state until the node is there. State with an error would be tainted, and the next apply would drain a node that was only slow.
+// Create never saves a node's uid beside an error. That state would be tainted, and the next apply would drain a node that was only slow.
 func (r *nodeResource) Create(ctx context.Context, request resource.CreateRequest, response *resource.CreateResponse) {
 	diagnostics := &response.Diagnostics
 	next := tfresource.Decode[nodeModel](ctx, request.Plan, diagnostics)
@@ -63,7 +73,21 @@ func (r *nodeResource) Create(ctx context.Context, request resource.CreateReques
 		return
 	}
 	limit := forJoin(tfresource.Timeout(ctx, "create", next.Timeouts.Create))
-	if r.Site(diagnostics, nil, &next.Place).Write(ctx, limit, next.await) {
+	next.drawOwnerID()
+	mayHaveMarked := false
+	created := r.Site(diagnostics, nil, &next.Place).Write(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
+		if err := next.await(ctx, on); err != nil || next.keeps() {
+			return err
+		}
+		err := next.node().Claim(ctx, on.Client)
+		_, refused := errors.AsType[*node.OwnedError](err)
+		mayHaveMarked = !refused
+		return err
+	})
+	if !created {
+		next.UID = types.StringNull()
+	}
+	if created || mayHaveMarked {
 		diagnostics.Append(response.State.Set(ctx, next)...)
 	}
 }
@@ -74,7 +98,14 @@ func (r *nodeResource) Read(ctx context.Context, request resource.ReadRequest, r
 	if diagnostics.HasError() {
 		return
 	}
-	observe := func(ctx context.Context, on *cluster.Cluster) error { return state.node().Observe(ctx, on.Client) }
+	// The id of an imported node has to be in the state before an update marks the node with it.
+	state.drawOwnerID()
+	observe := func(ctx context.Context, on *cluster.Cluster) error {
+		if state.unfinished() {
+			return nil
+		}
+		return state.observe(ctx, on)
+	}
 	if r.Site(diagnostics, &state.Place, &state.Place).Refresh(ctx, observe) == tfcluster.Gone {
 		response.State.RemoveResource(ctx)
 		return
@@ -92,17 +123,20 @@ func (r *nodeResource) Update(ctx context.Context, request resource.UpdateReques
 	}
 	site := r.Site(diagnostics, &prior.Place, &next.Place)
 	limit := forJoin(tfresource.Timeout(ctx, "update", next.Timeouts.Update))
+	imported, problems := request.Private.GetKey(ctx, importedKey)
+	diagnostics.Append(problems...)
+	next.drawOwnerID()
 	settled := site.Write(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
-		if err := prior.node().Observe(ctx, on.Client); !failure.Is(err, failure.Gone) {
-			next.UID = prior.UID
+		switch err := next.follow(ctx, site, on, prior); {
+		case err != nil:
 			return err
+		case !next.keeps():
+			return next.node().Claim(ctx, on.Client)
+		case prior.keeps() || imported != nil:
+			return nil // A mark is not this resource's work.
 		}
-		return next.await(ctx, on)
+		return next.node().Release(ctx, on.Client)
 	})
-	if settled && !next.UID.Equal(prior.UID) && next.OnDestroy.ValueString() != keepNode {
-		limit, remove := next.remove(ctx, prior.node(), diagnostics)
-		settled = site.Leave(ctx, limit, remove)
-	}
 	if settled {
 		diagnostics.Append(response.Private.SetKey(ctx, importedKey, nil)...)
 		diagnostics.Append(response.State.Set(ctx, next)...)
@@ -112,10 +146,10 @@ func (r *nodeResource) Update(ctx context.Context, request resource.UpdateReques
 func (r *nodeResource) Delete(ctx context.Context, request resource.DeleteRequest, response *resource.DeleteResponse) {
 	diagnostics := &response.Diagnostics
 	prior := tfresource.Decode[nodeModel](ctx, request.State, diagnostics)
-	if diagnostics.HasError() || prior.OnDestroy.ValueString() == keepNode {
+	if diagnostics.HasError() || prior.keeps() {
 		return
 	}
-	limit, remove := prior.remove(ctx, prior.node(), diagnostics)
+	limit, remove := prior.remove(ctx, diagnostics)
 	r.Site(diagnostics, &prior.Place, nil).Destroy(ctx, limit, remove)
 }
 
@@ -136,6 +170,7 @@ func (r *nodeResource) ImportState(ctx context.Context, request resource.ImportS
 	}
 	tfresource.SetImported(ctx, &response.State, diagnostics, map[string]any{
 		tfcluster.Name: clusterName, "name": name, "uid": string(found.UID), "wait_for_ready": true, "on_destroy": drainNode,
+		tfcluster.OwnerID: found.OwnerID,
 	})
 	diagnostics.Append(response.Private.SetKey(ctx, importedKey, []byte("true"))...)
 }

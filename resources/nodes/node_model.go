@@ -11,7 +11,9 @@ import (
 	kubetypes "k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/node"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -25,6 +27,7 @@ type nodeModel struct {
 	ForceAfter   types.String   `tfsdk:"force_after"`
 	Timeouts     timeouts.Value `tfsdk:"timeouts"`
 	UID          types.String   `tfsdk:"uid"`
+	OwnerID      types.String   `tfsdk:"owner_id"`
 }
 
 func (m *nodeModel) place() *tfcluster.Place {
@@ -35,7 +38,7 @@ func (m *nodeModel) place() *tfcluster.Place {
 }
 
 func (m *nodeModel) node() node.Node {
-	return node.Node{Name: m.Name.ValueString(), UID: kubetypes.UID(m.UID.ValueString())}
+	return node.Node{Name: m.Name.ValueString(), UID: kubetypes.UID(m.UID.ValueString()), OwnerID: m.OwnerID.ValueString()}
 }
 
 func (m *nodeModel) await(ctx context.Context, on *cluster.Cluster) error {
@@ -44,8 +47,53 @@ func (m *nodeModel) await(ctx context.Context, on *cluster.Cluster) error {
 	return err
 }
 
-// remove gives the work that takes n out of its cluster, as m's on_destroy says, and the time for it.
-func (m *nodeModel) remove(ctx context.Context, n node.Node, diagnostics *diag.Diagnostics) (tfcluster.Timeout, tfcluster.Work) {
+// keeps reports whether the resource only waits for its node. It then marks nothing, so any number may.
+func (m *nodeModel) keeps() bool { return m.OnDestroy.ValueString() == keepNode }
+
+// unfinished reports whether this is what a failed create has saved: an owner id that a node may bear, and no node.
+func (m *nodeModel) unfinished() bool { return m.UID.IsNull() }
+
+// drawOwnerID gives the resource an owner id if it has none.
+func (m *nodeModel) drawOwnerID() {
+	if m.OwnerID.ValueString() == "" {
+		m.OwnerID = types.StringValue(run.NewOwnerID())
+	}
+}
+
+func (m *nodeModel) observe(ctx context.Context, on *cluster.Cluster) error {
+	return m.node().Observe(ctx, on.Client)
+}
+
+// stranded gives the replacement that it takes to go to the cluster on, which does not have the node, or nil.
+func (m *nodeModel) stranded(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, next *nodeModel) (*replacement, error) {
+	if m.keeps() || next.keeps() {
+		return nil, nil
+	}
+	strands, err := site.Strands(ctx, on, m.observe)
+	if !strands {
+		return nil, err
+	}
+	return move(site, "Node "+m.Name.ValueString()), nil
+}
+
+// follow finds the node of an update: the one in the state, or else the one that joins a rebuilt cluster.
+func (m *nodeModel) follow(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, prior *nodeModel) error {
+	if err := prior.observe(ctx, on); !failure.Is(err, failure.Gone) {
+		m.UID = prior.UID
+		return err
+	}
+	needed, err := prior.stranded(ctx, site, on, m)
+	if err != nil {
+		return err
+	}
+	if needed != nil {
+		return needed
+	}
+	return m.await(ctx, on)
+}
+
+// remove gives the work that takes the node out of its cluster, as on_destroy says, and the time for it.
+func (m *nodeModel) remove(ctx context.Context, diagnostics *diag.Diagnostics) (tfcluster.Timeout, tfcluster.Work) {
 	limit := tfresource.Timeout(ctx, "delete", m.Timeouts.Delete)
 	forceAfter, set := duration(m.ForceAfter)
 	limit.Default = tfcluster.DefaultTimeout + forceAfter
@@ -53,6 +101,18 @@ func (m *nodeModel) remove(ctx context.Context, n node.Node, diagnostics *diag.D
 		forceAfter = node.Never
 	}
 	return limit, func(ctx context.Context, on *cluster.Cluster) error {
+		n := m.node()
+		if m.unfinished() {
+			return n.Release(ctx, on.Client)
+		}
+		others, err := n.IsOthers(ctx, on.Client)
+		if err != nil {
+			return err
+		}
+		if others {
+			diagnostics.AddWarning("Node has another owner", fmt.Sprintf("Node %s of cluster %q belongs to another farrier_node now, so it was left as it is.", n.Name, on.Name()))
+			return nil
+		}
 		if m.OnDestroy.ValueString() == drainNode {
 			forced, err := n.Drain(ctx, on.Client, forceAfter)
 			if err != nil {

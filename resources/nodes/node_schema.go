@@ -66,7 +66,8 @@ func (*nodeResource) Schema(ctx context.Context, _ resource.SchemaRequest, respo
 				MarkdownDescription: "For a machine that is dead: a duration after which a drain deletes the remaining pods at once, " +
 					"whatever their disruption budgets say. A destroy uses the value that was last applied.",
 			},
-			"uid": tfresource.Result("The uid of the Node. A later one of the same name is never drained in its place."),
+			tfcluster.OwnerID: tfresource.Result("The random id that marks the Node as this resource's to drain and delete, unless `on_destroy` is `keep`."),
+			"uid":             tfresource.Result("The uid of the Node. A later one of the same name is never drained in its place."),
 		}),
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{
 			Create: true, CreateDescription: "How long to wait for the node; `20m` unless set.",
