@@ -93,7 +93,8 @@ func decodeSecret(t *testing.T, object unstructured.Unstructured) map[string]any
 
 var (
 	accountToken = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]+`)
-	tokenHolder  = regexp.MustCompile(`"holder":"\w+"`)
+	tokenHolder  = regexp.MustCompile(`"holder":"[\w-]+"`)
+	nodeOwner    = regexp.MustCompile(`(farrier.io/node-owner: )[\w-]+`)
 	// These are random, or digests of what is.
 	arbitraryInRecord = []string{"id", "intent", "salt", "revision", "writeOnly", "written"}
 )
@@ -130,6 +131,7 @@ func describe(t *testing.T, object unstructured.Unstructured, tokens map[string]
 	text, err := yaml.Marshal(object.Object)
 	must(t, err)
 	text = tokenHolder.ReplaceAll(text, nil)
+	text = nodeOwner.ReplaceAll(text, []byte("$1…"))
 	return accountToken.ReplaceAllStringFunc(string(text), func(token string) string { return fmt.Sprint("the token of ", tokens[token]) })
 }
 
