@@ -169,7 +169,10 @@ func TestBothResourcesAreImportedAsTheyWereCreated(t *testing.T) {
 		l.serve(w)
 		w.Canary("password")
 		imported := func(address, id, key string) resource.TestStep {
-			return resource.TestStep{ResourceName: address, ImportState: true, ImportStateId: id, ImportStateVerify: true, ImportStateVerifyIdentifierAttribute: key}
+			return resource.TestStep{
+				ResourceName: address, ImportState: true, ImportStateId: id, ImportStateVerify: true, ImportStateVerifyIdentifierAttribute: key,
+				ImportStateVerifyIgnore: []string{"owner_id"}, // An import draws its own.
+			}
 		}
 		return resource.TestCase{
 			Steps: []resource.TestStep{

@@ -27,6 +27,7 @@ resource "rancher2_cluster_v2" "prod" {
   kubernetes_version = "v1.34.3+rke2r1"
   rke_config {
     machine_selector_config { config = yamlencode({ cloud-provider-name = "harvester", cloud-provider-config = "pasted" }) }
+    chart_values = yamlencode({ harvester-cloud-provider = { clusterName = var.prod } }) # As in rancher2's docs. The chart ignores it.
   }
   lifecycle { ignore_changes = [rke_config[0].machine_selector_config] }
 }`)
@@ -34,7 +35,9 @@ resource "rancher2_cluster_v2" "prod" {
 
 		w.Config("")
 		w.Example("harvester-variations")
-		w.Plan().Apply()
+		takeover := w.Plan()
+		takeover.ExpectWarning(`runs under the name "kubernetes"`)
+		takeover.Apply()
 		for _, name := range guests {
 			plan, err := l.NodePlan(t.Context(), name)
 			must(t, err)
@@ -47,7 +50,7 @@ resource "rancher2_cluster_v2" "prod" {
 		chart := func(path ...string) any {
 			return sandbox.Field(cluster, append([]string{"spec", "rkeConfig", "chartValues", "harvester-cloud-provider"}, path...)...)
 		}
-		if chart("replicasCount") != int64(2) || chart("global", "cattle", "clusterName") != guests["prod"] {
+		if chart("replicasCount") != int64(2) || chart("global", "cattle", "clusterName") != "kubernetes" {
 			t.Errorf("the chart's values are %v", chart())
 		}
 		w.ExpectEmptyPlan()

@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/internal/harvester"
+	"terraform-provider-farrier/internal/run"
 )
 
 // guest drives the domain as the resource does, with a string in place of Rancher's Secret.
@@ -23,7 +24,8 @@ type guest struct {
 }
 
 func (l *lab) guest(account string, connect func() harvester.Cluster) *guest {
-	return &guest{lab: l, connect: connect, order: harvester.Order{Request: l.request(account), Guest: account, KeepPrevious: true}}
+	order := harvester.Order{Request: l.request(account), Guest: account, Owner: run.NewOwnerID(), KeepPrevious: true}
+	return &guest{lab: l, connect: connect, order: order}
 }
 
 func (l *lab) asAdmin() harvester.Cluster { return l.proxied(l.Admin) }
@@ -340,9 +342,8 @@ func TestARenamedGuestStillKeepsRevokesAndRemovesItsTokens(t *testing.T) {
 	g.rotate("1")
 	ours := g.apply()
 
-	former := *g
-	g.order.Guest, g.order.FormerGuest = "edge", "prod"
-	if g.apply() != ours || len(former.destroy()) > 0 || !g.memory.PreviousActive("edge") {
+	g.order.Guest = "edge"
+	if g.apply() != ours || !g.memory.PreviousActive(g.order) {
 		t.Fatal("the new name must keep the token and the previous one")
 	}
 	g.order.KeepPrevious = false

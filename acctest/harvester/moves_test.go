@@ -7,7 +7,7 @@ import (
 	"terraform-provider-farrier/acctest/sandbox"
 )
 
-func TestAnotherNameForAClusterIsAnUpdateAndOnlyAnotherClusterAMove(t *testing.T) {
+func TestAnotherNameForAClusterIsAnUpdateAndOnlyAnotherClusterAReplacement(t *testing.T) {
 	t.Parallel()
 	other := sandbox.New(t, sandbox.Options{Controllers: true})
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
@@ -41,23 +41,27 @@ resource "farrier_rancher_secret" "a" {
 		first, revision, plain := l.delivered(w, prodSecret), w.Attr(prod, "revision"), server.Get(t, "v1", "Secret", l.namespace, "plain").GetUID()
 
 		w.Var("late", l.credential) // A new input makes the output unknown.
-		w.Var("secret_name", "renamed")
-		configure("fail", `"local"`, "cloud_credential_id = terraform_data.late.output\nsecret_name = var.secret_name")
+		configure("fail", `"local"`, "cloud_credential_id = terraform_data.late.output")
 		if changes := w.Apply().ExpectWarning("may restart").Changes(); changes[prod] != harness.Update || changes["farrier_rancher_secret.a"] != harness.Update {
 			t.Fatalf("planned %v", changes)
 		}
 		l.expectPresent("prod", all)
-		if l.delivered(w, "renamed") != first || w.Attr(prod, "revision") != revision || secretValue(t, l.namespace, prodSecret, "credential") != "" {
-			t.Fatal("the same clusters under other names must keep the kubeconfig, in the renamed Secret alone")
+		if l.delivered(w, prodSecret) != first || w.Attr(prod, "revision") != revision {
+			t.Fatal("the same clusters under other names must keep the kubeconfig")
 		}
 		if kept := server.Get(t, "v1", "Secret", l.namespace, "plain"); kept == nil || kept.GetUID() != plain {
 			t.Fatal("the same cluster under another name must keep the Secret")
 		}
 
-		const moved = "harvester_cluster = var.second\nsecret_name = var.secret_name"
+		const moved = "harvester_cluster = var.second"
 		configure("fail", "var.second", moved)
-		w.Apply().ExpectWarning("Moving to another cluster", "will restart")
-		if l.expectPresent("prod", none); l.delivered(w, "renamed").CA != other.CA {
+		w.Try("apply", "-auto-approve", "-refresh=false").ExpectError("is another one than", "nothing was written")
+		if other.Get(t, "v1", "ServiceAccount", l.namespace, "prod") != nil || other.Get(t, "v1", "Secret", l.namespace, "plain") != nil {
+			t.Fatal("an update has written to the other cluster")
+		}
+		l.expectPresent("prod", all)
+		w.Apply().ExpectWarning("will restart").ExpectChanges(harness.Changes{prod: harness.Replace, restart: harness.Create, "farrier_rancher_secret.a": harness.Replace})
+		if l.expectPresent("prod", none); l.delivered(w, prodSecret).CA != other.CA {
 			t.Fatal("the kubeconfig is not the other Harvester's")
 		}
 		if server.Get(t, "v1", "Secret", l.namespace, "plain") != nil || other.Get(t, "v1", "Secret", l.namespace, "plain") == nil {
@@ -69,11 +73,11 @@ resource "farrier_rancher_secret" "a" {
 		plan := w.ExpectPlan(sameBytes)
 		other.Patch(t, "v1", "ConfigMap", "harvester-system", "vip", `{data: {ip: 127.0.0.12}}`)
 		w.Try("apply", plan.File).ExpectError("the plan did not say so")
-		if got := l.delivered(w, "renamed").Server; got != "https://127.0.0.11:6443" {
+		if got := l.delivered(w, prodSecret).Server; got != "https://127.0.0.11:6443" {
 			t.Fatalf("the server became %s unannounced", got)
 		}
 		w.Apply().ExpectChanges(newBytes).ExpectText(`- "server"`).ExpectWarning("will restart")
-		if got := l.delivered(w, "renamed").Server; got != "https://127.0.0.12:6443" {
+		if got := l.delivered(w, prodSecret).Server; got != "https://127.0.0.12:6443" {
 			t.Fatalf("the server is %s", got)
 		}
 

@@ -20,17 +20,12 @@ resource "farrier_rancher_secret" "relabelled" {
   labels    = { team = var.team }
   data_wo   = { password = var.password }
 }
-resource "farrier_rancher_secret" "overlapping" {
-  namespace = var.namespace
-  name      = "overlapping"
-  data_wo   = { password = var.password }
-  lifecycle { create_before_destroy = true }
-}`)
+`)
 		w.Apply().ExpectNoWarnings()
 		first := l.delivered(w, prodSecret)
 
 		// The destroy of a tainted resource gets no private state.
-		for _, address := range []string{prod, "farrier_rancher_secret.relabelled", "farrier_rancher_secret.overlapping"} {
+		for _, address := range []string{prod, "farrier_rancher_secret.relabelled"} {
 			w.Run("taint", address)
 		}
 		w.Var("team", "b")
@@ -38,15 +33,52 @@ resource "farrier_rancher_secret" "overlapping" {
 		plan.ExpectWarning("nodes may restart", "cloud-provider and CSI pods")
 		plan.Apply()
 		second := l.delivered(w, prodSecret)
-		if second == first || w.Attr(prod, "secret_uid") == tainted || secretValue(t, l.namespace, "overlapping", "password") == "" {
-			t.Error("the kubeconfig and its Secret must be new, and a Secret that its replacement took over must stay")
+		if second == first || w.Attr(prod, "secret_uid") == tainted {
+			t.Error("the kubeconfig and its Secret must be new")
 		}
 
+		l.addGuest(`{chartValues: {harvester-cloud-provider: {global: {cattle: {clusterName: prod}}}}}`)
 		w.Apply("-replace="+prod).ExpectWarning("nodes will restart", "cloud-provider and CSI pods")
 		expectDead(t, "the replaced token", second.Token)
 		w.Destroy()
 		if left := l.secretsLeft(); len(left) > 0 {
 			t.Errorf("destroy left %v", left)
 		}
+	})
+}
+
+func TestAnotherAccountOrSecretIsAReplacementThatOnlyAPlanCanAskFor(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newLab(t, "v1.7.0")
+		l.serve(w)
+		configure := func(arguments string) {
+			w.Config(cloudProvider(byCredential+arguments) + `resource "terraform_data" "late" { input = var.late }`)
+		}
+		w.Var("late", "first")
+		configure("")
+		w.Apply()
+		first := l.delivered(w, prodSecret)
+
+		for _, renamed := range []string{`service_account_name = "other"`, `secret_name = "other"`} {
+			configure(renamed + "\nlifecycle { prevent_destroy = true }")
+			w.PlanError("prevent_destroy")
+		}
+
+		server.Apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: taken, namespace: `+l.namespace+`}}`)
+		configure(`secret_name = "taken"`)
+		w.Plan().ExpectWarning("Secret already exists")
+
+		w.Var("late", "other") // A new input makes the output unknown.
+		configure("service_account_name = terraform_data.late.output")
+		w.ApplyError("service_account_name changed", "nothing was written")
+		l.expectPresent("other", none)
+		if l.expectPresent("prod", all); l.delivered(w, prodSecret) != first {
+			t.Fatal("the update has changed the kubeconfig")
+		}
+
+		w.Apply().ExpectChanges(harness.Changes{prod: harness.Replace, restart: harness.Create}).ExpectWarning("will restart")
+		l.expectPresent("other", all)
+		l.expectPresent("prod", none)
 	})
 }

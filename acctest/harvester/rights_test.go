@@ -26,6 +26,10 @@ func (l *lab) onRoleBindings(verbs ...string) sandbox.Rule {
 	return sandbox.Rule{Namespace: l.namespace, Group: rbacGroup, Resources: []string{"rolebindings"}, Verbs: verbs}
 }
 
+func (l *lab) listMachines() sandbox.Rule {
+	return sandbox.Rule{Namespace: l.namespace, Group: "kubevirt.io", Resources: []string{"virtualmachines"}, Verbs: []string{"list"}}
+}
+
 func onClusterRoleBindings(verbs ...string) sandbox.Rule {
 	return sandbox.Rule{Group: rbacGroup, Resources: []string{"clusterrolebindings"}, Verbs: verbs}
 }
@@ -73,7 +77,7 @@ func TestTheLeastRightsThroughRancherServeAWholeLifeWithoutAWarning(t *testing.T
 		l.serve(w)
 		member, fleet := l.member(), server.Namespace(t)
 		server.Grant(t, member.ID, l.onAccounts("get", "create", "patch", "delete"), l.onRoleBindings("get", "delete"),
-			onClusterRoleBindings("get", "delete"), reviewTokens, readVIP,
+			onClusterRoleBindings("get", "delete"), reviewTokens, readVIP, l.listMachines(),
 			sandbox.Rule{Namespace: fleet, Resources: []string{"secrets"}, Verbs: []string{"get", "create", "update", "patch", "delete"}})
 		w.Setenv("RANCHER_TOKEN_KEY", member.Token)
 		w.Var("harvester", l.harvester.ID)

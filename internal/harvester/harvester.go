@@ -46,6 +46,8 @@ type Account struct{ Namespace, Name string }
 
 func (a Account) ref() kube.Ref { return kube.Core("ServiceAccount", a.Namespace, a.Name) }
 
+func (a Account) String() string { return a.ref().String() }
+
 // standardToken names the token Secret that Harvester's endpoint makes and reads.
 func (a Account) standardToken() string { return a.Name + "-token" }
 

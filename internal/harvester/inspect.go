@@ -7,6 +7,9 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/failure"
 )
 
 // Further names of drift, beside those of the four objects.
@@ -54,12 +57,12 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 		found.note(accountPart, true)
 		return found, nil
 	}
-	r, err := c.recordOf(account, was)
+	r, err := c.recordOf(account, order, was)
 	if err != nil {
 		return found, err
 	}
 	said := subjectOf(credential.Token)
-	h, held := r.Holders[order.Guest]
+	h, held := r.Holders[order.Owner]
 	s, err := takeSurvey(ctx, c.Observe, account, cmp.Or(h.Token, said.Secret, order.standardToken()))
 	if err != nil {
 		return found, err
@@ -70,7 +73,9 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 	}
 	if account.live != nil {
 		found.Memory.UID, found.Memory.Record, found.Memory.Imported = account.uid(), r, was.Imported && !held
-		if held && account.live.GetAnnotations()[RecordAnnotation] == "" || !held && (was.Imported || was.Record.Holders != nil) {
+		annotationLost := held && account.live.GetAnnotations()[RecordAnnotation] == ""
+		holdingLacks := !held && (was.Imported || was.Record.Holders != nil)
+		if annotationLost || holdingLacks {
 			found.note(recordDrift, false)
 		}
 	}
@@ -96,6 +101,19 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 func (c Cluster) Lacks(ctx context.Context, account Account, memory Memory) (bool, error) {
 	found, err := findAccount(ctx, c.Observe, account)
 	return err == nil && found.condition != hidden && memory.UID != "" && found.uid() != memory.UID, err
+}
+
+// Holds gives the uid of the account on which the resource has a holding to release. The failure is Gone if it has none.
+func (c Cluster) Holds(ctx context.Context, order Order, memory Memory) (types.UID, error) {
+	account, err := findAccount(ctx, c.Observe, order.Account)
+	if err != nil {
+		return "", err
+	}
+	r, err := c.recordOf(account, order, memory)
+	if _, held := r.Holders[order.Owner]; err == nil && !held {
+		err = failure.New(failure.Gone, "cluster %q: this resource holds nothing of %s", c.Name(), account.ref)
+	}
+	return account.uid(), err
 }
 
 func (c Cluster) inspectRetired(ctx context.Context, found *Findings, s survey, r record, h holding) error {

@@ -6,18 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/kube"
 )
 
 // Issued is the outcome of Issue. Its Memory is good even beside an error.
 type Issued struct {
 	Obtained
 	Memory Memory
-	// Began says that this call put the guest on the account's record, so that there is something to release.
+	// Began says that this call may have put the owner id on the account's record, so that there is something to release.
 	Began bool
 }
 
@@ -30,7 +30,7 @@ func (c Cluster) Issue(ctx context.Context, order Order, was Memory, delivered D
 		if said := subjectOf(delivered.credential().Token); said.UID != "" && said.UID == account.uid() {
 			inUse = said.Secret
 		}
-		_, held := r.Holders[order.Guest]
+		_, held := r.Holders[order.Owner]
 		if !held && inUse != h.Token {
 			h.Token, h.Found = inUse, inUse
 		}
@@ -38,8 +38,9 @@ func (c Cluster) Issue(ctx context.Context, order Order, was Memory, delivered D
 		if account.live != nil && account.uid() == cmp.Or(was.UID, account.uid()) && known.Rotates(order) {
 			return h.succeed(order.Account, inUse)
 		}
-		if !held && r.Revoked && inUse == order.standardToken() {
-			// The standard Secret only repeats another guest's token by now.
+		// Once revoked, the standard Secret only repeats another guest's token.
+		outdated := r.Revoked || was.isNew() && r.onlyKeeps(inUse)
+		if !held && outdated && inUse == order.standardToken() {
 			return holding{}.succeed(order.Account, "")
 		}
 		return h
@@ -50,7 +51,7 @@ func (c Cluster) Issue(ctx context.Context, order Order, was Memory, delivered D
 
 	if issued.Obtained, err = c.obtainHeld(ctx, order, issued.Memory); errors.Is(err, errRefused) {
 		// Kubernetes never signs a Secret's token again, so a dead one needs a new Secret.
-		if _, held := issued.Memory.Record.Holders[order.Guest]; !held {
+		if _, held := issued.Memory.Record.Holders[order.Owner]; !held {
 			return issued, c.deadToken(order.Account)
 		}
 		err = c.enrol(ctx, order, &issued, func(_ piece, _ record, h holding) holding { return h.succeed(order.Account, h.Previous) })
@@ -67,7 +68,8 @@ func (c Cluster) Issue(ctx context.Context, order Order, was Memory, delivered D
 
 // enrol records the guest's holding as change makes it, and creates a missing account along with the record.
 func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change func(account piece, r record, h holding) holding) error {
-	return untilUncontested(ctx, func() error {
+	started := time.Now()
+	return c.editRecord(ctx, order.Account, func() error {
 		account, err := findAccount(ctx, c.Get, order.Account)
 		if err != nil {
 			return err
@@ -75,14 +77,16 @@ func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change 
 		if account.condition == hidden {
 			return c.unrecorded(ctx, order, &issued.Memory, account)
 		}
-		r, err := c.recordOf(account, issued.Memory)
+		r, err := c.recordOf(account, order, issued.Memory)
 		if err != nil {
 			return err
 		}
-		if account.uid() == issued.Memory.UID {
-			r = r.renamed(order.FormerGuest, order.Guest)
+		if issued.Memory.isNew() {
+			if r, err = c.resumed(r, order, started); err != nil {
+				return err
+			}
 		}
-		h, held := r.Holders[order.Guest]
+		h, held := r.Holders[order.Owner]
 		s, err := takeSurvey(ctx, c.Get, account, cmp.Or(h.Token, order.standardToken()))
 		if err == nil {
 			err = c.preflight(ctx, order.Request, s)
@@ -100,12 +104,13 @@ func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change 
 				return err
 			}
 		}
-		next.Trigger = triggerDigest(order.Account, order.Trigger)
-		r = r.with(order.Guest, next)
+		next.Guest, next.Destination, next.Trigger = order.Guest, order.Destination, triggerDigest(order.Account, order.Trigger)
+		r = r.with(order.Owner, next)
 
 		account, err = c.save(ctx, account, r)
-		// Without a reply, it may have been written.
-		issued.Began = issued.Began || !held && (err == nil || failure.Is(err, failure.Unreachable))
+		// Any other failure may follow a write whose reply was lost.
+		refused := apierrors.IsForbidden(err) || kube.NamespaceMissing(err)
+		issued.Began = issued.Began || !refused
 		if apierrors.IsForbidden(err) && !held {
 			return c.unrecorded(ctx, order, &issued.Memory, account)
 		} else if err != nil {
@@ -137,7 +142,7 @@ func (s survey) absent() (parts []string) {
 
 // obtainHeld gives the credential of the guest's token Secret. It writes only if something is lacking.
 func (c Cluster) obtainHeld(ctx context.Context, order Order, memory Memory) (Obtained, error) {
-	token := cmp.Or(memory.Record.Holders[order.Guest].Token, order.standardToken())
+	token := cmp.Or(memory.Record.Holders[order.Owner].Token, order.standardToken())
 	return c.verified(ctx, order.Account, token, func(s survey) (Credential, error) {
 		if err := c.collision(s); err != nil {
 			return Credential{}, err
@@ -160,16 +165,5 @@ func (c Cluster) obtainHeld(ctx context.Context, order Order, memory Memory) (Ob
 			}
 		}
 		return c.provision(ctx, order.Request, s)
-	})
-}
-
-// untilUncontested repeats a read-and-write of the record that has lost a race.
-func untilUncontested(ctx context.Context, write func() error) error {
-	return retry.Persist(ctx, func() error {
-		err := write()
-		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
-			return retry.Later(err)
-		}
-		return err
 	})
 }

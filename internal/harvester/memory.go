@@ -6,18 +6,40 @@ import (
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Order is what a resource wants for one guest cluster.
 type Order struct {
 	Request
 	Guest string
-	// FormerGuest is the name that the resource has had so far, if it has had any.
-	FormerGuest string
+	// Owner is the resource's owner id, under which the account's record knows its holding.
+	Owner string
+	// FormerOwner is the FormerKey of a holding that the resource has come by without making it, or empty.
+	FormerOwner string
+	// Destination is what DestinationOf gives for the Secret that gets the kubeconfig. Only Issue needs it.
+	Destination string
 	// Trigger is rotate_when_changed, and Rotate says that it has changed.
 	Trigger      map[string]string
 	Rotate       bool
 	KeepPrevious bool
+}
+
+// FormerKey gives the key of the holding that goes with a Secret's owner id. 0.2.0 drew no ids, and kept each holding
+// under the name of its guest.
+func FormerKey(secretOwner, guest string) string {
+	if secretOwner == "" || run.IsDrawn(secretOwner) {
+		return secretOwner
+	}
+	return guest
+}
+
+// DestinationOf tells one Rancher's Secret from another's, without showing Harvester's users where either is.
+func DestinationOf(rancher *cluster.Cluster, secret kube.Ref) string {
+	return digest(rancher.Binding, rancher.Server(), secret.Namespace, secret.Name)
 }
 
 // Memory is what a resource keeps between runs. It holds no token and nothing computed from a token's secret part.
@@ -34,11 +56,19 @@ type Memory struct {
 }
 
 // PreviousActive reports whether a token from before the last rotation is being kept alive.
-func (m Memory) PreviousActive(guest string) bool { return m.Record.Holders[guest].Previous != "" }
+func (m Memory) PreviousActive(order Order) bool {
+	return m.Record.inherited(order).Holders[order.Owner].Previous != ""
+}
+
+// MadeAccount reports whether the account was made for this resource alone, so that no node can have its token yet.
+func (m Memory) MadeAccount() bool { return m.Record.made(accountPart) && len(m.Record.Holders) == 1 }
+
+// isNew reports whether the resource is being created.
+func (m Memory) isNew() bool { return m.Origin == "" && !m.Imported }
 
 // Rotates reports whether the order calls for a rotation that has not begun yet.
 func (m Memory) Rotates(order Order) bool {
-	h, held := m.Record.Holders[order.Guest]
+	h, held := m.Record.inherited(order).Holders[order.Owner]
 	if !held {
 		return order.Rotate && !m.Imported
 	}

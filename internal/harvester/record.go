@@ -28,12 +28,17 @@ type record struct {
 	Made []string `json:"made,omitempty"`
 	// Revoked says that the standard Secret's own token has been retired.
 	Revoked bool `json:"revoked,omitempty"`
-	// Holders are by guest cluster, since several may share an account.
+	// Holders are by owner id, since several resources may share an account.
 	Holders map[string]holding `json:"holders"`
 }
 
-// holding is one guest cluster's token Secrets, by name.
+// holding is one resource's token Secrets, by name.
 type holding struct {
+	// Guest tells a reader of the record whose tokens these are. It proves nothing.
+	Guest string `json:"guest,omitempty"`
+	// Destination is the order's. It is empty once a failed create has given up delivering there.
+	Destination string `json:"destination,omitempty"`
+
 	Token    string   `json:"token"`
 	Previous string   `json:"previous,omitempty"`
 	Retiring []string `json:"retiring,omitempty"`
@@ -45,32 +50,41 @@ type holding struct {
 
 func (r record) made(part string) bool { return slices.Contains(r.Made, part) }
 
-func (r record) with(guest string, h holding) record {
+func (r record) with(owner string, h holding) record {
 	holders := map[string]holding{}
 	maps.Copy(holders, r.Holders)
-	holders[guest] = h
+	holders[owner] = h
 	r.Version, r.Holders = recordVersion, holders
 	return r
 }
 
-func (r record) without(guest string) record {
+func (r record) without(owner string) record {
 	r.Holders = maps.Clone(r.Holders)
-	delete(r.Holders, guest)
+	delete(r.Holders, owner)
 	return r
 }
 
 // renamed hands a holding on whole, so that a token from before a rotation is still kept, and still revoked in the end.
-func (r record) renamed(former, guest string) record {
+func (r record) renamed(former, owner string) record {
 	h, held := r.Holders[former]
-	if _, taken := r.Holders[guest]; !held || taken {
+	if _, taken := r.Holders[owner]; !held || taken {
 		return r
 	}
-	return r.without(former).with(guest, h)
+	return r.without(former).with(owner, h)
 }
+
+// inherited has the former owner's holding under the order's own id, as the next write will store it.
+func (r record) inherited(order Order) record { return r.renamed(order.FormerOwner, order.Owner) }
 
 // uses reports whether some holder still needs a token Secret.
 func (r record) uses(token string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(r.Holders)), func(h holding) bool { return h.Token == token || h.Previous == token })
+}
+
+// onlyKeeps reports whether every holder of a token Secret has rotated away from it. A newcomer must not keep it alive.
+func (r record) onlyKeeps(token string) bool {
+	current := slices.ContainsFunc(slices.Collect(maps.Values(r.Holders)), func(h holding) bool { return h.Token == token })
+	return r.uses(token) && !current
 }
 
 // encode gives nothing for a record without holders, which is not kept.
@@ -91,11 +105,11 @@ func (h holding) succeed(account Account, previous string) holding {
 }
 
 // recordOf reads the account's record. Where someone has removed it, the resource's own copy stands in.
-func (c Cluster) recordOf(account piece, was Memory) (record, error) {
+func (c Cluster) recordOf(account piece, order Order, was Memory) (record, error) {
 	stored := text(account.live, "metadata", "annotations", RecordAnnotation)
 	if stored == "" {
 		if account.live != nil && account.uid() == was.UID {
-			return was.Record, nil
+			return was.Record.inherited(order), nil
 		}
 		return record{}, nil
 	}
@@ -103,7 +117,7 @@ func (c Cluster) recordOf(account piece, was Memory) (record, error) {
 	if err != nil {
 		return record{}, fmt.Errorf("cluster %q: the annotation %s of %s %w", c.Name(), RecordAnnotation, account.ref, err)
 	}
-	return r, nil
+	return r.inherited(order), nil
 }
 
 func decodeRecord(stored string) (record, error) {

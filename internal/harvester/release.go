@@ -6,12 +6,15 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/kube"
 )
 
-// Release takes the guest off the account. The last guest to leave removes what was made for the first, and what was
+// Release takes the resource's own holding off the account. The last to leave removes what was made for the first, and what was
 // there before stays. The warnings name what should have gone and could not.
 func (c Cluster) Release(ctx context.Context, order Order, was Memory) (warnings []string, err error) {
-	err = untilUncontested(ctx, func() error {
+	err = c.editRecord(ctx, order.Account, func() error {
 		warnings, err = c.release(ctx, order, was)
 		return err
 	})
@@ -24,15 +27,15 @@ func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings
 	if err != nil {
 		return nil, err
 	}
-	r, err := c.recordOf(account, was)
+	r, err := c.recordOf(account, order, was)
 	if err != nil {
 		return nil, err
 	}
 	if account.condition == missing {
 		// Its ClusterRoleBinding has outlived it, and is of no use to the other holders either.
-		r = record{Made: was.Record.Made}.with(order.Guest, holding{})
+		r = record{Made: was.Record.Made}.with(order.Owner, holding{})
 	}
-	h, held := r.Holders[order.Guest]
+	h, held := r.Holders[order.Owner]
 	if !held {
 		if account.live != nil && (was.Imported || was.Record.Holders != nil || was.Origin == "") {
 			return nil, nil
@@ -45,7 +48,7 @@ func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings
 	if err != nil {
 		return nil, err
 	}
-	r = r.without(order.Guest)
+	r = r.without(order.Owner)
 	goes := func(p piece) bool {
 		return len(r.Holders) == 0 && (r.made(p.part) || r.made(accountPart) && p.ref.Namespace != "")
 	}
@@ -72,9 +75,17 @@ func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings
 	switch {
 	case account.condition == missing:
 	case goes(account):
-		err = c.remove(ctx, account)
+		err = c.removeAccount(ctx, account)
 	default:
 		_, err = c.save(ctx, account, r)
 	}
 	return warnings, err
+}
+
+// removeAccount gives a Conflict if the account has changed since it was read, as when another state has joined it.
+func (c Cluster) removeAccount(ctx context.Context, account piece) error {
+	options := kube.OnlyUID(account.uid())
+	options.Preconditions.ResourceVersion = new(account.live.GetResourceVersion())
+	_, err := c.Delete(ctx, account.ref, options)
+	return failure.Unless(err, failure.Gone)
 }

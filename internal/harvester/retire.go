@@ -16,16 +16,16 @@ import (
 // Retire revokes the tokens that the guest has moved on from, now that current is delivered. The previous one stays
 // if the order keeps it. The warnings name the tokens that stay alive for another guest's sake.
 func (c Cluster) Retire(ctx context.Context, order Order, memory Memory, current Credential) (_ Memory, warnings []string, err error) {
-	if h := memory.Record.Holders[order.Guest]; len(h.Retiring) == 0 && !memory.Record.Revoked && (h.Previous == "" || order.KeepPrevious) {
+	if h := memory.Record.Holders[order.Owner]; len(h.Retiring) == 0 && !memory.Record.Revoked && (h.Previous == "" || order.KeepPrevious) {
 		return memory, nil, nil
 	}
-	err = untilUncontested(ctx, func() error {
+	err = c.editRecord(ctx, order.Account, func() error {
 		account, err := findAccount(ctx, c.Get, order.Account)
 		if err != nil {
 			return err
 		}
-		r, err := c.recordOf(account, memory)
-		h, held := r.Holders[order.Guest]
+		r, err := c.recordOf(account, order, memory)
+		h, held := r.Holders[order.Owner]
 		if err != nil || !held {
 			return err
 		}
@@ -33,7 +33,7 @@ func (c Cluster) Retire(ctx context.Context, order Order, memory Memory, current
 		if h.Retiring = nil; h.Previous != "" && !order.KeepPrevious {
 			retiring, h.Previous = append(retiring, h.Previous), ""
 		}
-		r, warnings = r.with(order.Guest, h), nil
+		r, warnings = r.with(order.Owner, h), nil
 
 		s := survey{account: account}
 		for _, name := range retiring {

@@ -6,6 +6,8 @@ const (
 	// CredentialKey is where Rancher looks in the Secret that cloud-provider-config refers to.
 	CredentialKey = "credential"
 
+	chartName = "harvester-cloud-provider"
+
 	// nodePath is where Rancher puts that kubeconfig on an RKE2 node.
 	nodePath = "/var/lib/rancher/rke2/etc/config-files/cloud-provider-config"
 )
@@ -15,11 +17,11 @@ func MachineSelectorConfig(reference string) string {
 	return encode(map[string]any{"cloud-provider-name": "harvester", "cloud-provider-config": reference})
 }
 
-// ChartValues are those that Rancher's dashboard gives the cloud provider's chart.
-func ChartValues(guest string) string {
-	return encode(map[string]any{"harvester-cloud-provider": map[string]any{
+// ChartValues are those that Rancher's dashboard gives the cloud provider's chart, with a Guest's ClusterName.
+func ChartValues(clusterName string) string {
+	return encode(map[string]any{chartName: map[string]any{
 		"cloudConfigPath": nodePath,
-		"global":          map[string]any{"cattle": map[string]any{"clusterName": guest}},
+		"global":          map[string]any{"cattle": map[string]any{"clusterName": clusterName}},
 	}})
 }
 

@@ -31,7 +31,7 @@ func Import(ctx context.Context, client *kube.Client, namespace, name string) (S
 		}
 		delete(secret.Annotations, annotation)
 	}
-	if !marked(seen.Live) {
+	if object.OwnerOf(seen.Live) == "" {
 		return secret, seen, nil
 	}
 

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Keeper looks after the Secrets of one run. Delete is the engine's. The zero value is ready for use.
@@ -24,27 +23,43 @@ func Require(ctx context.Context, client *kube.Client, namespace string) error {
 }
 
 // TakenError says that the name belongs to someone else's Secret.
-type TakenError struct {
-	Cluster string
-	Ref     kube.Ref
-	// Marked says that Farrier made it, so this very run may be about to destroy it.
-	Marked bool
-}
+type TakenError struct{ object.ExistsError }
 
 func (e *TakenError) Error() string {
-	return fmt.Sprintf("cluster %q: %s already exists, and this resource did not create it; choose another name, or import it", e.Cluster, e.Ref)
+	if e.Owner == "" {
+		return e.WithRemedy("choose another name, or import it")
+	}
+	return e.WithRemedy("import it")
 }
 
-// Vacant gives a *TakenError unless the name is free, or holds this configuration's own half-done work.
-func (k *Keeper) Vacant(ctx context.Context, client *kube.Client, secret Secret) error {
+// Vacant gives a *TakenError unless the name is free, or the Secret there is the resource's to write. It gives the
+// owner id of such a Secret.
+func Vacant(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
 	live, err := client.Observe(ctx, secret.Ref())
 	if err != nil || live.GetDeletionTimestamp() != nil {
-		return failure.Unless(err, failure.Gone)
+		return "", failure.Unless(err, failure.Gone)
 	}
-	if _, err = k.Read(ctx, client, secret.Recover("")); failure.Is(err, failure.Gone) {
-		return &TakenError{Cluster: client.Name(), Ref: secret.Ref(), Marked: marked(live)}
+	owner = object.OwnerOf(live)
+	ours := owner != "" && owner == secret.Owner
+	if ours || run.Resumes(owner) {
+		return owner, nil
 	}
-	return err
+	return "", &TakenError{object.ExistsError{Cluster: client.Name(), Ref: secret.Ref(), Owner: owner}}
+}
+
+// Reserve is Vacant for a create that has other work to do before Put. If the name is taken, this run will not delete
+// that Secret either: it would be left without one.
+func Reserve(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
+	unlock, _, err := run.Lock(ctx, client, secret.Ref())
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	owner, err = Vacant(ctx, client, secret)
+	if _, taken := errors.AsType[*TakenError](err); taken {
+		run.NoteWanted(client, secret.Ref())
+	}
+	return owner, err
 }
 
 // Look compares the Secret with its state. Where the user may not, the error prints the Role.
@@ -59,6 +74,7 @@ func (k *Keeper) Look(ctx context.Context, client *kube.Client, state object.Sta
 // Foresee tells what Put would do, and writes nothing. The state is nil for a new Secret.
 func (k *Keeper) Foresee(ctx context.Context, client *kube.Client, state *object.State, secret Secret) (object.Verdict, error) {
 	verdict, err := k.Plan(ctx, client, state, secret.spec())
+	verdict.Update = verdict.Update || AwaitsMark(state)
 	if err == nil && verdict.Update || failure.Is(err, failure.Forbidden) {
 		if missing := Require(ctx, client, secret.Namespace); missing != nil {
 			return verdict, missing
@@ -77,41 +93,14 @@ func (k *Keeper) Put(ctx context.Context, client *kube.Client, state *object.Sta
 	} else {
 		result, err = k.Update(ctx, client, *state, secret.spec())
 	}
-	if _, taken := errors.AsType[*object.ExistsError](err); taken {
-		err = &TakenError{Cluster: client.Name(), Ref: secret.Ref()}
+	if exists, taken := errors.AsType[*object.ExistsError](err); taken {
+		err = &TakenError{*exists}
 	}
 	return result, err
 }
 
-// Prepare finds what would stop Put, and writes nothing. It gives what the state's Secret holds, if that is still there.
-func (k *Keeper) Prepare(ctx context.Context, client *kube.Client, state *object.State, secret Secret) (seen object.Observation, err error) {
-	if err := Require(ctx, client, secret.Namespace); err != nil {
-		return seen, err
-	}
-	if state != nil {
-		seen, err = k.Look(ctx, client, *state)
-		if !failure.Is(err, failure.Gone) && (err != nil || state.Ref == secret.Ref()) {
-			return seen, err
-		}
-	}
-	return seen, k.Vacant(ctx, client, secret)
-}
-
-// Leave deletes the Secret on the cluster that a resource has moved from, unless that is the same cluster respelt.
-func (k *Keeper) Leave(ctx context.Context, client *kube.Client, was, now object.State) error {
-	live, err := client.Get(ctx, was.Ref)
-	if err != nil || live.GetUID() == now.UID {
-		return failure.Unless(err, failure.Gone)
-	}
-	return k.Delete(ctx, client, was)
-}
-
-// Written reports whether Farrier is known to have written a Secret of this name, for whichever resource.
-func Written(ctx context.Context, client *kube.Client, secret Secret) bool {
-	live, err := client.Observe(ctx, secret.Ref())
-	return err == nil && marked(live)
-}
-
-func marked(live *unstructured.Unstructured) bool {
-	return live.GetAnnotations()[object.OwnerAnnotation] != ""
+// AwaitsMark reports whether the state is of an import that no apply has marked yet. Until one does, the Secret's
+// former owner could still delete it.
+func AwaitsMark(state *object.State) bool {
+	return state != nil && state.Inherited && run.IsDrawn(state.Owner)
 }

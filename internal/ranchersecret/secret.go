@@ -29,6 +29,8 @@ type Secret struct {
 	Namespace, Name, Type string
 	Labels, Annotations   map[string]string
 	AuthorizedClusters    []string
+	// Owner is the resource's owner id. A state of 0.2.0 has none.
+	Owner string
 
 	// Data is write-only. With a Version, it is written when that changes and not when it does.
 	Data    map[string]string
@@ -58,7 +60,7 @@ func (s Secret) spec() object.Spec {
 	}
 	spec := object.Spec{
 		Object:           map[string]any{"apiVersion": "v1", "kind": "Secret", "type": s.Type, "metadata": metadata},
-		WriteOnlyVersion: s.Version, Partial: s.Partial,
+		WriteOnlyVersion: s.Version, Partial: s.Partial, Owner: s.Owner,
 		// The whole Secret is the resource's, so nobody else's edit stands in its way.
 		Force: true,
 	}
@@ -87,11 +89,11 @@ func (s Secret) OfSameType(state *object.State) Secret {
 	return s
 }
 
-// noUID is the uid of no object. A state with an empty one would stand for any Secret of its name.
+// noUID is the uid of no object.
 const noUID types.UID = "unknown"
 
 // Recover gives the state of a resource that has lost its private one. Without the uid, it stands only for a Secret
-// that bears the resource's mark, and deletes none.
+// that bears the resource's mark.
 func (s Secret) Recover(uid string) object.State {
 	return object.Recover(s.spec(), cmp.Or(types.UID(uid), noUID))
 }

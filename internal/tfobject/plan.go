@@ -54,17 +54,21 @@ func (s *Step) Foresee(ctx context.Context, look func(context.Context, *cluster.
 	})
 }
 
-// strands reports whether the stored object is on another cluster than on, and not just on the same one respelt.
 func (s *Step) strands(ctx context.Context, on *cluster.Cluster) (bool, error) {
-	if s.Stored == nil || !s.Site.Elsewhere(on) {
+	return Strands(ctx, s.Site, s.Engine, s.Stored, on)
+}
+
+// Strands reports whether the stored object is on another cluster than on, and not just on the same one respelt.
+func Strands(ctx context.Context, site *tfcluster.Site, engine *object.Engine, stored *object.State, on *cluster.Cluster) (bool, error) {
+	if stored == nil || !site.Elsewhere(on) {
 		return false, nil
 	}
-	here, err := s.Engine.Read(ctx, on.Client, *s.Stored)
-	if failure.Unless(err, failure.Gone) != nil || here.State.UID == s.Stored.UID {
+	here, err := engine.Read(ctx, on.Client, *stored)
+	if failure.Unless(err, failure.Gone) != nil || here.State.UID == stored.UID {
 		return false, err
 	}
-	return s.Site.Strands(ctx, on, func(ctx context.Context, old *cluster.Cluster) error {
-		there, err := s.Engine.Read(ctx, old.Client, *s.Stored)
+	return site.Strands(ctx, on, func(ctx context.Context, old *cluster.Cluster) error {
+		there, err := engine.Read(ctx, old.Client, *stored)
 		if err == nil && there.State.UID == here.State.UID {
 			return failure.New(failure.Gone, "both clusters show the same restored object")
 		}

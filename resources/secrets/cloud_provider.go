@@ -27,15 +27,11 @@ const (
 
 // CloudProvider gives the maker of farrier_harvester_cloud_provider.
 func CloudProvider() func() resource.Resource {
-	keeper, guests := &ranchersecret.Keeper{}, &harvester.Guests{}
-	return func() resource.Resource { return &cloudProvider{keeping{keeper: keeper}, guests} }
+	keeper := &ranchersecret.Keeper{}
+	return func() resource.Resource { return &cloudProvider{keeping{keeper: keeper}} }
 }
 
-// cloudProvider is never replaced. Whatever changes, an update sets up the new before it removes the old.
-type cloudProvider struct {
-	keeping
-	guests *harvester.Guests
-}
+type cloudProvider struct{ keeping }
 
 var (
 	_ resource.ResourceWithModifyPlan  = (*cloudProvider)(nil)
@@ -71,7 +67,7 @@ func (r *cloudProvider) Read(ctx context.Context, request resource.ReadRequest, 
 	state.NewBytes, state.Unsure = false, true
 	delivered, drift, told := r.refreshSecret(ctx, on.rancher, &state)
 	if told {
-		drift = append(refreshAccount(ctx, on.harvester, model.order(nil), &state, delivered), drift...)
+		drift = append(refreshAccount(ctx, on.harvester, model.order(nil, state), &state, delivered), drift...)
 	}
 	if model.Drift = tfresource.Drift(drift...); !diagnostics.HasError() {
 		model.save(ctx, on, state, &response.State, response.Private)
@@ -81,7 +77,7 @@ func (r *cloudProvider) Read(ctx context.Context, request resource.ReadRequest, 
 func (r *cloudProvider) refreshSecret(ctx context.Context, site *tfcluster.Site, state *providerState) (delivered harvester.Delivery, drift []string, told bool) {
 	var seen object.Observation
 	switch site.Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
-		seen, err = r.keeper.Look(ctx, on.Client, *state.secret)
+		seen, err = r.readSecret(ctx, on, *state.secret, site.Diagnostics)
 		return err
 	}) {
 	case tfcluster.Kept:
@@ -89,7 +85,8 @@ func (r *cloudProvider) refreshSecret(ctx context.Context, site *tfcluster.Site,
 	case tfcluster.Gone:
 		return delivered, []string{secretDrift}, true
 	}
-	if state.secret = &seen.State; seen.State.WriteOnly == nil {
+	state.secret = &seen.State
+	if seen.State.WriteOnly == nil {
 		drift = append(drift, secretRecordDrift)
 	}
 	for _, path := range seen.Drift {
@@ -114,6 +111,8 @@ func refreshAccount(ctx context.Context, site *tfcluster.Site, order harvester.O
 	return found.Drift
 }
 
+// Delete removes the Secret first. That fails if a create of this run has just found it in its way, and the account
+// must then stay too.
 func (r *cloudProvider) Delete(ctx context.Context, request resource.DeleteRequest, response *resource.DeleteResponse) {
 	diagnostics := &response.Diagnostics
 	prior := tfresource.Decode[providerModel](ctx, request.State, diagnostics)
@@ -121,23 +120,16 @@ func (r *cloudProvider) Delete(ctx context.Context, request resource.DeleteReque
 	if diagnostics.HasError() {
 		return
 	}
-	on, order, limit := r.sites(diagnostics, prior, nil), prior.order(nil), tfresource.Timeout(ctx, "delete", prior.Timeouts.Delete)
-	defer r.guests.Lock(order)()
-	if on.harvester.Destroy(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
-		if r.guests.Created(order, state.Memory) {
-			return nil
-		}
-		r.guests.NoteDestroyed(order, state.Memory)
-		return release(ctx, on, order, state.Memory, diagnostics)
-	}) {
-		on.rancher.Destroy(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
-			return r.keeper.Delete(ctx, on.Client, *state.secret)
-		})
+	on, limit := r.sites(diagnostics, prior, nil), tfresource.Timeout(ctx, "delete", prior.Timeouts.Delete)
+	deleted := on.rancher.Destroy(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
+		return r.keeper.Delete(ctx, on.Client, *state.secret)
+	})
+	if !deleted {
+		return
 	}
-}
-
-func release(ctx context.Context, on *cluster.Cluster, order harvester.Order, was harvester.Memory, diagnostics *diag.Diagnostics) error {
-	left, err := harvester.On(on).Release(ctx, order, was)
-	tfresource.Warn(diagnostics, "Left on Harvester", left)
-	return err
+	on.harvester.Destroy(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
+		left, err := harvester.On(on).Release(ctx, prior.order(nil, state), state.Memory)
+		tfresource.Warn(diagnostics, "Left on Harvester", left)
+		return err
+	})
 }

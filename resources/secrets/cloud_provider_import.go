@@ -58,6 +58,7 @@ func (r *cloudProvider) ImportState(ctx context.Context, request resource.Import
 	var credential harvester.Credential
 	var account harvester.Account
 	var server string
+	var guest harvester.Guest
 	readSecret := func(ctx context.Context, on *cluster.Cluster) error {
 		secret, seen, err := ranchersecret.Import(ctx, on.Client, id.secretNamespace, id.secretName)
 		if err != nil {
@@ -76,7 +77,8 @@ func (r *cloudProvider) ImportState(ctx context.Context, request resource.Import
 			return fmt.Errorf("cluster %q: %s holds no token of a service account in the namespace %s; check the import id",
 				on.Name(), secret.Ref(), id.namespace)
 		}
-		return nil
+		guest, err = harvester.FindGuest(ctx, on.Client, id.guest, id.secretNamespace, ranchersecret.DefaultNamespace)
+		return err
 	}
 	readServer := func(ctx context.Context, on *cluster.Cluster) (err error) {
 		server, err = harvester.On(on).Override(ctx, credential)
@@ -99,6 +101,9 @@ func (r *cloudProvider) ImportState(ctx context.Context, request resource.Import
 		return
 	}
 	model.derive(model)
+	if !guest.Hidden { // Otherwise the plan, which has the configuration, settles it.
+		model.ChartValues = chartValues(guest.ClusterName)
+	}
 	model.Revision = types.StringValue("")
 	diagnostics.Append(response.State.Set(ctx, model)...)
 	state.save(ctx, response.Private, diagnostics)

@@ -24,10 +24,12 @@ type providerModel struct {
 	RancherCluster     types.String   `tfsdk:"rancher_cluster"`
 	SecretNamespace    types.String   `tfsdk:"secret_namespace"`
 	SecretName         types.String   `tfsdk:"secret_name"`
+	ChartClusterName   types.String   `tfsdk:"chart_cluster_name"`
 	RotateWhenChanged  types.Map      `tfsdk:"rotate_when_changed"`
 	KeepPreviousToken  types.Bool     `tfsdk:"keep_previous_token"`
 	Timeouts           timeouts.Value `tfsdk:"timeouts"`
 
+	OwnerID               types.String `tfsdk:"owner_id"`
 	CloudProviderConfig   types.String `tfsdk:"cloud_provider_config"`
 	MachineSelectorConfig types.String `tfsdk:"machine_selector_config"`
 	ChartValues           types.String `tfsdk:"chart_values"`
@@ -52,7 +54,7 @@ func (m *providerModel) places() (onHarvester, onRancher *tfcluster.Place) {
 }
 
 // order gives what the model wants of Harvester. The prior model may be nil.
-func (m *providerModel) order(prior *providerModel) harvester.Order {
+func (m *providerModel) order(prior *providerModel, state providerState) harvester.Order {
 	order := harvester.Order{
 		Request: harvester.Request{
 			Account: harvester.Account{Namespace: m.Namespace.ValueString(), Name: m.ServiceAccountName.ValueString()},
@@ -63,15 +65,30 @@ func (m *providerModel) order(prior *providerModel) harvester.Order {
 	order.Trigger, _ = tfresource.Entries(m.RotateWhenChanged)
 	if prior != nil {
 		before, _ := tfresource.Entries(prior.RotateWhenChanged)
-		order.FormerGuest, order.Rotate = prior.GuestClusterName.ValueString(), !maps.Equal(before, order.Trigger)
+		order.Rotate = !maps.Equal(before, order.Trigger)
 	}
+	order.Owner, order.FormerOwner = state.owner, state.formerOwner
 	return order
+}
+
+// renamedFrom lists the attributes that are known to name another account or Secret than the prior model's.
+func (m *providerModel) renamedFrom(prior *providerModel) (attributes []string) {
+	compare := func(attribute string, was, now types.String) {
+		if !now.IsUnknown() && !now.Equal(was) {
+			attributes = append(attributes, attribute)
+		}
+	}
+	compare("namespace", prior.Namespace, m.Namespace)
+	compare("service_account_name", prior.ServiceAccountName, m.ServiceAccountName)
+	compare("secret_namespace", prior.SecretNamespace, m.SecretNamespace)
+	compare("secret_name", prior.SecretName, m.SecretName)
+	return attributes
 }
 
 // secret gives what the model wants of Rancher.
 func (m *providerModel) secret(kubeconfig string) ranchersecret.Secret {
 	return ranchersecret.Secret{
-		Namespace: m.SecretNamespace.ValueString(), Name: m.SecretName.ValueString(), Type: ranchersecret.DefaultType,
+		Namespace: m.SecretNamespace.ValueString(), Name: m.SecretName.ValueString(), Type: ranchersecret.DefaultType, Owner: m.OwnerID.ValueString(),
 		AuthorizedClusters: []string{m.GuestClusterName.ValueString()}, Data: map[string]string{harvester.CredentialKey: kubeconfig},
 	}
 }
@@ -80,7 +97,7 @@ func (m *providerModel) secret(kubeconfig string) ranchersecret.Secret {
 // when only the token does.
 func (m *providerModel) derive(config *providerModel) {
 	guest := m.GuestClusterName
-	m.CloudProviderConfig, m.MachineSelectorConfig, m.ChartValues = types.StringUnknown(), types.StringUnknown(), types.StringUnknown()
+	m.CloudProviderConfig, m.MachineSelectorConfig = types.StringUnknown(), types.StringUnknown()
 	if config.ServiceAccountName.IsNull() {
 		m.ServiceAccountName = guest
 	}
@@ -88,9 +105,6 @@ func (m *providerModel) derive(config *providerModel) {
 		if m.SecretName = types.StringValue(guest.ValueString() + secretSuffix); guest.IsUnknown() {
 			m.SecretName = guest
 		}
-	}
-	if !guest.IsUnknown() {
-		m.ChartValues = types.StringValue(harvester.ChartValues(guest.ValueString()))
 	}
 	if !m.SecretNamespace.IsUnknown() && !m.SecretName.IsUnknown() {
 		reference := m.secret("").Reference()

@@ -22,6 +22,8 @@ type prospect struct {
 	tfcluster.Outlook
 	// other says that what the resource made is not there, though the refresh did not say so: it is another cluster.
 	other bool
+	// moves says that it is still on the cluster that the resource is bound to, and that only a destroy removes it.
+	moves bool
 }
 
 func (p prospect) inDoubt() bool { return p.other || p.Unsettled && !p.Seen }
@@ -44,30 +46,52 @@ func (r *cloudProvider) ModifyPlan(ctx context.Context, request resource.ModifyP
 	next.derive(config)
 	limit := tfresource.Timeout(ctx, "update", next.Timeouts.Update)
 	on.harvester.Update, on.rancher.Update = limit, limit
-	account, secret := foreseeAccount(ctx, on.harvester, prior, state), r.foreseeSecret(ctx, on.rancher, prior, next, state)
+	chart := &chartLookup{prior: prior, next: next}
+	secret := r.foreseeSecret(ctx, on.rancher, chart, state)
+	account := foreseeAccount(ctx, on.harvester, chart, state)
 	next.ResolvedHarvester, next.ResolvedRancher, next.Drift = on.harvester.Next.Resolved, on.rancher.Next.Resolved, tfresource.Drift()
+	next.ChartValues = chart.plan(diagnostics)
 	if prior == nil {
 		diagnostics.Append(response.Plan.Set(ctx, next)...)
 		return
 	}
 
-	next.SecretUID, next.Revision, next.PreviousTokenActive = prior.SecretUID, prior.Revision, prior.PreviousTokenActive
+	next.OwnerID, next.SecretUID, next.Revision, next.PreviousTokenActive = prior.OwnerID, prior.SecretUID, prior.Revision, prior.PreviousTokenActive
 	diagnostics.Append(response.Plan.Set(ctx, next)...)
-	_, triggerKnown := tfresource.Entries(next.RotateWhenChanged)
-	rotates := triggerKnown && state.Memory.Rotates(next.order(prior))
 	sameAccount := next.Namespace.Equal(prior.Namespace) && next.ServiceAccountName.Equal(prior.ServiceAccountName)
-	if account.other || secret.other || !response.Plan.Raw.Equal(request.State.Raw) {
+	replacing := next.renamedFrom(prior)
+	if account.moves {
+		replacing = append(replacing, "harvester_cluster", "cloud_credential_id")
+	}
+	if secret.moves {
+		replacing = append(replacing, "rancher_cluster")
+	}
+	if len(replacing) > 0 && planReplacement(on.harvester, response, replacing...) {
+		// Only an account that outlives the destroy gives the same kubeconfig again.
+		warnOfRestart(diagnostics, prior.GuestClusterName.ValueString(), !sameAccount || account.moves)
+		return
+	}
+
+	_, triggerKnown := tfresource.Entries(next.RotateWhenChanged)
+	rotates := triggerKnown && state.Memory.Rotates(next.order(prior, state))
+	changed := !response.Plan.Raw.Equal(request.State.Raw)
+	if changed || account.other || secret.other || ranchersecret.AwaitsMark(state.secret) {
 		same := sameAccount && next.GuestClusterName.Equal(prior.GuestClusterName) && next.Server.Equal(prior.Server)
+		will := rotates || state.NewBytes || account.other
+		unseen := state.Unsure || account.inDoubt() || secret.inDoubt()
+		may := !same || !triggerKnown || unseen
 		// Otherwise revision stays known, so that nothing which restarts pods on it is planned.
-		if will := rotates || state.NewBytes || account.other; will || !same || !triggerKnown || state.Unsure || account.inDoubt() || secret.inDoubt() {
+		if will || may {
 			next.Revision = types.StringUnknown()
 			warnOfRestart(diagnostics, prior.GuestClusterName.ValueString(), will)
 		}
-		next.SecretUID, next.PreviousTokenActive = types.StringUnknown(), types.BoolUnknown()
+		next.OwnerID, next.SecretUID, next.PreviousTokenActive = plannedOwner(prior.OwnerID), types.StringUnknown(), types.BoolUnknown()
 		diagnostics.Append(response.Plan.Set(ctx, next)...)
 	}
+	hasPrevious := rotates || prior.PreviousTokenActive.ValueBool() && !state.NewBytes
 	// An account that the resource leaves takes its tokens along.
-	if kept := rotates || prior.PreviousTokenActive.ValueBool() && !state.NewBytes; kept && next.KeepPreviousToken.ValueBool() && sameAccount && !account.other {
+	stays := sameAccount && !account.other
+	if hasPrevious && stays && next.KeepPreviousToken.ValueBool() {
 		diagnostics.AddWarning("The previous token stays valid", fmt.Sprintf("The token that guest cluster %s had before its rotation is kept alive. "+
 			"Once its cloud-provider and CSI pods have restarted, set keep_previous_token = false to revoke it. The next rotation does so too.", prior.GuestClusterName))
 	}
@@ -88,30 +112,35 @@ func (m *providerModel) drifted(path string) bool {
 	return slices.ContainsFunc(m.Drift.Elements(), types.StringValue(path).Equal)
 }
 
-func foreseeAccount(ctx context.Context, site *tfcluster.Site, prior *providerModel, state providerState) (found prospect) {
-	found.Outlook = site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) error {
-		if prior == nil {
-			return nil
+func foreseeAccount(ctx context.Context, site *tfcluster.Site, chart *chartLookup, state providerState) (found prospect) {
+	found.Outlook = site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
+		if err := chart.askHarvester(ctx, on, site.Diagnostics); err != nil || chart.prior == nil {
+			return err
 		}
-		order := prior.order(nil)
-		other, err := harvester.On(on).Lacks(ctx, order.Account, state.Memory)
-		if found.other = other; other && site.Elsewhere(on) {
-			site.WarnOfMove(fmt.Sprintf("ServiceAccount %s/%s", order.Namespace, order.Name))
+		order := chart.prior.order(nil, state)
+		if found.other, err = harvester.On(on).Lacks(ctx, order.Account, state.Memory); err != nil {
+			return err
 		}
+		found.moves, err = strandsAccount(ctx, site, on, order, state.Memory)
 		return err
 	})
 	return found
 }
 
-func (r *cloudProvider) foreseeSecret(ctx context.Context, site *tfcluster.Site, prior, next *providerModel, state providerState) (found prospect) {
-	found.Outlook = site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) error {
+func (r *cloudProvider) foreseeSecret(ctx context.Context, site *tfcluster.Site, chart *chartLookup, state providerState) (found prospect) {
+	prior, next := chart.prior, chart.next
+	found.Outlook = site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
+		if found.moves, err = r.strandsSecret(ctx, site, on, state.secret); err != nil {
+			return err
+		}
+		if err := chart.askRancher(ctx, on); err != nil {
+			return err
+		}
 		if prior != nil {
 			_, err := r.keeper.Look(ctx, on.Client, *state.secret)
 			found.other = failure.Is(err, failure.Gone) && !prior.drifted(secretDrift)
-			if found.other && site.Elsewhere(on) {
-				site.WarnOfMove(state.secret.Ref.String())
-			}
-			if !failure.Is(err, failure.Gone) && (err != nil || next.CloudProviderConfig.Equal(prior.CloudProviderConfig)) {
+			stays := err == nil && next.CloudProviderConfig.Equal(prior.CloudProviderConfig)
+			if stays || failure.Unless(err, failure.Gone) != nil {
 				return err
 			}
 		}
@@ -121,11 +150,13 @@ func (r *cloudProvider) foreseeSecret(ctx context.Context, site *tfcluster.Site,
 		case next.SecretName.IsUnknown(), next.GuestClusterName.IsUnknown():
 			return ranchersecret.Require(ctx, on.Client, next.SecretNamespace.ValueString())
 		}
-		if prior == nil && ranchersecret.Written(ctx, on.Client, next.secret("")) {
-			// The resource is tainted or has a new address, and the destroy of its former self takes the account along.
+		taken, err := planNewSecret(ctx, on, state.secret, next.secret(""), site.Diagnostics)
+		// A marked Secret is that of a tainted instance or of an old address, whose destroy takes the account along.
+		marked := taken != nil && taken.Owner != ""
+		if prior == nil && (marked || chart.guest.Exists) {
 			warnOfRestart(site.Diagnostics, next.GuestClusterName.ValueString(), false)
 		}
-		return r.foreseeNew(ctx, on, next.secret(""), site.Diagnostics)
+		return err
 	})
 	return found
 }

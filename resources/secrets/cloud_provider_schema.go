@@ -40,6 +40,11 @@ func (*cloudProvider) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 				Optional: true, Computed: true, Validators: tfcheck.Name,
 				MarkdownDescription: "The Secret that holds the kubeconfig. Defaults to `guest_cluster_name` followed by `" + secretSuffix + "`.",
 			},
+			"chart_cluster_name": schema.StringAttribute{
+				Optional: true, Validators: tfcheck.NotEmpty,
+				MarkdownDescription: "The cluster name in `chart_values`. Harvester's load balancers are named after it, so a change gives every LoadBalancer " +
+					"Service a new address. Defaults to the name that an existing guest cluster runs under, and for a new one to `guest_cluster_name`.",
+			},
 			"rotate_when_changed": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "Any values. A change issues a new token."},
 			"keep_previous_token": schema.BoolAttribute{
 				Optional: true, Computed: true, Default: booldefault.StaticBool(true),
@@ -47,6 +52,7 @@ func (*cloudProvider) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 					"or the next rotation. Defaults to `true`.",
 			},
 
+			tfcluster.OwnerID:         tfresource.Result(tfcluster.OwnerIDDescription),
 			"cloud_provider_config":   tfresource.Result("The reference to the Secret, `secret://NAMESPACE:NAME`."),
 			"machine_selector_config": tfresource.Result("YAML for `config` in the cluster's `machine_selector_config`."),
 			"chart_values":            tfresource.Result("YAML for the cluster's `chart_values`."),

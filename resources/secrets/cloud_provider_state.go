@@ -11,6 +11,7 @@ import (
 	"terraform-provider-farrier/internal/harvester"
 	"terraform-provider-farrier/internal/object"
 	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 	"terraform-provider-farrier/internal/versioned"
@@ -31,6 +32,8 @@ type providerState struct {
 	Unsure   bool `json:"unsure,omitempty"`
 
 	secret *object.State
+	// owner and formerOwner are those of a harvester.Order.
+	owner, formerOwner string
 }
 
 // state gives the zero value for a resource that does not exist yet.
@@ -44,6 +47,12 @@ func (m *providerModel) state(ctx context.Context, from private, diagnostics *di
 		tfcluster.Report(diagnostics, "Cannot use the state", err)
 	}
 	state.secret = new(loadSecret(ctx, from, m.secret(""), m.SecretUID, diagnostics))
+	state.owner = state.secret.Owner
+	former := state.secret.FormerOwner
+	if !run.IsDrawn(state.owner) {
+		former = state.owner
+	}
+	state.formerOwner = harvester.FormerKey(former, m.GuestClusterName.ValueString())
 	return state
 }
 
@@ -59,7 +68,8 @@ func (s providerState) save(ctx context.Context, to private, diagnostics *diag.D
 func (m *providerModel) save(ctx context.Context, on sites, state providerState, to *tfsdk.State, hidden private) {
 	diagnostics := on.harvester.Diagnostics
 	m.ResolvedHarvester, m.ResolvedRancher = on.harvester.Next.Resolved, on.rancher.Next.Resolved
-	m.Revision, m.PreviousTokenActive = types.StringValue(state.Memory.Revision), types.BoolValue(state.Memory.PreviousActive(m.GuestClusterName.ValueString()))
+	m.Revision, m.PreviousTokenActive = types.StringValue(state.Memory.Revision), types.BoolValue(state.Memory.PreviousActive(m.order(nil, state)))
+	m.OwnerID = types.StringValue(state.owner)
 	m.SecretUID = tfresource.OrNull(ranchersecret.UID(state.secret))
 	state.save(ctx, hidden, diagnostics)
 	diagnostics.Append(to.Set(ctx, m)...)

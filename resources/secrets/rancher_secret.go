@@ -10,6 +10,7 @@ import (
 	"terraform-provider-farrier/internal/cluster"
 	"terraform-provider-farrier/internal/object"
 	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -50,10 +51,14 @@ func (r *rancherSecret) ModifyPlan(ctx context.Context, request resource.ModifyP
 		next.Reference = types.StringValue(secret.Reference())
 	}
 	var verdict object.Verdict
+	var moves bool
 	outlook := site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		// Terraform plans a replacement a second time, as a create.
 		if !named || next.Type.IsUnknown() || prior != nil && (state.Ref != secret.Ref() || !prior.Type.Equal(next.Type)) {
 			return nil
+		}
+		if moves, err = r.strandsSecret(ctx, site, on, state); err != nil {
+			return err
 		}
 		if ignored {
 			_, err = r.keeper.Look(ctx, on.Client, *state)
@@ -62,14 +67,18 @@ func (r *rancherSecret) ModifyPlan(ctx context.Context, request resource.ModifyP
 		if verdict, err = r.keeper.Foresee(ctx, on.Client, state, secret); err != nil || prior != nil && !verdict.Recreate {
 			return err
 		}
-		if site.Elsewhere(on) {
-			site.WarnOfMove(secret.Ref().String())
-		}
-		return r.foreseeNew(ctx, on, secret, diagnostics)
+		_, err = planNewSecret(ctx, on, state, secret, diagnostics)
+		return err
 	})
+	if moves {
+		planReplacement(site, response, tfcluster.Name)
+	}
 	// Whether data_wo is written may turn out otherwise by the time of the apply, so every update leaves revision open.
 	if verdict.Update || outlook.Unsettled || !request.Plan.Raw.Equal(request.State.Raw) || outlook.Seen && len(prior.Drift.Elements()) > 0 {
 		next.UID, next.Revision, next.Drift = types.StringUnknown(), types.StringUnknown(), tfresource.Drift()
+		if prior != nil {
+			next.OwnerID = plannedOwner(prior.OwnerID)
+		}
 		if ignored {
 			diagnostics.AddWarning("data_wo is in ignore_changes", fmt.Sprintf("This update of %s may write the present data_wo all the same. "+
 				"To write it only when you choose, set data_wo_version instead.", secret.Ref()))
@@ -78,13 +87,15 @@ func (r *rancherSecret) ModifyPlan(ctx context.Context, request resource.ModifyP
 	diagnostics.Append(response.Plan.Set(ctx, next)...)
 }
 
-// put writes the Secret. The result has a live object if one exists, even after a failure.
+// put writes the Secret. The result says whether one may exist, even after a failure.
 func (r *rancherSecret) put(ctx context.Context, site *tfcluster.Site, limit tfcluster.Timeout, state *object.State, secret ranchersecret.Secret) (result object.Result, ok bool) {
 	ok = site.Write(ctx, limit, func(ctx context.Context, on *cluster.Cluster) (err error) {
+		if err := r.refuseSecretMove(ctx, site, on, state); err != nil {
+			return err
+		}
 		result, err = r.keeper.Put(ctx, on.Client, state, secret)
 		return err
 	})
-	tfresource.Warn(site.Diagnostics, "Secret taken over", result.Warnings)
 	return result, ok
 }
 
@@ -94,8 +105,11 @@ func (r *rancherSecret) Create(ctx context.Context, request resource.CreateReque
 	if diagnostics.HasError() {
 		return
 	}
-	secret := next.secret(data)
-	if result, _ := r.put(ctx, r.Site(diagnostics, nil, &next.Place), tfresource.Timeout(ctx, "create", next.Timeouts.Create), nil, secret); result.Live != nil {
+	next.OwnerID = types.StringValue(run.NewOwnerID())
+	site, limit := r.Site(diagnostics, nil, &next.Place), tfresource.Timeout(ctx, "create", next.Timeouts.Create)
+	result, _ := r.put(ctx, site, limit, nil, next.secret(data))
+	// A state that is saved beside an error is tainted, and its destroy removes whatever bears the owner id.
+	if result.Written {
 		next.save(ctx, result.State, &response.State, response.Private, diagnostics)
 	}
 }
@@ -109,7 +123,7 @@ func (r *rancherSecret) Read(ctx context.Context, request resource.ReadRequest, 
 	}
 	var seen object.Observation
 	switch r.Site(diagnostics, &model.Place, &model.Place).Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
-		seen, err = r.keeper.Look(ctx, on.Client, *state)
+		seen, err = r.readSecret(ctx, on, *state, diagnostics)
 		return err
 	}) {
 	case tfcluster.Gone:
@@ -132,7 +146,7 @@ func (r *rancherSecret) Update(ctx context.Context, request resource.UpdateReque
 		return
 	}
 	site, limit := r.Site(diagnostics, &prior.Place, &next.Place), tfresource.Timeout(ctx, "update", next.Timeouts.Update)
-	if result, ok := r.put(ctx, site, limit, state, secret); ok && r.leave(ctx, site, limit, *state, result.State) {
+	if result, ok := r.put(ctx, site, limit, state, secret); ok {
 		next.save(ctx, result.State, &response.State, response.Private, diagnostics)
 	}
 }

@@ -28,6 +28,7 @@ type secretModel struct {
 	Annotations        types.Map      `tfsdk:"annotations"`
 	Timeouts           timeouts.Value `tfsdk:"timeouts"`
 
+	OwnerID   types.String `tfsdk:"owner_id"`
 	UID       types.String `tfsdk:"uid"`
 	Reference types.String `tfsdk:"reference"`
 	Revision  types.String `tfsdk:"revision"`
@@ -37,6 +38,7 @@ type secretModel struct {
 // secret gives what the model wants, with the data of dataIn.
 func (m *secretModel) secret(data types.Map) ranchersecret.Secret {
 	secret := ranchersecret.Secret{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString(), Type: m.Type.ValueString(), Version: m.DataVersion.ValueString()}
+	secret.Owner = m.OwnerID.ValueString()
 	var whole [4]bool
 	secret.Data, whole[0] = tfresource.Entries(data)
 	secret.Labels, whole[1] = tfresource.Entries(m.Labels)
@@ -70,6 +72,7 @@ func dataIn(ctx context.Context, config tfsdk.Config, diagnostics *diag.Diagnost
 
 func (m *secretModel) save(ctx context.Context, state object.State, to *tfsdk.State, hidden private, diagnostics *diag.Diagnostics) {
 	m.UID, m.Revision, m.Data = types.StringValue(string(state.UID)), types.StringValue(state.Revision), types.MapNull(types.StringType)
+	m.OwnerID = types.StringValue(state.Owner)
 	diagnostics.Append(hidden.SetKey(ctx, secretKey, state.Encode())...)
 	diagnostics.Append(to.Set(ctx, m)...)
 }

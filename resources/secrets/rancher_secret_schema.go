@@ -63,6 +63,8 @@ func (*rancherSecret) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 		"labels":      schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Secret's labels."},
 		"annotations": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Secret's other annotations."},
 
+		tfcluster.OwnerID: tfresource.Result(tfcluster.OwnerIDDescription),
+
 		"uid":       tfresource.Result("The Secret's uid."),
 		"reference": tfresource.Result("`secret://NAMESPACE:NAME`, as `cloud-provider-config` takes it."),
 		"revision":  tfresource.Result("Changes with each write of `data_wo`."),

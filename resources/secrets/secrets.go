@@ -5,6 +5,7 @@ package secrets
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -24,26 +25,32 @@ type keeping struct {
 	keeper *ranchersecret.Keeper
 }
 
-// foreseeNew checks at plan what would stop a new Secret. A taken name only warns, since the run may free it.
-func (k *keeping) foreseeNew(ctx context.Context, on *cluster.Cluster, secret ranchersecret.Secret, diagnostics *diag.Diagnostics) error {
+// planNewSecret checks at plan what would stop a new Secret. A taken name only warns, since the run may free it. It
+// gives the Secret that has the name, if one does. The state is nil in the plan of a create.
+func planNewSecret(ctx context.Context, on *cluster.Cluster, state *object.State, secret ranchersecret.Secret, diagnostics *diag.Diagnostics) (*ranchersecret.TakenError, error) {
 	if err := ranchersecret.Require(ctx, on.Client, secret.Namespace); err != nil {
-		return err
+		return nil, err
 	}
-	err := k.keeper.Vacant(ctx, on.Client, secret)
+	_, err := ranchersecret.Vacant(ctx, on.Client, secret)
 	taken, ok := errors.AsType[*ranchersecret.TakenError](err)
 	if !ok {
-		return err
+		return nil, err
 	}
-	if !taken.Marked {
-		diagnostics.AddWarning("Secret already exists", "Unless it is gone by then, apply will fail on "+taken.Error()+".")
+	// The plan of a create does not know the instance that it replaces, whose Secret this may be.
+	mayBeReplaced := state == nil && taken.Owner != ""
+	if !mayBeReplaced {
+		diagnostics.AddWarning("Secret already exists", "Unless it is gone by then, apply will fail on "+strings.TrimSuffix(taken.Error(), ".")+".")
 	}
-	return nil
+	return taken, nil
 }
 
-func (k *keeping) leave(ctx context.Context, site *tfcluster.Site, limit tfcluster.Timeout, was, now object.State) bool {
-	return site.Leave(ctx, limit, func(ctx context.Context, on *cluster.Cluster) error {
-		return k.keeper.Leave(ctx, on.Client, was, now)
-	})
+// readSecret is the keeper's Look for a refresh, which explains a Secret that is there and yet counts as gone.
+func (k *keeping) readSecret(ctx context.Context, on *cluster.Cluster, state object.State, diagnostics *diag.Diagnostics) (object.Observation, error) {
+	seen, err := k.keeper.Look(ctx, on.Client, state)
+	if disowned, ok := errors.AsType[*object.DisownedError](err); ok {
+		diagnostics.AddWarning("Secret has another owner", "On "+disowned.Error()+".")
+	}
+	return seen, err
 }
 
 // private is the framework's private state, whose type it does not export.
@@ -62,5 +69,16 @@ func loadSecret(ctx context.Context, from private, secret ranchersecret.Secret, 
 	if err != nil {
 		tfcluster.Report(diagnostics, "Cannot use the state", err)
 	}
+	if state.Owner == "" {
+		state.Owner = secret.Recover("").Owner // 0.2.0 gave an import none.
+	}
 	return state
+}
+
+// plannedOwner gives the owner_id of an update. A state of 0.2.0 has none until it is refreshed or written.
+func plannedOwner(prior types.String) types.String {
+	if prior.IsNull() {
+		return types.StringUnknown()
+	}
+	return prior
 }
