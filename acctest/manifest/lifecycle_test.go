@@ -130,7 +130,7 @@ func TestEachMistakeIsNamed(t *testing.T) {
 		}
 		w.Config(provider + text("several", "kind: A\n---\nkind: B") + text("twice", "kind: A\nkind: B") + text("path", "config/app.yaml") +
 			core("ConfigMap", ns, "rollout", "", "wait {\n rollout = true\n}") +
-			core("ConfigMap", ns, "computed", "", `computed_fields = ["a[*]"]`) +
+			core("ConfigMap", ns, "computed", "", `computed_fields = ["a[first]"]`) +
 			core("ConfigMap", ns, "renaming", "", `manifest_wo = { metadata = { name = "other" } }`))
 		w.PlanError("manifest_decode_multi", `line 2: the key "kind" appears twice`, "use file(path)", "rollout is for a Deployment",
 			"is not a field path", "metadata.name cannot be write-only")
