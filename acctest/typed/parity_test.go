@@ -41,7 +41,7 @@ func TestEveryKindIsWhatHashicorpsProviderMakes(t *testing.T) {
 			}
 		}
 		for name := range made {
-			if diff := cmp.Diff(portable(original[name]), portable(made[name])); diff != "" {
+			if diff := cmp.Diff(withoutUnasked(portable(original[name]), name), portable(made[name])); diff != "" {
 				t.Errorf("%s differs (-hashicorp +farrier):\n%s", name, diff)
 			}
 		}
@@ -184,6 +184,55 @@ var (
 	unordered   = []string{"accessModes", "resources", "supplementalGroups", "values", "verbs"}
 	tokenVolume = regexp.MustCompile(`^kube-api-access-\w+$`)
 )
+
+// unasked is what only hashicorp's provider sends for this configuration, by kind. A path has no list indexes.
+var unasked = map[string][]string{
+	"ServiceAccount": {"automountServiceAccountToken"},
+	"Pod":            {"spec.automountServiceAccountToken"},
+	"Deployment": {
+		"spec.template.spec.securityContext.runAsNonRoot", "spec.template.spec.containers.securityContext.runAsNonRoot",
+		"spec.template.spec.containers.securityContext.allowPrivilegeEscalation", "spec.template.spec.volumes.azureDisk.fsType",
+	},
+	"DaemonSet":             {"spec.template.spec.automountServiceAccountToken"},
+	"StatefulSet":           {"spec.template.spec.automountServiceAccountToken", "spec.revisionHistoryLimit"},
+	"ReplicationController": {"spec.template.spec.automountServiceAccountToken", "spec.template.spec.terminationGracePeriodSeconds"},
+	"Job":                   {"spec.template.spec.automountServiceAccountToken"},
+	"CronJob": {
+		"spec.jobTemplate.spec.template.spec.automountServiceAccountToken", "spec.jobTemplate.spec.backoffLimitPerIndex",
+		"spec.jobTemplate.spec.maxFailedIndexes",
+	},
+	"HorizontalPodAutoscaler": {"spec.behavior.scaleDown.stabilizationWindowSeconds"},
+	"EndpointSlice":           {"endpoints.conditions.serving", "endpoints.targetRef.namespace"},
+}
+
+// serversOwn is what the server has in place of an unasked value, where it has anything.
+var serversOwn = map[string]any{"fsType": "ext4", "revisionHistoryLimit": int64(10), "terminationGracePeriodSeconds": int64(30)}
+
+func withoutUnasked(object any, typeName string) any {
+	for _, path := range unasked[kinds.Named(typeName).Kind] {
+		leaveToServer(object, path)
+	}
+	return object
+}
+
+func leaveToServer(value any, path string) {
+	name, rest, deeper := strings.Cut(path, ".")
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			leaveToServer(item, path)
+		}
+	case map[string]any:
+		switch {
+		case deeper:
+			leaveToServer(value[name], rest)
+		case serversOwn[name] != nil:
+			value[name] = serversOwn[name]
+		default:
+			delete(value, name)
+		}
+	}
+}
 
 func portable(object *unstructured.Unstructured) any { return normalised("", content(object)) }
 

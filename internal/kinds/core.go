@@ -25,10 +25,7 @@ func coreKinds() []*Kind {
 	}, {
 		Names: withV1("service_account"), APIVersion: "v1", Kind: "ServiceAccount", arguments: serviceAccount,
 	}, {
-		Names: withV1("default_service_account"), APIVersion: "v1", Kind: "ServiceAccount", given: "default",
-		arguments: func() *shape.Field {
-			return serviceAccount().With("automount_service_account_token", shape.Default(true))
-		},
+		Names: withV1("default_service_account"), APIVersion: "v1", Kind: "ServiceAccount", given: "default", arguments: serviceAccount,
 	}, {
 		Names: withV1("limit_range"), APIVersion: "v1", Kind: "LimitRange", arguments: Reflect[corev1.LimitRange],
 	}, {

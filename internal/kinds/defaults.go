@@ -1,13 +1,19 @@
 package kinds
 
-import "terraform-provider-farrier/internal/shape"
+import (
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"terraform-provider-farrier/internal/shape"
+)
 
 // markDefaults gives fields the defaults that they have in hashicorp's provider.
 func markDefaults(t table) {
-	// These differ from what Kubernetes assumes, or the server fills them in anyway.
+	// These differ from what Kubernetes assumes, and configurations rely on them.
 	t.Mark(shape.Default("default"), "Subject.namespace")
-	t.Mark(shape.Default(""), "AzureDiskVolumeSource.fsType")
 	t.Mark(shape.Default(true), "StorageClass.allowVolumeExpansion")
+
+	// The server fills these in anyway, or refuses an object without them.
 	t.Mark(shape.Default("TCP"), "ContainerPort.protocol", "EndpointPort.protocol", "NetworkPolicyPort.protocol", "ServicePort.protocol")
 	t.Mark(shape.Default("0644"), "ConfigMapVolumeSource.defaultMode", "DownwardAPIVolumeSource.defaultMode",
 		"ProjectedVolumeSource.defaultMode", "SecretVolumeSource.defaultMode")
@@ -17,7 +23,7 @@ func markDefaults(t table) {
 		"StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted", "StatefulSetPersistentVolumeClaimRetentionPolicy.whenScaled")
 	t.Mark(shape.Default("Fail"), "MutatingWebhook.failurePolicy", "ValidatingWebhook.failurePolicy")
 	t.Mark(shape.Default("Equivalent"), "MutatingWebhook.matchPolicy", "ValidatingWebhook.matchPolicy")
-	t.Mark(shape.Default(1), "CronJobSpec.failedJobsHistoryLimit", "HorizontalPodAutoscalerSpec.minReplicas", "JobSpec.completions",
+	t.Mark(shape.Default(1), "CronJobSpec.failedJobsHistoryLimit", "HorizontalPodAutoscalerSpec.minReplicas",
 		"JobSpec.parallelism", "Probe.successThreshold", "Probe.timeoutSeconds", "ReplicationControllerSpec.replicas",
 		"TopologySpreadConstraint.maxSkew")
 	t.Mark(shape.Default(3), "CronJobSpec.successfulJobsHistoryLimit", "Probe.failureThreshold")
@@ -32,7 +38,6 @@ func markDefaults(t table) {
 		"HTTPIngressPath.pathType":                        "ImplementationSpecific",
 		"ISCSIPersistentVolumeSource.iscsiInterface":      "default",
 		"ISCSIVolumeSource.iscsiInterface":                "default",
-		"JobSpec.backoffLimit":                            6,
 		"MutatingWebhook.reinvocationPolicy":              "Never",
 		"ObjectFieldSelector.apiVersion":                  "v1",
 		"PersistentVolumeSpec.volumeMode":                 "Filesystem",
@@ -48,7 +53,6 @@ func markDefaults(t table) {
 		"RollingUpdateDaemonSet.maxSurge":                 "0",
 		"RollingUpdateDaemonSet.maxUnavailable":           "1",
 		"Rule.scope":                                      "*",
-		"SeccompProfile.type":                             "Unconfined",
 		"Secret.type":                                     "Opaque",
 		"ServiceAccountTokenProjection.expirationSeconds": 3600,
 		"ServiceReference.port":                           443,
@@ -62,9 +66,7 @@ func markDefaults(t table) {
 	}
 
 	// The server leaves these absent, so to add one to an existing pod template would restart its pods for nothing.
-	t.Mark(shape.Implied(true), "PodSpec.automountServiceAccountToken", "PodSpec.enableServiceLinks",
-		"SecurityContext.allowPrivilegeEscalation", "ServiceAccount.automountServiceAccountToken",
-		"ServiceSpec.allocateLoadBalancerNodePorts")
+	t.Mark(shape.Implied(true), "PodSpec.enableServiceLinks", "ServiceSpec.allocateLoadBalancerNodePorts")
 	t.Mark(shape.Implied("None"), "VolumeMount.mountPropagation")
 	t.Mark(shape.Implied("Equal"), "Toleration.operator")
 	t.Mark(shape.Implied("1"), "ResourceFieldSelector.divisor")
@@ -74,17 +76,83 @@ func markDefaults(t table) {
 		"apiServiceSpec.insecureSkipTLSVerify", "AzureDiskVolumeSource.readOnly", "ConfigMapEnvSource.optional",
 		"ConfigMapKeySelector.optional", "ConfigMapProjection.optional", "ConfigMapVolumeSource.optional", "Container.stdin",
 		"Container.stdinOnce", "Container.tty", "CronJobSpec.suspend", "CSIVolumeSource.readOnly", "DeploymentSpec.paused",
-		"JobSpec.manualSelector", "PersistentVolumeClaimVolumeSource.readOnly", "PodSecurityContext.runAsNonRoot", "PodSpec.hostIPC",
+		"JobSpec.manualSelector", "PersistentVolumeClaimVolumeSource.readOnly", "PodSpec.hostIPC",
 		"PodSpec.hostNetwork", "PodSpec.hostPID", "PodSpec.shareProcessNamespace", "PriorityClass.globalDefault",
 		"SecretEnvSource.optional", "SecretKeySelector.optional", "SecretProjection.optional", "SecretVolumeSource.optional",
-		"SecurityContext.privileged", "SecurityContext.readOnlyRootFilesystem", "SecurityContext.runAsNonRoot",
-		"ServiceSpec.publishNotReadyAddresses", "VolumeMount.readOnly", "WindowsSecurityContextOptions.hostProcess",
+		"SecurityContext.privileged", "ServiceSpec.publishNotReadyAddresses", "VolumeMount.readOnly", "WindowsSecurityContextOptions.hostProcess",
 		"ConfigMap.immutable", "EndpointConditions.terminating")
 	t.Mark(shape.Implied(""), "CSIVolumeSource.fsType", "PodDNSConfigOption.value")
-	t.Mark(shape.Implied(0), "JobSpec.backoffLimitPerIndex", "JobSpec.maxFailedIndexes")
+	t.Mark(shape.Converted(withoutLinuxDefaults, nil), "PodSpec")
+}
 
-	// hashicorp's provider declares no default for these, but sends a zero.
-	t.Mark(shape.Initially(0), "StatefulSetSpec.revisionHistoryLimit")
-	t.Mark(shape.Default(0), "HPAScalingRules.stabilizationWindowSeconds")
-	t.Mark(shape.Default(false), "EndpointConditions.ready", "EndpointConditions.serving")
+// markLegacyDefaults lists what hashicorp's provider sends unasked, although Kubernetes reads an absent field otherwise.
+func markLegacyDefaults(t table) {
+	// These override the pod, the service account, or an admission policy that hardens what is not set.
+	t.Mark(shape.Legacy(true), "PodSpec.automountServiceAccountToken", "SecurityContext.allowPrivilegeEscalation",
+		"ServiceAccount.automountServiceAccountToken")
+	t.Mark(shape.Legacy(false), "PodSecurityContext.runAsNonRoot", "SecurityContext.readOnlyRootFilesystem", "SecurityContext.runAsNonRoot")
+	t.Mark(shape.Legacy("Unconfined"), "SeccompProfile.type")
+
+	t.Mark(shape.Legacy(""), "AzureDiskVolumeSource.fsType")
+	t.Mark(shape.Legacy(false), "EndpointConditions.ready", "EndpointConditions.serving")
+	t.Mark(shape.Legacy(0), "HPAScalingRules.stabilizationWindowSeconds", "JobSpec.backoffLimitPerIndex", "JobSpec.maxFailedIndexes")
+	t.Mark(servedLegacyZero, "StatefulSetSpec.revisionHistoryLimit")
+
+	t.Mark(shape.Legacy(1), "JobSpec.completions")
+	t.Mark(shape.DefaultFrom(defaultCompletions), "JobSpec.completions")
+	t.Mark(shape.Legacy(defaultJobRetries), "JobSpec.backoffLimit")
+	t.Mark(shape.DefaultFrom(defaultBackoffLimit), "JobSpec.backoffLimit")
+}
+
+// servedLegacyZero is for a field that hashicorp's provider starts at zero and then only reads, so that an existing
+// object may have any value in it.
+func servedLegacyZero(f *shape.Field) {
+	*f = *f.With("", shape.Served, shape.Sticky, shape.Legacy(0))
+}
+
+// defaultCompletions leaves a parallel Job to run until one of its pods succeeds, as Kubernetes does. With one
+// completion it would run a single pod. An indexed Job must have a number.
+func defaultCompletions(spec shape.Value) any {
+	parallelism, mode := spec["parallelism"], spec["completion_mode"]
+	switch {
+	case parallelism == nil || parallelism == int64(1) || mode == string(batchv1.IndexedCompletion):
+		return int64(1)
+	case parallelism == shape.Unknown || mode == shape.Unknown:
+		return shape.Unknown
+	}
+	return nil
+}
+
+const defaultJobRetries = int64(6)
+
+// defaultBackoffLimit puts no limit on the whole of a Job that has one for each index, as Kubernetes does.
+func defaultBackoffLimit(spec shape.Value) any {
+	perIndex, mode := spec["backoff_limit_per_index"], spec["completion_mode"]
+	switch {
+	case perIndex == nil || mode != string(batchv1.IndexedCompletion) && mode != shape.Unknown:
+		return defaultJobRetries
+	case perIndex == shape.Unknown || mode == shape.Unknown:
+		return shape.Unknown
+	}
+	return nil
+}
+
+// withoutLinuxDefaults drops the defaults that the server refuses in a Windows pod.
+func withoutLinuxDefaults(pod map[string]any) map[string]any {
+	if shape.Get(pod, "os", "name") != string(corev1.Windows) {
+		return pod
+	}
+	dropFalse := func(block any, name string) {
+		if fields, _ := block.(map[string]any); fields[name] == false {
+			delete(fields, name)
+		}
+	}
+	dropFalse(pod, "shareProcessNamespace")
+	for _, list := range []string{"containers", "initContainers"} {
+		containers, _ := pod[list].([]any)
+		for _, container := range containers {
+			dropFalse(shape.Get(container, "securityContext"), "privileged")
+		}
+	}
+	return pod
 }

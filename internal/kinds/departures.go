@@ -29,6 +29,7 @@ func markAll(t table) {
 	markOmissions(t)
 	markRequirements(t)
 	markDefaults(t)
+	markLegacyDefaults(t)
 	markOwnership(t)
 }
 

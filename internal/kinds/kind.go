@@ -41,6 +41,9 @@ type Kind struct {
 	replan func(config, prior, planned shape.Value)
 	// replaced gives the dotted paths of further changes that need a new object.
 	replaced func(prior, planned shape.Value, memory shape.Memory) []string
+	// withdrawn names the immutable arguments of the spec that the configuration has stopped setting, and that the
+	// server would fill in otherwise for a new object.
+	withdrawn func(config, prior shape.Value, memory shape.Memory) []string
 	// disown removes from an inherited value what a controller wrote.
 	disown func(inherited shape.Value)
 	wait   waiter
@@ -107,10 +110,10 @@ func (k *Kind) Ref(v shape.Value) kube.Ref {
 	return ref
 }
 
-// Manifest returns what to apply, and the fields for Memory.Written.
-func (k *Kind) Manifest(w shape.Write) (manifest map[string]any, written map[string]bool, err error) {
-	if manifest, written, err = k.Shape().Encode(w); err != nil {
-		return nil, nil, err
+// Manifest returns what to apply, and what to remember of it.
+func (k *Kind) Manifest(w shape.Write) (manifest map[string]any, memory shape.Memory, err error) {
+	if manifest, memory, err = k.Shape().Encode(w); err != nil {
+		return nil, memory, err
 	}
 	manifest["apiVersion"], manifest["kind"] = k.APIVersion, k.Kind
 	metadata, _ := manifest["metadata"].(map[string]any)
@@ -121,7 +124,7 @@ func (k *Kind) Manifest(w shape.Write) (manifest map[string]any, written map[str
 	if ref.Namespace != "" {
 		metadata["namespace"] = ref.Namespace
 	}
-	return manifest, written, nil
+	return manifest, memory, nil
 }
 
 // Check finds the mistakes in a configuration that can be found without a cluster.
@@ -132,9 +135,20 @@ func (k *Kind) Check(config shape.Value) []shape.Problem {
 // Plan returns what state will be, if nothing but the configuration calls for a write. Prior is nil for a new object.
 // Fresh, which may be nil, picks the attributes that the server may change by that write.
 func (k *Kind) Plan(config, prior shape.Value, memory shape.Memory, fresh func(*shape.Field) bool) shape.Value {
-	planned := k.Shape().Plan(config, prior, memory, fresh)
+	planned := k.planArguments(config, prior, memory, fresh)
 	if k.replan != nil {
 		k.replan(config, prior, planned)
+	}
+	return planned
+}
+
+// planArguments is Plan without what one field does to another.
+func (k *Kind) planArguments(config, prior shape.Value, memory shape.Memory, fresh func(*shape.Field) bool) shape.Value {
+	planned := k.Shape().Plan(config, prior, memory, fresh)
+	if spec, ok := planned["spec"].(shape.Value); ok && k.withdrawn != nil {
+		for _, name := range k.withdrawn(config, prior, memory) {
+			spec[name] = shape.Unknown
+		}
 	}
 	return planned
 }
@@ -142,7 +156,7 @@ func (k *Kind) Plan(config, prior shape.Value, memory shape.Memory, fresh func(*
 // Replaced returns the changes that the server cannot make to an existing object.
 func (k *Kind) Replaced(config, prior shape.Value, memory shape.Memory) []shape.Path {
 	// What replan leaves to the server is no change of the user's.
-	planned := k.Shape().Plan(config, prior, memory, nil)
+	planned := k.planArguments(config, prior, memory, nil)
 	if reflect.DeepEqual(planned, prior) {
 		return nil
 	}

@@ -114,6 +114,9 @@ func flags(f *shape.Field) string {
 	if f.Default != nil {
 		set = append(set, fmt.Sprint("=", f.Default))
 	}
+	if f.Legacy != nil {
+		set = append(set, fmt.Sprint("legacy=", f.Legacy))
+	}
 	if set == nil {
 		return ""
 	}

@@ -20,7 +20,7 @@ const (
 
 func networkKinds() []*Kind {
 	return []*Kind{{
-		Names: withV1("service"), APIVersion: "v1", Kind: "Service", wait: awaitLoadBalancer, replan: replanService,
+		Names: withV1("service"), APIVersion: "v1", Kind: "Service", wait: awaitLoadBalancer, replan: replanService, withdrawn: noLongerHeadless,
 		arguments: func() *shape.Field {
 			tree := balanced(Reflect[corev1.Service](), true).With("spec", shape.Converted(withoutBalancerOptions, nil))
 			return immutable(tree, "spec.cluster_ip", "spec.cluster_ips", "spec.health_check_node_port", "spec.load_balancer_class")
@@ -35,7 +35,7 @@ func networkKinds() []*Kind {
 		Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice",
 		arguments: func() *shape.Field {
 			return immutable(Reflect[discoveryv1.EndpointSlice](), "address_type").
-				With("endpoint.target_ref.namespace", shape.Default(metav1.NamespaceDefault))
+				With("endpoint.target_ref.namespace", shape.Legacy(metav1.NamespaceDefault))
 		},
 	}, {
 		Names: []string{"ingress_v1"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
@@ -102,6 +102,27 @@ func replanService(config, prior, planned shape.Value) {
 			forget(configured[i], port, "node_port")
 		}
 	}
+}
+
+// noLongerHeadless finds the "None" that a configuration has dropped. Only a new Service can get an address.
+func noLongerHeadless(config, prior shape.Value, memory shape.Memory) (names []string) {
+	spec, _ := config["spec"].(shape.Value)
+	addresses, _ := spec["cluster_ips"].([]any)
+	wasHeadless := shape.Get(prior, "spec", "cluster_ip") == corev1.ClusterIPNone
+	staysHeadless := spec["cluster_ip"] == corev1.ClusterIPNone || len(addresses) > 0
+	if !wasHeadless || staysHeadless || spec["type"] == string(corev1.ServiceTypeExternalName) {
+		return nil
+	}
+	// Farrier 0.2.0 did not record what it kept, but of an inherited Service it always sent both fields.
+	onlyOneSent := memory.Written["spec.cluster_ip"] != memory.Written["spec.cluster_ips"]
+	for _, name := range []string{"cluster_ip", "cluster_ips"} {
+		at := "spec." + name
+		wasConfigured := memory.Configured(at) || memory.Kept == nil && onlyOneSent && memory.Written[at]
+		if wasConfigured && spec[name] == nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func replanIngress(_, prior, planned shape.Value) {

@@ -7,6 +7,10 @@ func markOwnership(t table) {
 	t.Mark(shape.Keyed("container_port", "protocol"), "Container.ports")
 	t.Mark(shape.Keyed("port", "protocol"), "ServiceSpec.ports")
 	t.Mark(shape.Keyed("topology_key", "when_unsatisfiable"), "PodSpec.topologySpreadConstraints")
+	// What the server supplies in these entries, or what they keep, must follow them when the list is reordered.
+	t.Mark(shape.Identified("kind", "namespace", "name"), "ClusterRoleBinding.subjects", "RoleBinding.subjects")
+	t.Mark(shape.Identified("addresses"), "EndpointSlice.endpoints")
+	t.Mark(shape.Identified("type"), "LimitRangeSpec.limits")
 	t.Mark(shape.Atomic, "LabelSelector", "NodeSelector", "PodSpec.nodeSelector", "ReplicationControllerSpec.selector", "ServiceSpec.selector")
 	// A policy without rules denies everything, so a rule that someone adds must show.
 	t.Mark(shape.Always, "NetworkPolicySpec.egress", "NetworkPolicySpec.ingress")

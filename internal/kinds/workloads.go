@@ -31,6 +31,7 @@ func workloadKinds() []*Kind {
 		arguments: func() *shape.Field { return rolling(Reflect[appsv1.DaemonSet]()) },
 	}, {
 		Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: awaitRollout, ReadTimeout: true,
+		withdrawn: withdrawnChoice("pod_management_policy", string(appsv1.ParallelPodManagement)),
 		arguments: func() *shape.Field {
 			tree := rolling(Reflect[appsv1.StatefulSet]()).
 				With("spec.volume_claim_template.metadata.namespace", shape.Implied(metav1.NamespaceDefault))
@@ -40,7 +41,7 @@ func workloadKinds() []*Kind {
 		Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: awaitReplicas,
 		Propagation: metav1.DeletePropagationForeground,
 		arguments: func() *shape.Field {
-			return Reflect[corev1.ReplicationController]().With("spec.template.spec.termination_grace_period_seconds", shape.Initially(0))
+			return Reflect[corev1.ReplicationController]().With("spec.template.spec.termination_grace_period_seconds", servedLegacyZero)
 		},
 	}, {
 		Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: awaitJob, Propagation: metav1.DeletePropagationForeground,
@@ -50,7 +51,7 @@ func workloadKinds() []*Kind {
 			return immutable(tree, "spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
 				"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template")
 		},
-		disown: disownJob,
+		disown: disownJob, withdrawn: withdrawnChoice("completion_mode", string(batchv1.IndexedCompletion)),
 	}, {
 		Names: withV1("cron_job"), APIVersion: "batch/v1", Kind: "CronJob",
 		arguments: func() *shape.Field { return Reflect[batchv1.CronJob]().With("spec.job_template.spec", jobSpec) },
@@ -60,6 +61,17 @@ func workloadKinds() []*Kind {
 func rolling(workload *shape.Field) *shape.Field {
 	return immutable(workload, "spec.selector").
 		With("", shape.Adding(option("wait_for_rollout", true, "Wait until the pods are up to date and available.")))
+}
+
+// withdrawnChoice is a Kind's withdrawn for a value in the spec that the server would not have chosen.
+func withdrawnChoice(name, choice string) func(config, prior shape.Value, memory shape.Memory) []string {
+	return func(config, prior shape.Value, memory shape.Memory) []string {
+		removed := memory.Configured("spec."+name) && shape.Get(config, "spec", name) == nil
+		if removed && shape.Get(prior, "spec", name) == choice {
+			return []string{name}
+		}
+		return nil
+	}
 }
 
 func jobSpec(spec *shape.Field) {

@@ -77,6 +77,9 @@ func (f *Field) check(config Value, at Path) (problems []Problem) {
 				continue
 			}
 			problems = append(problems, c.check(entry, append(slices.Clip(at), Step{c, i}))...)
+			if c.Atomic {
+				continue
+			}
 			if key, known := c.key(entry); known && seen[key] {
 				report(fmt.Sprintf("appears twice with the same %s (%s); keep one", strings.Join(c.Keys, " and "), key))
 			} else if known {

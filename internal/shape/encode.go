@@ -19,21 +19,25 @@ type Write struct {
 	Memory Memory
 }
 
-// Encode returns the JSON to apply, and the Served fields in it, for Memory.Written.
-func (f *Field) Encode(w Write) (object map[string]any, written map[string]bool, err error) {
+// Encode returns the JSON to apply, and what to remember of it.
+func (f *Field) Encode(w Write) (object map[string]any, memory Memory, err error) {
 	if problems := f.Check(w.Planned); len(problems) > 0 {
-		return nil, nil, problems[0]
+		return nil, Memory{}, problems[0]
 	}
 	if w.Config == nil {
 		w.Config = w.Planned
 	}
-	e := encoder{written: map[string]bool{}}
-	return e.object(f, w, "", false), e.written, nil
+	e := newEncoder()
+	return e.object(f, w, "", false), e.memory, nil
 }
 
 type encoder struct {
-	written map[string]bool // may be nil
-	skip    func(f *Field, v any) bool
+	memory Memory
+	skip   func(f *Field, v any) bool // may be nil
+}
+
+func newEncoder() encoder {
+	return encoder{memory: Memory{Written: map[string]bool{}, Kept: map[string]bool{}}}
 }
 
 func (e encoder) object(f *Field, w Write, at string, frozen bool) map[string]any {
@@ -72,16 +76,10 @@ func (e encoder) object(f *Field, w Write, at string, frozen bool) map[string]an
 func (e encoder) field(c *Field, w Write, at string, frozen bool) any {
 	v, live, configured := w.Planned[c.Name], c.in(w.Live), !c.unset(w.Config[c.Name])
 	switch {
-	case c.Initial != nil && !configured && w.Live == nil:
-		e.note(at)
-		return c.Initial
 	case c.Served && !configured:
-		// An apply removes what it stops sending, and an inherited object may have been sent anything.
-		if sent := w.Memory.Written[at] || w.Memory.Inherited; !sent || !c.Sticky && !frozen || live == nil {
-			return nil
-		}
-		e.note(at)
-		return live
+		return e.served(c, w, at, frozen)
+	case c.Legacy != nil && !configured && v != nil:
+		return e.legacy(c, w, at, frozen)
 	case v == nil && c.Always:
 		return []any{}
 	case c.unset(v), c.Implied && !configured && w.Live != nil && live == nil:
@@ -89,7 +87,7 @@ func (e encoder) field(c *Field, w Write, at string, frozen bool) any {
 	case v == Unknown:
 		return v
 	case c.Served:
-		e.note(at)
+		e.memory.Written[at] = true
 	}
 	switch {
 	case live != nil && w.Prior != nil && frozen && c.Atomic, live != nil && c.Sticky && reflect.DeepEqual(v, w.Prior[c.Name]):
@@ -108,6 +106,38 @@ func (e encoder) field(c *Field, w Write, at string, frozen bool) any {
 		encoded, _ := c.Form.toJSON(c.orZero(item)) // Check has seen it
 		return encoded
 	})
+}
+
+// served encodes a Served field that the configuration does not set.
+func (e encoder) served(c *Field, w Write, at string, frozen bool) any {
+	// An apply removes what it stops sending, and an inherited object may have been sent anything.
+	sent := w.Memory.Written[at] || w.Memory.Inherited
+	stays := frozen || c.Sticky && !w.Memory.withdraws(c, at)
+	live := c.in(w.Live)
+	if !sent || !stays || live == nil {
+		return nil
+	}
+	e.memory.Written[at], e.memory.Kept[at] = true, true
+	return live
+}
+
+// legacy encodes a Legacy field that the plan has and the configuration does not.
+func (e encoder) legacy(c *Field, w Write, at string, frozen bool) any {
+	v, live := w.Planned[c.Name], c.in(w.Live)
+	isDefault := v != Unknown && v == c.defaultIn(w.Config)
+	// A default follows its neighbours, unless that would replace the object.
+	if !isDefault || frozen {
+		e.memory.Kept[at] = true
+	}
+	switch {
+	case isDefault:
+		return v
+	case v == Unknown:
+		return live
+	case w.Live != nil && live == nil:
+		return nil
+	}
+	return v
 }
 
 func (e encoder) entries(c *Field, w Write, at string, frozen bool) any {
@@ -130,12 +160,6 @@ func (e encoder) entries(c *Field, w Write, at string, frozen bool) any {
 		}, c.place(at, entry, i), frozen))
 	}
 	return c.fromEntries(slices.Clip(out))
-}
-
-func (e encoder) note(at string) {
-	if e.written != nil {
-		e.written[at] = true
-	}
 }
 
 // noteInside notes the Served fields in a block that is sent as the server has it.

@@ -60,7 +60,7 @@ func (f *Field) keyBy(get func(*Field) any) (string, bool) {
 	for i, name := range f.Keys {
 		c := f.Child(name)
 		v := get(c)
-		if v == Unknown {
+		if !Known(v) {
 			return "", false
 		}
 		if empty(v) {
@@ -75,7 +75,7 @@ func (f *Field) keyBy(get func(*Field) any) (string, bool) {
 func (f *Field) liveEntry(entry Value, i int, live any) map[string]any {
 	entries := entriesOf(live)
 	if key, ok := f.key(entry); ok {
-		i = slices.IndexFunc(entries, func(item any) bool {
+		i = indexNear(entries, i, func(item any) bool {
 			other, _ := f.keyBy(func(c *Field) any { return c.in(f.view(item)) })
 			return other == key
 		})
@@ -90,18 +90,38 @@ func (f *Field) liveEntry(entry Value, i int, live any) map[string]any {
 	return f.view(entries[i])
 }
 
+// storedEntry is liveEntry for reading a list back. One that is owned whole is compared whole, and so in its order.
+func (f *Field) storedEntry(entry Value, i int, live any) map[string]any {
+	if f.Atomic && f.Count == List {
+		return f.view(entryAt(live, i))
+	}
+	return f.liveEntry(entry, i, live)
+}
+
 // counterpart finds entry i in another value of the same field, by its key or else by its position.
 func (f *Field) counterpart(entry Value, i int, other any) Value {
-	entries := entriesOf(other)
-	if f.Keys != nil {
-		key, known := f.key(entry)
-		i = slices.IndexFunc(entries, func(item any) bool {
-			candidate, _ := item.(Value)
-			otherKey, _ := f.key(candidate)
-			return known && otherKey == key
-		})
+	return entryAt(other, f.position(entry, i, other))
+}
+
+// position gives the index of the counterpart, which may be out of range.
+func (f *Field) position(entry Value, i int, other any) int {
+	if f.Keys == nil {
+		return i
 	}
-	return entryAt(other, i)
+	key, known := f.key(entry)
+	return indexNear(entriesOf(other), i, func(item any) bool {
+		candidate, _ := item.(Value)
+		otherKey, _ := f.key(candidate)
+		return known && otherKey == key
+	})
+}
+
+// indexNear tries entry i first, which tells apart the entries of an Atomic list that have the same key.
+func indexNear(entries []any, i int, matches func(any) bool) int {
+	if i < len(entries) && matches(entries[i]) {
+		return i
+	}
+	return slices.IndexFunc(entries, matches)
 }
 
 // entryAt gives entry i of a block's value, or nil.
@@ -119,7 +139,7 @@ func (f *Field) place(at string, entry Value, i int) string {
 	if f.Count == One {
 		return at + "."
 	}
-	if key, ok := f.key(entry); ok {
+	if key, ok := f.key(entry); ok && !f.Atomic {
 		return at + "[" + key + "]."
 	}
 	return at + "[" + strconv.Itoa(i) + "]."

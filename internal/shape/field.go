@@ -78,11 +78,17 @@ type Field struct {
 
 	Default any  // planned and sent if the configuration is silent
 	Implied bool // Default is what an absent field means, so an object that lacks it is not rewritten to get it
-	Initial any  // sent for a Served field of a new object if the configuration is silent
 	Pointer bool // the API tells zero from absent
 	Blank   bool // zero is a way to write "not set"
 
-	Keys   []string // the arguments that identify an entry of a list whose entries are owned one by one
+	// Legacy is what hashicorp's provider and Farrier 0.2.0 send if the configuration is silent. A block that has it
+	// keeps it, and no other gets it.
+	Legacy any
+	// DefaultFrom stands in for Default where that depends on the enclosing block's configuration. It may give nil or
+	// Unknown.
+	DefaultFrom func(config Value) any
+
+	Keys   []string // the arguments that identify an entry of a list; they are unique unless the list is Atomic
 	Atomic bool     // owned whole, so that whatever someone adds to it is drift
 	Always bool     // an Atomic list that is owned even while it is empty
 
@@ -99,7 +105,17 @@ type Field struct {
 }
 
 // Computed reports whether the provider may supply the value.
-func (f *Field) Computed() bool { return f.ReadOnly || f.Served || f.Default != nil }
+func (f *Field) Computed() bool { return f.ReadOnly || f.Served || f.hasDefault() }
+
+func (f *Field) hasDefault() bool { return f.Default != nil || f.Legacy != nil }
+
+// defaultIn gives the field's default in a block with that configuration, or nil.
+func (f *Field) defaultIn(config Value) any {
+	if f.DefaultFrom != nil {
+		return f.DefaultFrom(config)
+	}
+	return f.Default
+}
 
 // Child returns the field with that name, or nil.
 func (f *Field) Child(name string) *Field {

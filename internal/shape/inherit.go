@@ -27,7 +27,7 @@ func (f *Field) WithoutZeros(v Value) Value {
 		switch {
 		case c.Form == Object || c.ReadOnly:
 			return v
-		case c.Default != nil && v != "":
+		case c.hasDefault() && v != "", c.Legacy != nil && v == c.Legacy:
 			return v
 		case isMap && len(entries) == 0, !isMap && empty(v):
 			return nil
@@ -66,7 +66,7 @@ func (f *Field) rewrite(v Value, change func(c *Field, v any) any) Value {
 
 func (f *Field) onlyDefaults(v any) bool {
 	if f.Form != Object {
-		return v == nil || f.Served || reflect.DeepEqual(v, f.Default)
+		return v == nil || f.Served || reflect.DeepEqual(v, f.Default) || reflect.DeepEqual(v, f.Legacy)
 	}
 	for _, item := range entriesOf(v) {
 		entry, _ := item.(Value)

@@ -34,6 +34,7 @@ func Served(f *Field) {
 // ReadOnly leaves the field, and all inside it, to the server.
 func ReadOnly(f *Field) {
 	f.ReadOnly, f.Required, f.Served, f.Default, f.Implied = true, false, false, nil, false
+	f.Legacy, f.DefaultFrom = nil, nil
 	eachChild(f, ReadOnly)
 }
 
@@ -79,12 +80,30 @@ func As(form Form) Mark { return func(f *Field) { f.Form = form } }
 // Keyed names the arguments that identify a list's entries.
 func Keyed(names ...string) Mark { return func(f *Field) { f.Keys, f.Atomic = names, false } }
 
+// Identified names the arguments by which to recognise the entries of a list that is owned whole.
+func Identified(names ...string) Mark { return func(f *Field) { f.Keys = names } }
+
 // Default gives the field a value of our own, which is always sent.
 func Default(value any) Mark {
+	return func(f *Field) { f.Default, f.Required, f.Implied = widened(value), false, false }
+}
+
+// DefaultFrom gives the field a default that depends on its neighbours.
+func DefaultFrom(choose func(config Value) any) Mark {
+	return func(f *Field) { f.DefaultFrom = choose }
+}
+
+// Legacy leaves the field to Kubernetes, except in a block that was given this value without asking for it.
+func Legacy(value any) Mark {
+	return func(f *Field) { f.Legacy, f.Required = widened(value), false }
+}
+
+// widened turns an untyped constant into a Value's number.
+func widened(value any) any {
 	if n, ok := value.(int); ok {
-		value = int64(n)
+		return int64(n)
 	}
-	return func(f *Field) { f.Default, f.Required, f.Implied = value, false, false }
+	return value
 }
 
 // Implied gives the field a default that means the same to Kubernetes as no value.
@@ -92,14 +111,6 @@ func Implied(value any) Mark {
 	return func(f *Field) {
 		Default(value)(f)
 		f.Implied = true
-	}
-}
-
-// Initially leaves the field to the server and to others, but starts a new object with a value of our own.
-func Initially(value int64) Mark {
-	return func(f *Field) {
-		Served(f)
-		f.Initial, f.Sticky = value, true
 	}
 }
 

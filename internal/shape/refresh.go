@@ -12,9 +12,9 @@ func (f *Field) Refresh(state Value, live map[string]any, memory Memory) Value {
 }
 
 // Alterations compares what was sent with the server's reply to it, for Memory.Altered.
-func (f *Field) Alterations(sent Value, reply map[string]any, written map[string]bool) map[string]Alteration {
+func (f *Field) Alterations(sent Value, reply map[string]any, memory Memory) map[string]Alteration {
 	found := map[string]Alteration{}
-	f.refreshObject(sent, f.view(reply), reading{memory: Memory{Written: written}, found: found})
+	f.refreshObject(sent, f.view(reply), reading{memory: memory, found: found})
 	return found
 }
 
@@ -57,6 +57,10 @@ func (f *Field) refresh(had any, parent map[string]any, r reading) any {
 			return had
 		}
 		return f.decode(parent)
+	}
+
+	if live == nil && had == f.Legacy && r.memory.keeps(f, r.at, had) {
+		return had // The providers that sent this value also stored it for an object that lacks it.
 	}
 
 	inner := r
@@ -123,7 +127,7 @@ func (f *Field) refreshEntries(had, live any, r reading) any {
 		if !ok {
 			continue
 		}
-		if found := f.liveEntry(entry, i, live); found != nil {
+		if found := f.storedEntry(entry, i, live); found != nil {
 			inner := r
 			inner.at = f.place(r.at, entry, i)
 			out = append(out, f.refreshObject(entry, found, inner))
@@ -131,7 +135,7 @@ func (f *Field) refreshEntries(had, live any, r reading) any {
 	}
 	switch {
 	case !r.whole || f.Count == One || len(out) == len(theirs):
-	case f.Count == List && f.Keys == nil:
+	case f.Count == List && (f.Atomic || f.Keys == nil):
 		out = append(out, entriesOf(f.decodeJSON(theirs[len(out):]))...)
 	default:
 		return f.decodeJSON(live)

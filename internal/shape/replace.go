@@ -43,12 +43,13 @@ func (f *Field) hasImmutable() bool {
 
 // meaning returns the JSON of the immutable part of a value, without what the server would not store.
 func (f *Field) meaning(v any) any {
-	e := encoder{skip: func(c *Field, v any) bool {
+	e := newEncoder()
+	e.skip = func(c *Field, v any) bool {
 		if entries, ok := v.(map[string]any); ok && (c.Form != Object || c.Pointer) {
 			return c.Mutable || c.Form != Object && len(entries) == 0
 		}
 		return c.Mutable || !c.Pointer && empty(v)
-	}}
+	}
 	holder := Value{f.Name: v}
 	return e.object(&Field{Fields: []*Field{f}}, Write{Planned: holder, Config: holder}, "", false)
 }

@@ -189,7 +189,7 @@ func TestWhatAWebhookMadeOfAWriteIsNoDrift(t *testing.T) {
 	const sent = `{"part": [{"name": "app", "image": "app"}], "rule": [{"name": "a"}], "frame": {"size": 1}}`
 	const stored = `{"parts": [{"name": "app", "image": "mirror/app"}], "rules": [{"name": "a"}, {"name": "injected"}], "frame": {"size": 2}}`
 	tree := machineTree()
-	kept, err := json.Marshal(shape.Memory{Altered: tree.Alterations(value(t, sent), value(t, stored), nil)})
+	kept, err := json.Marshal(shape.Memory{Altered: tree.Alterations(value(t, sent), value(t, stored), shape.Memory{})})
 	var memory shape.Memory
 	if err != nil || kubejson.Unmarshal(kept, &memory) != nil {
 		t.Fatalf("the memory %s cannot be kept: %v", kept, err)

@@ -102,13 +102,13 @@ func TestTheSecondPlanOfAnyConfigurationIsEmpty(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		tree, config := drawConfig(t, false)
 		planned := tree.Plan(config, nil, shape.Memory{}, nil)
-		stored, written, err := tree.Encode(shape.Write{Planned: planned, Config: config})
+		stored, memory, err := tree.Encode(shape.Write{Planned: planned, Config: config})
 		if err != nil {
 			t.Fatal(err)
 		}
 		stored["metadata"].(map[string]any)["name"] = "it"
 		state := tree.Settle(planned, stored)
-		memory := shape.Memory{Written: written, Altered: tree.Alterations(state, stored, written)}
+		memory.Altered = tree.Alterations(state, stored, memory)
 
 		refreshed := tree.Refresh(state, stored, memory)
 		if diff := cmp.Diff(refreshed, tree.Plan(config, refreshed, memory, nil)); diff != "" || tree.Drifted(refreshed, stored, memory) {

@@ -57,8 +57,8 @@ func (f *form) over(live map[string]any) shape.Write {
 	return shape.Write{Planned: f.planned, Config: f.config, Prior: f.prior, Live: live, Memory: f.memory}
 }
 
-// spec gives what to apply over live, and the fields for Memory.Written.
-func (f *form) spec(live map[string]any) (object.Spec, map[string]bool, error) {
+// spec gives what to apply over live, and what to remember of it.
+func (f *form) spec(live map[string]any) (object.Spec, shape.Memory, error) {
 	manifest, written, err := f.kind.Manifest(f.over(live))
 	writeOnly := f.kind.WriteOnly(f.over(live))
 	return object.Spec{
@@ -77,7 +77,8 @@ func (f *form) Save(result object.Result, last *unstructured.Unstructured) error
 	live, errLive := visible(last)
 	state := tree.Settle(f.planned, live)
 	f.write(state)
-	memory := shape.Memory{Written: f.written, Altered: tree.Alterations(state, reply, f.written), Inherited: result.State.Inherited}
+	memory := f.written
+	memory.Altered, memory.Inherited = tree.Alterations(state, reply, f.written), result.State.Inherited
 	f.remember(state, result.State, memory)
 	return cmp.Or(errReply, errLive)
 }

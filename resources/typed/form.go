@@ -24,8 +24,8 @@ type form struct {
 	// prior is nil for a create. Only a plan and an apply have the others.
 	prior, config, planned shape.Value
 	memory                 shape.Memory
-	// written is what Compose has learnt for Memory.Written.
-	written map[string]bool
+	// written is what Compose has learnt for the next memory.
+	written shape.Memory
 }
 
 func (f *form) Recall() (object.State, error) {
