@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-farrier/acctest/driver"
 	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
 )
 
 // surprises has every argument for which hashicorp's provider and Farrier 0.2.0 send a value of their own. A line that
@@ -267,19 +268,38 @@ func expectKeptThroughAnUpdate(t *testing.T, w *harness.Workspace, ns, config st
 	w.ExpectEmptyPlan()
 }
 
+func hashicorpsSurprises() string {
+	return asHashicorps(regexp.MustCompile(`cluster += "lab"`).ReplaceAllString(surprises, ""))
+}
+
+func movedSurprises() string {
+	config := hashicorp(lab) + harness.Provider("lab", lab) + surprises
+	for _, match := range regexp.MustCompile(`"farrier_(\w+)"`).FindAllStringSubmatch(surprises, -1) {
+		config += fmt.Sprintf("moved {\n from = kubernetes_%[1]s.it\n to = farrier_%[1]s.it\n}\n", match[1])
+	}
+	return config
+}
+
+func applyWithoutWrites(t *testing.T, w *harness.Workspace) {
+	t.Helper()
+	// hashicorp's state has blocks that the server gave the autoscaler, and the move gives those up.
+	writes := w.Requests(lab, func() { w.Apply() }).Writes().
+		Where(func(r sandbox.Request) bool { return r.Resource != "horizontalpodautoscalers" })
+	if len(writes) > 0 {
+		t.Errorf("the apply wrote: %v", writes)
+	}
+}
+
 func TestAMovedObjectKeepsWhatHashicorpsProviderSent(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		ns := inNewNamespace(t, w)
-		w.Config(hashicorp(lab) + asHashicorps(regexp.MustCompile(`cluster += "lab"`).ReplaceAllString(surprises, "")))
+		w.Config(hashicorp(lab) + hashicorpsSurprises())
 		w.Apply()
 
-		config := hashicorp(lab) + harness.Provider("lab", lab) + surprises
-		for _, match := range regexp.MustCompile(`"farrier_(\w+)"`).FindAllStringSubmatch(surprises, -1) {
-			config += fmt.Sprintf("moved {\n from = kubernetes_%[1]s.it\n to = farrier_%[1]s.it\n}\n", match[1])
-		}
+		config := movedSurprises()
 		w.Config(config)
-		expectOnlyUpdates(t, w.Apply())
+		applyWithoutWrites(t, w)
 		expectSent(t, ns, "0")
 		expectKeptThroughAnUpdate(t, w, ns, config)
 	})
@@ -345,6 +365,24 @@ resource "farrier_pod_v1" "it" {
 		w.Apply()
 		expect(t, "the account's choice", field(t, lab, "v1", "ServiceAccount", ns, "default", "automountServiceAccountToken"), false)
 		expect(t, "the pod's volumes", field(t, lab, "v1", "Pod", ns, "it", "spec.volumes"), nil)
+		w.ExpectEmptyPlan()
+	})
+}
+
+func TestAValueThatWasConfiguredAtAMoveCanBeWithdrawn(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := inNewNamespace(t, w)
+		// hashicorp's provider refuses the limit that it would send by itself.
+		spelt := strings.NewReplacer("#set revision_history_limit = 0", "revision_history_limit = 5", "#set", "")
+		w.Config(hashicorp(lab) + spelt.Replace(hashicorpsSurprises()))
+		w.Apply()
+		w.Config(spelt.Replace(movedSurprises()))
+		applyWithoutWrites(t, w)
+
+		w.Config(movedSurprises())
+		w.Apply()
+		expectKubernetesOwn(t, ns, "")
 		w.ExpectEmptyPlan()
 	})
 }

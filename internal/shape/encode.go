@@ -17,6 +17,9 @@ type Write struct {
 	Prior  Value
 	Live   map[string]any
 	Memory Memory
+
+	// WithWithdrawn adds the Served values in Prior that the configuration has stopped setting. See Overlay.
+	WithWithdrawn bool
 }
 
 // Encode returns the JSON to apply, and what to remember of it.
@@ -28,12 +31,14 @@ func (f *Field) Encode(w Write) (object map[string]any, memory Memory, err error
 		w.Config = w.Planned
 	}
 	e := newEncoder()
+	e.withWithdrawn = w.WithWithdrawn
 	return e.object(f, w, "", false), e.memory, nil
 }
 
 type encoder struct {
-	memory Memory
-	skip   func(f *Field, v any) bool // may be nil
+	memory        Memory
+	withWithdrawn bool
+	skip          func(f *Field, v any) bool // may be nil
 }
 
 func newEncoder() encoder {
@@ -76,6 +81,11 @@ func (e encoder) object(f *Field, w Write, at string, frozen bool) map[string]an
 func (e encoder) field(c *Field, w Write, at string, frozen bool) any {
 	v, live, configured := w.Planned[c.Name], c.in(w.Live), !c.unset(w.Config[c.Name])
 	switch {
+	case c.Served && !configured && e.withWithdrawn && !frozen && w.Memory.withdraws(c, at):
+		v = w.Prior[c.Name]
+		if v == nil {
+			return nil
+		}
 	case c.Served && !configured:
 		return e.served(c, w, at, frozen)
 	case c.Legacy != nil && !configured && v != nil:

@@ -10,8 +10,8 @@ type Memory struct {
 	// Altered holds the fields that the server or an admission webhook changed as they were written. To find them so
 	// again is no drift.
 	Altered map[string]Alteration `json:"altered,omitempty"`
-	// Inherited is set from an import or a move until the first write. Such a Value holds things that nobody
-	// configured.
+	// Inherited is set from an import or a move until the first write. Until the first apply, which need not write,
+	// such a Value holds things that nobody configured.
 	Inherited bool `json:"inherited,omitempty"`
 }
 

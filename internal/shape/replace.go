@@ -6,9 +6,10 @@ import (
 )
 
 // Replaced returns the Immutable fields that the plan changes. An inherited state holds much that the server added, so
-// there only what the plan adds or alters counts.
+// there only what the plan adds or alters counts, until an apply has put the configuration in its place.
 func (f *Field) Replaced(prior, planned Value, memory Memory) []Path {
-	return f.replaced(prior, planned, memory.Inherited, nil)
+	neverApplied := memory.Inherited && memory.Kept == nil
+	return f.replaced(prior, planned, neverApplied, nil)
 }
 
 func (f *Field) replaced(prior, planned Value, inherited bool, at Path) (paths []Path) {

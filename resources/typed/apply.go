@@ -21,8 +21,9 @@ func (f *form) Compose(ctx context.Context, client *kube.Client) (spec object.Sp
 	}
 	if f.Stored != nil && f.Stored.Inherited {
 		// hashicorp's provider reads everybody's labels into state, whereas an import has kept only the maker's.
-		taken := f.kind.Shape().Overlay(f.prior, f.planned, f.Moved())
-		if f.Stored.Applied, _, err = f.kind.Manifest(shape.Write{Planned: taken, Config: f.config}); err != nil {
+		taken := f.over(live)
+		taken.Planned, taken.WithWithdrawn = f.kind.Shape().Overlay(f.prior, f.planned, f.Moved()), true
+		if f.Stored.Applied, _, err = f.kind.Manifest(taken); err != nil {
 			return spec, err
 		}
 	}
