@@ -56,7 +56,7 @@ func (l *chartLookup) askRancher(ctx context.Context, on *cluster.Cluster) (err 
 	}
 	err = l.cannotTell(fmt.Sprintf("cluster %q has its %s", on.Name(), taken.Ref))
 	if resume := run.ResumeAdvice(taken.Owner); taken.Owner != "" && resume != "" {
-		err = fmt.Errorf("%w\n\nThat Secret is marked as a Farrier resource's. %s instead.", err, resume)
+		err = fmt.Errorf("%w\n\nThat Secret is marked as a Farrier resource's. %s instead", err, resume)
 	}
 	return err
 }
