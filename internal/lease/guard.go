@@ -5,6 +5,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -43,6 +44,9 @@ func Guard(serve func() error, revokeAll func(context.Context) error) error {
 		}
 	}
 	cli, polls := os.Getppid(), time.Tick(parentPoll)
+	if runtime.GOOS == "windows" {
+		polls = nil // An orphan keeps its parent's id there.
+	}
 	served := make(chan error, 1)
 	go func() { served <- serve() }()
 
