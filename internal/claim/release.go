@@ -29,6 +29,11 @@ func (r release) run(object map[string]any) (map[string]any, []Held, error) {
 	if r.holding.NoUndo {
 		return r.edited.Object(), nil, nil
 	}
+	for _, c := range r.holding.Containers {
+		if c.Text != nil {
+			r.edited.UseOriginal(c.Path, *c.Text)
+		}
+	}
 	var restored []Held
 	// Backwards, so that the second of two equal entries goes before the first.
 	for _, c := range slices.Backward(r.going) {

@@ -23,14 +23,14 @@ func TestEditingADocumentKeepsTheRestOfItsText(t *testing.T) {
 		{add, "", "- id: c\n"},
 		{add, "# none yet\n", "# none yet\n- id: c\n"},
 		{add, "[]\n", "- id: c\n"},
-		{add, "- id:   a  # odd", "- id:   a  # odd\n- id: c\n"},
+		{add, "- id:   a  # odd", "- id:   a  # odd\n- id: c"},
 		{add, "---\n  - id: a\n\n# end\n", "---\n  - id: a\n  - id: c\n\n# end\n"},
 		{add, "\ufeff# top\r\n- id: a\r\n", "\ufeff# top\r\n- id: a\r\n- id: c\r\n"},
 		{add, `[{"id":"a"}]`, `[{"id":"a"},{"id":"c"}]`},
 		{change, "# one\n- id: a # kept\n  v: x\n\n# two\n- 'id': b\n", "# one\n- id: a # kept\n  v: \"on\"\n\n# two\n- 'id': b\n"},
 		{remove, "- id: z\n# one\n- id: a\n# two\n- {id: b}\n", "- id: z\n# one\n# two\n- {id: b}\n"},
 		{claim.Claim{Path: inText.Field("b").Field("c"), Value: int64(2)}, "a:    1\nb:\n  # why\n  c: 1\n", "a:    1\nb:\n  # why\n  c: 2\n"},
-		{claim.Claim{Path: inText.Field("a").Field("x"), Value: int64(2)}, "a: &a {x: 1}\nb: *a\n", "a:\n  x: 2\nb:\n  x: 1\n"},
+		{claim.Claim{Path: inText.Field("b").Field("x"), Value: int64(2)}, "a: &a {x: 1}\nb: *a\n", "a: &a {x: 1}\nb:\n  x: 2\n"},
 	} {
 		object := map[string]any{"text": c.text}
 		if err := claim.Apply(object, []claim.Claim{c.edit}); err != nil || object["text"] != c.want {
@@ -62,14 +62,17 @@ func FuzzEditingADocumentChangesOnlyItsPath(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		decoded, _ := document.Decode(text)
+		decoded, _ := document.WrittenKeys.Decode(text)
 		want, isMap := decoded.(map[string]any)
 		if !isMap {
 			return
 		}
 		object := map[string]any{"text": text}
 		if err := inText.Field("k").Set(object, "new"); err != nil {
-			t.Fatal(err)
+			if !strings.Contains(err.Error(), "cannot be edited in place") || object["text"] != text {
+				t.Fatalf("%q became %q, with the error %v", text, object["text"], err)
+			}
+			return
 		}
 		want["k"] = "new"
 		if got, _ := inText.Get(object); !cmp.Equal(any(want), got) {

@@ -28,9 +28,22 @@ var (
 	errNotFinite  = errors.New("a number is infinite or not a number; quote it if it is meant as text")
 )
 
+// Keys says how to read a YAML key that looks like a boolean or a number.
+type Keys int
+
+const (
+	// KubectlKeys reads the key on as "true", and 1.10 as "1.1".
+	KubectlKeys Keys = iota
+	// WrittenKeys reads each key as it is written. It is for other programs' documents, which kubectl never reads.
+	WrittenKeys
+)
+
 // Decode reads text that holds exactly one document.
-func Decode(text string) (any, error) {
-	documents, err := DecodeAll(text)
+func Decode(text string) (any, error) { return KubectlKeys.Decode(text) }
+
+// Decode reads text that holds exactly one document.
+func (k Keys) Decode(text string) (any, error) {
+	documents, err := k.decodeAll(text)
 	switch {
 	case err != nil:
 		return nil, err
@@ -43,7 +56,9 @@ func Decode(text string) (any, error) {
 }
 
 // DecodeAll reads every document of a YAML or JSON stream, leaving out those that are empty or null.
-func DecodeAll(text string) ([]any, error) {
+func DecodeAll(text string) ([]any, error) { return KubectlKeys.decodeAll(text) }
+
+func (k Keys) decodeAll(text string) ([]any, error) {
 	if err := checkLength(text); err != nil {
 		return nil, err
 	}
@@ -51,18 +66,22 @@ func DecodeAll(text string) ([]any, error) {
 	if err != nil {
 		return nil, errors.New("the text is not valid UTF-8; save it as UTF-8")
 	}
-	// Files that were joined into one stream each bring their own byte order mark.
-	text = strings.ReplaceAll(text, "\n\ufeff", "\n")
+	text = withoutInnerBOMs(text)
 
 	if documents, err := decodeJSON(text); !errors.Is(err, errNotJSON) {
 		return documents, err
 	}
-	return decodeYAML(text)
+	return k.decodeYAML(text)
 }
+
+const bom = "\ufeff"
+
+// withoutInnerBOMs is for files that were joined into one stream, which each bring their own byte order mark.
+func withoutInnerBOMs(text string) string { return strings.ReplaceAll(text, "\n"+bom, "\n") }
 
 // IsJSON reports whether text is one JSON value, so that an edited document can be written back in its own syntax.
 func IsJSON(text string) bool {
-	return json.Valid([]byte(strings.TrimPrefix(text, "\ufeff")))
+	return json.Valid([]byte(strings.TrimPrefix(text, bom)))
 }
 
 // fraction gives a whole number as an integer, because that is what the API server will hand back.

@@ -1,218 +1,116 @@
 package document
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
-// Rewrite gives text changed to hold value, with as much of its layout and comments as possible. The text may be empty.
+var (
+	errInherited = errors.New("a key that is to go comes from a << merge; give it another value instead, or take it out of the merged map")
+	errShared    = errors.New("the change is under a YAML anchor, and would reach its aliases too; " +
+		"patch the places that use it instead, or replace the aliases with copies")
+	errAnchorGone   = errors.New("the change would remove a YAML anchor, or move it behind its aliases; replace the aliases with copies")
+	errUnterminated = errors.New("it ends in a block scalar without a final newline, which an entry below would change; add the newline")
+	errEntangled    = errors.New("its layout allows no such edit without a change to another value; make the edit by hand")
+)
+
+// Rewrite edits text in place so that it holds value, with keys as they are written. Only the bytes of what is changed,
+// added or removed differ; where that cannot be done, it fails. The text may be empty.
 func Rewrite(text string, value any) (string, error) {
-	old, err := Decode(text)
-	if err != nil && !errors.Is(err, ErrEmpty) {
-		return "", err
+	return WrittenKeys.rewrite(text, value, nil)
+}
+
+// Show gives a text for value that differs little from text, for a person to compare. Where no edit in place can do
+// that it encodes value anew, so its result must never be written to a cluster.
+func (k Keys) Show(text string, value any) (string, error) {
+	if edited, err := k.rewrite(text, value, nil); err == nil {
+		return edited, nil
 	}
-	if reflect.DeepEqual(old, value) {
-		return text, nil
-	}
-	// An empty list is JSON too, but it is how a YAML document looks once its last row has gone.
-	if IsJSON(text) && strings.TrimSpace(text) != "[]" {
-		return rewriteJSON(text, value)
-	}
-	var root yaml.Node
-	if old == nil || yaml.Unmarshal([]byte(text), &root) != nil || len(root.Content) == 0 {
-		fresh, err := EncodeYAML(value)
-		if text = strings.TrimRight(text, "\r\n "); holds(text+"\n"+fresh, value) && text != "" {
-			fresh = text + "\n" + fresh
-		}
-		return fresh, err
-	}
-	if spliced := splice(text, root.Content[0], old, value); holds(spliced, value) {
-		return spliced, nil
-	}
-	root.Content[0] = reconcile(root.Content[0], old, value)
-	if encoded := encodeNode(&root); holds(encoded, value) {
-		return encoded, nil
-	}
-	// An edit to something that an alias repeats can only be written by spelling the aliases out.
 	return EncodeYAML(value)
 }
 
-func rewriteJSON(text string, value any) (string, error) {
-	encoded, err := EncodeJSON(value)
+func (k Keys) rewrite(text string, value any, was *node) (string, error) {
+	src, err := parse(text, k)
 	if err != nil {
 		return "", err
 	}
-	body := strings.TrimRight(text, " \r\n")
-	if !strings.Contains(body, "\n") {
-		return encoded + text[len(body):], nil
+	if src.root == nil && value == nil || src.root.holds(value) {
+		return text, nil
 	}
-	var indented bytes.Buffer
-	err = json.Indent(&indented, []byte(encoded), "", "  ")
-	return indented.String() + text[len(body):], err
-}
-
-func holds(text string, value any) bool {
-	decoded, err := Decode(text)
-	return err == nil && reflect.DeepEqual(decoded, value)
-}
-
-// splice rewrites only the top-level rows that changed, so that the others keep their bytes.
-func splice(text string, top *yaml.Node, old, value any) string {
-	width := 1
-	if top.Kind == yaml.MappingNode {
-		width = 2
-	}
-	if top.Style&yaml.FlowStyle != 0 || len(top.Content) == 0 {
-		return ""
-	}
-	lines := strings.SplitAfter(strings.TrimSuffix(text, "\n")+"\n", "\n")
-	newline := "\n"
-	if strings.HasSuffix(lines[0], "\r\n") {
-		newline = "\r\n"
+	src.chooseSyntax(was)
+	if was != nil && src.json && !was.source.json {
+		was = nil
 	}
 
-	// A row's bytes run from the end of the row before it, and so include the comments above it.
-	above, body := map[*yaml.Node]string{}, map[*yaml.Node]string{}
-	end := min(top.Content[0].Line-1, len(lines))
-	var result strings.Builder
-	result.WriteString(strings.Join(lines[:end], ""))
-	for i := 0; i < len(top.Content); i += width {
-		row, last := top.Content[i], len(lines)
-		if i+width < len(top.Content) {
-			last = top.Content[i+width].Line - 1
-		}
-		if row.Line-1 < end || last > len(lines) || last < row.Line {
-			return ""
-		}
-		for last > row.Line && isRemark(lines[last-1]) {
-			last--
-		}
-		above[row], body[row] = strings.Join(lines[end:row.Line-1], ""), strings.Join(lines[row.Line-1:last], "")
-		end = last
-	}
-
-	next := reconcile(top, old, value)
-	if next.Kind != top.Kind {
-		return ""
-	}
-	unwritten := 0
-	for row := range slices.Chunk(next.Content, width) {
-		was := slices.IndexFunc(top.Content, func(n *yaml.Node) bool { return n.Line == row[0].Line })
-		for ; unwritten <= was; unwritten += width {
-			result.WriteString(above[top.Content[unwritten]])
-		}
-		if was >= 0 && slices.Equal(row, top.Content[was:min(was+width, len(top.Content))]) {
-			result.WriteString(body[row[0]])
+	for _, cautious := range []bool{false, true} {
+		w := &writer{source: src, limit: len(src.text), attempt: &attempt{cautious: cautious, anchors: map[*node]any{}}}
+		edited := w.document(value, was)
+		if w.refusal != nil {
+			err = w.refusal
 			continue
 		}
-		first := *row[0]
-		first.HeadComment, first.FootComment = "", ""
-		encoded := encodeNode(&yaml.Node{Kind: top.Kind, Content: append([]*yaml.Node{&first}, row[1:]...)})
-		for line := range strings.Lines(encoded) {
-			result.WriteString(strings.Repeat(" ", top.Column-1) + strings.TrimSuffix(line, "\n") + newline)
+		if strings.HasPrefix(text, bom) {
+			edited = bom + edited
+		}
+		candidates := []string{edited}
+		if src.unterminated {
+			// The final newline stays away, unless a block scalar needs it.
+			candidates = []string{strings.TrimSuffix(edited, src.layout.newline), edited}
+		}
+		for _, candidate := range candidates {
+			decoded, decodeErr := k.Decode(candidate)
+			if decodeErr == nil && reflect.DeepEqual(decoded, value) {
+				return candidate, nil
+			}
+			err = w.explain(decodeErr)
 		}
 	}
-	for ; unwritten < len(top.Content); unwritten += width {
-		result.WriteString(above[top.Content[unwritten]])
-	}
-	return result.String() + strings.Join(lines[end:], "")
+	return "", err
 }
 
-func isRemark(line string) bool {
-	line = strings.TrimSpace(line)
-	return line == "" || line == "---" || line == "..." || line[0] == '#'
+// chooseSyntax decides for a bare [] or {}, which is JSON and YAML alike. JSON suits the readers of both, so YAML is
+// chosen only for the line that YAML encoders write for an empty list, or where the original was YAML.
+func (s *source) chooseSyntax(was *node) {
+	if !s.json || len(s.root.entries) > 0 {
+		return
+	}
+	s.json = s.unterminated || s.text != "[]"+s.layout.newline
+	if was != nil {
+		s.json = was.source.json
+	}
+	if !s.json {
+		s.root.place.flow = false
+		s.root.body = s.nextLine(s.root.headEnd)
+		s.root.end = s.root.body
+	}
 }
 
-// reconcile gives a node for value that shares every unchanged part with node, which holds old.
-func reconcile(node *yaml.Node, old, value any) *yaml.Node {
-	if reflect.DeepEqual(old, value) {
-		return node
+// explain finds why the edited text does not hold the wanted value.
+func (w *writer) explain(decodeErr error) error {
+	for _, n := range w.aliased {
+		if _, changed := w.anchors[n]; changed {
+			return atLine(n.Line, errShared)
+		}
 	}
-	next := *node
-	next.Content = nil
-	oldFields, _ := old.(map[string]any)
-	oldList, _ := old.([]any)
-	fields, _ := value.(map[string]any)
-	list, _ := value.([]any)
 	switch {
-	case node.Kind == yaml.MappingNode && len(oldFields) > 0 && len(fields) > 0:
-		for pair := range slices.Chunk(node.Content, 2) {
-			name := pair[0].Value
-			_, known := oldFields[name]
-			if child, kept := fields[name]; kept || !known {
-				next.Content = append(next.Content, pair[0], reconcile(pair[1], oldFields[name], child))
-			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			if _, known := oldFields[name]; !known {
-				next.Content = append(next.Content, newNode(name), newNode(fields[name]))
-			}
-		}
-	case node.Kind == yaml.SequenceNode && len(oldList) > 0 && len(list) > 0:
-		for i, entry := range list {
-			same := func(other any) bool { return reflect.DeepEqual(other, entry) }
-			switch was := slices.IndexFunc(oldList, same); {
-			case i < len(oldList) && same(oldList[i]):
-				next.Content = append(next.Content, node.Content[i])
-			case was >= 0:
-				next.Content = append(next.Content, node.Content[was])
-			case len(list) == len(oldList):
-				next.Content = append(next.Content, reconcile(node.Content[i], oldList[i], entry))
-			default:
-				next.Content = append(next.Content, revised(node, oldList, list, entry))
-			}
-		}
-	default:
-		next = *newNode(value)
-		next.HeadComment, next.LineComment, next.FootComment = node.HeadComment, node.LineComment, node.FootComment
+	case errors.Is(decodeErr, errNoAnchor):
+		return errAnchorGone
+	case errors.Is(decodeErr, errTooDeep):
+		return errTooDeep
+	case w.endsInBlockScalar():
+		return errUnterminated
 	}
-	return &next
+	return errEntangled
 }
 
-// revised gives a node for an entry that a list did not have before. If it is most like an old entry that the list has
-// lost, it is that one changed, and keeps its layout.
-func revised(node *yaml.Node, oldList, list []any, entry any) *yaml.Node {
-	fields, _ := entry.(map[string]any)
-	best, most := -1, 0
-	for i, old := range oldList {
-		oldFields, _ := old.(map[string]any)
-		shared := 0
-		for name, value := range oldFields {
-			if reflect.DeepEqual(value, fields[name]) {
-				shared++
-			}
-		}
-		if shared > most && !slices.ContainsFunc(list, func(kept any) bool { return reflect.DeepEqual(kept, old) }) {
-			best, most = i, shared
-		}
+// endsInBlockScalar reports whether a newline at the end of the text would become part of a value.
+func (s *source) endsInBlockScalar() bool {
+	last := s.root
+	for last != nil && last.isBlock() {
+		last = last.entries[len(last.entries)-1].node
 	}
-	if best < 0 {
-		return newNode(entry)
-	}
-	return reconcile(node.Content[best], oldList[best], entry)
+	return s.unterminated && last != nil && last.Style&blockStyles != 0 && last.end == len(s.text)
 }
 
-// newNode and encodeNode cannot fail on plain values, and Rewrite checks what they give.
-func newNode(value any) *yaml.Node {
-	var node yaml.Node
-	_ = node.Encode(value)
-	node.Line = 0
-	return &node
-}
-
-func encodeNode(node *yaml.Node) string {
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	encoder.CompactSeqIndent()
-	_ = encoder.Encode(node)
-	_ = encoder.Close()
-	return text.String()
-}
+func (n *node) holds(value any) bool { return n != nil && reflect.DeepEqual(n.value, value) }

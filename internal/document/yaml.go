@@ -9,7 +9,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-func decodeYAML(text string) ([]any, error) {
+var errNoAnchor = errors.New("not valid YAML or JSON: an alias refers to no anchor; quote a value that starts with *")
+
+func (k Keys) decodeYAML(text string) ([]any, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var size meter
 	var documents []any
@@ -24,7 +26,7 @@ func decodeYAML(text string) ([]any, error) {
 			return nil, err
 		}
 		for _, node := range root.Content {
-			value, err := plain(node)
+			value, err := k.plain(node)
 			if err != nil {
 				return nil, err
 			}
@@ -41,7 +43,7 @@ func explainYAML(text string, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
 	case strings.Contains(message, "unknown anchor"):
-		message = "an alias refers to no anchor; quote a value that starts with *"
+		return errNoAnchor
 	case strings.Contains(message, "exceeded max depth"):
 		return errTooDeep
 	case strings.HasPrefix(strings.TrimSpace(text), "```"):
@@ -55,14 +57,14 @@ func explainYAML(text string, err error) error {
 }
 
 // plain builds a value from the parser's nodes, which know their lines and how a scalar was written.
-func plain(node *yaml.Node) (any, error) {
+func (k Keys) plain(node *yaml.Node) (any, error) {
 	switch node.Kind {
 	case yaml.AliasNode:
-		return plain(node.Alias)
+		return k.plain(node.Alias)
 	case yaml.MappingNode:
-		return mapping(node)
+		return k.mapping(node)
 	case yaml.SequenceNode:
-		return sequence(node)
+		return k.sequence(node)
 	}
 	value, err := scalar(node)
 	if err != nil {
@@ -71,23 +73,23 @@ func plain(node *yaml.Node) (any, error) {
 	return value, nil
 }
 
-func sequence(node *yaml.Node) (any, error) {
+func (k Keys) sequence(node *yaml.Node) (any, error) {
 	items := make([]any, len(node.Content))
 	for i, child := range node.Content {
 		var err error
-		if items[i], err = plain(child); err != nil {
+		if items[i], err = k.plain(child); err != nil {
 			return nil, err
 		}
 	}
 	return items, nil
 }
 
-func mapping(node *yaml.Node) (any, error) {
+func (k Keys) mapping(node *yaml.Node) (any, error) {
 	result := make(map[string]any, len(node.Content)/2)
 	var merged []any
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		keyNode := node.Content[i]
-		value, err := plain(node.Content[i+1])
+		value, err := k.plain(node.Content[i+1])
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +101,7 @@ func mapping(node *yaml.Node) (any, error) {
 			merged = append(merged, sources...)
 			continue
 		}
-		key, err := keyOf(keyNode)
+		key, err := k.keyOf(keyNode)
 		if err != nil {
 			return nil, err
 		}
@@ -124,8 +126,11 @@ func mapping(node *yaml.Node) (any, error) {
 	return result, nil
 }
 
-func keyOf(node *yaml.Node) (string, error) {
-	key, err := plain(node)
+func (k Keys) keyOf(node *yaml.Node) (string, error) {
+	if k == WrittenKeys && node.Kind == yaml.ScalarNode {
+		return node.Value, nil
+	}
+	key, err := k.plain(node)
 	if err != nil {
 		return "", err
 	}

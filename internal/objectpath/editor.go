@@ -17,6 +17,14 @@ type Editor struct {
 	open    map[string]any
 	changed bool
 	err     error
+
+	originals []original
+}
+
+// original is the string that a path once had.
+type original struct {
+	path Path
+	text string
 }
 
 // NewEditor changes object in place.
@@ -25,8 +33,25 @@ func NewEditor(object map[string]any) *Editor { return &Editor{object: object} }
 // Object is the edited object, which is whole only after Close.
 func (e *Editor) Object() map[string]any { return e.object }
 
+// UseOriginal says that the changes to the document at path undo earlier ones, before which its string was text. What
+// they bring back then gets its spelling and its place from there.
+func (e *Editor) UseOriginal(path Path, text string) {
+	e.originals = append(e.originals, original{path, text})
+}
+
+func (e *Editor) withOriginals(path Path) Path {
+	for _, o := range e.originals {
+		if depth := len(o.path); depth < len(path) && o.path.Contains(path) {
+			path = slices.Clone(path)
+			path[depth].Original = o.text
+		}
+	}
+	return path
+}
+
 // at gives the map and the path in it at which the object's path is now.
 func (e *Editor) at(path Path) (map[string]any, Path) {
+	path = e.withOriginals(path)
 	depth := slices.IndexFunc(path, func(s Step) bool { return s.Kind == TextStep }) + 1
 	if depth == 0 || depth == len(path) {
 		e.flush()

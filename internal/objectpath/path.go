@@ -42,6 +42,8 @@ type Step struct {
 	Skip int
 	// Base64 says that a TextStep's string is encoded, as in a Secret.
 	Base64 bool
+	// Original is a TextStep's string as it once was, while an Editor undoes changes to it. It is never stored.
+	Original string
 }
 
 // Path leads from the top of an object to a value in it.

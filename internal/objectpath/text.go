@@ -33,7 +33,7 @@ func (s Step) readText(parent any) (text string, value any, err error) {
 	if value, known := parsed.Get(text); known {
 		return text, value, nil
 	}
-	if value, err = document.Decode(text); err != nil && !errors.Is(err, document.ErrEmpty) {
+	if value, err = document.WrittenKeys.Decode(text); err != nil && !errors.Is(err, document.ErrEmpty) {
 		return text, nil, err
 	}
 	parsed.Add(text, value)
@@ -53,8 +53,8 @@ func (p Path) setInText(depth int, parent, value any) (any, error) {
 	if reflect.DeepEqual(old, changed) {
 		return parent, nil
 	}
-	if text, err = document.Rewrite(text, changed); err != nil {
-		return nil, fmt.Errorf("rewriting the document in %s: %w", p[:depth].Outline(), err)
+	if text, err = p[:depth+1].rewrite(text, old, changed); err != nil {
+		return nil, fmt.Errorf("the document in %s cannot be edited in place: %w", p[:depth].Outline(), err)
 	}
 	if step.Base64 {
 		text = base64.StdEncoding.EncodeToString([]byte(text))
@@ -62,17 +62,26 @@ func (p Path) setInText(depth int, parent, value any) (any, error) {
 	return text, nil
 }
 
-// SameText reports whether now says nothing that original does not, in data or in a comment.
+// rewrite changes the text that the path goes into from holding old to holding value.
+func (p Path) rewrite(text string, old, value any) (string, error) {
+	step := p[len(p)-1]
+	if step.Original != "" {
+		// An original that cannot be read gives no spellings.
+		original, _, _ := step.readText(step.Original)
+		return document.Restore(text, value, original)
+	}
+	// Only its name tells that a file with nothing in it is meant to be JSON.
+	content := strings.TrimSpace(text)
+	if IsEmpty(old) && (content == "" || content == "[]") && strings.HasSuffix(p.Outline(), ".json") {
+		encoded, err := document.EncodeJSON(value)
+		return strings.Replace(text, content, encoded, 1), err
+	}
+	return document.Rewrite(text, value)
+}
+
+// SameText reports whether now differs from original in layout alone: not in a value, its spelling or a comment.
 func (s Step) SameText(now any, original string) bool {
-	text, value, err := s.readText(now)
-	originalText, originalValue, originalErr := s.readText(original)
-	if err != nil || originalErr != nil {
-		return false
-	}
-	for line := range strings.Lines(text) {
-		if _, comment, found := strings.Cut(line, "#"); found && !strings.Contains(originalText, strings.TrimSpace(comment)) {
-			return false
-		}
-	}
-	return reflect.DeepEqual(value, originalValue) || IsEmpty(value) && IsEmpty(originalValue)
+	text, _, err := s.readText(now)
+	originalText, _, originalErr := s.readText(original)
+	return err == nil && originalErr == nil && document.Equivalent(text, originalText)
 }

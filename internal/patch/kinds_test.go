@@ -101,7 +101,7 @@ func TestAPatchGoesIntoADocumentInAString(t *testing.T) {
 	spec.MergeLists = map[string][]string{"mapRoles": {"rolearn"}, "mapUsers": {"userarn"}}
 	before, state := g.snapshot(), create(t, spec)
 	text := func(key string) any { return sandbox.Field(g.get(), "data", key) }
-	if want := roles + "- groups:\n  - admins\n  rolearn: ours\n"; text("mapRoles") != want || text("settings") != `{"a":[1],"b":2}` || text("mapUsers") != "- userarn: u\n" {
+	if want := roles + "- groups:\n    - admins\n  rolearn: ours\n"; text("mapRoles") != want || text("settings") != `{"b": 2, "a": [1]}` || text("mapUsers") != "- userarn: u\n" {
 		t.Errorf("data = %q", sandbox.Field(g.get(), "data"))
 	}
 	revert(t, state)

@@ -101,7 +101,7 @@ func show(state *tfraw.Values, current map[string]any) {
 	// drift still names the paths.
 	was, _ := document.Decode(text)
 	wanted := tfvalue.ToGo(tfvalue.Overlay(tfvalue.FromGo(was), object.WithoutNulls(current)))
-	if edited, err := document.Rewrite(text, wanted); err == nil {
+	if edited, err := document.KubectlKeys.Show(text, wanted); err == nil {
 		state.Set("manifest", tfvalue.FromGo(edited))
 	}
 }

@@ -71,7 +71,8 @@ func content(values *tfraw.Values, name string) (any, error) {
 	if !isText {
 		return value, nil
 	}
-	value, err := document.Decode(text)
+	// A key such as on must name the same key in a document that the target holds.
+	value, err := document.WrittenKeys.Decode(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -81,7 +82,7 @@ func content(values *tfraw.Values, name string) (any, error) {
 func (form) Show(state *tfraw.Values, current any) {
 	// Text is edited as a document in a target is, so that the plan marks only the lines that differ.
 	if text := state.String("patch"); text != "" {
-		edited, err := document.Rewrite(text, current)
+		edited, err := document.WrittenKeys.Show(text, current)
 		if err != nil {
 			return
 		}
