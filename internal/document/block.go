@@ -75,6 +75,9 @@ func (s *source) commentsOf(e *entry) int {
 // passCommentsAbove copies the comments and blank lines that stood above an entry of the original, if they come next.
 // They stayed behind when it was removed.
 func (w *writer) passCommentsAbove(was *entry) {
+	if was.node.place.flow {
+		return
+	}
 	for line := range strings.Lines(was.node.source.text[was.above:was.line]) {
 		for at := w.cursor; at < w.limit; at = w.nextLine(at) {
 			next := strings.TrimSpace(w.text[at:w.nextLine(at)])

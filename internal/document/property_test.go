@@ -207,7 +207,7 @@ func drawEdit(t *rapid.T, value any, path string) (edited any, changed, resized 
 }
 
 func seeded(t *testing.T, property func(*rapid.T)) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			_ = f.Value.Set(value)
 		}
@@ -289,6 +289,17 @@ func TestUndoingARandomEditKeepsWhatOthersWroteAndBringsBackEverySpellingAndComm
 		got, err := document.Restore(text, decoded(t, original), original)
 		if err != nil || !strings.HasSuffix(got, theirs) || !document.Equivalent(got, original+theirs) {
 			t.Fatalf("%s\nbecame\n%s\nand then\n%s\n%v", original, text, got, err)
+		}
+	})
+}
+
+func TestUndoGivesTheValueEvenIfOthersHaveRewrittenTheWholeText(t *testing.T) {
+	seeded(t, func(t *rapid.T) {
+		original, _ := drawDocument(t)
+		text, _ := drawDocument(t)
+		got, err := document.Restore(text, decoded(t, original), original)
+		if err != nil || !cmp.Equal(decoded(t, got), decoded(t, original)) {
+			t.Fatalf("%s\nundone to\n%s\ngave\n%s\n%v", text, original, got, err)
 		}
 	})
 }

@@ -99,6 +99,7 @@ func TestAnEditThatWouldChangeMoreIsRefusedWithoutQuotingTheText(t *testing.T) {
 		{"a: &a {hunter2: 1}\nb: {<<: *a}\n", "{a: {hunter2: 1}, b: {}}", "line 2: a key that is to go comes from a << merge"},
 		{"a: &a {k: 1}\nb: {<<: *a, k: hunter2}\n", "{a: {k: 1}, b: {}}", "comes from a << merge"},
 		{"- |\n  hunter2", "[hunter2, 1]", "without a final newline"},
+		{"a: ! []\n", "a: [1]", "line 1: its YAML is written in a way that cannot be edited"},
 		{"\xff\xfea\x00:\x00 \x001\x00", "a: 2", "UTF-16"},
 	} {
 		got, err := document.Rewrite(test.text, decoded(t, test.value))

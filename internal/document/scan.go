@@ -232,6 +232,11 @@ func (s *scanner) flow(n *node) {
 		opening, closing = "{", "}"
 	}
 	bracketed := s.accept(opening)
+	// In a list, a map of one key needs no braces.
+	isPair := n.place.inList && n.Kind == yaml.MappingNode && len(n.Content) == 2
+	if !bracketed && !isPair {
+		s.fail()
+	}
 	for children := range n.children() {
 		e := &entry{above: s.at}
 		e.start = s.advance()

@@ -222,7 +222,9 @@ func (n *node) portable(at place) string {
 	}
 	text := n.source.text[n.content:n.headEnd]
 	breaksFlow := at.flow && n.Style&quotedStyles == 0 && strings.ContainsAny(text, ",?[]{}")
-	if breaksFlow || strings.Contains(text, "\n") {
+	// YAML lacks some of JSON's escapes.
+	hasJSONEscape := n.source.json && strings.Contains(text, `\`)
+	if breaksFlow || hasJSONEscape || strings.Contains(text, "\n") {
 		return ""
 	}
 	return text
