@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/internal/tfvalue"
@@ -30,7 +29,7 @@ func (Resource) Validate(_ context.Context, call *tfraw.Call) { tfobject.Validat
 func (Resource) Read(ctx context.Context, call *tfraw.Call) {
 	tfobject.Lookup(ctx, call, func(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
 		warnOfOmittedData(call, live)
-		visible, err := object.Conceal(ctx, client, live)
+		visible, err := redactOne(ctx, call, client, live)
 		call.State.Set("object", tfvalue.FromGo(visible))
 		return err
 	}, nil)

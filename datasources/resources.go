@@ -11,7 +11,6 @@ import (
 
 	"terraform-provider-farrier/internal/cluster"
 	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/internal/tfvalue"
@@ -55,7 +54,7 @@ func (Resources) Read(ctx context.Context, call *tfraw.Call) {
 		if err != nil {
 			return err
 		}
-		visible, err := object.ConcealAll(ctx, on.Client, listed)
+		visible, err := redact(ctx, call, on.Client, listed)
 		if err != nil {
 			return err
 		}

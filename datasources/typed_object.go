@@ -12,7 +12,6 @@ import (
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kinds"
 	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
 	"terraform-provider-farrier/internal/shape"
 	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/internal/tfshape"
@@ -63,11 +62,12 @@ func (o *typedObject) Read(ctx context.Context, call *tfraw.Call) {
 		} else if err != nil {
 			return err
 		}
-		conceal := object.Conceal
+		var visible map[string]any
 		if ref.IsSecret() {
-			conceal = concealSecret
+			visible, err = redactSecret(ctx, on.Client, live)
+		} else {
+			visible, err = redactOne(ctx, call, on.Client, live)
 		}
-		visible, err := conceal(ctx, on.Client, live)
 		if err != nil {
 			return err
 		}

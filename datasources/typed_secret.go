@@ -9,7 +9,7 @@ import (
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/sensitive"
 	"terraform-provider-farrier/internal/shape"
 	"terraform-provider-farrier/internal/tfraw"
 )
@@ -28,9 +28,9 @@ func secretContent(resource *shape.Field) *shape.Field {
 		}))
 }
 
-// concealSecret is object.Conceal, but keeps the data that is not write-only. The record must be readable, since nothing
-// on the Secret says whether it has one.
-func concealSecret(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) (map[string]any, error) {
+// redactSecret is redactOne, but keeps the data that is not write-only. The companion must be readable, since nothing
+// on a Secret that 0.2.0 wrote says whether it has one.
+func redactSecret(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) (map[string]any, error) {
 	ref := kube.RefOf(live)
 	if live.Object["type"] == claim.CompanionType {
 		return nil, failure.New(failure.Refused, "cluster %q: %s is Farrier's own record, which holds displaced secrets and stays out of the state", client.Name(), ref)
@@ -42,12 +42,9 @@ func concealSecret(ctx context.Context, client *kube.Client, live *unstructured.
 	} else if err != nil {
 		return nil, err
 	}
-	visible, err := object.ConcealOpened(client, ledger)
-	if err != nil {
-		return nil, err
-	}
-	visible["data"], _, _ = unstructured.NestedMap(live.Object, "data")
-	return visible, ledger.Conceal(visible)
+	visible := sensitive.ForState(ledger.Object(), ledger.WriteOnlyPaths())
+	visible["data"], _, _ = unstructured.NestedMap(ledger.WriteOnlyPaths().Redact(live.Object), "data")
+	return visible, nil
 }
 
 // splitSecret moves the keys that the configuration wants in base64 to where a ConfigMap has them.

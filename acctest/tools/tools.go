@@ -29,6 +29,7 @@ const (
 	ControllerManager Tool = "kube-controller-manager"
 	Kubeadm           Tool = "kubeadm"
 	Kubectl           Tool = "kubectl"
+	Helm              Tool = "helm"
 	GoReleaser        Tool = "goreleaser"
 	SSHD              Tool = "sshd"
 )

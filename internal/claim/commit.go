@@ -2,25 +2,24 @@ package claim
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // DryRun gives Object as the server would store it.
 func (e *Edit) DryRun(ctx context.Context) (map[string]any, error) {
-	changes := difference(e.before, e.Object)
-	if len(changes) == 0 {
+	change := e.changeTo(e.Object)
+	if change.IsEmpty() {
 		return e.Object, nil
 	}
-	reply, err := e.send(ctx, changes, kube.WriteOptions{Subresource: e.holder.Subresource, DryRun: true})
+	reply, err := e.send(ctx, change, kube.WriteOptions{Subresource: e.holder.Subresource, DryRun: true})
 	switch {
 	case err != nil:
 		return nil, err
@@ -67,13 +66,7 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 	}
 
 	// Ownership needs a request of its own: the fields that a request changes always go to its manager.
-	object := l.object
-	if old := e.was.find(e.holder.ID); e.ownershipMoves() && len(managers(object)) > 0 {
-		metadata, _ := object["metadata"].(map[string]any)
-		object, metadata = maps.Clone(object), maps.Clone(metadata)
-		object["metadata"], metadata["managedFields"] = metadata, old.handBack(l.object, e.returning(), e.leaving())
-	}
-	if err := e.save(ctx, object, annotation); err != nil {
+	if err := e.save(ctx, e.settleOwnership(l.object, next), annotation); err != nil {
 		return nil, err
 	}
 	if err := l.saveCompanion(ctx, companion); err != nil {
@@ -82,34 +75,20 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 	return l.live, nil
 }
 
-// returning are the restored claims that no new claim replaces.
-func (e *Edit) returning() []Held {
-	return slices.DeleteFunc(slices.Clone(e.restored), func(c Held) bool {
-		return slices.ContainsFunc(e.claims, func(next Claim) bool { return next.Op != Present && next.Path.Contains(c.Path) })
-	})
-}
-
-func (e *Edit) ownershipMoves() bool {
-	old := e.was.find(e.holder.ID)
-	if e.leaving() && old != nil && old.IsAdoption() && !e.keepsValues {
-		return true // Its entry in managedFields goes, even if another adopter keeps every value in place.
-	}
-	return slices.ContainsFunc(e.returning(), func(c Held) bool { return old.Applies || len(c.Original) > 0 || len(c.Owners) > 0 })
-}
-
 // change makes the write that the edit is for.
 func (e *Edit) change(ctx context.Context, annotation record, write Write) error {
 	l := e.ledger
-	if e.holder.Subresource == "" {
-		if err := e.save(ctx, e.Object, annotation); err != nil || write == nil {
-			return err
-		}
-	} else {
-		write = func(string) (*unstructured.Unstructured, error) {
-			return e.send(ctx, difference(l.object, e.Object), kube.WriteOptions{Subresource: e.holder.Subresource})
+	object := e.Object
+	if e.holder.Subresource != "" {
+		object = l.object
+		write = func(*unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return e.send(ctx, e.changeTo(e.Object), kube.WriteOptions{Subresource: e.holder.Subresource})
 		}
 	}
-	reply, err := write(l.live.GetResourceVersion())
+	if err := e.save(ctx, object, annotation, e.claimedFields()...); err != nil || write == nil {
+		return err
+	}
+	reply, err := write(l.live)
 	if err == nil && reply.GetKind() != l.live.GetKind() {
 		reply, err = l.store.Client.Get(ctx, kube.RefOf(l.live))
 	}
@@ -120,29 +99,63 @@ func (e *Edit) change(ctx context.Context, annotation record, write Write) error
 }
 
 // save makes the live object the given one with the given record, unless it is already.
-func (e *Edit) save(ctx context.Context, object map[string]any, annotation record) error {
+func (e *Edit) save(ctx context.Context, object map[string]any, annotation record, relies ...[]string) error {
 	l := e.ledger
-	changes := difference(l.live.Object, annotated(object, annotation.encode(string(l.live.GetUID()))))
-	if len(changes) == 0 {
+	change := kube.Change{From: l.live, To: annotation.writeTo(object, e.header(annotation))}
+	if change.IsEmpty() {
 		return nil
 	}
-	reply, err := e.send(ctx, changes, kube.WriteOptions{})
+	change.Relies = append(relies, fieldsOf(annotationPath))
+	reply, err := e.send(ctx, change, kube.WriteOptions{})
 	if err != nil {
 		return err
 	}
 	return l.see(reply)
 }
 
-// send guards a merge patch with the resourceVersion, so that the lists in it lose nobody's concurrent write.
-func (e *Edit) send(ctx context.Context, changes map[string]any, options kube.WriteOptions) (*unstructured.Unstructured, error) {
-	live := e.ledger.live
-	metadata, _ := changes["metadata"].(map[string]any)
-	if metadata == nil {
-		metadata = map[string]any{}
-		changes["metadata"] = metadata
+// header is that of the annotation once it holds r. An annotation that holds r already stays as it is.
+func (e *Edit) header(r record) header {
+	l := e.ledger
+	h := l.header
+	if h.UID == string(l.live.GetUID()) && r.encode(h) == l.live.GetAnnotations()[Annotation] {
+		return h
 	}
-	metadata["resourceVersion"] = live.GetResourceVersion()
+	h.UID, h.Object, h.Writer = string(l.live.GetUID()), kube.RefOf(l.live).String(), ""
+	if e.holder.Manager != kube.DefaultFieldManager {
+		h.Writer = e.holder.Manager
+	}
+	return h
+}
 
+// changeTo is the change that makes the values of object true, and leaves the record as it is.
+func (e *Edit) changeTo(object map[string]any) kube.Change {
+	from := withMetadata(e.before, "resourceVersion", e.ledger.live.GetResourceVersion())
+	to := withMetadata(object, "resourceVersion", e.ledger.live.GetResourceVersion())
+	return kube.Change{From: &unstructured.Unstructured{Object: from}, To: to, Relies: e.claimedFields()}
+}
+
+// claimedFields names each claim's value, or the list or string that it is in. The originals were taken from those.
+func (e *Edit) claimedFields() (fields [][]string) {
+	for _, c := range e.claims {
+		if c.Op != Present {
+			fields = append(fields, fieldsOf(c.Path))
+		}
+	}
+	return fields
+}
+
+// fieldsOf gives the names with which a path starts.
+func fieldsOf(path objectpath.Path) (names []string) {
+	for _, step := range path {
+		if step.Kind != objectpath.FieldStep {
+			break
+		}
+		names = append(names, step.Name)
+	}
+	return names
+}
+
+func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteOptions) (*unstructured.Unstructured, error) {
 	options.FieldManager = e.holder.Manager
 	for _, c := range e.claims {
 		if c.Secret {
@@ -151,16 +164,13 @@ func (e *Edit) send(ctx context.Context, changes map[string]any, options kube.Wr
 	}
 	for _, h := range e.was {
 		for _, c := range h.Claims {
-			if c.Hidden {
+			if c.inCompanion() {
 				value, _ := c.Path.Get(e.before)
 				options.Hide = kube.AppendStrings(kube.AppendStrings(options.Hide, value), c.Original)
 			}
 		}
 	}
-	if kube.RefOf(live).IsSecret() {
-		options.Hide = kube.AppendStrings(options.Hide, live.Object["data"])
-	}
-	return e.ledger.store.Client.Patch(ctx, kube.RefOf(live), types.MergePatchType, canonical(changes), options)
+	return e.ledger.store.Client.Change(ctx, change, options)
 }
 
 // retract takes back what was put on record for a write that the server refused. Otherwise the next attempt would
@@ -205,26 +215,4 @@ func (r record) bridge(old record, early bool) record {
 		r = r.with(&bridged)
 	}
 	return r.union(old)
-}
-
-// difference is the merge patch that turns from into to. It shares no map with either.
-func difference(from, to map[string]any) map[string]any {
-	changes := map[string]any{}
-	for name := range from {
-		if _, kept := to[name]; !kept {
-			changes[name] = nil
-		}
-	}
-	for name, value := range to {
-		was, existed := from[name]
-		wasFields, wasMap := was.(map[string]any)
-		if fields, isMap := value.(map[string]any); isMap {
-			if nested := difference(wasFields, fields); len(nested) > 0 || !wasMap {
-				changes[name] = nested
-			}
-		} else if !existed || !reflect.DeepEqual(was, value) {
-			changes[name] = value
-		}
-	}
-	return changes
 }

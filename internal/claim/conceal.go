@@ -2,67 +2,68 @@ package claim
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
-	"terraform-provider-farrier/internal/objectpath"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+
+	"terraform-provider-farrier/internal/objectpath"
+	"terraform-provider-farrier/internal/sensitive"
 )
 
-// Confidential reports whether path leads to the content of a Secret, of which kubectl keeps a copy in an annotation.
-func Confidential(object map[string]any, path objectpath.Path) bool {
-	return object["kind"] == "Secret" && object["apiVersion"] == "v1" && (path[0].Name == "data" || path[0].Name == "stringData" ||
-		path.Overlaps(objectpath.Fields("metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")))
-}
-
-// concealed gives the paths of the write-only claims, each cut short where it would itself give a value away.
-func concealed(claims []Held, object map[string]any) []objectpath.Path {
-	var paths []objectpath.Path
+// writeOnlyPaths gives where the claims have put write-only values.
+func writeOnlyPaths(claims []Held) (paths sensitive.Paths) {
 	for _, c := range claims {
-		if !c.Secret || c.Op == Absent || Confidential(object, c.Path) {
-			continue
-		}
-		path := c.Path
-		if i := slices.IndexFunc(path, func(s objectpath.Step) bool {
-			return s.Kind == objectpath.TextStep || s.InList() && (len(s.Key) != 1 || s.Key["name"] == nil)
-		}); i >= 0 {
-			path = path[:i]
-		}
-		if (c.Op == Equal || len(path) < len(c.Path)) && !slices.ContainsFunc(paths, path.Equal) {
-			paths = append(paths, path)
+		if location, found := c.writeOnlyPath(); found {
+			paths = paths.With(location)
 		}
 	}
 	return paths
 }
 
-// Conceal gives object without its record, and without the write-only values that the record's annotation points at.
-// It does not change object. A copy's record counts too, since the copy has the same values.
-func Conceal(object map[string]any) (map[string]any, error) {
-	text := (&unstructured.Unstructured{Object: object}).GetAnnotations()[Annotation]
-	if text == "" {
-		return object, nil
+func (c Held) writeOnlyPath() (objectpath.Path, bool) {
+	location := sensitive.Location(c.Path)
+	// An entry that is only to be present has no value, unless that is in what identifies it.
+	hasValue := c.Op == Equal || c.Op == Present && len(location) < len(c.Path)
+	return location, c.Secret && hasValue
+}
+
+// writeOnlyPaths also asks the claims, since 0.2.0 left Conceals out for a Secret and with record_in = "secret".
+func (h *Holding) writeOnlyPaths() sensitive.Paths {
+	return h.Conceals.With(writeOnlyPaths(h.Claims)...)
+}
+
+func (r record) writeOnlyPaths() (paths sensitive.Paths) {
+	for _, h := range r {
+		paths = paths.With(h.writeOnlyPaths()...)
 	}
-	r, err := decode(text, "")
+	return paths
+}
+
+// WriteOnlyPaths gives where the object has write-only values, as far as the ledger has been read.
+func (l *Ledger) WriteOnlyPaths() sensitive.Paths { return l.whole.writeOnlyPaths() }
+
+// Conceal gives object without its record, and without the write-only values that the object itself points at. It
+// does not change object. A copy's record counts too, since the copy has the same values.
+func Conceal(object map[string]any) (map[string]any, error) {
+	stored, err := readFrom(object)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the annotation %s: %w", Annotation, err)
 	}
-	object = runtime.DeepCopyJSON(annotated(object, ""))
-	for _, h := range r {
-		for _, path := range h.Conceals {
-			if err := path.Remove(object); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return object, nil
+	return stored.Holdings.writeOnlyPaths().Redact(annotated(object, "")), nil
+}
+
+// Located gives live, which is the ledger's object or a later state of it, with a record that has nothing but all the
+// WriteOnlyPaths, for Conceal. It must not be changed.
+func (l *Ledger) Located(live *unstructured.Unstructured) *unstructured.Unstructured {
+	locations := record{}.withResidue(l.WriteOnlyPaths(), false)
+	return &unstructured.Unstructured{Object: annotated(live.Object, locations.encode(header{}))}
 }
 
 // Hides reports whether the live value at path may be a secret, which must be neither shown nor stored.
 func (l *Ledger) Hides(path objectpath.Path) bool {
-	return Confidential(l.object, path) || slices.ContainsFunc(l.whole, func(h *Holding) bool {
-		return slices.ContainsFunc(h.Conceals, path.Overlaps) ||
-			slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Hidden && c.Path.Overlaps(path) })
+	return sensitive.Of(l.object, l.WriteOnlyPaths()).Overlaps(path) || slices.ContainsFunc(l.whole, func(h *Holding) bool {
+		return slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Hidden && c.Path.Overlaps(path) })
 	})
 }
 
@@ -71,22 +72,82 @@ func (l *Ledger) HidesAny() bool {
 	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return len(h.Conceals) > 0 || h.WriteOnly != "" })
 }
 
-// Conceal removes from object, which is a copy of the ledger's, the write-only values that the record points at.
-// With the companion, those include a Secret's and those of holders that leave no annotation.
-func (l *Ledger) Conceal(object map[string]any) error {
-	for _, h := range l.whole {
-		paths := slices.Concat(h.Conceals, concealed(h.Claims, l.object))
-		for _, c := range h.Claims {
-			if c.Secret && c.Op == Equal && Confidential(l.object, c.Path) {
-				// A value inside a document takes the whole key with it.
-				paths = append(paths, c.Path[:min(len(c.Path), 2)])
-			}
-		}
-		for _, path := range paths {
-			if err := path.Remove(object); err != nil {
-				return err
+// Announce gives the body of a new object the part of its record that says where its write-only values are, so that
+// no reader ever finds them without it.
+func Announce(body map[string]any, holder Holder, claims []Claim) map[string]any {
+	h := &Holding{ID: holder.ID, Manager: holder.Manager, NoUndo: holder.NoUndo, Applies: true, Split: true, Conceals: writeOnlyPaths(unsigned(claims))}
+	if len(h.Conceals) == 0 {
+		return body
+	}
+	return record{h}.writeTo(body, header{})
+}
+
+func unsigned(claims []Claim) []Held {
+	held := make([]Held, len(claims))
+	for i, c := range claims {
+		held[i] = Held{Path: c.Path, Op: c.Op, Secret: c.Secret}
+	}
+	return held
+}
+
+// A write-only value can outlive its claim, as with on_destroy = "keep". The residue is a holding of nobody's that
+// goes on saying where it is. There is one for the annotation and one for the note.
+const (
+	residueID      = "(kept)"
+	notedResidueID = "(kept in note)"
+)
+
+func (h *Holding) isResidue() bool { return h.ID == residueID || h.ID == notedResidueID }
+
+// KeptPaths gives where the object has write-only values that no resource manages any more.
+func (l *Ledger) KeptPaths() sensitive.Paths {
+	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Holding) bool { return !h.isResidue() }).writeOnlyPaths()
+}
+
+func (r record) withResidue(paths sensitive.Paths, noted bool) record {
+	residue := &Holding{ID: residueID, NoUndo: true, Conceals: paths, noted: noted}
+	if noted {
+		residue.ID = notedResidueID
+	}
+	if len(paths) == 0 {
+		return r.without(residue.ID)
+	}
+	return r.with(residue)
+}
+
+// withResidue makes next point at each write-only value that the edit leaves in result with no claim on it.
+func (e *Edit) withResidue(next record, result map[string]any) record {
+	next = next.without(residueID).without(notedResidueID)
+	claimed := next.writeOnlyPaths()
+	left := map[bool]sensitive.Paths{}
+	for _, h := range e.was {
+		// 0.2.0 kept no note, but such a holder has asked for no annotation either.
+		noted := h.noted || h.apart && len(h.Conceals) == 0
+		for _, path := range h.writeOnlyPaths() {
+			if !claimed.Has(path) && e.leavesSecret(h, path, next, result) {
+				left[noted] = left[noted].With(path)
 			}
 		}
 	}
-	return nil
+	return next.withResidue(left[false], false).withResidue(left[true], true)
+}
+
+// leavesSecret reports whether what h wrote at location may still be in result, or may come back.
+func (e *Edit) leavesSecret(h *Holding, location objectpath.Path, next record, result map[string]any) bool {
+	value, found := location.Get(result)
+	if plain, isSet := location.Get(e.holder.Plain); isSet && reflect.DeepEqual(plain, value) {
+		return false
+	}
+	secrets := slices.DeleteFunc(slices.Clone(h.Claims), func(c Held) bool { return !c.Secret || !location.Contains(c.Path) })
+	if len(secrets) == 0 {
+		// Nothing but the location is known.
+		return found || slices.ContainsFunc(next, func(other *Holding) bool {
+			return slices.ContainsFunc(other.Claims, func(c Held) bool { return c.Displaces && c.Path.Overlaps(location) })
+		})
+	}
+	return slices.ContainsFunc(secrets, func(c Held) bool {
+		value, found := c.Path.Get(result)
+		overwritten := slices.ContainsFunc(e.claims, func(ours Claim) bool { return ours.Op != Present && ours.Path.Contains(c.Path) })
+		return found && !overwritten && !c.isOriginal(value, found)
+	})
 }

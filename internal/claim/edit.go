@@ -40,8 +40,8 @@ type Edit struct {
 	keepsValues bool
 }
 
-// Write is a holder's own way to change an object, if its resourceVersion is still the given one.
-type Write func(resourceVersion string) (*unstructured.Unstructured, error)
+// Write is a holder's own way to change an object, which was last seen as live.
+type Write func(live *unstructured.Unstructured) (*unstructured.Unstructured, error)
 
 // Edit begins to replace the holder's claims with the given ones.
 func (l *Ledger) Edit(holder Holder, claims []Claim) (*Edit, error) {
@@ -51,7 +51,10 @@ func (l *Ledger) Edit(holder Holder, claims []Claim) (*Edit, error) {
 		holder.KeepSecrets = holder.KeepSecrets && holder.WriteOnly != nil
 	}
 	e := &Edit{ledger: l, holder: holder, claims: claims, before: l.object, was: l.whole}
-	old := l.Holding(holder.ID)
+	if !holder.NoUndo {
+		e.was = l.whole.withCurrentOriginals(l.object)
+	}
+	old := e.was.find(holder.ID)
 	if old == nil {
 		e.Object = runtime.DeepCopyJSON(l.object)
 		return e, nil
@@ -66,7 +69,7 @@ func (l *Ledger) Edit(holder Holder, claims []Claim) (*Edit, error) {
 			undo.going = append(undo.going, c)
 		}
 	}
-	for _, other := range l.whole.without(holder.ID) {
+	for _, other := range e.was.without(holder.ID) {
 		if !other.NoUndo {
 			undo.staying = append(undo.staying, other.Claims...)
 		}
@@ -74,12 +77,6 @@ func (l *Ledger) Edit(holder Holder, claims []Claim) (*Edit, error) {
 	var err error
 	if e.Object, e.restored, err = undo.run(l.object); err != nil {
 		return nil, l.failed(err)
-	}
-	for i, c := range e.restored {
-		// Whoever has written an atomic list since we did is its owner now.
-		if owners := l.whole.foreignOwners(l.object, c.Path); len(owners) > 0 {
-			e.restored[i].Owners = owners
-		}
 	}
 	return e, nil
 }
@@ -100,10 +97,10 @@ func (e *Edit) leaving() bool {
 
 // record is what must be on record once the object is as in result.
 func (e *Edit) record(result map[string]any) (record, error) {
-	if e.leaving() {
-		return e.was.without(e.holder.ID), nil
-	}
 	result = annotated(result, "")
+	if e.leaving() {
+		return e.withResidue(e.was.without(e.holder.ID), result), nil
+	}
 	next, err := e.was.hold(e.holder, e.claims, e.before, result)
 	if err != nil {
 		return nil, e.ledger.failed(err)
@@ -115,7 +112,7 @@ func (e *Edit) record(result map[string]any) (record, error) {
 	if len(canonical(own)) > largestAnnotated || len(canonical(all))+len(canonical(others)) > annotationsLimit {
 		ours.apart = true
 	}
-	return next, nil
+	return e.withResidue(next, result), nil
 }
 
 // Around records the holder's claims around a write of its own, such as a server-side apply. expected is the object as

@@ -1,28 +1,14 @@
 package claim
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"terraform-provider-farrier/internal/objectpath"
+	"terraform-provider-farrier/internal/sensitive"
 
 	"k8s.io/apimachinery/pkg/runtime"
 )
-
-// ConflictError says that other holders want something else of some paths.
-type ConflictError struct {
-	// Paths are safe to show.
-	Paths []string
-	// Holders gives the same paths by the id of who holds them.
-	Holders map[string][]objectpath.Path
-}
-
-func (e *ConflictError) Error() string {
-	return fmt.Sprintf("another Farrier resource wants something else of %s; make the two agree, take it out of one, "+
-		"or set force_conflicts to take it over", strings.Join(e.Paths, ", "))
-}
 
 // hold gives the record as it must be once the holder's claims have turned the object before into after.
 func (r record) hold(holder Holder, claims []Claim, before, after map[string]any) (record, error) {
@@ -30,6 +16,15 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 	next := &Holding{
 		ID: holder.ID, Intent: holder.Intent, Manager: holder.Manager, Subresource: holder.Subresource,
 		NoUndo: holder.NoUndo, Applies: holder.applies, Pins: holder.Pins, apart: holder.InSecret || holder.Subresource != "",
+		noted: holder.InSecret,
+	}
+	// A holder that may be long gone yields first, so that what is there now becomes the original.
+	r = r.yieldTo(holder, claims, before, after, func(other *Holding) bool { return other.Origin != "" })
+	if err := r.conflict(holder, claims, before, after); err != nil {
+		return nil, err
+	}
+	if holder.NoUndo {
+		after = r.unpatched(after)
 	}
 	if next.Salt = holder.salt; old != nil && old.Salt != "" {
 		next.Salt = old.Salt
@@ -45,6 +40,7 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 	if err != nil {
 		return nil, err
 	}
+	secret := sensitive.Of(before, r.writeOnlyPaths().With(writeOnlyPaths(unsigned(claims))...))
 	// unadded is for telling what the holder brings from what others have put in the same container.
 	unadded := before
 	if len(holder.Added) > 0 {
@@ -54,10 +50,13 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 		if c.Secret && holder.KeepSecrets {
 			continue
 		}
-		held := Held{Path: c.Path, Op: c.Op, Secret: c.Secret, Hidden: c.Secret || Confidential(before, c.Path)}
+		held := Held{Path: c.Path, Op: c.Op, Secret: c.Secret, Hidden: c.Secret || sensitive.IsSecretContent(before, c.Path)}
+		held.Displaces = !held.Hidden && c.Op != Present && secret.Overlaps(c.Path)
 		held.Written = next.sign(held, after)
+		held.CoOwned = !holder.applies && next.holds(held, before) && held.isDeclaredBy(declarersAmong(r.foreignOwners(before, c.Path), before), before)
 		if was := old.claim(c.Path); was != nil && was.Op != Present {
 			held.Original, held.Owners = was.Original, was.Owners
+			held.Displaces = held.Displaces || !held.Hidden && was.inCompanion() && len(was.Original) > 0
 		} else if value, found := c.Path.Get(pristine); found && !holder.NoUndo {
 			if c.Op == Present {
 				value = nil
@@ -75,18 +74,12 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 	if next.WriteOnly == "" && !slices.ContainsFunc(next.Claims, func(c Held) bool { return c.Hidden }) {
 		next.Salt = ""
 	}
-	if !holder.InSecret {
-		next.Conceals = concealed(next.Claims, before)
-	}
+	next.Conceals = writeOnlyPaths(next.Claims)
 	if !holder.NoUndo {
 		next.Containers = r.containers(next, pristine, unadded, after)
 	}
 
-	others, err := r.without(holder.ID).yieldTo(next, holder.Force, before, after)
-	if err != nil {
-		return nil, err
-	}
-	return others.with(next), nil
+	return r.yieldTo(holder, claims, before, after, func(*Holding) bool { return holder.Force }).with(next), nil
 }
 
 func without(object map[string]any, paths []objectpath.Path) map[string]any {
@@ -96,42 +89,6 @@ func without(object map[string]any, paths []objectpath.Path) map[string]any {
 		_ = path.Remove(object)
 	}
 	return object
-}
-
-// yieldTo finds the claims that the newcomer's write would break, and with force drops them.
-func (r record) yieldTo(newcomer *Holding, force bool, before, after map[string]any) (record, error) {
-	var paths []string
-	holders := map[string][]objectpath.Path{}
-	for _, other := range r {
-		kept := *other
-		kept.Claims = slices.DeleteFunc(slices.Clone(other.Claims), func(theirs Held) bool {
-			if other.holds(theirs, after) {
-				return false
-			}
-			contested := slices.ContainsFunc(newcomer.Claims, func(ours Held) bool {
-				return ours.Op != Present && ours.Path.Contains(theirs.Path)
-			})
-			if !contested && !other.holds(theirs, before) {
-				return false
-			}
-			paths, holders[other.ID] = append(paths, theirs.String()), append(holders[other.ID], theirs.Path)
-			return true
-		})
-		if len(kept.Claims) < len(other.Claims) {
-			kept.Intent = ""
-			kept.Containers = slices.DeleteFunc(slices.Clone(kept.Containers), func(c container) bool {
-				return !slices.ContainsFunc(kept.Claims, func(held Held) bool { return c.Path.Contains(held.Path) })
-			})
-			if r = r.with(&kept); len(kept.Claims) == 0 {
-				r = r.without(kept.ID)
-			}
-		}
-	}
-	if len(paths) > 0 && !force {
-		slices.Sort(paths)
-		return nil, &ConflictError{Paths: slices.Compact(paths), Holders: holders}
-	}
-	return r, nil
 }
 
 // containers notes what undo must know of everything that the holding's claims lead through.

@@ -24,7 +24,7 @@ func (l *Ledger) leave(ctx context.Context, id string, undo bool) error {
 			return err
 		}
 	}
-	e, err := l.Edit(Holder{ID: id, Manager: h.Manager, Subresource: h.Subresource}, nil)
+	e, err := l.Edit(Holder{ID: id, Manager: h.Manager, Subresource: h.Subresource, NoUndo: h.NoUndo}, nil)
 	if err != nil {
 		return err
 	}

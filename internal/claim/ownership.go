@@ -23,6 +23,11 @@ type owner struct {
 	Fields      fieldSet `json:"fields"`
 }
 
+const (
+	applyOperation  = "Apply"
+	updateOperation = "Update"
+)
+
 var managedFields = objectpath.Fields("metadata", "managedFields")
 
 func managers(object map[string]any) []any {
@@ -41,11 +46,11 @@ func ownerOf(entry any) owner {
 // same follows the API server, which keeps one entry for an applier but one for each version of an updater.
 func (o owner) same(other owner) bool {
 	return o.Manager == other.Manager && o.Operation == other.Operation && o.Subresource == other.Subresource &&
-		(o.Operation == "Apply" || o.APIVersion == other.APIVersion)
+		(o.Operation == applyOperation || o.APIVersion == other.APIVersion)
 }
 
 func (h *Holding) writesAs(o owner) bool {
-	return o.Manager == h.Manager && (o.Operation == "Update" || h.Applies)
+	return o.Manager == h.Manager && (o.Operation == updateOperation || h.Applies)
 }
 
 // foreignOwners are the managers of path, other than those of the holders.
@@ -66,7 +71,7 @@ func (r record) foreignOwners(object map[string]any, path objectpath.Path) []own
 // AppliedOnlyBy reports whether path is owned by a server-side apply of the manager, and by nobody else.
 func (l *Ledger) AppliedOnlyBy(manager string, path objectpath.Path) bool {
 	owners := l.whole.foreignOwners(l.object, path)
-	return len(owners) == 1 && owners[0].Manager == manager && owners[0].Operation == "Apply"
+	return len(owners) == 1 && owners[0].Manager == manager && owners[0].Operation == applyOperation
 }
 
 // originalOwners adds those that other claims have displaced from path, as one on the same atomic list does.
@@ -168,49 +173,6 @@ func unite(a, b fieldSet) fieldSet {
 	return united
 }
 
-// handBack gives object's managedFields with the paths of the restored claims returned to their owners. Restoring a
-// value does not do that: whoever wrote it last owns it, and the owner's next apply would meet a conflict.
-func (h *Holding) handBack(object map[string]any, restored []Held, leaving bool) []any {
-	var entries []any
-	for _, entry := range managers(object) {
-		fields, _ := entry.(map[string]any)
-		if o := ownerOf(entry); h.writesAs(o) {
-			for _, c := range restored {
-				if o.Fields != nil && c.Op != Present {
-					_, o.Fields = cut(o.Fields, object, c.Path)
-				}
-			}
-			if o.Fields == nil || leaving && o.Operation == "Apply" {
-				continue
-			}
-			fields = maps.Clone(fields)
-			fields["fieldsV1"] = o.Fields
-		}
-		entries = append(entries, fields)
-	}
-
-	for _, c := range restored {
-		for _, o := range c.Owners {
-			i := slices.IndexFunc(entries, func(entry any) bool { return o.same(ownerOf(entry)) })
-			if i < 0 {
-				i, entries = len(entries), append(entries, map[string]any{
-					"manager": o.Manager, "operation": o.Operation, "apiVersion": o.APIVersion,
-					"subresource": o.Subresource, "fieldsType": "FieldsV1",
-				})
-			}
-			fields, _ := entries[i].(map[string]any)
-			fields = maps.Clone(fields)
-			fields["fieldsV1"] = unite(ownerOf(fields).Fields, o.Fields)
-			entries[i] = fields
-		}
-	}
-	if len(entries) == 0 {
-		// The server takes an empty list for "no change", and this for "none".
-		return []any{map[string]any{}}
-	}
-	return entries
-}
-
 // Owned compiles what a manager has applied to object into claims on the values that object has.
 func Owned(object map[string]any, manager string) []Claim {
 	var claims []Claim
@@ -234,7 +196,7 @@ func Owned(object map[string]any, manager string) []Claim {
 		}
 	}
 	for _, entry := range managers(object) {
-		if o := ownerOf(entry); o.Manager == manager && o.Operation == "Apply" && o.Subresource == "" {
+		if o := ownerOf(entry); o.Manager == manager && o.Operation == applyOperation && o.Subresource == "" {
 			walk(nil, o.Fields)
 		}
 	}

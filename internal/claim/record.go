@@ -1,23 +1,13 @@
 package claim
 
 import (
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
-	kjson "k8s.io/apimachinery/pkg/util/json"
-
 	"terraform-provider-farrier/internal/objectpath"
-	"terraform-provider-farrier/internal/versioned"
+	"terraform-provider-farrier/internal/sensitive"
 )
-
-// Annotation holds the plain part of an object's record.
-const Annotation = "farrier.io/record"
-
-// formatVersion goes up whenever an older Farrier would misread a record.
-const formatVersion = 1
 
 // Holding is one holder's part of the record. It is complete in itself: where holders share a path, each has a copy
 // of its one original, so that any of them can be the last to leave.
@@ -34,7 +24,9 @@ type Holding struct {
 	Annotated bool `json:"annotated,omitempty"`
 
 	// Conceals tells readers who cannot see the companion where the object holds write-only values.
-	Conceals []objectpath.Path `json:"conceals,omitempty"`
+	Conceals sensitive.Paths `json:"conceals,omitempty"`
+	// Origin is set until the holder writes again, if someone else has put the holding on the object.
+	Origin Origin `json:"origin,omitempty"`
 
 	// These four are only ever in the companion. Revision is new with each write of write-only values, and says
 	// nothing of them.
@@ -49,6 +41,8 @@ type Holding struct {
 
 	// apart says that all of it is in the companion.
 	apart bool
+	// noted says that what would be in the annotation is in the note.
+	noted bool
 }
 
 // Held is a claim as the record has it.
@@ -59,6 +53,10 @@ type Held struct {
 	// Hidden claims are the write-only ones and those on a Secret's data. Their digests are salted.
 	Hidden bool `json:"hidden,omitempty"`
 
+	// Displaces says that the original may be a secret, so that the claim too is kept in the companion.
+	Displaces bool `json:"displacesSecret,omitempty"`
+	// CoOwned says that the value was there already, so that it is no news when another manager owns it.
+	CoOwned bool `json:"coOwned,omitempty"`
 	// Written is a digest of the value as the server spelt it, or empty for no value.
 	Written string `json:"written,omitempty"`
 	// Previous is what Written was, for as long as the write that changes it may not have happened.
@@ -84,6 +82,8 @@ type container struct {
 
 // String names the claim's path without giving away a secret.
 func (c Held) String() string { return c.Path.Format(c.Hidden) }
+
+func (c Held) inCompanion() bool { return c.Hidden || c.Displaces }
 
 // sign is how the holding recognises the value that object has at the claim's path.
 func (h *Holding) sign(c Held, object map[string]any) string {
@@ -186,7 +186,7 @@ func join(annotation, companion record) record {
 	whole := annotation.union(companion)
 	for _, hidden := range companion {
 		h := *whole.find(hidden.ID)
-		h.Split, h.apart = false, slices.ContainsFunc(hidden.Claims, func(c Held) bool { return !c.Hidden })
+		h.Split, h.apart = false, slices.ContainsFunc(hidden.Claims, func(c Held) bool { return !c.inCompanion() })
 		h.Annotated = hidden.Annotated && annotation.find(hidden.ID) == nil
 		h.Revision, h.Salt, h.WriteOnly, h.Version = hidden.Revision, hidden.Salt, hidden.WriteOnly, hidden.Version
 		if h.Pins == nil {
@@ -204,7 +204,7 @@ func (r record) split() (annotation, companion record) {
 		plain.Revision, plain.Salt, plain.WriteOnly, plain.Version, hidden.Conceals = "", "", "", "", nil
 		plain.Claims, plain.Containers, hidden.Claims, hidden.Containers = nil, nil, nil, nil
 		for _, c := range h.Claims {
-			if c.Hidden || h.apart {
+			if c.inCompanion() || h.apart {
 				hidden.Claims = append(hidden.Claims, c)
 			} else {
 				plain.Claims = append(plain.Claims, c)
@@ -217,7 +217,7 @@ func (r record) split() (annotation, companion record) {
 				hidden.Containers = append(hidden.Containers, c)
 			}
 		}
-		inCompanion := h.apart || h.Salt != ""
+		inCompanion := h.apart || h.Salt != "" || len(hidden.Claims) > 0
 		if inCompanion {
 			companion = append(companion, &hidden)
 			plain.Split, plain.Pins = true, nil
@@ -228,46 +228,4 @@ func (r record) split() (annotation, companion record) {
 		}
 	}
 	return annotation, companion
-}
-
-type storedRecord struct {
-	Version  int    `json:"version"`
-	UID      string `json:"uid"`
-	Holdings record `json:"holders"`
-}
-
-// encode gives the empty string for an empty record.
-func (r record) encode(uid string) string {
-	if len(r) == 0 {
-		return ""
-	}
-	return string(canonical(storedRecord{Version: formatVersion, UID: uid, Holdings: r}))
-}
-
-var errDamaged = errors.New("it is damaged; delete it and apply again, at the price of the original values that it held")
-
-// decode ignores the record of another object than uid, which copying an object brings along. An empty uid takes any.
-func decode(text, uid string) (record, error) {
-	if text == "" {
-		return nil, nil
-	}
-	var stored storedRecord
-	err := kjson.Unmarshal([]byte(text), &stored)
-	switch newer := versioned.Check(stored.Version, formatVersion); {
-	case uid != "" && stored.UID != "" && stored.UID != uid:
-		return nil, nil
-	case newer != nil:
-		return nil, fmt.Errorf("it %w", newer)
-	case err != nil || stored.Version < 1 || slices.ContainsFunc(stored.Holdings, damaged):
-		return nil, errDamaged
-	}
-	return stored.Holdings, nil
-}
-
-func damaged(h *Holding) bool {
-	rootless := func(p objectpath.Path) bool { return len(p) == 0 || p[0].Kind != objectpath.FieldStep }
-	return h == nil ||
-		slices.ContainsFunc(h.Claims, func(c Held) bool { return rootless(c.Path) }) ||
-		slices.ContainsFunc(h.Conceals, rootless) ||
-		slices.ContainsFunc(h.Containers, func(c container) bool { return rootless(c.Path) })
 }

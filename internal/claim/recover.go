@@ -28,17 +28,17 @@ func (l *Ledger) Resume(id, intent string) {
 
 // IsHeldBy reports whether the annotation of live has the holder on record, even if it came with a restored copy.
 func IsHeldBy(live *unstructured.Unstructured, id string) bool {
-	r, _ := decode(live.GetAnnotations()[Annotation], "") // One that cannot be read proves nothing.
-	return r.find(id) != nil
+	stored, _ := readFrom(live.Object) // One that cannot be read proves nothing.
+	return stored.isOf(live) && stored.Holdings.find(id) != nil
 }
 
 // Copy gives the holder's part of the annotation, or the empty string. It holds nothing secret.
 func (l *Ledger) Copy(id string) string {
 	h := l.annotation.find(id)
-	if h == nil || slices.ContainsFunc(h.Claims, func(c Held) bool { return l.Hides(c.Path) }) {
+	if h == nil || h.noted || slices.ContainsFunc(h.Claims, func(c Held) bool { return l.Hides(c.Path) }) {
 		return ""
 	}
-	return record{h}.encode(string(l.live.GetUID()))
+	return record{h}.encode(header{UID: string(l.live.GetUID())})
 }
 
 // Recall puts a Copy back, as the next write will record, if somebody has stripped the annotation. Whoever did so may
@@ -49,15 +49,20 @@ func (l *Ledger) Recall(id, copied string) {
 		return
 	}
 	// A copy that cannot be read is as good as none.
-	r, _ := decode(copied, string(l.live.GetUID()))
-	h := r.find(id)
+	stored, _ := decode(copied)
+	h := stored.Holdings.find(id)
+	if h == nil || stored.UID != string(l.live.GetUID()) {
+		return
+	}
 	// Where others are on record and the rest of ours is gone too, nothing was stripped: one of them took our place.
-	if h == nil || h.Split && l.companion.find(id) == nil && len(l.annotation) > 0 {
+	othersOnRecord := slices.ContainsFunc(l.annotation, func(other *Holding) bool { return !other.isResidue() })
+	if h.Split && l.companion.find(id) == nil && othersOnRecord {
 		return
 	}
 	h.Claims = slices.DeleteFunc(h.Claims, func(c Held) bool { return !h.holds(c, l.object) })
-	h.Containers = slices.DeleteFunc(h.Containers, func(c container) bool {
-		return !slices.ContainsFunc(h.Claims, func(held Held) bool { return c.Path.Contains(held.Path) })
-	})
+	h.dropUnusedContainers()
+	if l.companion.find(id) == nil {
+		h.Conceals = nil // An undo that was cut short has removed the write-only values already.
+	}
 	l.whole = join(l.annotation.with(h), l.companion)
 }

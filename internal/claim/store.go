@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -44,6 +43,11 @@ type Ledger struct {
 	secret   *unstructured.Unstructured
 	searched bool
 
+	// restoredFrom is the uid that a restored object had, and former the companion that was restored along with it.
+	restoredFrom string
+	former       *unstructured.Unstructured
+
+	header                       header
 	annotation, companion, whole record
 }
 
@@ -78,37 +82,26 @@ func (l *Ledger) load(ctx context.Context, live *unstructured.Unstructured, scop
 	return l, l.Widen(ctx, scope)
 }
 
-var annotations = objectpath.Fields("metadata", "annotations")
-
 // see takes in a state of the object.
-func (l *Ledger) see(live *unstructured.Unstructured) (err error) {
-	value, _ := annotations.Field(Annotation).Get(live.Object)
-	text, _ := value.(string)
-	l.live, l.object = live, annotated(live.Object, "")
-	if l.annotation, err = decode(text, string(live.GetUID())); err != nil {
+func (l *Ledger) see(live *unstructured.Unstructured) error {
+	stored, err := readFrom(live.Object)
+	if err != nil {
 		return fmt.Errorf("cluster %q: cannot use the annotation %s of %s: %w", l.store.Client.Name(), Annotation, kube.RefOf(live), err)
+	}
+	l.live, l.object = live, annotated(live.Object, "")
+	l.header, l.annotation = stored.header, stored.Holdings
+	switch {
+	case len(stored.Holdings) == 0:
+	case !stored.isOf(live):
+		l.annotation = record{}.withResidue(stored.Holdings.writeOnlyPaths(), false)
+	case stored.UID != "" && stored.UID != string(live.GetUID()):
+		l.annotation, l.restoredFrom = l.annotation.from(Restored), stored.UID
+	case stored.isRolledBack(live.Object):
+		l.annotation = l.annotation.from(RolledBack)
+		l.header.Rollbacks++
 	}
 	l.whole = join(l.annotation, l.companion)
 	return nil
-}
-
-// annotated gives object with the given record, or with none. It copies no more than it changes.
-func annotated(object map[string]any, record string) map[string]any {
-	metadata, _ := object["metadata"].(map[string]any)
-	existing, _ := metadata["annotations"].(map[string]any)
-	if _, found := existing[Annotation]; metadata == nil || !found && record == "" {
-		return object
-	}
-	changed := map[string]any{}
-	maps.Copy(changed, existing)
-	if changed[Annotation] = record; record == "" {
-		delete(changed, Annotation)
-	}
-	object, metadata = maps.Clone(object), maps.Clone(metadata)
-	if object["metadata"], metadata["annotations"] = metadata, changed; len(changed) == 0 {
-		delete(metadata, "annotations")
-	}
-	return object
 }
 
 // Live is the object as it was last read or written. It must not be changed.
@@ -121,7 +114,9 @@ func (l *Ledger) Object() map[string]any { return l.object }
 func (l *Ledger) Holding(id string) *Holding { return l.whole.find(id) }
 
 // Holdings gives every holder's part of the record. They must not be changed.
-func (l *Ledger) Holdings() []*Holding { return l.whole }
+func (l *Ledger) Holdings() []*Holding {
+	return slices.DeleteFunc(slices.Clone(l.whole), (*Holding).isResidue)
+}
 
 // Complete reports whether the holder is on record, and no part of its holding is unread or lost.
 func (l *Ledger) Complete(id string) bool {
@@ -133,8 +128,9 @@ func (l *Ledger) Complete(id string) bool {
 func (l *Ledger) Drifted(id string) []Held {
 	var drifted []Held
 	if h := l.Holding(id); h != nil {
+		object := l.seenBy(h)
 		for _, c := range h.Claims {
-			if !h.holds(c, l.object) {
+			if !h.holds(c, object) {
 				drifted = append(drifted, c)
 			}
 		}
@@ -159,9 +155,10 @@ func (l *Ledger) Stale(holder Holder) bool {
 	if written := h != nil && h.WriteOnly != ""; !written || holder.WriteOnly == nil {
 		return written != (holder.WriteOnly != nil)
 	}
+	object := l.seenBy(h)
 	return holder.Version != h.Version ||
 		holder.Version == "" && !h.Wrote(holder.WriteOnly) ||
-		slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Secret && (len(c.Previous) > 0 || !h.holds(c, l.object)) })
+		slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Secret && (len(c.Previous) > 0 || !h.holds(c, object)) })
 }
 
 // Carry copies the live values of the holder's write-only claims into desired, since a server-side apply that left
@@ -172,8 +169,9 @@ func (l *Ledger) Carry(id string, desired map[string]any) error {
 		return nil
 	}
 	var carried []Claim
+	object := l.seenBy(h)
 	for _, c := range h.Claims {
-		if value, found := c.Path.Get(l.object); c.Secret && found {
+		if value, found := c.Path.Get(object); c.Secret && found {
 			carried = append(carried, Claim{Path: c.Path, Op: c.Op, Value: value})
 		}
 	}

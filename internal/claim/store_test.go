@@ -3,6 +3,7 @@ package claim_test
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -35,9 +36,8 @@ func open(t *testing.T, client *kube.Client, ref kube.Ref) *claim.Ledger {
 }
 
 func serverSideApply(t *testing.T, client *kube.Client, body map[string]any, dryRun bool) claim.Write {
-	return func(resourceVersion string) (*unstructured.Unstructured, error) {
+	return func(*unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		object := (&unstructured.Unstructured{Object: body}).DeepCopy()
-		object.SetResourceVersion(resourceVersion)
 		return client.Apply(t.Context(), object, kube.WriteOptions{Force: true, DryRun: dryRun})
 	}
 }
@@ -50,7 +50,7 @@ func TestRevertingAnAdoptionGivesBackValuesAndOwnership(t *testing.T) {
 	ours := parse(head + `{replicas: 5, template: {spec: {containers: [
   {name: app, image: two, args: [z], env: [{name: A, value: b}]}, {name: side, image: car}]}}}}`)
 
-	expected := must(serverSideApply(t, client, ours, true)("")).Object
+	expected := must(serverSideApply(t, client, ours, true)(nil)).Object
 	ref, holder := kube.RefOf(original), claim.Holder{ID: "manifest"}
 	live := must(open(t, client, ref).Around(t.Context(), holder, claim.Owned(expected, "farrier"), expected, serverSideApply(t, client, ours, false)))
 	if replicas := sandbox.Field(live, "spec", "replicas"); replicas != int64(5) {
@@ -74,7 +74,7 @@ func TestWriteOnlyValuesAreStaleExactlyWhenTheyMustBeWritten(t *testing.T) {
 	client, namespace := must(kube.New("lab", cluster.Config())), cluster.Namespace(t)
 	body := parse(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: ` + namespace + `}, data: {password: hunter2, plain: text}}`)
 	secret := parse(`{data: {password: hunter2}}`)
-	ref := kube.RefOf(must(serverSideApply(t, client, body, false)("")))
+	ref := kube.RefOf(must(serverSideApply(t, client, body, false)(nil)))
 	holder := claim.Holder{ID: "manifest", NoUndo: true, WriteOnly: secret, Version: "1"}
 	if !open(t, client, ref).Stale(holder) {
 		t.Error("values that are not on record are not stale")
@@ -117,8 +117,11 @@ func TestWriteOnlyValuesAreStaleExactlyWhenTheyMustBeWritten(t *testing.T) {
 	if err := ledger.Forget(t.Context(), "manifest"); err != nil {
 		t.Fatal(err)
 	}
-	if left := cluster.List(t, "v1", "Secret", namespace); len(left) > 0 || len(ledger.Live().GetAnnotations()) > 0 {
+	if left := cluster.List(t, "v1", "Secret", namespace); len(left) > 0 || len(ledger.Holdings()) > 0 {
 		t.Errorf("the record outlives its last claim: %v, %v", left, ledger.Live().GetAnnotations())
+	}
+	if visible := must(claim.Conceal(ledger.Live().Object)); strings.Contains(fmt.Sprint(visible), "changed") {
+		t.Errorf("the value that stays is no longer concealed: %v", visible)
 	}
 }
 
@@ -127,7 +130,9 @@ func TestARefusedWriteLeavesNoRecord(t *testing.T) {
 	ref := kube.RefOf(cluster.Apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: `+namespace+`}}`))
 	secret, ledger := parse(`{data: {password: hunter2}}`), open(t, client, ref)
 	_, err := ledger.Around(t.Context(), claim.Holder{ID: "a", WriteOnly: secret}, claim.Leaves(secret, true), nil,
-		func(string) (*unstructured.Unstructured, error) { return nil, failure.New(failure.Refused, "no") })
+		func(*unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return nil, failure.New(failure.Refused, "no")
+		})
 	if left := open(t, client, ref).Holdings(); err == nil || len(left) > 0 {
 		t.Errorf("error %v, holdings %v", err, left)
 	}
@@ -137,10 +142,10 @@ func TestARecordFromANewerFarrierIsRefusedAndACopiedOneIgnored(t *testing.T) {
 	client, namespace := must(kube.New("lab", cluster.Config())), cluster.Namespace(t)
 	live := cluster.Apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: `+namespace+`}}`)
 	for record, want := range map[string]string{
-		`{"version":2,"uid":"` + string(live.GetUID()) + `","holders":{}}`: "upgrade the provider",
+		`{"version":3,"uid":"` + string(live.GetUID()) + `","holders":{}}`: "upgrade the provider",
 		`{"version":1,"holders":[{"claims":[{"path":[]}]}]}`:               "damaged",
 		`not JSON`: "damaged",
-		`{"version":1,"uid":"another","holders":[{"id":"a"}]}`: "",
+		`{"version":1,"uid":"another","object":"ConfigMap other/a","holders":[{"id":"a"}]}`: "",
 	} {
 		live.SetAnnotations(map[string]string{claim.Annotation: record})
 		ledger, err := claim.Store{Client: client}.Open(t.Context(), live, claim.AnnotationOnly)

@@ -96,7 +96,7 @@ func (w *write) dryRunApply(ctx context.Context, body *unstructured.Unstructured
 	mayEvict := anyField
 	if w.state.Adopted {
 		body, _ = w.keepingEmptied(body, seen.Live)
-		mayEvict = w.besideDrift(seen.ledger)
+		mayEvict = w.besideDrift(seen.View.ledger)
 	}
 	_, err := w.client.Apply(ctx, body, w.options(true, true))
 	if isInvalid(err) || err == nil && !w.state.Adopted {

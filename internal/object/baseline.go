@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/document"
+	"terraform-provider-farrier/internal/sensitive"
 )
 
 // tracked is the part of the applied document in which drift is looked for by comparing with the baseline.
@@ -32,7 +33,7 @@ func (s State) tracked() map[string]any {
 
 // root starts a walk over live, in which nobody's write-only values are looked at.
 func (s State) root(live *unstructured.Unstructured) place {
-	annotations := Mask{lastApplied: {}}
+	annotations := Mask{sensitive.LastApplied: {}}
 	for _, key := range keptUp {
 		annotations[key] = Mask{}
 	}

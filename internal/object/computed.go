@@ -9,11 +9,10 @@ import (
 	"terraform-provider-farrier/internal/field"
 )
 
-// keepComputed puts the live value of each computed field into body, unless the manifest asks for a new one. It
-// reports whether it put any.
-func (s State) keepComputed(body map[string]any, spec Spec, live *unstructured.Unstructured) (kept bool) {
+// keepComputed puts the live value of each computed field into body, unless the manifest asks for a new one.
+func (s State) keepComputed(body map[string]any, spec Spec, live *unstructured.Unstructured) {
 	if len(spec.Computed) == 0 || s.Applied == nil {
-		return false
+		return
 	}
 	root := s.root(live)
 	wanted, current := pruned(spec.Object), project(s.tracked(), live.Object, root)
@@ -26,7 +25,7 @@ func (s State) keepComputed(body map[string]any, spec Spec, live *unstructured.U
 		if s.Ref.IsSecret() && isContent(path) {
 			for key := range mapAt(body, "data") {
 				if len(path) == 1 || path[1] == key {
-					kept = put(body, field.Path{"data", key}, mapAt(live.Object, "data")[key]) || kept
+					put(body, field.Path{"data", key}, mapAt(live.Object, "data")[key])
 				}
 			}
 			continue
@@ -34,10 +33,9 @@ func (s State) keepComputed(body map[string]any, spec Spec, live *unstructured.U
 		// The server keeps a field that we do not send, unless it is inside a value that we replace whole.
 		found, inWhole := computed.follow(applied, s.Applied, current, root)
 		if found != nil && (path.Get(body) != nil || inWhole) {
-			kept = put(body, path, WithoutNulls(found.Get(current))) || kept
+			put(body, path, WithoutNulls(found.Get(current)))
 		}
 	}
-	return kept
 }
 
 // computedFields are the paths of a manifest's computed fields. An index in one picks an entry of that manifest, and
@@ -148,23 +146,18 @@ func withoutField(value any, path field.Path) any {
 }
 
 // put sets a value in a map or list that document has already.
-func put(document map[string]any, path field.Path, value any) bool {
+func put(document map[string]any, path field.Path, value any) {
 	if value == nil {
-		return false
+		return
 	}
 	switch parent := path[:len(path)-1].Get(document).(type) {
 	case map[string]any:
-		key, isKey := path[len(path)-1].(string)
-		if isKey {
+		if key, isKey := path[len(path)-1].(string); isKey {
 			parent[key] = value
 		}
-		return isKey
 	case []any:
-		at, isIndex := path[len(path)-1].(int)
-		if isIndex {
+		if at, isIndex := path[len(path)-1].(int); isIndex {
 			parent[at] = value
 		}
-		return isIndex
 	}
-	return false
 }

@@ -8,30 +8,41 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/sensitive"
 )
 
-// copies are the annotations in which kubectl, Rancher and kapp keep the whole of what they applied.
-var copies = []string{lastApplied, "objectset.rio.cattle.io/applied", "kapp.k14s.io/original", "kapp.k14s.io/original-diff-md5"}
+// Redactor copies objects without what must stay out of a state. It finds out where they have write-only values, and
+// package sensitive decides the rest. One serves one read.
+type Redactor struct {
+	Client *kube.Client
+	// Unchecked names the controllers that could not be read. What they made has lost whatever might be a secret.
+	Unchecked []kube.Ref
 
-// Conceal copies an object without what must stay out of state: a Secret's content, write-only values, and the
-// bookkeeping that may repeat them. It asks for the companion, since a record there may leave no sign on the object,
-// and does without if Secrets may not be read.
-func Conceal(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) (map[string]any, error) {
-	return conceal(ctx, client, live, claim.CompanionIfAllowed)
+	controllers map[kube.Ref]controller
 }
 
-// ConcealAll is Conceal for the objects of one kind. One list of the companions tells which of them have one.
-func ConcealAll(ctx context.Context, client *kube.Client, objects []*unstructured.Unstructured) ([]map[string]any, error) {
-	scopes, err := scopesOf(ctx, client, objects)
+// controller is what is known of an object that makes others from a template.
+type controller struct {
+	writeOnly sensitive.Paths
+	unchecked bool
+}
+
+// One also asks for the object's companion, which alone has the paths that 0.2.0 wrote with record_in = "secret".
+func (r *Redactor) One(ctx context.Context, live *unstructured.Unstructured) (map[string]any, error) {
+	return r.redact(ctx, live, claim.CompanionIfAllowed)
+}
+
+// All is One for the objects of one kind. One list of the companions tells which of them have one.
+func (r *Redactor) All(ctx context.Context, objects []*unstructured.Unstructured) ([]map[string]any, error) {
+	scopes, err := scopesOf(ctx, r.Client, objects)
 	visible := make([]map[string]any, len(objects))
 	for i := 0; i < len(objects) && err == nil; i++ {
-		visible[i], err = conceal(ctx, client, objects[i], scopes[objects[i].GetUID()])
+		visible[i], err = r.redact(ctx, objects[i], scopes[objects[i].GetUID()])
 	}
 	return visible, err
 }
@@ -55,35 +66,100 @@ func scopesOf(ctx context.Context, client *kube.Client, objects []*unstructured.
 	return scopes, failure.Unless(err, failure.Forbidden)
 }
 
-func conceal(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, scope claim.Scope) (map[string]any, error) {
-	ledger, err := claim.Store{Client: client}.Open(ctx, live, scope)
+func (r *Redactor) redact(ctx context.Context, live *unstructured.Unstructured, scope claim.Scope) (map[string]any, error) {
+	ledger, err := claim.Store{Client: r.Client}.Open(ctx, live, scope)
 	if err != nil {
 		return nil, err
 	}
-	return ConcealOpened(client, ledger)
+	return r.redactOpened(ctx, ledger.Object(), ledger)
 }
 
-// ConcealOpened is Conceal for a caller that has read the object's record already.
-func ConcealOpened(client *kube.Client, ledger *claim.Ledger) (map[string]any, error) {
-	live := ledger.Live()
-	// The ledger passes over the record of a copy, such as a ReplicaSet's of its Deployment.
-	visible, err := claim.Conceal(live.Object)
-	if err == nil {
-		visible = runtime.DeepCopyJSON(visible)
-		err = ledger.Conceal(visible)
+// redactOpened takes the ledger's object, or a view of it.
+func (r *Redactor) redactOpened(ctx context.Context, object map[string]any, ledger *claim.Ledger) (map[string]any, error) {
+	found, err := r.withInherited(ctx, ledger, maxControllers)
+	if found.unchecked {
+		found.writeOnly = found.writeOnly.With(sensitive.Suspected(object)...)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cluster %q: %s: %w", client.Name(), kube.RefOf(live), err)
+	return sensitive.ForState(object, found.writeOnly), err
+}
+
+// maxControllers is enough for a pod of a Job of a CronJob, and ends a circle of owners.
+const maxControllers = 3
+
+// withInherited adds to an object's own write-only paths those that it got from its controller's template.
+func (r *Redactor) withInherited(ctx context.Context, ledger *claim.Ledger, depth int) (controller, error) {
+	found, live := controller{writeOnly: ledger.WriteOnlyPaths()}, ledger.Live()
+	if depth == 0 || !sensitive.MadeFromTemplate(live.GetKind()) {
+		return found, nil
 	}
-	delete(mapAt(visible, "metadata"), "managedFields")
-	isSecret := kube.RefOf(live).IsSecret()
-	if isSecret {
-		delete(visible, "data")
-	}
-	if isSecret || ledger.HidesAny() || concealed(live) != nil {
-		for _, key := range copies {
-			delete(mapAt(visible, "metadata", "annotations"), key)
+	// A ControllerRevision has a copy of its controller's record, and the template in another place.
+	found.writeOnly = found.writeOnly.With(found.writeOnly.Inherited(live.GetKind())...)
+	for i, ref := range templatesOf(live) {
+		source, err := r.controller(ctx, ref, depth-1)
+		if err != nil {
+			return found, err
+		}
+		found.writeOnly = found.writeOnly.With(source.writeOnly.Inherited(live.GetKind())...)
+		if isRevision := i > 0; source.unchecked && !isRevision {
+			found.unchecked = true
+			r.noteUnchecked(ref)
 		}
 	}
-	return visible, nil
+	return found, nil
+}
+
+// templatesOf names live's controller. The pod of a StatefulSet or a DaemonSet may be of an earlier template, so for
+// one it also names the ControllerRevision, which has a copy of that template's record.
+func templatesOf(live *unstructured.Unstructured) []kube.Ref {
+	owner := metav1.GetControllerOfNoCopy(live)
+	if owner == nil || owner.Kind == "Node" {
+		return nil
+	}
+	refs := []kube.Ref{{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: live.GetNamespace(), Name: owner.Name}}
+	revision := live.GetLabels()["controller-revision-hash"]
+	if revision == "" || live.GetKind() != "Pod" {
+		return refs
+	}
+	if owner.Kind == "DaemonSet" {
+		revision = owner.Name + "-" + revision
+	}
+	return append(refs, kube.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision", Namespace: live.GetNamespace(), Name: revision})
+}
+
+func (r *Redactor) controller(ctx context.Context, ref kube.Ref, depth int) (controller, error) {
+	if known, found := r.controllers[ref]; found {
+		return known, nil
+	}
+	known, err := r.readController(ctx, ref, depth)
+	if err != nil {
+		return known, err
+	}
+	if r.controllers == nil {
+		r.controllers = map[kube.Ref]controller{}
+	}
+	r.controllers[ref] = known
+	return known, nil
+}
+
+func (r *Redactor) readController(ctx context.Context, ref kube.Ref, depth int) (controller, error) {
+	live, err := r.Client.Get(ctx, ref)
+	if failure.Is(err, failure.Forbidden) || failure.Is(err, failure.Gone) || kube.IsNotServed(err) {
+		return controller{unchecked: true}, nil
+	} else if err != nil {
+		return controller{}, fmt.Errorf("%w (asking whether its template has write-only values)", err)
+	}
+	ledger, err := claim.Store{Client: r.Client}.Open(ctx, live, claim.CompanionIfAllowed)
+	if err != nil {
+		return controller{}, err
+	}
+	if ref.Kind == "ControllerRevision" {
+		return controller{writeOnly: ledger.WriteOnlyPaths()}, nil
+	}
+	return r.withInherited(ctx, ledger, depth)
+}
+
+func (r *Redactor) noteUnchecked(ref kube.Ref) {
+	if !slices.Contains(r.Unchecked, ref) {
+		r.Unchecked = append(r.Unchecked, ref)
+	}
 }

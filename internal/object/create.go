@@ -80,6 +80,7 @@ func isInconclusive(ctx context.Context, err error) bool {
 
 func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
 	body := w.withSecrets(w.body())
+	body.Object = claim.Announce(body.Object, w.holder(), claim.Leaves(w.secrets, true))
 	body.SetResourceVersion(noSuchVersion)
 	live, err := c.client.Apply(ctx, body, w.options(false, false))
 	if err == nil {

@@ -31,5 +31,6 @@ type Result struct {
 	// error. Live is nil if the object was never seen.
 	Written  bool
 	Live     *unstructured.Unstructured
+	View     View
 	Warnings []string
 }

@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/sensitive"
 )
 
 // Import gives the state of an existing object. Its Applied is the object as people and their tools wrote it, without
@@ -20,12 +21,17 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation
 	if err != nil {
 		return Observation{}, err
 	}
-	visible, err := Conceal(ctx, client, live)
+	view, err := OpenView(ctx, client, State{}, live)
+	if err != nil {
+		return Observation{}, err
+	}
+	own := view.own(live)
+	visible, err := (&Redactor{Client: client}).redactOpened(ctx, own.Object, view.ledger)
 	if err != nil {
 		return Observation{}, err
 	}
 	ref = kube.RefOf(live)
-	applied := sendable(authored(visible, live), ref)
+	applied := sendable(authored(visible, own), ref)
 	for _, name := range []string{"labels", "annotations"} {
 		for key := range mapAt(applied, "metadata", name) {
 			if isControllers(key) {
@@ -36,8 +42,8 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation
 	applied = merge(sendable(applied, ref), ref.Object().Object).(map[string]any)
 
 	state := State{Ref: ref, UID: live.GetUID(), Owner: run.NewOwnerID(), FormerOwner: OwnerOf(live), Applied: applied, Inherited: true}
-	state.Baseline = state.baseline(live)
-	return Observation{State: state, Live: live, Current: applied}, nil
+	state.Baseline = state.baseline(own)
+	return Observation{State: state, Live: live, Current: applied, View: view}, nil
 }
 
 func authored(visible map[string]any, live *unstructured.Unstructured) map[string]any {
@@ -73,7 +79,7 @@ func isController(entry metav1.ManagedFieldsEntry, all []metav1.ManagedFieldsEnt
 // that are never sent.
 func isControllers(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
-	return key == lastApplied || key == "kubernetes.io/metadata.name" ||
+	return key == sensitive.LastApplied || key == "kubernetes.io/metadata.name" ||
 		slices.Contains([]string{"lifecycle.cattle.io", "deployment.kubernetes.io", "pv.kubernetes.io"}, domain)
 }
 

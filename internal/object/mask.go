@@ -106,9 +106,6 @@ func named(items []any, name string) any {
 
 // concealed masks what the object's record says is write-only, whoever wrote it, and all of it if that cannot be read.
 func concealed(live *unstructured.Unstructured) Mask {
-	if mapAt(live.Object, "metadata", "annotations")[claim.Annotation] == nil {
-		return nil
-	}
 	visible, err := claim.Conceal(live.Object)
 	if err != nil {
 		return Mask{}

@@ -2,13 +2,11 @@ package object
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
@@ -18,7 +16,7 @@ import (
 
 // OwnerAnnotation marks an object that a Farrier resource owns. Its value is a format version and the owner id, as in
 // "v2:0a1b...".
-const OwnerAnnotation = "farrier.io/owner"
+const OwnerAnnotation = claim.OwnerAnnotation
 
 const (
 	ownerVersion = 2
@@ -26,7 +24,11 @@ const (
 	digestVersion = 1
 )
 
-func ownerMark(owner string) string { return fmt.Sprintf("v%d:%s", ownerVersion, owner) }
+// markFor gives the part of an object that marks it as the owner's.
+func markFor(owner string) map[string]any {
+	mark := fmt.Sprintf("v%d:%s", ownerVersion, owner)
+	return map[string]any{"metadata": map[string]any{"annotations": map[string]any{OwnerAnnotation: mark}}}
+}
 
 func parseMark(live *unstructured.Unstructured) (version int, owner string) {
 	mark, _ := mapAt(live.Object, "metadata", "annotations")[OwnerAnnotation].(string)
@@ -91,10 +93,9 @@ func (s State) heir(ledger *claim.Ledger) string {
 
 // passMark makes another resource the owner of live.
 func passMark(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, heir string) error {
-	patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{ // Strings always encode.
-		"resourceVersion": live.GetResourceVersion(), "annotations": map[string]string{OwnerAnnotation: ownerMark(heir)},
-	}})
-	_, err := client.Patch(ctx, kube.RefOf(live), types.MergePatchType, patch, kube.WriteOptions{})
+	marked := merge(live.Object, markFor(heir)).(map[string]any)
+	change := kube.Change{From: live, To: marked, Relies: [][]string{{"metadata", "annotations", claim.Annotation}}}
+	_, err := client.Change(ctx, change, kube.WriteOptions{})
 	return err
 }
 

@@ -22,8 +22,7 @@ type Observation struct {
 	Current map[string]any
 	// Drift lists all drifted paths, also those of a Secret's keys and of write-only values.
 	Drift []string
-
-	ledger *claim.Ledger
+	View  View
 }
 
 // Read compares an object with its state, for refresh and plan. The failure is Gone if the object is, or if someone
@@ -34,24 +33,28 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Ob
 	if err != nil {
 		return Observation{}, err
 	}
-	seen := Observation{State: state.verified(live), Live: live, Current: state.Applied}
-	if state.Unverified {
-		seen.State.Baseline = seen.State.firstBaseline(live)
-	}
-	if live.GetAPIVersion() == state.Ref.APIVersion {
-		seen.Current, seen.Drift = seen.State.compare(live)
-	}
 	scope := claim.AnnotationOnly
 	if state.WriteOnly != nil {
 		scope = claim.WithCompanion
 	}
-	if seen.ledger, err = state.store(client).Observe(ctx, live, scope); err != nil {
+	ledger, err := state.store(client).Observe(ctx, live, scope)
+	if err != nil {
 		return Observation{}, err
 	}
+	seen := Observation{State: state.verified(live), Live: live, Current: state.Applied}
+	seen.View = View{ledger: ledger, adopted: seen.State.Adopted}
+	if state.Unverified {
+		seen.State.Baseline = seen.State.firstBaseline(seen.View.own(live))
+	}
+	if live.GetAPIVersion() == state.Ref.APIVersion {
+		if err := seen.compare(ctx); err != nil {
+			return Observation{}, err
+		}
+	}
 	if state.WriteOnly != nil {
-		drift := secretDrift(seen.ledger, seen.State)
+		drift := secretDrift(ledger, seen.State)
 		// A run may have died between writing the values and saving its state.
-		if holding := seen.ledger.Holding(state.claimant()); holding != nil && holding.Revision != "" && len(drift) == 0 {
+		if holding := ledger.Holding(state.claimant()); holding != nil && holding.Revision != "" && len(drift) == 0 {
 			seen.State.Revision = holding.Revision
 		}
 		seen.Drift = append(seen.Drift, drift...)
@@ -59,6 +62,43 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Ob
 	slices.Sort(seen.Drift)
 	seen.Drift = slices.Compact(seen.Drift)
 	return seen, nil
+}
+
+// compare finds the drift of plain fields.
+func (o *Observation) compare(ctx context.Context) error {
+	o.Current, o.Drift = o.State.compare(o.View.own(o.Live))
+	if len(o.Drift) > 0 {
+		// It may be a patch's work, or a secret.
+		if err := o.View.Widen(ctx); err != nil {
+			return err
+		}
+		o.Current, o.Drift = o.State.compare(o.View.own(o.Live))
+	}
+	o.Drift = append(o.Drift, o.keptSecretDrift()...)
+	return nil
+}
+
+// keptSecretDrift names the applied fields in which a destroyed patch has left a write-only value. The comparison does
+// not look at those.
+func (o *Observation) keptSecretDrift() (drift []string) {
+	if o.State.Ref.IsSecret() {
+		return nil // Its keys are compared without being shown anyway.
+	}
+	for _, path := range o.View.ledger.KeptPaths() {
+		applied, isSet := path.Get(o.State.Applied)
+		live, _ := path.Get(o.View.own(o.Live).Object)
+		if isSet && !hasMaps(applied) && !equal(applied, live) {
+			drift = append(drift, path.String())
+		}
+	}
+	return drift
+}
+
+// hasMaps reports whether the server may have added defaults to value.
+func hasMaps(value any) bool {
+	_, isMap := value.(map[string]any)
+	entries, _ := value.([]any)
+	return isMap || slices.ContainsFunc(entries, hasMaps)
 }
 
 type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)

@@ -29,7 +29,10 @@ func (s State) claimant() string {
 }
 
 func (w *write) holder() claim.Holder {
-	holder := claim.Holder{ID: w.state.claimant(), Manager: w.state.Manager, NoUndo: !w.state.Adopted, Force: w.spec.Force}
+	holder := claim.Holder{
+		ID: w.state.claimant(), Manager: w.state.Manager, NoUndo: !w.state.Adopted,
+		Force: w.spec.ForceClaims, Plain: sendable(w.spec.Object, w.state.Ref),
+	}
 	if w.state.Adopted {
 		holder.Intent = w.spec.digest()
 	}
@@ -44,38 +47,6 @@ func (w *write) scope() claim.Scope {
 		return claim.WithCompanion
 	}
 	return claim.CompanionIfAllowed
-}
-
-func (w *write) overWithRecord(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	ledger, err := w.state.store(w.client).Open(ctx, live, w.scope())
-	if err != nil {
-		return nil, err
-	}
-	if w.state.Adopted {
-		ledger.Resume(w.state.Owner, w.spec.digest())
-	}
-	body, rewrite, err := w.bodyOver(live, ledger)
-	if err != nil {
-		return nil, err
-	}
-	holder, claims := w.holder(), claim.Leaves(w.secrets, true)
-	if holder.KeepSecrets = !rewrite; holder.KeepSecrets && w.prior.WriteOnly != nil {
-		w.state.WriteOnly = w.prior.WriteOnly
-	}
-	var expected map[string]any
-	if w.state.Adopted {
-		if expected, claims, err = w.dryRunAdoption(ctx, body, ledger, rewrite); err != nil {
-			return nil, err
-		}
-	}
-
-	live, err = ledger.Around(ctx, holder, claims, expected, func(resourceVersion string) (*unstructured.Unstructured, error) {
-		body.SetResourceVersion(resourceVersion)
-		return w.apply(ctx, body, ledger.Live())
-	})
-	w.noteRevision(ledger)
-	w.state.Recorded = w.state.Adopted && ledger.Stored(holder.ID)
-	return live, err
 }
 
 // recordSecrets puts the write-only values of an object that was just created on record.

@@ -90,7 +90,7 @@ func (e *Engine) rehearseUpdate(ctx context.Context, w *write, seen Observation)
 	if e.noteDefinition(w.client, w.spec); e.isRedefined(w.client, w.state.Ref) {
 		return update, nil
 	}
-	body, _, err := w.bodyOver(seen.Live, seen.ledger)
+	body, _, err := w.bodyOver(seen.View.own(seen.Live), seen.View.ledger)
 	if err != nil {
 		return update, err
 	}

@@ -10,9 +10,6 @@ import (
 	"terraform-provider-farrier/internal/field"
 )
 
-// lastApplied is where kubectl keeps a copy of a whole manifest, a Secret's content included.
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-
 var contentFields = []string{"data", "stringData"}
 
 func validateContent(secret map[string]any) error {

@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/field"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/sensitive"
 )
 
 // Spec is what a resource wants an object to be.
@@ -32,6 +33,8 @@ type Spec struct {
 	Manager string
 	// Force takes over fields that another manager owns. Repairing drift does so without it.
 	Force bool
+	// ForceClaims lets an adoption take over fields that another Farrier resource has set to something else.
+	ForceClaims bool
 	// Adopt takes over an object that is there already, instead of refusing it.
 	Adopt bool
 	// Computed names the fields that others may change once they are written.
@@ -149,7 +152,7 @@ func (s Spec) digest() string {
 	document := sendable(s.Object, s.Ref())
 	if s.Ref().IsSecret() {
 		document["data"] = slices.Sorted(maps.Keys(mapAt(document, "data")))
-		delete(mapAt(document, "metadata", "annotations"), lastApplied)
+		delete(mapAt(document, "metadata", "annotations"), sensitive.LastApplied)
 	}
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode([]any{document, s.Adopt, s.Manager}) // Plain values always encode.

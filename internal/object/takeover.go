@@ -2,16 +2,14 @@ package object
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/sensitive"
 )
 
 // Server-side apply removes a field that is left out only if nobody else owns it. So before Farrier writes an object
@@ -37,7 +35,7 @@ func (s State) inherits(manager string) func(metav1.ManagedFieldsEntry, fieldpat
 		// the manifest are another matter: other resources of that provider write them under the same name.
 		top, last := path[0].String(), path[len(path)-1].String()
 		return slices.Contains(s.Predecessors, entry.Manager) &&
-			(last == "."+lastApplied || !slices.Contains([]string{".metadata", ".data", ".binaryData", ".status"}, top))
+			(last == "."+sensitive.LastApplied || !slices.Contains([]string{".metadata", ".data", ".binaryData", ".status"}, top))
 	}
 }
 
@@ -102,13 +100,9 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 		return live, nil
 	}
 
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{
-		"resourceVersion": live.GetResourceVersion(), "managedFields": append(entries, withFields(ours, owned)),
-	}})
-	if err != nil {
-		return nil, fmt.Errorf("encoding the field managers of %s: %w", w.state.Ref, err)
-	}
-	return w.client.Patch(ctx, w.state.Ref, types.MergePatchType, patch, kube.WriteOptions{FieldManager: ours.Manager, Hide: w.hide})
+	changed := live.DeepCopy()
+	changed.SetManagedFields(append(entries, withFields(ours, owned)))
+	return w.client.Change(ctx, kube.Change{From: live, To: changed.Object}, kube.WriteOptions{FieldManager: ours.Manager, Hide: w.hide})
 }
 
 func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.ManagedFieldsEntry {

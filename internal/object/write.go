@@ -20,6 +20,8 @@ type write struct {
 	secrets      map[string]any
 	// hide lists the values that no error may quote.
 	hide []string
+	// view is set once the write has read the object's record.
+	view View
 }
 
 // newWrite prepares the write of an object that is ours, or adopted if prior says so.
@@ -56,8 +58,7 @@ func (w *write) body() *unstructured.Unstructured {
 // signed gives body the object's name and, if the object is ours, its mark.
 func (w *write) signed(body map[string]any) *unstructured.Unstructured {
 	if !w.state.Adopted {
-		mark := map[string]any{"annotations": map[string]any{OwnerAnnotation: ownerMark(w.state.Owner)}}
-		body["metadata"] = merge(body["metadata"], mark)
+		body = merge(body, markFor(w.state.Owner)).(map[string]any)
 	}
 	return w.named(body)
 }
@@ -77,22 +78,19 @@ func (w *write) options(dryRun, force bool) kube.WriteOptions {
 	return kube.WriteOptions{FieldManager: w.state.Manager, DryRun: dryRun, Force: force, Hide: w.hide}
 }
 
-// bodyOver gives all that is applied over live, and whether that has new write-only values. The ledger may be nil if
-// there are none, old or new.
+// bodyOver gives all that is applied over live, which is as the resource sees it, and whether that has new write-only
+// values.
 func (w *write) bodyOver(live *unstructured.Unstructured, ledger *claim.Ledger) (body *unstructured.Unstructured, rewrite bool, err error) {
 	plain := sendable(w.spec.Object, w.state.Ref)
-	kept := w.prior.keepComputed(plain, w.spec, live)
-	if body = w.signed(plain); kept {
-		body.SetResourceVersion(live.GetResourceVersion())
-	}
+	w.prior.keepComputed(plain, w.spec, live)
+	body = w.signed(plain)
 	body.SetUID(live.GetUID())
 	w.resetKeptFields(body, live)
-	if ledger == nil {
-		return body, false, nil
-	}
-	for _, held := range heldSecrets(ledger, w.state) {
-		value, _ := held.Path.Get(live.Object)
-		w.hide = kube.AppendStrings(w.hide, value)
+	for _, path := range ledger.WriteOnlyPaths() {
+		for _, object := range []map[string]any{live.Object, ledger.Object()} {
+			value, _ := path.Get(object)
+			w.hide = kube.AppendStrings(w.hide, value)
+		}
 	}
 	if w.secrets == nil || ledger.Stale(w.holder()) || w.sharesSecrets(ledger) {
 		return w.withSecrets(body), true, nil
@@ -106,19 +104,86 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 	if err != nil {
 		return nil, err
 	}
-	if w.prior.hasRecord() || w.state.hasRecord() {
-		return w.overWithRecord(ctx, live)
-	}
-	body, _, err := w.bodyOver(live, nil)
+	ledger, err := w.state.store(w.client).Open(ctx, live, w.scope())
 	if err != nil {
 		return nil, err
 	}
-	return w.apply(ctx, body, live)
+	w.view = View{ledger: ledger, adopted: w.state.Adopted}
+	if w.state.Adopted {
+		ledger.Resume(w.state.Owner, w.spec.digest())
+	}
+	body, rewrite, err := w.bodyOver(w.view.own(live), ledger)
+	if err != nil {
+		return nil, err
+	}
+	holder, claims := w.holder(), claim.Leaves(w.secrets, true)
+	holder.KeepSecrets = !rewrite
+	if holder.KeepSecrets && w.prior.WriteOnly != nil {
+		w.state.WriteOnly = w.prior.WriteOnly
+	}
+
+	var expected map[string]any
+	if w.state.Adopted {
+		expected, claims, err = w.dryRunAdoption(ctx, body, ledger, rewrite)
+	} else {
+		err = w.keepPatches(ctx, body, claims)
+	}
+	if err != nil {
+		return nil, err
+	}
+	live, err = ledger.Around(ctx, holder, claims, expected, func(live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return w.applyUnlessChanged(ctx, body, live)
+	})
+	w.noteRevision(ledger)
+	w.state.Recorded = w.state.Adopted && ledger.Stored(holder.ID)
+	return live, err
+}
+
+// keepPatches changes an owner's body so that it leaves the patches on the object in place.
+func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured, claims []claim.Claim) error {
+	ledger := w.view.ledger
+	if !ledger.IsPatched() {
+		return nil
+	}
+	// Only the server knows which lists it replaces whole, and so which patches the body would undo.
+	result, err := w.client.Apply(ctx, body, w.options(true, true))
+	if isInvalid(err) {
+		// The write itself makes way for the body, or says why it cannot.
+		result = &unstructured.Unstructured{Object: merge(w.view.own(ledger.Live()).Object, body.DeepCopy().Object).(map[string]any)}
+	} else if err != nil {
+		return err
+	}
+	return ledger.KeepPatches(w.holder(), claims, body.Object, result.Object)
+}
+
+// applyUnlessChanged applies a body that was worked out from live, unless someone has since changed the record or one
+// of the body's fields.
+func (w *write) applyUnlessChanged(ctx context.Context, body, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	body.SetResourceVersion(live.GetResourceVersion())
+	reply, stale := w.apply(ctx, body, live)
+	if !isStale(stale) {
+		return reply, stale
+	}
+	// A busy object never keeps its resourceVersion for long enough, and an apply can have no narrower guard.
+	body.SetResourceVersion("")
+	now, err := w.client.Get(ctx, w.state.Ref)
+	if err != nil {
+		return nil, err
+	}
+	at := place{layout: layoutOf(live)}
+	sameRecord := now.GetAnnotations()[claim.Annotation] == live.GetAnnotations()[claim.Annotation]
+	if !sameRecord || !equal(project(body.Object, live.Object, at), project(body.Object, now.Object, at)) {
+		return nil, stale
+	}
+	return w.apply(ctx, body, now)
 }
 
 // result completes the state from the object as the write left it.
 func (w *write) result(live *unstructured.Unstructured) Result {
 	w.state.UID = live.GetUID()
-	w.state.Baseline = w.state.baseline(live)
-	return Result{State: w.state, Written: true, Live: live}
+	// What a patch's write-only value covers counts as stored as it was sent, for when the patch is gone.
+	if visible, err := w.view.Visible(live, func() map[string]any { return w.state.Applied }); err == nil {
+		w.state.Baseline = w.state.baseline(&unstructured.Unstructured{Object: visible})
+	}
+	return Result{State: w.state, Written: true, Live: live, View: w.view}
 }

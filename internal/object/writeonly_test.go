@@ -19,7 +19,7 @@ func (r *resource) expectHidden(secrets ...string) {
 	ctx, client := r.run()
 	seen, err := new(object.Engine).Read(ctx, client, *r.state())
 	r.must(err)
-	visible, err := object.Conceal(ctx, client, seen.Live)
+	visible, err := (&object.Redactor{Client: client}).One(ctx, seen.Live)
 	r.must(err)
 	all := fmt.Sprint(string(r.stored), string(seen.State.Encode()), seen.Current, seen.Drift, visible, seen.Live.GetAnnotations()["farrier.io/record"])
 	for _, secret := range secrets {

@@ -103,7 +103,7 @@ func observe(ctx context.Context, client *kube.Client, state State, spec Spec, o
 // standing gives the patch's holding if that is whole and of this configuration, or nil.
 func standing(ledger *claim.Ledger, state State, intent string) *claim.Holding {
 	h := ledger.Holding(state.ID)
-	if h == nil || h.Split || h.Annotated || !strings.HasPrefix(h.Intent, intent) {
+	if h == nil || h.Split || h.Annotated || h.Origin != "" || !strings.HasPrefix(h.Intent, intent) {
 		return nil
 	}
 	return h

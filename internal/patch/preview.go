@@ -87,15 +87,6 @@ func (j *job) preview(ctx context.Context, state State, object *unstructured.Uns
 	j.recover(state)
 
 	err = j.prepare(ctx)
-	if apierrors.IsConflict(err) {
-		// The object has changed since the refresh. Once more is enough, since a plan can do without a dry run.
-		if object, err = j.client.Get(ctx, kube.RefOf(object)); err == nil {
-			if j.ledger, err = j.spec.store(j.client).Observe(ctx, object, claim.CompanionIfAllowed); err == nil {
-				j.recover(state)
-				err = j.prepare(ctx)
-			}
-		}
-	}
 	switch {
 	case mayPass(err):
 		return true, []Warning{{"The patch does not fit yet", "Unless the object changes first, apply will fail: " + err.Error() + "."}}, nil

@@ -49,7 +49,7 @@ func TestShownDriftMovesNoEntryOfOurs(t *testing.T) {
 	}
 }
 
-func TestAPlainPatchCostsThreeRequestsToMakeOneToPlanAndThreeToUndo(t *testing.T) {
+func TestAPlainPatchCostsFourRequestsToMakeOneToPlanAndThreeToUndo(t *testing.T) {
 	g := newTarget(t, configMap)
 	spec := g.spec(`{data: {mode: fast}}`)
 	var state patch.State
@@ -61,7 +61,7 @@ func TestAPlainPatchCostsThreeRequestsToMakeOneToPlanAndThreeToUndo(t *testing.T
 			t.Errorf("sent %v, want %d requests", sent, want)
 		}
 	}
-	count(3, func(client *kube.Client) {
+	count(4, func(client *kube.Client) {
 		must(engine.Preview(t.Context(), client, state, spec, false))
 		state = must(engine.Apply(t.Context(), client, state, spec)).State
 	})

@@ -28,7 +28,7 @@ type Form interface {
 	// Import fills the empty State, and Refresh brings the prior one up to date, so that a plan shows each live value
 	// beside the configured one.
 	Import(seen object.Observation) error
-	Refresh(seen object.Observation) error
+	Refresh(ctx context.Context, seen object.Observation) error
 	// Plan plans a create or an update. It hands the private state on untouched, because the delete of a replacement
 	// gets whatever the plan of its create returned.
 	Plan(ctx context.Context)
@@ -93,7 +93,7 @@ func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
 			return err
 		}
 		step.record(seen.State, seen.Drift)
-		return step.form.Refresh(seen)
+		return step.form.Refresh(ctx, seen)
 	})
 	if refreshed == tfcluster.Gone {
 		call.State = nil

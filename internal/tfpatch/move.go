@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfraw"
 )
-
-// TheirManager is the field manager of hashicorp/kubernetes' patch-like resources, unless one names another.
-const TheirManager = "Terraform"
 
 // movable are hashicorp/kubernetes' patch-like resources, each with its core kind if it does not store one.
 var movable = map[string]string{
@@ -38,7 +36,7 @@ func Move(source tfraw.Source, call *tfraw.Call) (target kube.Ref, known bool) {
 	for _, metadata := range old.Metadata {
 		target.Namespace, target.Name = metadata.Namespace, metadata.Name
 	}
-	Succeed(call, cmp.Or(old.Manager, TheirManager))
+	Succeed(call, cmp.Or(old.Manager, claim.HashiCorpManager))
 	return target, true
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/shape"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfpatch"
@@ -65,7 +66,7 @@ func (f *front) buildTree() *shape.Field {
 		{Name: "name", Required: true, Description: "Its name."},
 	}}
 	fields := []*shape.Field{
-		{Name: "field_manager", Default: tfpatch.TheirManager, Description: "The field manager of the writes."},
+		{Name: "field_manager", Default: claim.HashiCorpManager, Description: "The field manager of the writes."},
 		{Name: "force", Form: shape.Bool, Description: "Take over a field that another of Farrier's patches sets to a different value."},
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/shape"
 	"terraform-provider-farrier/internal/tfcluster"
@@ -51,7 +52,7 @@ func (f *front) Import(_ context.Context, id string, call *tfraw.Call) {
 	}
 	call.State.SetString(tfcluster.Name, cluster)
 	f.aim(call, ref)
-	tfpatch.Succeed(call, tfpatch.TheirManager)
+	tfpatch.Succeed(call, claim.HashiCorpManager)
 }
 
 func (f *front) parseID(id string) (cluster string, ref kube.Ref, err error) {

@@ -35,6 +35,7 @@ func decode(values *tfraw.Values) (desired arguments, err error) {
 		Manager: tfvalue.String(manager["name"]), Force: tfvalue.Bool(manager["force_conflicts"]),
 		Partial: !values.Known("manifest", "manifest_wo", "manifest_wo_version", "adopt", "computed_fields", "field_manager"),
 	}
+	desired.ForceClaims = desired.Force
 	desired.secretive = !values.IsNull("manifest_wo")
 
 	manifest := tfvalue.ToGo(values.Get("manifest"))

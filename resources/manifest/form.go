@@ -48,9 +48,11 @@ func (f *form) Recall() (object.State, error) {
 	return stored.With(f.evident), err
 }
 
-func (f *form) Import(seen object.Observation) error { return f.Refresh(seen) }
+func (f *form) Import(seen object.Observation) error { return f.refresh(seen) }
 
-func (f *form) Refresh(seen object.Observation) error {
+func (f *form) Refresh(_ context.Context, seen object.Observation) error { return f.refresh(seen) }
+
+func (f *form) refresh(seen object.Observation) error {
 	if f.Prior == nil || len(seen.Drift) > 0 || f.Drifted() {
 		show(f.State, seen.Current)
 		if err := f.describe(f.State); err != nil {

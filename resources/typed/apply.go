@@ -42,11 +42,18 @@ func (f *form) existing(ctx context.Context, client *kube.Client) (map[string]an
 	if err != nil {
 		return nil, failure.Unless(err, failure.Gone)
 	}
-	// What a killed create has left is finished as a new object.
-	if !f.isNew(found) || adopting && !run.Resumes(object.OwnerOf(found)) {
-		return visible(found)
+	state := object.State{Adopted: true}
+	switch {
+	case !f.isNew(found):
+		state = *f.Stored
+	case !adopting || run.Resumes(object.OwnerOf(found)):
+		return nil, nil // What a killed create has left is finished as a new object.
 	}
-	return nil, nil
+	view, err := object.OpenView(ctx, client, state, found)
+	if err != nil {
+		return nil, err
+	}
+	return f.visible(view, found, f.prior)
 }
 
 func (f *form) isNew(live *unstructured.Unstructured) bool {
@@ -74,8 +81,8 @@ func (f *form) Await(ctx context.Context, client *kube.Client, result object.Res
 
 func (f *form) Save(result object.Result, last *unstructured.Unstructured) error {
 	tree := f.kind.Shape()
-	reply, errReply := visible(result.Live)
-	live, errLive := visible(last)
+	reply, errReply := f.visible(result.View, result.Live, f.planned)
+	live, errLive := f.visible(result.View, last, f.planned)
 	state := tree.Settle(f.planned, live)
 	f.write(state)
 	memory := f.written

@@ -1,14 +1,12 @@
 package typed
 
 import (
-	"fmt"
+	"context"
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kinds"
-	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/object"
 	"terraform-provider-farrier/internal/shape"
 	"terraform-provider-farrier/internal/tfcluster"
@@ -46,7 +44,7 @@ func (f *form) recovered() (object.State, error) {
 }
 
 func (f *form) Import(seen object.Observation) error {
-	live, err := visible(seen.Live)
+	live, err := f.visible(seen.View, seen.Live, nil)
 	if err != nil {
 		return err
 	}
@@ -56,12 +54,11 @@ func (f *form) Import(seen object.Observation) error {
 	return nil
 }
 
-func (f *form) Refresh(seen object.Observation) error {
-	live, err := visible(seen.Live)
+func (f *form) Refresh(ctx context.Context, seen object.Observation) error {
+	_, now, err := f.observe(ctx, seen)
 	if err != nil {
 		return err
 	}
-	now := f.kind.Shape().Refresh(f.prior, live, f.memory)
 	if !reflect.DeepEqual(now, f.prior) {
 		f.write(now)
 	}
@@ -86,15 +83,34 @@ func (f *form) evident(v shape.Value, values *tfraw.Values) object.Evident {
 	return object.Evident{Ref: f.kind.Ref(v), UID: uidOf(v), Owner: values.String(tfcluster.OwnerID)}
 }
 
-// visible gives an object without the write-only values that any resource has put in it, so that drift cannot bring
-// them into state.
-func visible(live *unstructured.Unstructured) (map[string]any, error) {
-	if live == nil {
-		return nil, nil
+// visible gives live as the resource sees it, whose arguments are v.
+func (f *form) visible(view object.View, live *unstructured.Unstructured, v shape.Value) (map[string]any, error) {
+	return view.Visible(live, func() map[string]any { return f.manifestOf(v) })
+}
+
+// manifestOf gives what the arguments say, as far as they are known.
+func (f *form) manifestOf(v shape.Value) map[string]any {
+	if v == nil {
+		return nil
 	}
-	object, err := claim.Conceal(live.Object)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", kube.RefOf(live), err)
+	settled := f.kind.Shape().Settle(v, nil)
+	manifest, _, _ := f.kind.Manifest(shape.Write{Planned: settled}) // Arguments that cannot be encoded say nothing.
+	return manifest
+}
+
+// observe gives the object as the resource sees it, and the prior arguments brought up to date with that.
+func (f *form) observe(ctx context.Context, seen object.Observation) (live map[string]any, now shape.Value, err error) {
+	for _, widened := range []bool{false, true} {
+		if live, err = f.visible(seen.View, seen.Live, f.prior); err != nil {
+			return nil, nil, err
+		}
+		now = f.kind.Shape().Refresh(f.prior, live, f.memory)
+		if widened || reflect.DeepEqual(now, f.prior) || reflect.DeepEqual(f.manifestOf(now), f.manifestOf(f.prior)) {
+			break
+		}
+		if err := seen.View.Widen(ctx); err != nil {
+			return nil, nil, err
+		}
 	}
-	return object, nil
+	return live, now, nil
 }

@@ -88,7 +88,7 @@ func (f *form) look(ctx context.Context, client *kube.Client, edited bool) (seen
 			return forecast{missing: true}, nil
 		}
 		if err == nil {
-			live, err = visible(observed.Live)
+			live, _, err = f.observe(ctx, observed)
 		}
 		if err != nil {
 			return seen, err

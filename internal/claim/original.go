@@ -1,0 +1,133 @@
+package claim
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"terraform-provider-farrier/internal/sensitive"
+)
+
+// OwnerAnnotation marks an object that a Farrier resource owns.
+const OwnerAnnotation = "farrier.io/owner"
+
+// HashiCorpManager is the field manager of hashicorp/kubernetes' resources, unless one names another. After a move, it
+// goes on owning what a patch has taken over.
+const HashiCorpManager = "Terraform"
+
+// withCurrentOriginals gives the record with what the object's owner wants now in place of what it wanted when each
+// claim was first made. Undo must not take an image back to before the owner's last upgrade.
+func (r record) withCurrentOriginals(object map[string]any) record {
+	secret, current := r.writeOnlyPaths(), slices.Clone(r)
+	for i, h := range r {
+		if h.NoUndo {
+			continue
+		}
+		current[i] = h.clone()
+		for j := range h.Claims {
+			r.updateOriginal(current[i], j, object, secret)
+		}
+	}
+	return current
+}
+
+func (h *Holding) clone() *Holding {
+	cloned := *h
+	cloned.Claims, cloned.Containers = slices.Clone(h.Claims), slices.Clone(h.Containers)
+	return &cloned
+}
+
+func (r record) updateOriginal(h *Holding, i int, object map[string]any, secret sensitive.Paths) {
+	c := h.Claims[i]
+	if c.Op == Present {
+		return
+	}
+	owners := r.foreignOwners(object, c.Path)
+	declarers := declarersAmong(owners, object)
+	stillOurs := h.holds(c, object) || slices.Contains(c.Previous, h.sign(c, object))
+	switch {
+	case stillOurs && !h.Applies && !c.CoOwned && c.isDeclaredBy(declarers, object):
+		// The patch left the field to nobody, so the owner has caught up with our value.
+	case stillOurs && len(owners) > 0:
+		h.Claims[i].Owners = succeed(c.Owners, owners)
+		return
+	case stillOurs:
+		return
+	case h.Origin == "" && len(declarers) == 0 && !c.isUpdatedBy(owners):
+		// A hand edit is only drift. What it has removed is nobody's any more.
+		if len(owners) == 0 && len(c.Original) == 0 {
+			h.Claims[i].Owners = nil
+		}
+		return
+	}
+	h.replaceOriginal(i, object, owners, secret)
+}
+
+// declarersAmong picks the server-side applies, which say what a tool wants. It leaves out that of a Farrier owner,
+// which repeats the patched values, and tells the record itself.
+func declarersAmong(owners []owner, object map[string]any) []owner {
+	return slices.DeleteFunc(slices.Clone(owners), func(o owner) bool {
+		if o.Operation != applyOperation || o.Manager == HashiCorpManager {
+			return true
+		}
+		return slices.ContainsFunc(record{}.foreignOwners(object, annotations.Field(OwnerAnnotation)), o.same)
+	})
+}
+
+// isDeclaredBy reports whether one of declarers applies the very value at the claim's path, and not just a part of it
+// or something around it.
+func (c Held) isDeclaredBy(declarers []owner, object map[string]any) bool {
+	value, found := c.Path.Get(object)
+	if _, isMap := value.(map[string]any); isMap || !found {
+		return false
+	}
+	return slices.ContainsFunc(declarers, func(o owner) bool { return depthOf(o.Fields) == len(c.Path) })
+}
+
+// succeed gives those who own a claim's path now, as whoever last wrote an atomic list does, each with what the claim
+// took from it.
+func succeed(displaced, now []owner) []owner {
+	for i, o := range now {
+		if at := slices.IndexFunc(displaced, o.same); at >= 0 {
+			now[i].Fields = unite(displaced[at].Fields, o.Fields)
+		}
+	}
+	return now
+}
+
+// isUpdatedBy reports whether a plain write by one of writers counts as the owner's. Where the owner does not apply
+// server-side, nothing tells its upgrade from a hand edit. But what we added has no owner to change it.
+func (c Held) isUpdatedBy(writers []owner) bool {
+	ownerApplies := slices.ContainsFunc(c.Owners, func(o owner) bool { return o.Operation == applyOperation })
+	return len(writers) > 0 && len(c.Original) > 0 && !ownerApplies
+}
+
+// replaceOriginal makes what object has at a claim's path the claim's original.
+func (h *Holding) replaceOriginal(i int, object map[string]any, owners []owner, secret sensitive.Paths) {
+	c := &h.Claims[i]
+	value, found := c.Path.Get(object)
+	c.Original, c.Owners = nil, owners
+	if found {
+		c.Original = []any{runtime.DeepCopyJSONValue(value)}
+	}
+	c.Displaces = !c.Hidden && secret.Overlaps(c.Path)
+	for j, outer := range h.Containers {
+		if !outer.Path.Contains(c.Path) {
+			continue
+		}
+		h.Containers[j].Text = nil // The next write notes the owner's new one.
+		if found {
+			h.Containers[j].Made, h.Containers[j].Filler = false, nil
+		}
+	}
+}
+
+// depthOf a set that has been cut to a path is less than the path's length if that leads into an atomic value.
+func depthOf(set fieldSet) (depth int) {
+	for name, member := range set {
+		if branch, _ := member.(fieldSet); name != "." {
+			depth = max(depth, 1+depthOf(branch))
+		}
+	}
+	return depth
+}

@@ -1,0 +1,75 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Change turns an object, as it was read, into another.
+type Change struct {
+	From *unstructured.Unstructured
+	To   map[string]any
+	// Relies names further fields, each by its keys, whose values the change was worked out from.
+	Relies [][]string
+}
+
+// IsEmpty reports whether there is nothing to write.
+func (c Change) IsEmpty() bool { return len(mergePatch(c.From.Object, c.To)) == 0 }
+
+// Change writes a change. It meets a Conflict if someone has meanwhile changed a field that it writes or relies on.
+//
+// The resourceVersion is the cheap way to know that nobody has. But an object that others write to faster than a
+// request travels never keeps one for long enough, so a second request then compares the fields themselves.
+func (c *Client) Change(ctx context.Context, change Change, options WriteOptions) (*unstructured.Unstructured, error) {
+	ref, patch := RefOf(change.From), mergePatch(change.From.Object, change.To)
+	if ref.IsSecret() {
+		options.Hide = slices.Concat(options.Hide, secretValues(change.From.Object), secretValues(change.To))
+	}
+	if !options.DryRun {
+		metadata := map[string]any{"resourceVersion": change.From.GetResourceVersion()}
+		changed, _ := patch["metadata"].(map[string]any)
+		maps.Copy(metadata, changed)
+		patch["metadata"] = metadata
+	}
+	body, _ := json.Marshal(patch) // Plain values always encode.
+	reply, stale := c.Patch(ctx, ref, types.MergePatchType, body, options)
+	if !apierrors.IsConflict(stale) {
+		return reply, stale
+	}
+	body, _ = json.Marshal(change.testedPatch())
+	reply, err := c.Patch(ctx, ref, types.JSONPatchType, body, options)
+	testFailed := apierrors.IsInvalid(err) && len(Causes(err)) == 0
+	if testFailed || apierrors.IsRequestEntityTooLargeError(err) {
+		return nil, stale
+	}
+	return reply, err
+}
+
+// mergePatch turns from into to. It shares no map with either.
+func mergePatch(from, to map[string]any) map[string]any {
+	changes := map[string]any{}
+	for name := range from {
+		if _, kept := to[name]; !kept {
+			changes[name] = nil
+		}
+	}
+	for name, value := range to {
+		was, existed := from[name]
+		wasFields, wasMap := was.(map[string]any)
+		if fields, isMap := value.(map[string]any); isMap {
+			if nested := mergePatch(wasFields, fields); len(nested) > 0 || !wasMap {
+				changes[name] = nested
+			}
+		} else if !existed || !reflect.DeepEqual(was, value) {
+			changes[name] = value
+		}
+	}
+	return changes
+}
