@@ -13,6 +13,8 @@ type ordeal struct {
 	faults []faults.Fault
 	// end, if set, is done to the apply once every lane is held at its request.
 	end func(*harness.Command)
+	// kills says that the provider gets no chance to report what it has written.
+	kills bool
 }
 
 var (
@@ -25,7 +27,7 @@ var (
 			faults.Fault{Symptom: faults.Internal}, faults.Fault{Symptom: faults.Unavailable},
 			faults.Fault{Symptom: faults.Page}, faults.Fault{Symptom: faults.Expired},
 		)},
-		{name: "killed", faults: silences, end: func(apply *harness.Command) { apply.KillChildren() }},
+		{name: "killed", kills: true, faults: silences, end: func(apply *harness.Command) { apply.KillChildren() }},
 		{name: "interrupted", faults: silences, end: func(apply *harness.Command) { apply.Interrupt() }},
 	}
 )

@@ -2,12 +2,14 @@ package faults_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
 	"testing"
 
+	"terraform-provider-farrier/acctest/driver"
 	"terraform-provider-farrier/acctest/faults"
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
@@ -125,10 +127,50 @@ func (r *run) awaitStrikes(s step, apply *harness.Command) {
 	}
 }
 
-// recover is the one clean apply that has to set everything right.
-func (r *run) recover(s step) harness.Result {
+var (
+	resumeAdvice = regexp.MustCompile(`FARRIER_RESUME=(\w+)`)
+	shareAdvice  = "with -replace for this resource"
+)
+
+// recover is the one clean apply that has to set everything right. Only after a kill may that one name a step, which
+// is then taken.
+func (r *run) recover(s step, killed bool) map[string]driver.Action {
 	r.t.Helper()
-	return r.w.Apply(fmt.Sprintf("-destroy=%t", s == destroy), r.parallelism())
+	flags := []string{fmt.Sprintf("-destroy=%t", s == destroy), r.parallelism()}
+	if !killed {
+		return r.w.Apply(flags...).Changes()
+	}
+	// Only as JSON does the CLI print each of many like warnings.
+	changes, runs := map[string]driver.Action{}, []string{}
+	for line := range strings.Lines(r.w.Try(append([]string{"apply", "-auto-approve", "-json"}, flags...)...).Stdout) {
+		var event struct {
+			Type       string
+			Diagnostic struct{ Severity, Summary, Detail, Address string }
+			Change     struct {
+				Resource struct{ Addr string }
+				Action   driver.Action
+			}
+		}
+		must(r.t, json.Unmarshal([]byte(line), &event))
+		said := event.Diagnostic
+		switch advice := resumeAdvice.FindStringSubmatch(said.Detail); {
+		case event.Type == "planned_change":
+			changes[event.Change.Resource.Addr] = event.Change.Action
+		case advice != nil:
+			runs = append(runs, advice[1])
+			if strings.Contains(said.Detail, shareAdvice) {
+				flags = append(flags, "-replace="+said.Address)
+			}
+		case said.Severity == "error":
+			r.t.Errorf("%s: %s fails and names no step: %s: %s", s, said.Address, said.Summary, said.Detail)
+		}
+	}
+	if len(runs) > 0 {
+		r.w.Setenv("FARRIER_RESUME", strings.Join(runs, ","))
+		defer r.w.Unsetenv("FARRIER_RESUME")
+		r.w.Apply(flags...)
+	}
+	return changes
 }
 
 var completed = regexp.MustCompile(`(?m)^\w+\.(u\d{4}): (\w+) complete after`)

@@ -114,7 +114,7 @@ func (r *run) endure(s step, o ordeal, controls map[*kind]*control) (cases int64
 	}
 
 	wounded := r.snapshot()
-	changes := r.recover(s).Changes()
+	changes := r.recover(s, o.kills)
 	healed := r.snapshot()
 	for _, l := range r.order {
 		want := controls[l.kind].after[s]

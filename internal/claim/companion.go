@@ -2,7 +2,6 @@ package claim
 
 import (
 	"bytes"
-	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/base64"
@@ -46,7 +45,7 @@ func (l *Ledger) Widen(ctx context.Context, scope Scope) error {
 		return nil
 	}
 	secret, err := l.get(ctx, l.companionRef())
-	if failure.Is(err, failure.Gone) && l.restoredFrom != "" {
+	if failure.Unless(err, failure.Gone) == nil && l.restoredFrom != "" {
 		l.former, err = l.get(ctx, l.companionOf(l.restoredFrom))
 	}
 	switch {
@@ -69,17 +68,30 @@ func (l *Ledger) seeCompanion(secret *unstructured.Unstructured) error {
 	if unchanged {
 		return nil
 	}
-	source := cmp.Or(secret, l.former)
-	stored, err := unpack(kube.SecretData(source))
+	own, err := l.recordIn(secret)
 	if err != nil {
-		return fmt.Errorf("cluster %q: cannot use the record of %s in %s: %w", l.store.Client.Name(), kube.RefOf(l.live), kube.RefOf(source), err)
+		return err
 	}
-	l.companion = stored.Holdings
-	if secret == nil {
-		l.companion = l.companion.from(Restored)
+	restored, err := l.recordIn(l.former)
+	if err != nil {
+		return err
+	}
+	l.companion = own
+	for _, h := range restored.from(Restored) {
+		if own.find(h.ID) == nil {
+			l.companion = l.companion.with(h)
+		}
 	}
 	l.whole = join(l.annotation, l.companion)
 	return nil
+}
+
+func (l *Ledger) recordIn(companion *unstructured.Unstructured) (record, error) {
+	stored, err := unpack(kube.SecretData(companion))
+	if err != nil {
+		return nil, fmt.Errorf("cluster %q: cannot use the record of %s in %s: %w", l.store.Client.Name(), kube.RefOf(l.live), kube.RefOf(companion), err)
+	}
+	return stored.Holdings, nil
 }
 
 func unpack(data map[string]string) (storedRecord, error) {

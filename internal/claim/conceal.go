@@ -50,7 +50,7 @@ func Conceal(object map[string]any) (map[string]any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the annotation %s: %w", Annotation, err)
 	}
-	return stored.Holdings.writeOnlyPaths().Redact(annotated(object, "")), nil
+	return stored.Holdings.writeOnlyPaths().Redact(record{}.writeTo(object, header{})), nil
 }
 
 // Located gives live, which is the ledger's object or a later state of it, with a record that has nothing but all the

@@ -10,10 +10,9 @@ func (l *Ledger) Revert(ctx context.Context, id string) error { return l.leave(c
 func (l *Ledger) Forget(ctx context.Context, id string) error { return l.leave(ctx, id, false) }
 
 func (l *Ledger) leave(ctx context.Context, id string, undo bool) error {
-	if !l.Complete(id) {
-		if err := l.Widen(ctx, CompanionIfAllowed); err != nil {
-			return err
-		}
+	// Another holder of the same values may be known only there.
+	if err := l.Widen(ctx, CompanionIfAllowed); err != nil {
+		return err
 	}
 	h := l.Holding(id)
 	if h == nil {

@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -189,6 +190,7 @@ func join(annotation, companion record) record {
 		h.Split, h.apart = false, slices.ContainsFunc(hidden.Claims, func(c Held) bool { return !c.inCompanion() })
 		h.Annotated = hidden.Annotated && annotation.find(hidden.ID) == nil
 		h.Revision, h.Salt, h.WriteOnly, h.Version = hidden.Revision, hidden.Salt, hidden.WriteOnly, hidden.Version
+		h.Origin = cmp.Or(h.Origin, hidden.Origin)
 		if h.Pins == nil {
 			h.Pins = hidden.Pins
 		}

@@ -17,6 +17,9 @@ type Store struct {
 	Client *kube.Client
 	// CompanionNamespace holds the companions of cluster-scoped objects. It is kube-system unless set.
 	CompanionNamespace string
+	// KnownUID is the uid under which the reader last saw the object, or empty. A restored object has another, and
+	// may have no annotation to say where its companion is.
+	KnownUID string
 }
 
 // Scope says how much of a record to read.
@@ -76,6 +79,9 @@ func (s Store) namespace(target string) string {
 }
 
 func (l *Ledger) load(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
+	if l.store.KnownUID != string(live.GetUID()) {
+		l.restoredFrom = l.store.KnownUID
+	}
 	if err := l.see(live); err != nil {
 		return nil, err
 	}

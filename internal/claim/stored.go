@@ -197,7 +197,8 @@ func (r record) from(origin Origin) record {
 	marked := make(record, len(r))
 	for i, h := range r {
 		marked[i] = new(*h)
-		if !h.noted && !h.isResidue() {
+		// A rollback does not reach the note.
+		if !h.isResidue() && (origin == Restored || !h.noted) {
 			marked[i].Origin = origin
 		}
 	}

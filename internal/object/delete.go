@@ -85,8 +85,11 @@ func (d *deletion) attempt(ctx context.Context) error {
 	case heir != "":
 		d.warning = fmt.Sprintf("On cluster %q, %s was not deleted, because another Farrier resource has adopted it. "+
 			"That one owns it now, and its destroy deletes it.", d.client.Name(), state.Ref)
-		if err := ledger.Revert(ctx, state.claimant()); err != nil {
-			return err
+		// It has claims under its own id if it was once the heir itself.
+		for _, id := range []string{Owner, state.Owner} {
+			if err := ledger.Revert(ctx, id); err != nil {
+				return err
+			}
 		}
 		return passMark(ctx, d.client, ledger.Live(), heir)
 	case run.Wanted(d.client, state.Ref):

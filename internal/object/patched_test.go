@@ -165,6 +165,15 @@ func TestAnOwnerRemovesAContainerThatIsPatched(t *testing.T) {
 	r.expectLive("spec.template.spec.containers[1]", nil)
 }
 
+func TestAPatchThatNoLongerFitsGivesWayToTheOwner(t *testing.T) {
+	r := newResource(t)
+	r.apply(r.spec(deployment, "", "env: [{name: A, value: a}]"))
+	r.patch(`{spec: {template: {spec: {containers: [{name: app, env: [{name: A, value: patched}]}]}}}}`)
+	r.apply(r.spec(deployment, "replicas: 2,", "env: [{name: A, value: a}]"))
+	r.apply(r.spec(deployment, "", "env: [{name: A, valueFrom: {secretKeyRef: {name: a, key: a}}}]"))
+	r.expectLive(container+".env[0].value", nil)
+}
+
 func TestAWriteOnlyValueBeneathAForcedPatchStaysSecretAndComesBack(t *testing.T) {
 	r := newResource(t)
 	withPassword := func(password string) object.Spec {

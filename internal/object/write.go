@@ -146,14 +146,23 @@ func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured
 		return nil
 	}
 	// Only the server knows which lists it replaces whole, and so which patches the body would undo.
-	result, err := w.client.Apply(ctx, body, w.options(true, true))
-	if isInvalid(err) {
+	result, refusal := w.client.Apply(ctx, body, w.options(true, true))
+	if isInvalid(refusal) {
 		// The write itself makes way for the body, or says why it cannot.
 		result = &unstructured.Unstructured{Object: merge(w.view.own(ledger.Live()).Object, body.DeepCopy().Object).(map[string]any)}
-	} else if err != nil {
+	} else if refusal != nil {
+		return refusal
+	}
+	patched := body.DeepCopy()
+	if err := ledger.KeepPatches(w.holder(), claims, patched.Object, result.Object); err != nil || equal(patched, body) {
 		return err
 	}
-	return ledger.KeepPatches(w.holder(), claims, body.Object, result.Object)
+	_, err := w.client.Apply(ctx, patched, w.options(true, true))
+	if isInvalid(err) && refusal == nil {
+		return nil // A patch no longer fits what the owner wants. It gives way, and shows that as its own drift.
+	}
+	body.Object = patched.Object
+	return nil
 }
 
 // applyUnlessChanged applies a body that was worked out from live, unless someone has since changed the record or one

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -52,6 +53,10 @@ func (e *Engine) Inspect(ctx context.Context, client *kube.Client, state State, 
 		if found.holding != nil || state.Members[name] == uid {
 			report.State.Members[name] = uid
 		}
+		if found.holding != nil && found.holding.Origin == claim.Restored {
+			// Until the next write, the companion goes by the old uid.
+			report.State.Members[name] = cmp.Or(state.Members[name], uid)
+		}
 		if found.holding != nil && found.holding.Revision != "" && len(found.drift) == 0 && spec.Selector == "" {
 			// It differs only if the result of a write never reached the state.
 			report.State.Revision = found.holding.Revision
@@ -88,7 +93,7 @@ type finding struct {
 
 // observe reads no more of the record than it takes to find all of the holder's part.
 func observe(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (*claim.Ledger, error) {
-	ledger, err := spec.store(client).Observe(ctx, object, claim.AnnotationOnly)
+	ledger, err := spec.store(client, state, object).Observe(ctx, object, claim.AnnotationOnly)
 	switch {
 	case err != nil || ledger.Complete(state.ID) && spec.WriteOnly == nil:
 		return ledger, err

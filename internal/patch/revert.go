@@ -75,7 +75,7 @@ func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, ob
 
 // open insists on the companion where the patch is known to have had one, so that "may not read" is not "lost".
 func open(ctx context.Context, client *kube.Client, state State, object *unstructured.Unstructured) (*claim.Ledger, error) {
-	ledger, err := state.Target.store(client).Open(ctx, object, claim.AnnotationOnly)
+	ledger, err := state.Target.store(client, state, object).Open(ctx, object, claim.AnnotationOnly)
 	switch {
 	case err != nil || ledger.Complete(state.ID):
 		return ledger, err

@@ -49,7 +49,7 @@ func TestShownDriftMovesNoEntryOfOurs(t *testing.T) {
 	}
 }
 
-func TestAPlainPatchCostsFourRequestsToMakeOneToPlanAndThreeToUndo(t *testing.T) {
+func TestAPlainPatchCostsFourRequestsToMakeOneToPlanAndFourToUndo(t *testing.T) {
 	g := newTarget(t, configMap)
 	spec := g.spec(`{data: {mode: fast}}`)
 	var state patch.State
@@ -66,7 +66,7 @@ func TestAPlainPatchCostsFourRequestsToMakeOneToPlanAndThreeToUndo(t *testing.T)
 		state = must(engine.Apply(t.Context(), client, state, spec)).State
 	})
 	count(1, func(*kube.Client) { expectDrift(t, state, spec) })
-	count(3, func(*kube.Client) { revert(t, state) })
+	count(4, func(*kube.Client) { revert(t, state) })
 }
 
 func TestWhatAPlanSawIsNotTrustedAtApply(t *testing.T) {

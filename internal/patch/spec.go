@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"terraform-provider-farrier/internal/claim"
@@ -165,8 +166,17 @@ func (t Target) query() kube.Query {
 	return kube.Query{APIVersion: t.APIVersion, Kind: t.Kind, Namespace: t.Namespace, LabelSelector: t.Selector}
 }
 
-func (t Target) store(client *kube.Client) claim.Store {
-	return claim.Store{Client: client, CompanionNamespace: t.CompanionNamespace}
+// store is for one of the target's objects.
+func (t Target) store(client *kube.Client, state State, object *unstructured.Unstructured) claim.Store {
+	return claim.Store{Client: client, CompanionNamespace: t.CompanionNamespace, KnownUID: state.knownUID(t, object)}
+}
+
+// knownUID gives the uid that an object of this name had when it was patched, or "".
+func (s State) knownUID(t Target, object *unstructured.Unstructured) string {
+	if s.Target.Kind != t.Kind {
+		return ""
+	}
+	return s.Members[memberName(object)]
 }
 
 // intent digests what decides the plain claims, so that a plan need not compile a patch to know that it is on record.

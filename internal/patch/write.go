@@ -41,7 +41,7 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 	if j.spec.WriteOnly != nil || j.spec.InSecret {
 		scope = claim.WithCompanion
 	}
-	if j.ledger, err = j.spec.store(j.client).Open(ctx, object, scope); err != nil {
+	if j.ledger, err = j.spec.store(j.client, state, object).Open(ctx, object, scope); err != nil {
 		return err
 	}
 	j.recover(state)
