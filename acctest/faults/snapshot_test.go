@@ -95,6 +95,9 @@ var (
 	accountToken = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]+`)
 	tokenHolder  = regexp.MustCompile(`"holder":"[\w-]+"`)
 	nodeOwner    = regexp.MustCompile(`(farrier.io/node-owner: )[\w-]+`)
+	objectOwner  = regexp.MustCompile(`(farrier.io/owner: v\d+:)[\w-]+`)
+	// Only the first holding of an account is blanked, so that a second one shows.
+	accountHolder = regexp.MustCompile(`("holders":\{")[\w-]+(":\{"guest":"[\w-]+","destination":")\w+`)
 	// These are random, or digests of what is.
 	arbitraryInRecord = []string{"id", "intent", "salt", "revision", "writeOnly", "written"}
 )
@@ -132,6 +135,8 @@ func describe(t *testing.T, object unstructured.Unstructured, tokens map[string]
 	must(t, err)
 	text = tokenHolder.ReplaceAll(text, nil)
 	text = nodeOwner.ReplaceAll(text, []byte("$1…"))
+	text = objectOwner.ReplaceAll(text, []byte("$1…"))
+	text = accountHolder.ReplaceAll(text, []byte("${1}…${2}…"))
 	return accountToken.ReplaceAllStringFunc(string(text), func(token string) string { return fmt.Sprint("the token of ", tokens[token]) })
 }
 
