@@ -13,7 +13,7 @@ export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.cache/golangci-lint
 PACKAGES  ?= ./...
 TESTFLAGS ?= -p 2 -parallel 2
 
-.PHONY: docs docs-check bench dist race fuzz faults
+.PHONY: docs docs-check bench dist race fuzz faults model mutants
 .PHONY: build install tools test vet lint sandbox
 
 build:
@@ -59,6 +59,14 @@ bench: tools
 # Every request of every kind of resource fails in every way. `make test` runs a sample.
 faults: build tools
 	FARRIER_PROVIDER_DIR='$(CURDIR)/bin' FARRIER_CLIS="$${FARRIER_CLIS:-terraform}" go test -count=1 -timeout 60m -v ./acctest/faults -all
+
+# `make test` plays the first few of these histories.
+HISTORIES ?= 100
+model: tools
+	go test -count=1 -timeout 60m -parallel 4 ./acctest/model -histories $(HISTORIES)
+
+mutants: tools
+	scripts/mutants
 
 race: tools
 	go test -race -count=1 -timeout 30m $(TESTFLAGS) ./internal/...

@@ -11,7 +11,6 @@ import (
 
 	"terraform-provider-farrier/acctest/driver"
 	"terraform-provider-farrier/acctest/harness"
-	"terraform-provider-farrier/acctest/sandbox"
 )
 
 // surprises has every argument for which hashicorp's provider and Farrier 0.2.0 send a value of their own. A line that
@@ -282,9 +281,7 @@ func movedSurprises() string {
 
 func applyWithoutWrites(t *testing.T, w *harness.Workspace) {
 	t.Helper()
-	// hashicorp's state has blocks that the server gave the autoscaler, and the move gives those up.
-	writes := w.Requests(lab, func() { w.Apply() }).Writes().
-		Where(func(r sandbox.Request) bool { return r.Resource != "horizontalpodautoscalers" })
+	writes := w.Requests(lab, func() { w.Apply() }).Writes()
 	if len(writes) > 0 {
 		t.Errorf("the apply wrote: %v", writes)
 	}

@@ -2,6 +2,7 @@ package claim
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -63,11 +64,15 @@ func (r record) updateOriginal(h *Holding, i int, object map[string]any, secret 
 	h.replaceOriginal(i, object, owners, secret)
 }
 
-// declarersAmong picks the server-side applies, which say what a tool wants. It leaves out that of a Farrier owner,
-// which repeats the patched values, and tells the record itself.
+// clientSideAppliers write what a manifest says, as a server-side apply does, but by a plain update.
+var clientSideAppliers = []string{"helm", "kubectl-client-side-apply"}
+
+// declarersAmong picks the applies, which say what a tool wants. It leaves out that of a Farrier owner, which repeats
+// the patched values, and tells the record itself.
 func declarersAmong(owners []owner, object map[string]any) []owner {
 	return slices.DeleteFunc(slices.Clone(owners), func(o owner) bool {
-		if o.Operation != applyOperation || o.Manager == HashiCorpManager {
+		applies := o.Operation == applyOperation || slices.Contains(clientSideAppliers, o.Manager)
+		if !applies || o.Manager == HashiCorpManager {
 			return true
 		}
 		return slices.ContainsFunc(record{}.foreignOwners(object, annotations.Field(OwnerAnnotation)), o.same)
@@ -95,11 +100,22 @@ func succeed(displaced, now []owner) []owner {
 	return now
 }
 
-// isUpdatedBy reports whether a plain write by one of writers counts as the owner's. Where the owner does not apply
-// server-side, nothing tells its upgrade from a hand edit. But what we added has no owner to change it.
+// isUpdatedBy reports whether a plain write by one of writers is the owner's and no hand edit: it comes from the manager
+// that set the original. What we added has no such manager.
 func (c Held) isUpdatedBy(writers []owner) bool {
-	ownerApplies := slices.ContainsFunc(c.Owners, func(o owner) bool { return o.Operation == applyOperation })
-	return len(writers) > 0 && len(c.Original) > 0 && !ownerApplies
+	if len(c.Original) == 0 {
+		return false
+	}
+	for _, was := range c.Owners {
+		// kubectl has a manager for each command, and "set" is how it upgrades what it made.
+		upgrades := func(o owner) bool {
+			return o.same(was) || o.Manager == "kubectl-set" && strings.HasPrefix(was.Manager, "kubectl")
+		}
+		if slices.ContainsFunc(writers, upgrades) {
+			return true
+		}
+	}
+	return false
 }
 
 // replaceOriginal makes what object has at a claim's path the claim's original.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -58,43 +57,4 @@ func (w *write) update(ctx context.Context, live *unstructured.Unstructured) (Re
 		return Result{}, err
 	}
 	return w.result(written), nil
-}
-
-// changesNothing reports whether an inherited object is as the spec wants it. Its mark and its field ownership can
-// then wait for the first real change, since even they would give it a new resourceVersion.
-func (w *write) changesNothing(ctx context.Context, live *unstructured.Unstructured) bool {
-	if !w.prior.Inherited || w.state.hasRecord() || w.prior.hasRecord() {
-		return false
-	}
-	body := sendable(w.spec.Object, w.state.Ref)
-	if !isPartOf(sendable(w.prior.Applied, w.prior.Ref), body) {
-		return false // A field is changed or removed.
-	}
-	w.prior.keepComputed(body, w.spec, live)
-	// Only the server can tell its spelling of a value from another value.
-	result, err := w.client.Apply(ctx, w.named(body), w.options(true, true))
-	if err != nil {
-		return false // The write itself reports what is wrong.
-	}
-	// The object may have moved on since it was read, but only the applied fields could differ by our doing.
-	at := place{layout: layoutOf(result)}
-	return equal(project(body, result.Object, at), project(body, live.Object, at))
-}
-
-// isPartOf reports whether whole has every field of part, with the same value.
-func isPartOf(part, whole any) bool {
-	switch part := part.(type) {
-	case map[string]any:
-		fields, _ := whole.(map[string]any)
-		for name, value := range part {
-			if !isPartOf(value, fields[name]) {
-				return false
-			}
-		}
-		return true
-	case []any:
-		entries, _ := whole.([]any)
-		return slices.EqualFunc(part, entries, isPartOf)
-	}
-	return equal(part, whole)
 }

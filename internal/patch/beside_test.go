@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/internal/claim"
@@ -64,14 +65,21 @@ func TestAValueThatTheOwnerHasCaughtUpWithStays(t *testing.T) {
 	g.expect(`{mode: fast, added: a}`, "data")
 }
 
-func TestTheUpgradeOfAnOwnerThatDoesNotApplyComesBackToo(t *testing.T) {
-	g := newTarget(t, configMap)
-	cluster.Restore(t, g.get())
-	spec := g.spec(`{data: {mode: fast}}`)
-	state := create(t, spec)
-	g.edit(`{data: {mode: upgraded}}`)
-	revert(t, apply(t, state, spec))
-	g.expect(`upgraded`, "data", "mode")
+func TestAPlainUpdateComesBackOnlyIfItIsTheOwners(t *testing.T) {
+	for _, c := range []struct{ maker, writer, want string }{
+		{"operator", "operator", "third"}, {"operator", "kubectl-edit", "second"}, {"velero", "helm", "third"}, {"kubectl-create", "kubectl-set", "third"},
+	} {
+		g := newTarget(t, configMap)
+		write := func(manager, mode string) {
+			must(connect().Patch(t.Context(), g.ref, types.MergePatchType, []byte(`{"data": {"mode": "`+mode+`"}}`), kube.WriteOptions{FieldManager: manager}))
+		}
+		write(c.maker, "second")
+		spec := g.spec(`{data: {mode: fast}}`)
+		state := create(t, spec)
+		write(c.writer, "third")
+		revert(t, apply(t, state, spec))
+		g.expect(c.want, "data", "mode")
+	}
 }
 
 func TestARestoredTargetStillGivesBackWhatIsDroppedFromThePatch(t *testing.T) {

@@ -20,6 +20,8 @@ type Write struct {
 
 	// WithWithdrawn adds the Served values in Prior that the configuration has stopped setting. See Overlay.
 	WithWithdrawn bool
+	// Adopted says that Live is someone else's, whose values no default may overwrite.
+	Adopted bool
 }
 
 // Encode returns the JSON to apply, and what to remember of it.
@@ -31,13 +33,14 @@ func (f *Field) Encode(w Write) (object map[string]any, memory Memory, err error
 		w.Config = w.Planned
 	}
 	e := newEncoder()
-	e.withWithdrawn = w.WithWithdrawn
+	e.withWithdrawn, e.adopted = w.WithWithdrawn, w.Adopted
 	return e.object(f, w, "", false), e.memory, nil
 }
 
 type encoder struct {
 	memory        Memory
 	withWithdrawn bool
+	adopted       bool
 	skip          func(f *Field, v any) bool // may be nil
 }
 
@@ -88,6 +91,8 @@ func (e encoder) field(c *Field, w Write, at string, frozen bool) any {
 		}
 	case c.Served && !configured:
 		return e.served(c, w, at, frozen)
+	case e.adopted && !configured && v != nil && live != nil && c.Form != Object:
+		return ownersValue(v, w.Prior[c.Name], live)
 	case c.Legacy != nil && !configured && v != nil:
 		return e.legacy(c, w, at, frozen)
 	case v == nil && c.Always:
@@ -116,6 +121,14 @@ func (e encoder) field(c *Field, w Write, at string, frozen bool) any {
 		encoded, _ := c.Form.toJSON(c.orZero(item)) // Check has seen it
 		return encoded
 	})
+}
+
+// ownersValue is sent in place of a default, so that a value which is replaced whole keeps it too.
+func ownersValue(planned, prior, live any) any {
+	if prior != nil && !reflect.DeepEqual(prior, planned) {
+		return nil // The configuration has dropped the field, so what it displaced comes back.
+	}
+	return live
 }
 
 // served encodes a Served field that the configuration does not set.

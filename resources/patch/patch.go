@@ -45,9 +45,9 @@ func (resource) Schema() *tfprotov6.Schema {
 			tfraw.Optional("on_destroy", text, "What destroy does with the patched values: `revert` (the default) or `keep`."),
 			tfraw.Optional("when_missing", text, "What apply does if the target does not exist: `wait` for it, or `skip` it until it appears. "+
 				"By default, apply waits for a `name` and lets a `label_selector` match nothing."),
-			tfraw.Optional("field_manager", text, "The field manager of the writes. Defaults to `farrier`."),
-			tfraw.Optional("force_conflicts", tftypes.Bool, "Take over a field that another of Farrier's patches sets to a different value."),
-			tfraw.Optional("record_in", text, "Where the original values are kept: `annotation` (the default) or, to leave no mark on the target, `secret`. "+
+			tfraw.Optional("field_manager", text, "The field manager of the writes, which goes on owning only the record. Defaults to `farrier`."),
+			tfraw.Optional("force_conflicts", tftypes.Bool, "Take over a field that another Farrier resource sets to a different value."),
+			tfraw.Optional("record_in", text, "Where the original values are kept: `annotation` (the default) or, to leave no annotation on the target, `secret`. "+
 				"Those of a Secret's data and of `patch_wo` are always kept in a Secret."),
 			tfraw.Optional("companion_namespace", text, "The namespace of the Secret that keeps the original values of a cluster-scoped target. Defaults to `kube-system`."),
 		),

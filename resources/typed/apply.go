@@ -62,7 +62,8 @@ func (f *form) isNew(live *unstructured.Unstructured) bool {
 
 // over describes the write over live, which is nil for a new object.
 func (f *form) over(live map[string]any) shape.Write {
-	return shape.Write{Planned: f.planned, Config: f.config, Prior: f.prior, Live: live, Memory: f.memory}
+	adopted := live != nil && (f.Stored == nil || f.Stored.Adopted)
+	return shape.Write{Planned: f.planned, Config: f.config, Prior: f.prior, Live: live, Memory: f.memory, Adopted: adopted}
 }
 
 // spec gives what to apply over live, and what to remember of it.
