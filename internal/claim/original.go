@@ -43,7 +43,7 @@ func (r record) updateOriginal(h *Holding, i int, object map[string]any, secret 
 	if c.Op == Present {
 		return
 	}
-	owners := r.foreignOwners(object, c.Path)
+	owners := innermost(r.foreignOwners(object, c.Path))
 	declarers := declarersAmong(owners, object)
 	stillOurs := h.holds(c, object) || slices.Contains(c.Previous, h.sign(c, object))
 	switch {
@@ -98,6 +98,26 @@ func succeed(displaced, now []owner) []owner {
 		}
 	}
 	return now
+}
+
+// innermost leaves out whoever owns only a map around the field. That looks like owning an atomic map, until another
+// manager owns a field inside it.
+func innermost(owners []owner) []owner {
+	return slices.DeleteFunc(slices.Clone(owners), func(o owner) bool {
+		return slices.ContainsFunc(owners, func(other owner) bool { return reachesBelow(other.Fields, o.Fields) })
+	})
+}
+
+// reachesBelow reports whether deep has a field inside one at which shallow ends.
+func reachesBelow(deep, shallow map[string]any) bool {
+	for name, child := range deep {
+		inner, _ := child.(map[string]any)
+		outer, shared := shallow[name].(map[string]any)
+		if shared && len(inner) > 0 && (len(outer) == 0 || reachesBelow(inner, outer)) {
+			return true
+		}
+	}
+	return false
 }
 
 // isUpdatedBy reports whether a plain write by one of writers is the owner's and no hand edit: it comes from the manager
