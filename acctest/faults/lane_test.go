@@ -41,8 +41,7 @@ var (
 	arbitrary = regexp.MustCompile(strings.Join([]string{
 		`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, // a uid
 		`\d{4}-\d\d-\d\dT[\d:]{8}Z`,                 // a time
-		`\bv1:[0-9a-f]+`,                            // an owner's mark
-		`\bfarrier-[0-9a-f]{8}\b`,                   // an adopter's field manager
+		`\bfarrier-[a-z2-7]{8}\b`,                   // an adopter's field manager
 		`"trigger":"\w+"`,                           // a digest of a rotation's cause
 		`-token-[a-z2-7]{10}\b`,                     // a rotated token's Secret
 	}, "|"))

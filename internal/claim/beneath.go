@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -22,7 +23,7 @@ func (h *Holding) onTop(object map[string]any) []Held {
 	}
 	return slices.DeleteFunc(slices.Clone(h.Claims), func(c Held) bool {
 		_, found := c.Path.Get(object)
-		edited := found && c.Op == Equal
+		edited := found && c.Op == Equal && h.Origin == ""
 		return !edited && !h.holds(c, object)
 	})
 }
@@ -87,6 +88,7 @@ func (l *Ledger) KeepPatches(holder Holder, claims []Claim, body, result map[str
 				return l.failed(err)
 			}
 		}
+		k.noteContainers(whole[i])
 	}
 	if err := k.close(); err != nil {
 		return l.failed(err)
@@ -114,14 +116,18 @@ func (k *keeping) keep(h *Holding, i int, owners []owner) error {
 	overwritten := found != remains || c.Op != Present && !reflect.DeepEqual(value, next)
 	declared := slices.ContainsFunc(owners, isOwner)
 	switch {
+	case c.Op == Present && remains && declared:
+		h.ownerHasWritten(c.Path, true)
 	case c.Op == Present:
 	case overwritten || declared:
-		k.takeOriginal(h, i, owners)
+		h.replaceOriginal(i, k.result, owners, k.secret)
 	case slices.ContainsFunc(c.Owners, isOwner):
 		// The owner no longer sets the field, and the result has only the patch's value.
 		h.replaceOriginal(i, nil, nil, k.secret)
 	}
-	if !overwritten {
+	// The patch of a restored claim may be gone, and nothing else would ever let the owner's change through.
+	givesWay := h.Origin == Restored && c.Op != Present && !c.isOriginal(next, remains)
+	if !overwritten || givesWay {
 		return nil
 	}
 	path := c.Path
@@ -139,22 +145,34 @@ func (k *keeping) keep(h *Holding, i int, owners []owner) error {
 	return k.copyLive(path)
 }
 
-// takeOriginal also notes the owner's text and order, for which no later write of the patch need come.
-func (k *keeping) takeOriginal(h *Holding, i int, owners []owner) {
-	h.replaceOriginal(i, k.result, owners, k.secret)
-	path := h.Claims[i].Path
-	for depth := 1; depth < len(path); depth++ {
-		note := h.container(path[:depth])
-		if note == nil {
-			note = &container{Path: path[:depth]}
-		}
-		original, _ := path[:depth].Get(k.result)
-		note.remember(path[depth], original, k.live)
-		if h.container(note.Path) == nil && (note.Text != nil || note.Order != nil) {
-			h.Containers = append(h.Containers, *note)
+// noteContainers notes the owner's text and order, for which no later write of the patch need come.
+func (k *keeping) noteContainers(h *Holding) {
+	if h.NoUndo {
+		return
+	}
+	var done []objectpath.Path
+	for _, c := range h.Claims {
+		for depth := 1; depth < len(c.Path); depth++ {
+			path := c.Path[:depth]
+			if slices.ContainsFunc(done, path.Equal) || !isText(c.Path[depth]) && !c.Path[depth].InList() {
+				continue
+			}
+			done = append(done, path)
+			original, _ := path.Get(k.result)
+			live, _ := path.Get(k.live)
+			if reflect.DeepEqual(original, live) {
+				continue // It has the patch in it.
+			}
+			note := cmp.Or(h.container(path), &container{Path: path})
+			note.remember(c.Path[depth], original, k.live)
+			if h.container(path) == nil && (note.Text != nil || note.Order != nil) {
+				h.Containers = append(h.Containers, *note)
+			}
 		}
 	}
 }
+
+func isText(step objectpath.Step) bool { return step.Kind == objectpath.TextStep }
 
 func (k *keeping) copyLive(path objectpath.Path) error {
 	for depth, step := range path {
@@ -174,6 +192,9 @@ func (k *keeping) copyLive(path objectpath.Path) error {
 
 // respell gives body an entry as the server spells it, if it can be found only so, as a port by its default protocol.
 func (k *keeping) respell(list objectpath.Path, step objectpath.Step) error {
+	if slices.ContainsFunc(list, isText) {
+		return nil // The server leaves a document as it is.
+	}
 	sent, stored := k.bodyList(list), listIn(k.result, list)
 	at := step.Index(stored)
 	if at < 0 || step.Index(sent) >= 0 || len(sent) != len(stored) {

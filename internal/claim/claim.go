@@ -67,6 +67,8 @@ type Holder struct {
 	Pins map[string]objectpath.Path
 	// Added are paths that count as absent before the holder came, because it takes over from whoever added them.
 	Added []objectpath.Path
+	// Reads are further paths whose values its claims were worked out from.
+	Reads []objectpath.Path
 	// Plain is what an owner applies beside its write-only values. Where it overwrites one, the value is no secret.
 	Plain map[string]any
 

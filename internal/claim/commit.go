@@ -120,7 +120,7 @@ func (e *Edit) header(r record) header {
 	if h.UID == string(l.live.GetUID()) && r.encode(h) == l.live.GetAnnotations()[Annotation] {
 		return h
 	}
-	h.UID, h.Object, h.Writer = string(l.live.GetUID()), kube.RefOf(l.live).String(), ""
+	h.UID, h.Object, h.Writer = string(l.live.GetUID()), kube.RefOf(l.live).Qualified(), ""
 	if e.holder.Manager != kube.DefaultFieldManager {
 		h.Writer = e.holder.Manager
 	}
@@ -140,6 +140,9 @@ func (e *Edit) claimedFields() (fields [][]string) {
 		if c.Op != Present {
 			fields = append(fields, fieldsOf(c.Path))
 		}
+	}
+	for _, path := range e.holder.Reads {
+		fields = append(fields, fieldsOf(path))
 	}
 	return fields
 }
@@ -179,8 +182,12 @@ func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteO
 func (e *Edit) retract(ctx context.Context, cause error, next, annotation, companion record) {
 	l := e.ledger
 	uid, ours := l.live.GetUID(), next.find(e.holder.ID)
-	if ours == nil || failure.Is(cause, failure.Unreachable) || failure.Of(cause).Transient || apierrors.IsNotFound(cause) ||
-		reflect.DeepEqual(annotation, l.annotation) && reflect.DeepEqual(companion, l.companion) {
+	if ours == nil && e.holder.NoUndo {
+		ours = &Holding{} // An owner without claims has still changed the originals of others.
+	}
+	refused := !failure.Is(cause, failure.Unreachable) && !failure.Of(cause).Transient && !apierrors.IsNotFound(cause)
+	unchanged := reflect.DeepEqual(annotation, l.annotation) && reflect.DeepEqual(companion, l.companion)
+	if ours == nil || !refused || unchanged {
 		return
 	}
 	wroteAnnotation := !reflect.DeepEqual(annotation, l.annotation)

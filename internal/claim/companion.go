@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,6 +48,9 @@ func (l *Ledger) Widen(ctx context.Context, scope Scope) error {
 	secret, err := l.get(ctx, l.companionRef())
 	if failure.Unless(err, failure.Gone) == nil && l.restoredFrom != "" {
 		l.former, err = l.get(ctx, l.companionOf(l.restoredFrom))
+		if l.former != nil && slices.ContainsFunc(l.former.GetOwnerReferences(), l.isAnother) {
+			l.former = nil // The object is a copy, and its original still needs that.
+		}
 	}
 	switch {
 	case apierrors.IsForbidden(err) && scope == CompanionIfAllowed:
@@ -60,6 +64,11 @@ func (l *Ledger) Widen(ctx context.Context, scope Scope) error {
 		return err
 	}
 	return l.seeCompanion(secret)
+}
+
+func (l *Ledger) isAnother(owner metav1.OwnerReference) bool {
+	named := kube.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: l.live.GetNamespace(), Name: owner.Name}
+	return named.Qualified() != kube.RefOf(l.live).Qualified()
 }
 
 func (l *Ledger) seeCompanion(secret *unstructured.Unstructured) error {

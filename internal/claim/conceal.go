@@ -30,6 +30,9 @@ func (c Held) writeOnlyPath() (objectpath.Path, bool) {
 
 // writeOnlyPaths also asks the claims, since 0.2.0 left Conceals out for a Secret and with record_in = "secret".
 func (h *Holding) writeOnlyPaths() sensitive.Paths {
+	if h.ID == pastID {
+		return nil
+	}
 	return h.Conceals.With(writeOnlyPaths(h.Claims)...)
 }
 
@@ -56,7 +59,7 @@ func Conceal(object map[string]any) (map[string]any, error) {
 // Located gives live, which is the ledger's object or a later state of it, with a record that has nothing but all the
 // WriteOnlyPaths, for Conceal. It must not be changed.
 func (l *Ledger) Located(live *unstructured.Unstructured) *unstructured.Unstructured {
-	locations := record{}.withResidue(l.WriteOnlyPaths(), false)
+	locations := record{}.withResidue(residueID, l.WriteOnlyPaths())
 	return &unstructured.Unstructured{Object: annotated(live.Object, locations.encode(header{}))}
 }
 
@@ -95,47 +98,67 @@ func unsigned(claims []Claim) []Held {
 const (
 	residueID      = "(kept)"
 	notedResidueID = "(kept in note)"
+	// pastID is for where a template once had write-only values, which what was made from it still has.
+	pastID = "(past)"
 )
 
-func (h *Holding) isResidue() bool { return h.ID == residueID || h.ID == notedResidueID }
+func (h *Holding) isResidue() bool {
+	return slices.Contains([]string{residueID, notedResidueID, pastID}, h.ID)
+}
+
+// PastPaths gives where the object's template had write-only values that its copies carry no record of.
+func (l *Ledger) PastPaths() sensitive.Paths { return l.whole.pastPaths() }
+
+func (r record) pastPaths() sensitive.Paths {
+	if past := r.find(pastID); past != nil {
+		return past.Conceals
+	}
+	return nil
+}
 
 // KeptPaths gives where the object has write-only values that no resource manages any more.
 func (l *Ledger) KeptPaths() sensitive.Paths {
 	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Holding) bool { return !h.isResidue() }).writeOnlyPaths()
 }
 
-func (r record) withResidue(paths sensitive.Paths, noted bool) record {
-	residue := &Holding{ID: residueID, NoUndo: true, Conceals: paths, noted: noted}
-	if noted {
-		residue.ID = notedResidueID
-	}
+func (r record) withResidue(id string, paths sensitive.Paths) record {
 	if len(paths) == 0 {
-		return r.without(residue.ID)
+		return r.without(id)
 	}
-	return r.with(residue)
+	return r.with(&Holding{ID: id, NoUndo: true, Conceals: paths, noted: id != residueID})
 }
 
-// withResidue makes next point at each write-only value that the edit leaves in result with no claim on it.
+// withResidue makes next point at each write-only value that the edit leaves behind with no claim on it.
 func (e *Edit) withResidue(next record, result map[string]any) record {
 	next = next.without(residueID).without(notedResidueID)
 	claimed := next.writeOnlyPaths()
-	left := map[bool]sensitive.Paths{}
+	left := map[string]sensitive.Paths{pastID: next.pastPaths()}
 	for _, h := range e.was {
 		// 0.2.0 kept no note, but such a holder has asked for no annotation either.
-		noted := h.noted || h.apart && len(h.Conceals) == 0
+		id := residueID
+		if h.noted || h.apart && len(h.Conceals) == 0 {
+			id = notedResidueID
+		}
 		for _, path := range h.writeOnlyPaths() {
-			if !claimed.Has(path) && e.leavesSecret(h, path, next, result) {
-				left[noted] = left[noted].With(path)
+			switch {
+			case claimed.Has(path):
+			case e.leavesSecret(h, path, next, result):
+				left[id] = left[id].With(path)
+			case sensitive.InJobTemplate(path), id == notedResidueID && sensitive.InTemplate(path):
+				left[pastID] = left[pastID].With(path)
 			}
 		}
 	}
-	return next.withResidue(left[false], false).withResidue(left[true], true)
+	for id, paths := range left {
+		next = next.withResidue(id, paths)
+	}
+	return next
 }
 
 // leavesSecret reports whether what h wrote at location may still be in result, or may come back.
 func (e *Edit) leavesSecret(h *Holding, location objectpath.Path, next record, result map[string]any) bool {
 	value, found := location.Get(result)
-	if plain, isSet := location.Get(e.holder.Plain); isSet && reflect.DeepEqual(plain, value) {
+	if plain, isSet := location.Get(e.holder.Plain); isSet && (!objectpath.HasMaps(plain) || reflect.DeepEqual(plain, value)) {
 		return false
 	}
 	secrets := slices.DeleteFunc(slices.Clone(h.Claims), func(c Held) bool { return !c.Secret || !location.Contains(c.Path) })

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"terraform-provider-farrier/internal/objectpath"
 	"terraform-provider-farrier/internal/sensitive"
 )
 
@@ -47,8 +48,8 @@ func (r record) updateOriginal(h *Holding, i int, object map[string]any, secret 
 	declarers := declarersAmong(owners, object)
 	stillOurs := h.holds(c, object) || slices.Contains(c.Previous, h.sign(c, object))
 	switch {
-	case stillOurs && !h.Applies && !c.CoOwned && c.isDeclaredBy(declarers, object):
-		// The patch left the field to nobody, so the owner has caught up with our value.
+	case stillOurs && h.leftUnowned(c) && c.isDeclaredBy(declarers, object):
+		// The owner has caught up with our value.
 	case stillOurs && len(owners) > 0:
 		h.Claims[i].Owners = succeed(c.Owners, owners)
 		return
@@ -63,6 +64,10 @@ func (r record) updateOriginal(h *Holding, i int, object map[string]any, secret 
 	}
 	h.replaceOriginal(i, object, owners, secret)
 }
+
+// leftUnowned reports whether no manager had the claim's field after the holder's last write. Whoever restores an
+// object owns all of it.
+func (h *Holding) leftUnowned(c Held) bool { return !h.Applies && !c.CoOwned && h.Origin == "" }
 
 // clientSideAppliers write what a manifest says, as a server-side apply does, but by a plain update.
 var clientSideAppliers = []string{"helm", "kubectl-client-side-apply"}
@@ -147,13 +152,18 @@ func (h *Holding) replaceOriginal(i int, object map[string]any, owners []owner, 
 		c.Original = []any{runtime.DeepCopyJSONValue(value)}
 	}
 	c.Displaces = !c.Hidden && secret.Overlaps(c.Path)
-	for j, outer := range h.Containers {
-		if !outer.Path.Contains(c.Path) {
+	h.ownerHasWritten(c.Path, found)
+}
+
+// ownerHasWritten corrects the containers on the way to path, at which the owner now has a value or not.
+func (h *Holding) ownerHasWritten(path objectpath.Path, found bool) {
+	for i, outer := range h.Containers {
+		if !outer.Path.Contains(path) {
 			continue
 		}
-		h.Containers[j].Text = nil // The next write notes the owner's new one.
+		h.Containers[i].Text = nil // The next write notes the owner's new one.
 		if found {
-			h.Containers[j].Made, h.Containers[j].Filler = false, nil
+			h.Containers[i].Made, h.Containers[i].Filler = false, nil
 		}
 	}
 }

@@ -79,6 +79,15 @@ type container struct {
 	Order *order `json:"order,omitempty"`
 	// Text is a document's original bytes.
 	Text *string `json:"text,omitempty"`
+	// Secret says that Text or Order may give a write-only value away, so that it is kept in the companion.
+	Secret bool `json:"secret,omitempty"`
+}
+
+func (c container) isSecret() bool { return c.Secret }
+
+// repeats reports whether the container's text or order is that of something secret.
+func (c container) repeats(secret sensitive.Paths) bool {
+	return (c.Text != nil || c.Order != nil) && slices.ContainsFunc(secret, func(path objectpath.Path) bool { return path.Contains(c.Path) })
 }
 
 // String names the claim's path without giving away a secret.
@@ -166,6 +175,7 @@ func (r record) union(other record) record {
 			continue
 		}
 		merged := *ours
+		merged.Conceals = ours.Conceals.With(theirs.Conceals...)
 		merged.Claims, merged.Containers = slices.Clone(ours.Claims), slices.Clone(ours.Containers)
 		for _, c := range theirs.Claims {
 			if ours.claim(c.Path) == nil {
@@ -201,6 +211,7 @@ func join(annotation, companion record) record {
 
 // split is the reverse of join.
 func (r record) split() (annotation, companion record) {
+	secret := r.writeOnlyPaths()
 	for _, h := range r {
 		plain, hidden := *h, *h
 		plain.Revision, plain.Salt, plain.WriteOnly, plain.Version, hidden.Conceals = "", "", "", "", nil
@@ -213,18 +224,20 @@ func (r record) split() (annotation, companion record) {
 			}
 		}
 		for _, c := range h.Containers {
-			if slices.ContainsFunc(plain.Claims, func(held Held) bool { return c.Path.Contains(held.Path) }) {
+			c.Secret = c.Secret || c.repeats(secret)
+			if !c.Secret && slices.ContainsFunc(plain.Claims, func(held Held) bool { return c.Path.Contains(held.Path) }) {
 				plain.Containers = append(plain.Containers, c)
 			} else {
 				hidden.Containers = append(hidden.Containers, c)
 			}
 		}
-		inCompanion := h.apart || h.Salt != "" || len(hidden.Claims) > 0
+		inCompanion := h.apart || h.Salt != "" || len(hidden.Claims) > 0 || slices.ContainsFunc(hidden.Containers, container.isSecret)
 		if inCompanion {
 			companion = append(companion, &hidden)
 			plain.Split, plain.Pins = true, nil
 		}
-		if len(plain.Claims) > 0 || len(plain.Conceals) > 0 || !inCompanion {
+		// Whoever destroys or restores the object must learn of an adoption, even without the companion.
+		if len(plain.Claims) > 0 || len(plain.Conceals) > 0 || !inCompanion || h.IsAdoption() {
 			plain.Annotated, hidden.Annotated = false, true
 			annotation = append(annotation, &plain)
 		}

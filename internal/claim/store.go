@@ -99,7 +99,10 @@ func (l *Ledger) see(live *unstructured.Unstructured) error {
 	switch {
 	case len(stored.Holdings) == 0:
 	case !stored.isOf(live):
-		l.annotation = record{}.withResidue(stored.Holdings.writeOnlyPaths(), false)
+		// No copy brings a note along.
+		noted := slices.DeleteFunc(slices.Clone(stored.Holdings), func(h *Holding) bool { return !h.noted })
+		copied := slices.DeleteFunc(stored.Holdings, func(h *Holding) bool { return h.noted })
+		l.annotation = noted.withResidue(residueID, copied.writeOnlyPaths())
 	case stored.UID != "" && stored.UID != string(live.GetUID()):
 		l.annotation, l.restoredFrom = l.annotation.from(Restored), stored.UID
 	case stored.isRolledBack(live.Object):

@@ -212,7 +212,7 @@ func (s storedRecord) isOf(live *unstructured.Unstructured) bool {
 	case s.UID == "" || s.UID == string(live.GetUID()):
 		return true
 	case s.Object != "":
-		return s.Object == kube.RefOf(live).String()
+		return s.Object == kube.RefOf(live).Qualified()
 	}
 	// 0.2.0 did not store the name.
 	return !slices.ContainsFunc(live.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return string(owner.UID) == s.UID })

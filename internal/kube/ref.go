@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 )
 
@@ -41,6 +42,13 @@ func (r Ref) String() string {
 		return r.Kind + " " + r.Name
 	}
 	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// Qualified tells the object from any other of its cluster, at whatever version. Rancher has several kinds named
+// Cluster, whose objects share their names.
+func (r Ref) Qualified() string {
+	r.Kind = schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind().String()
+	return r.String()
 }
 
 // Object gives an object that has only this name.

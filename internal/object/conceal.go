@@ -155,7 +155,9 @@ func (r *Redactor) readController(ctx context.Context, ref kube.Ref, depth int) 
 	if ref.Kind == "ControllerRevision" {
 		return controller{writeOnly: ledger.WriteOnlyPaths()}, nil
 	}
-	return r.withInherited(ctx, ledger, depth)
+	found, err := r.withInherited(ctx, ledger, depth)
+	found.writeOnly = found.writeOnly.With(ledger.PastPaths()...)
+	return found, err
 }
 
 func (r *Redactor) noteUnchecked(ref kube.Ref) {

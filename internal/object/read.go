@@ -11,6 +11,7 @@ import (
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/objectpath"
 )
 
 // Observation is how an object compares with what was applied.
@@ -87,18 +88,11 @@ func (o *Observation) keptSecretDrift() (drift []string) {
 	for _, path := range o.View.ledger.KeptPaths() {
 		applied, isSet := path.Get(o.State.Applied)
 		live, _ := path.Get(o.View.own(o.Live).Object)
-		if isSet && !hasMaps(applied) && !equal(applied, live) {
+		if isSet && !objectpath.HasMaps(applied) && !equal(applied, live) {
 			drift = append(drift, path.String())
 		}
 	}
 	return drift
-}
-
-// hasMaps reports whether the server may have added defaults to value.
-func hasMaps(value any) bool {
-	_, isMap := value.(map[string]any)
-	entries, _ := value.([]any)
-	return isMap || slices.ContainsFunc(entries, hasMaps)
 }
 
 type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)

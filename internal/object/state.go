@@ -115,6 +115,10 @@ func (s State) Names(spec Spec) bool {
 // verified settles what a recovered or inherited state could only guess.
 func (s State) verified(live *unstructured.Unstructured) State {
 	s.Ref.Namespace, s.Ref.Name, s.UID = live.GetNamespace(), live.GetName(), live.GetUID()
+	if s.Owner == "" {
+		// 0.2.0 gave an import none. The id must be in the state before it is on the object.
+		s.Owner, s.FormerOwner = run.NewOwnerID(), OwnerOf(live)
+	}
 	if s.Unverified {
 		s.Adopted = s.Adopted && !s.marks(live)
 		if s.Inherited {

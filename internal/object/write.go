@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/retry"
 )
 
 // write is one attempt to make an object what a spec says.
@@ -112,6 +113,7 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 	if w.state.Adopted {
 		ledger.Resume(w.state.Owner, w.spec.digest())
 	}
+	basis := live
 	body, rewrite, err := w.bodyOver(w.view.own(live), ledger)
 	if err != nil {
 		return nil, err
@@ -132,7 +134,7 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 		return nil, err
 	}
 	live, err = ledger.Around(ctx, holder, claims, expected, func(live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		return w.applyUnlessChanged(ctx, body, live)
+		return w.applyUnlessChanged(ctx, body, basis, live)
 	})
 	w.noteRevision(ledger)
 	w.state.Recorded = w.state.Adopted && ledger.Stored(holder.ID)
@@ -147,8 +149,8 @@ func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured
 	}
 	// Only the server knows which lists it replaces whole, and so which patches the body would undo.
 	result, refusal := w.client.Apply(ctx, body, w.options(true, true))
-	if isInvalid(refusal) {
-		// The write itself makes way for the body, or says why it cannot.
+	if isInvalid(refusal) && w.isValid(ctx) {
+		// It fits once the patches are in it, or the write makes way for it, or says why it cannot.
 		result = &unstructured.Unstructured{Object: merge(w.view.own(ledger.Live()).Object, body.DeepCopy().Object).(map[string]any)}
 	} else if refusal != nil {
 		return refusal
@@ -165,9 +167,16 @@ func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured
 	return nil
 }
 
-// applyUnlessChanged applies a body that was worked out from live, unless someone has since changed the record or one
-// of the body's fields.
-func (w *write) applyUnlessChanged(ctx context.Context, body, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// applyUnlessChanged applies a body that was worked out from basis, unless someone has since changed one of its fields.
+// live is the object once the record has been written, and that must not have changed either.
+func (w *write) applyUnlessChanged(ctx context.Context, body, basis, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	isChanged := func(now *unstructured.Unstructured) bool {
+		at := place{layout: layoutOf(basis)}
+		return now != basis && !equal(project(body.Object, basis.Object, at), project(body.Object, now.Object, at))
+	}
+	if isChanged(live) {
+		return nil, retry.Later(fmt.Errorf("cluster %q: %s keeps changing", w.client.Name(), w.state.Ref))
+	}
 	body.SetResourceVersion(live.GetResourceVersion())
 	reply, stale := w.apply(ctx, body, live)
 	if !isStale(stale) {
@@ -179,9 +188,7 @@ func (w *write) applyUnlessChanged(ctx context.Context, body, live *unstructured
 	if err != nil {
 		return nil, err
 	}
-	at := place{layout: layoutOf(live)}
-	sameRecord := now.GetAnnotations()[claim.Annotation] == live.GetAnnotations()[claim.Annotation]
-	if !sameRecord || !equal(project(body.Object, live.Object, at), project(body.Object, now.Object, at)) {
+	if isChanged(now) || now.GetAnnotations()[claim.Annotation] != live.GetAnnotations()[claim.Annotation] {
 		return nil, stale
 	}
 	return w.apply(ctx, body, now)

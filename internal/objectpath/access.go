@@ -154,3 +154,10 @@ func IsEmpty(value any) bool {
 	}
 	return value == nil
 }
+
+// HasMaps reports whether value is or holds a map. Any other value is replaced whole, and gets no defaults.
+func HasMaps(value any) bool {
+	_, isMap := value.(map[string]any)
+	entries, _ := value.([]any)
+	return isMap || slices.ContainsFunc(entries, HasMaps)
+}

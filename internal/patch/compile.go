@@ -25,6 +25,8 @@ type compiled struct {
 	// arrangements put the entries of lists where kubectl would, once the claims are true.
 	arrangements []arrangement
 	pins         map[string]objectpath.Path
+	// reads are the paths that a JSON patch has tested or copied from.
+	reads []objectpath.Path
 }
 
 type arrangement struct {

@@ -63,6 +63,7 @@ func (r *rehearsal) run(op operation) error {
 	if err != nil {
 		return err
 	}
+	r.reads = append(r.reads, path)
 	value, found := path.Get(r.object)
 	if !found {
 		return mismatch{errors.New("there is nothing at from")}
@@ -83,6 +84,7 @@ func (r *rehearsal) test(op operation) error {
 		if err != nil {
 			return err
 		}
+		r.reads = append(r.reads, path)
 		if value, _ := path.Get(r.object); !reflect.DeepEqual(value, op.value) {
 			return mismatch{errors.New("the object has another value there")}
 		}

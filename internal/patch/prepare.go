@@ -62,7 +62,7 @@ func (j *job) compile(ctx context.Context) error {
 	if err != nil {
 		return j.failed(err)
 	}
-	j.compiled, j.holder.Pins = c.compiled, c.pins
+	j.compiled, j.holder.Pins, j.holder.Reads = c.compiled, c.pins, c.reads
 	j.holder.Added = j.bequeathed()
 	return nil
 }

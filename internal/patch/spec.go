@@ -173,7 +173,7 @@ func (t Target) store(client *kube.Client, state State, object *unstructured.Uns
 
 // knownUID gives the uid that an object of this name had when it was patched, or "".
 func (s State) knownUID(t Target, object *unstructured.Unstructured) string {
-	if s.Target.Kind != t.Kind {
+	if s.Target.member(memberName(object)).Qualified() != t.member(memberName(object)).Qualified() {
 		return ""
 	}
 	return s.Members[memberName(object)]

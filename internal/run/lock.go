@@ -8,16 +8,13 @@ import (
 	"terraform-provider-farrier/internal/kube"
 )
 
-// lockKey leaves out the API version, since each version of a kind shows the same objects. A client stands for its
-// cluster, which a URL does not: every RKE2 behind SSH has the same one.
+// lockKey has a client for its cluster, which a URL does not tell: every RKE2 behind SSH has the same one.
 type lockKey struct {
-	cluster               *kube.Client
-	kind, namespace, name string
+	cluster *kube.Client
+	object  string
 }
 
-func keyOf(cluster *kube.Client, ref kube.Ref) lockKey {
-	return lockKey{cluster, ref.Kind, ref.Namespace, ref.Name}
-}
+func keyOf(cluster *kube.Client, ref kube.Ref) lockKey { return lockKey{cluster, ref.Qualified()} }
 
 // locks holds a channel for each lockKey, which is full while the lock is held.
 var locks sync.Map

@@ -54,6 +54,13 @@ func (p Paths) Inherited(kind string) Paths {
 	return inherited
 }
 
+// InJobTemplate reports whether the Jobs of a CronJob repeat the value at path. Unlike ReplicaSets and revisions, they
+// get none of their controller's annotations.
+func InJobTemplate(path objectpath.Path) bool { return jobTemplate.Overlaps(path) }
+
+// InTemplate reports whether anything that is made from a template repeats the value at path.
+func InTemplate(path objectpath.Path) bool { return podTemplate.Overlaps(path) || InJobTemplate(path) }
+
 // Suspected stands in for Inherited where the controller cannot be read. It gives the places in which a workload is
 // handed its secrets: environment values, commands, arguments and the template's annotations.
 func Suspected(object map[string]any) Paths {
