@@ -12,13 +12,13 @@ import (
 	"terraform-provider-farrier/internal/sensitive"
 )
 
-// Patches and adoptions lie on top of the resource that owns an object. This file has that owner's side: it sees the
-// object as it would be without them, and its writes change their originals and not their values.
+// Patches lie on top of the resource that owns an object. This file has that owner's side: it sees the object as it
+// would be without them, and its writes change their originals and not their values. An adoption is the owner's equal.
 
 // onTop gives the claims that cover what the owner wrote. One whose value someone has edited still does, since that
 // drift is the patch's to repair.
 func (h *Holding) onTop(object map[string]any) []Held {
-	if h.NoUndo || h.Origin == RolledBack {
+	if h.NoUndo || h.IsAdoption() || h.Origin == RolledBack {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(h.Claims), func(c Held) bool {

@@ -61,6 +61,8 @@ type Holder struct {
 	NoUndo bool
 	// InSecret keeps the whole of its record in the companion.
 	InSecret bool
+	// Unannounced leaves the object without word of where the holder's write-only values are.
+	Unannounced bool
 	// Force takes paths from other holders that want something else of them.
 	Force bool
 	// Pins are the holder's own notes of which list entry a position meant when it was first resolved.

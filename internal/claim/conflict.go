@@ -18,14 +18,14 @@ type ConflictError struct {
 
 func (e *ConflictError) Error() string {
 	return fmt.Sprintf("another Farrier resource wants something else of %s; make the two agree, take it out of one, "+
-		"or set force_conflicts to take it over", strings.Join(e.Paths, ", "))
+		"or take it over with force_conflicts (force, in a type that has that)", strings.Join(e.Paths, ", "))
 }
 
 // yieldTo gives the record without the claims that the holder's write breaks, of those holdings that yields picks.
 func (r record) yieldTo(holder Holder, claims []Claim, before, after map[string]any, yields func(*Holding) bool) record {
 	for _, other := range r.without(holder.ID) {
 		// An owner's claims stay as they are, beneath the newcomer's.
-		if other.NoUndo || holder.NoUndo || !yields(other) {
+		if other.NoUndo || holder.goesBeneath(other) || !yields(other) {
 			continue
 		}
 		kept := other.clone()
@@ -43,16 +43,15 @@ func (r record) yieldTo(holder Holder, claims []Claim, before, after map[string]
 	return r
 }
 
-// conflict gives a *ConflictError if the holder's write breaks another's claim. An owner's write breaks none, since it
-// goes beneath them.
+// conflict gives a *ConflictError if the holder's write breaks another's claim.
 func (r record) conflict(holder Holder, claims []Claim, before, after map[string]any) error {
-	if holder.NoUndo || holder.Force {
+	if holder.Force {
 		return nil
 	}
 	conflict := &ConflictError{Holders: map[string][]objectpath.Path{}}
 	for _, other := range r.without(holder.ID) {
 		for _, c := range other.Claims {
-			if other.isBroken(c, claims, before, after) {
+			if !holder.goesBeneath(other) && other.isBroken(c, claims, before, after) {
 				conflict.Paths = append(conflict.Paths, c.String())
 				conflict.Holders[other.ID] = append(conflict.Holders[other.ID], c.Path)
 			}
@@ -64,6 +63,9 @@ func (r record) conflict(holder Holder, claims []Claim, before, after map[string
 	conflict.Paths = slices.Compact(slices.Sorted(slices.Values(conflict.Paths)))
 	return conflict
 }
+
+// goesBeneath reports whether the holder is an owner and other a patch, whose claims an owner's write leaves in place.
+func (h Holder) goesBeneath(other *Holding) bool { return h.NoUndo && !other.IsAdoption() }
 
 // isBroken reports whether a newcomer's claims, which turn before into after, go against h's claim.
 func (h *Holding) isBroken(theirs Held, claims []Claim, before, after map[string]any) bool {

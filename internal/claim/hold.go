@@ -74,7 +74,9 @@ func (r record) hold(holder Holder, claims []Claim, before, after map[string]any
 	if next.WriteOnly == "" && !slices.ContainsFunc(next.Claims, func(c Held) bool { return c.Hidden }) {
 		next.Salt = ""
 	}
-	next.Conceals = writeOnlyPaths(next.Claims)
+	if !holder.Unannounced {
+		next.Conceals = writeOnlyPaths(next.Claims)
+	}
 	if !holder.NoUndo {
 		next.Containers = r.containers(next, pristine, unadded, after)
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"terraform-provider-farrier/internal/run"
 )
 
 // Twins gives the holdings of other resources with the same configuration. One may be another state's, that of an
@@ -14,11 +12,10 @@ func (l *Ledger) Twins(id, intent string) []*Holding {
 	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Holding) bool { return h.ID == id || h.Intent != intent })
 }
 
-// Resume makes the twins that the user has called a killed run's part of the holder's own holding, as the next write
-// will record.
-func (l *Ledger) Resume(id, intent string) {
+// Inherit makes the twins that the user has given to the holder part of its own holding, as the next write will record.
+func (l *Ledger) Inherit(id, intent string, isGiven func(twinID string) bool) {
 	for _, twin := range l.Twins(id, intent) {
-		if run.Resumes(twin.ID) {
+		if isGiven(twin.ID) {
 			renamed := *twin
 			renamed.ID = id
 			l.whole = l.whole.without(twin.ID).union(record{&renamed})

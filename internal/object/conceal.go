@@ -94,13 +94,13 @@ func (r *Redactor) withInherited(ctx context.Context, ledger *claim.Ledger, dept
 	}
 	// A ControllerRevision has a copy of its controller's record, and the template in another place.
 	found.writeOnly = found.writeOnly.With(found.writeOnly.Inherited(live.GetKind())...)
-	for i, ref := range templatesOf(live) {
+	for _, ref := range templatesOf(live) {
 		source, err := r.controller(ctx, ref, depth-1)
 		if err != nil {
 			return found, err
 		}
 		found.writeOnly = found.writeOnly.With(source.writeOnly.Inherited(live.GetKind())...)
-		if isRevision := i > 0; source.unchecked && !isRevision {
+		if source.unchecked && ref.Kind != "ControllerRevision" {
 			found.unchecked = true
 			r.noteUnchecked(ref)
 		}
@@ -112,15 +112,15 @@ func (r *Redactor) withInherited(ctx context.Context, ledger *claim.Ledger, dept
 // one it also names the ControllerRevision, which has a copy of that template's record.
 func templatesOf(live *unstructured.Unstructured) []kube.Ref {
 	owner := metav1.GetControllerOfNoCopy(live)
-	if owner == nil || owner.Kind == "Node" {
-		return nil
+	var refs []kube.Ref
+	if owner != nil && owner.Kind != "Node" {
+		refs = append(refs, kube.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: live.GetNamespace(), Name: owner.Name})
 	}
-	refs := []kube.Ref{{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: live.GetNamespace(), Name: owner.Name}}
 	revision := live.GetLabels()["controller-revision-hash"]
 	if revision == "" || live.GetKind() != "Pod" {
 		return refs
 	}
-	if owner.Kind == "DaemonSet" {
+	if owner != nil && owner.Kind == "DaemonSet" {
 		revision = owner.Name + "-" + revision
 	}
 	return append(refs, kube.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision", Namespace: live.GetNamespace(), Name: revision})

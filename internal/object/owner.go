@@ -67,13 +67,16 @@ func (s State) owns(live *unstructured.Unstructured) bool {
 		// An import or a move is the user's word that the object is this resource's, whoever has marked it.
 		return s.UID == "" || s.UID == live.GetUID()
 	case s.UID != live.GetUID():
-		return false
+		return s.hadDigest() && OwnerOf(live) == s.FormerOwner
 	}
 	// It is the very object that the resource made or was given, and nobody has marked it as theirs since.
 	version, owner := parseMark(live)
-	olderConfiguration := version == digestVersion && !run.IsDrawn(s.Owner)
+	olderConfiguration := version == digestVersion && (!run.IsDrawn(s.Owner) || s.hadDigest())
 	return owner == "" || owner == s.FormerOwner || olderConfiguration
 }
+
+// hadDigest reports whether the resource has come by an object that 0.2.0 marked, as its backups still are.
+func (s State) hadDigest() bool { return s.FormerOwner != "" && !run.IsDrawn(s.FormerOwner) }
 
 // manages reports whether live is the object that the state's resource owns or has adopted.
 func (s State) manages(live *unstructured.Unstructured) bool {

@@ -31,7 +31,7 @@ func (s State) claimant() string {
 func (w *write) holder() claim.Holder {
 	holder := claim.Holder{
 		ID: w.state.claimant(), Manager: w.state.Manager, NoUndo: !w.state.Adopted,
-		Force: w.spec.ForceClaims, Plain: sendable(w.spec.Object, w.state.Ref),
+		Force: w.spec.ForceClaims, Unannounced: w.state.Inherited, Plain: sendable(w.spec.Object, w.state.Ref),
 	}
 	if w.state.Adopted {
 		holder.Intent = w.spec.digest()

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/failure"
 	"terraform-provider-farrier/internal/kube"
 )
@@ -90,11 +91,19 @@ func (e *Engine) rehearseUpdate(ctx context.Context, w *write, seen Observation)
 	if e.noteDefinition(w.client, w.spec); e.isRedefined(w.client, w.state.Ref) {
 		return update, nil
 	}
+	w.view = seen.View
+	if err := w.view.Widen(ctx); err != nil {
+		return update, err
+	}
 	body, _, err := w.bodyOver(seen.View.own(seen.Live), seen.View.ledger)
 	if err != nil {
 		return update, err
 	}
 	body.SetResourceVersion("")
+	if !w.state.Adopted && !w.spec.Partial {
+		// If the server refuses this, it refuses the dry run below as well.
+		_ = w.keepPatches(ctx, body, claim.Leaves(w.secrets, true))
+	}
 	evicted, err := w.dryRunApply(ctx, body, seen)
 	switch {
 	case isMisspelt(err):

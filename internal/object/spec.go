@@ -42,6 +42,8 @@ type Spec struct {
 	// CompanionNamespace holds the companion Secret of a cluster-scoped object.
 	CompanionNamespace string
 
+	// Moved says that the state is another provider's, which a moved block has brought.
+	Moved bool
 	// Partial says, at plan, that some values are unknown and were left out.
 	Partial bool
 	// NoBaseline is for a caller that finds the drift of plain fields itself.

@@ -49,6 +49,9 @@ type State struct {
 	// The next write takes them over, along with all that Predecessors own.
 	Inherited    bool     `json:"inherited,omitempty"`
 	Predecessors []string `json:"predecessors,omitempty"`
+	// Restored says that the object has come back from a backup since the last write, so that whoever restored it may
+	// own the applied fields.
+	Restored bool `json:"restored,omitempty"`
 	// Unverified says that Baseline and Adopted are guesses, to be settled by a look at the object.
 	Unverified bool `json:"unverified,omitempty"`
 
@@ -114,6 +117,7 @@ func (s State) Names(spec Spec) bool {
 
 // verified settles what a recovered or inherited state could only guess.
 func (s State) verified(live *unstructured.Unstructured) State {
+	s.Restored = s.Restored || !s.Adopted && s.UID != "" && s.UID != live.GetUID()
 	s.Ref.Namespace, s.Ref.Name, s.UID = live.GetNamespace(), live.GetName(), live.GetUID()
 	if s.Owner == "" {
 		// 0.2.0 gave an import none. The id must be in the state before it is on the object.
@@ -125,6 +129,15 @@ func (s State) verified(live *unstructured.Unstructured) State {
 			s.FormerOwner = OwnerOf(live)
 		}
 		s.Baseline, s.Unverified = nil, false
+	}
+	return s
+}
+
+// withDrawnOwner replaces an owner id from 0.2.0, which every state with the same configuration has too. The object
+// gets the new one with the next write.
+func (s State) withDrawnOwner(live *unstructured.Unstructured) State {
+	if !s.Adopted && !run.IsDrawn(s.Owner) {
+		s.Owner, s.FormerOwner = run.NewOwnerID(), cmp.Or(OwnerOf(live), s.Owner)
 	}
 	return s
 }

@@ -16,8 +16,8 @@ import (
 // that it did not write last, it moves the fields that it has inherited to its own manager.
 
 // inherits picks the fields of an entry of managedFields that belong to this state.
-func (s State) inherits(manager string) func(metav1.ManagedFieldsEntry, fieldpath.Path) bool {
-	applied := sendable(s.Applied, s.Ref)
+func (s State) inherits(manager string, live *unstructured.Unstructured) func(metav1.ManagedFieldsEntry, fieldpath.Path) bool {
+	applied, restorers := sendable(s.Applied, s.Ref), s.restorers(live)
 	return func(entry metav1.ManagedFieldsEntry, path fieldpath.Path) bool {
 		switch {
 		case entry.Subresource != "":
@@ -26,9 +26,11 @@ func (s State) inherits(manager string) func(metav1.ManagedFieldsEntry, fieldpat
 			return !s.Adopted
 		case s.Manager != "" && s.Manager != manager && entry.Manager == s.Manager:
 			return entry.Operation == metav1.ManagedFieldsOperationApply
+		case slices.Contains(restorers, entry.Manager):
+			return covers(applied, path) || s.WriteOnly.covers(path) || path.Equals(markPath)
 		case !s.Inherited:
 			return false
-		case covers(applied, path):
+		case covers(applied, path), s.WriteOnly.covers(path):
 			return true
 		}
 		// A predecessor also owns the defaults that the server filled in for it. Its labels and data that are not in
@@ -39,11 +41,26 @@ func (s State) inherits(manager string) func(metav1.ManagedFieldsEntry, fieldpat
 	}
 }
 
+var markPath = fieldpath.MakePathOrDie("metadata", "annotations", OwnerAnnotation)
+
+// restorers gives the managers that have written the object from a backup, and with it the mark.
+func (s State) restorers(live *unstructured.Unstructured) (managers []string) {
+	for _, entry := range live.GetManagedFields() {
+		if s.Restored && fieldsOf(entry).Has(markPath) {
+			managers = append(managers, entry.Manager)
+		}
+	}
+	return managers
+}
+
 // inheritedKeys gives the keys of an inherited Secret. Nobody owns those that were applied as stringData.
 func (s State) inheritedKeys() *fieldpath.Set {
 	keys := fieldpath.NewSet()
 	if s.Inherited && s.Ref.IsSecret() {
 		for key := range mapAt(sendable(s.Applied, s.Ref), "data") {
+			keys.Insert(fieldpath.MakePathOrDie("data", key))
+		}
+		for key := range s.WriteOnly["data"] {
 			keys.Insert(fieldpath.MakePathOrDie("data", key))
 		}
 	}

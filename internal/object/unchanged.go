@@ -16,7 +16,7 @@ import (
 // Only the server can tell its own spellings and defaults from other values, so dry runs decide. If one fails, the
 // write itself reports what is wrong.
 func (w *write) changesNothing(ctx context.Context, live *unstructured.Unstructured) bool {
-	if !w.prior.Inherited || w.state.hasRecord() || w.prior.hasRecord() {
+	if !w.prior.Inherited || w.prior.hasRecord() || w.state.hasRecord() && !w.findsItsSecrets(live) {
 		return false
 	}
 	body, applied := sendable(w.spec.Object, w.state.Ref), sendable(w.prior.Applied, w.prior.Ref)
@@ -38,6 +38,25 @@ func (w *write) changesNothing(ctx context.Context, live *unstructured.Unstructu
 	w.prior.keepComputed(body, w.spec, live)
 	result, err := w.client.Apply(ctx, w.named(body), w.options(true, true))
 	return err == nil && isAsLive(body, result)
+}
+
+// findsItsSecrets reports whether live is a moved Secret that has the write-only values already. Any other kind must
+// be told where they are, since its readers take its content for plain.
+func (w *write) findsItsSecrets(live *unstructured.Unstructured) bool {
+	moved := w.spec.Moved && !w.state.Adopted
+	onlyData := len(w.secrets) == 1 && w.secrets["data"] != nil
+	return moved && w.state.Ref.IsSecret() && onlyData && isPartOf(w.secrets, live.Object)
+}
+
+// leave keeps the object as it is, and only puts its write-only values on record in the companion.
+func (w *write) leave(ctx context.Context, live *unstructured.Unstructured) (Result, error) {
+	w.state.Inherited, w.state.Predecessors, w.state.Manager = true, w.prior.Predecessors, w.prior.Manager
+	w.state.Restored = w.prior.Restored
+	recorded, err := w.recordSecrets(ctx, live)
+	if err != nil {
+		return Result{}, err
+	}
+	return w.result(recorded), nil
 }
 
 // withoutDropped gives live without the fields that applied has and body lacks. It reports false if body changes a

@@ -47,8 +47,7 @@ const NeedsReplacement = "That takes a replacement, which the plan could not sho
 
 func (w *write) update(ctx context.Context, live *unstructured.Unstructured) (Result, error) {
 	if w.changesNothing(ctx, live) {
-		w.state.Inherited, w.state.Predecessors, w.state.Manager = true, w.prior.Predecessors, w.prior.Manager
-		return w.result(live), nil
+		return w.leave(ctx, live)
 	}
 	written, err := w.over(ctx, live)
 	if apierrors.IsInvalid(err) && isFinal(err) && !w.state.Adopted && w.isValid(ctx) {

@@ -39,6 +39,10 @@ func (v View) own(live *unstructured.Unstructured) *unstructured.Unstructured {
 	return v.ledger.Unpatched(live)
 }
 
+func (v View) hasPatchedSecrets() bool {
+	return v.ledger != nil && !v.adopted && len(v.ledger.PatchedSecrets()) > 0
+}
+
 // Visible gives live as the resource sees it, without any write-only value, so that drift cannot bring one into the
 // state. Where a patch has put one, it has what the resource applied, which is asked for only then. The result must
 // not be changed, and is nil if live is.
@@ -50,7 +54,7 @@ func (v View) Visible(live *unstructured.Unstructured, applied func() map[string
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", kube.RefOf(live), err)
 	}
-	if v.ledger == nil || v.adopted || len(v.ledger.PatchedSecrets()) == 0 {
+	if !v.hasPatchedSecrets() {
 		return visible, nil
 	}
 	editor, ours := objectpath.NewEditor(runtime.DeepCopyJSON(visible)), applied()

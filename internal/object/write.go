@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/run"
 )
 
 // write is one attempt to make an object what a spec says.
@@ -101,7 +104,7 @@ func (w *write) bodyOver(live *unstructured.Unstructured, ledger *claim.Ledger) 
 
 // over writes an object that exists, and gives it as it is in the end.
 func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	live, err := w.takeOver(ctx, live, w.prior.inherits(w.state.Manager), w.prior.inheritedKeys())
+	live, err := w.takeOver(ctx, live, w.prior.inherits(w.state.Manager, live), w.prior.inheritedKeys())
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +114,7 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 	}
 	w.view = View{ledger: ledger, adopted: w.state.Adopted}
 	if w.state.Adopted {
-		ledger.Resume(w.state.Owner, w.spec.digest())
+		ledger.Inherit(w.state.Owner, w.spec.digest(), run.Resumes)
 	}
 	basis := live
 	body, rewrite, err := w.bodyOver(w.view.own(live), ledger)
@@ -170,9 +173,13 @@ func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured
 // applyUnlessChanged applies a body that was worked out from basis, unless someone has since changed one of its fields.
 // live is the object once the record has been written, and that must not have changed either.
 func (w *write) applyUnlessChanged(ctx context.Context, body, basis, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	// Writing the record may make or remove a map, so only values count.
+	values := func(object *unstructured.Unstructured) []claim.Claim {
+		projected, _ := project(body.Object, object.Object, place{layout: layoutOf(basis)}).(map[string]any)
+		return slices.DeleteFunc(claim.Leaves(projected, false), func(leaf claim.Claim) bool { return leaf.Op != claim.Equal })
+	}
 	isChanged := func(now *unstructured.Unstructured) bool {
-		at := place{layout: layoutOf(basis)}
-		return now != basis && !equal(project(body.Object, basis.Object, at), project(body.Object, now.Object, at))
+		return now != basis && !reflect.DeepEqual(values(basis), values(now))
 	}
 	if isChanged(live) {
 		return nil, retry.Later(fmt.Errorf("cluster %q: %s keeps changing", w.client.Name(), w.state.Ref))
@@ -197,8 +204,10 @@ func (w *write) applyUnlessChanged(ctx context.Context, body, basis, live *unstr
 // result completes the state from the object as the write left it.
 func (w *write) result(live *unstructured.Unstructured) Result {
 	w.state.UID = live.GetUID()
-	// What a patch's write-only value covers counts as stored as it was sent, for when the patch is gone.
-	if visible, err := w.view.Visible(live, func() map[string]any { return w.state.Applied }); err == nil {
+	if !w.view.hasPatchedSecrets() {
+		w.state.Baseline = w.state.baseline(w.view.own(live))
+	} else if visible, err := w.view.Visible(live, func() map[string]any { return w.state.Applied }); err == nil {
+		// What a patch's write-only value covers counts as stored as it was sent, for when the patch is gone.
 		w.state.Baseline = w.state.baseline(&unstructured.Unstructured{Object: visible})
 	}
 	return Result{State: w.state, Written: true, Live: live, View: w.view}

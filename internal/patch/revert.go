@@ -88,7 +88,9 @@ func open(ctx context.Context, client *kube.Client, state State, object *unstruc
 func recordLost(ledger *claim.Ledger, state State) bool {
 	// Where others are on record and we are not, one of them took our place.
 	displaced := ledger.Holding(state.ID) == nil && len(ledger.Holdings()) > 0
-	return !ledger.Complete(state.ID) && !displaced && state.Members[memberName(ledger.Live())] == string(ledger.Live().GetUID())
+	sameObject := state.Members[memberName(ledger.Live())] == string(ledger.Live().GetUID())
+	restored := ledger.Holding(state.ID) != nil
+	return !ledger.Complete(state.ID) && !displaced && (sameObject || restored)
 }
 
 func lossWarning(client *kube.Client, object *unstructured.Unstructured) Warning {

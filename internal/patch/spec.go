@@ -83,6 +83,8 @@ type State struct {
 	Copies map[string]string
 	// Predecessor is the field manager of a resource that this one was moved from, until the first Apply.
 	Predecessor string
+	// Imported is the user's word, until the first Apply, that an identical patch on record is this very one.
+	Imported bool
 }
 
 // Warning is something that the user should know, in whole sentences.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -49,6 +50,7 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 	if err := j.prepare(ctx); err != nil {
 		return err
 	}
+	lost = lost || j.restoredWithoutRecord(state)
 	// An attempt that follows a lost reply finds nothing left to warn of.
 	if j.warnings == nil {
 		j.warnings = append(j.dropped(), j.shared(state)...)
@@ -59,11 +61,19 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 	return j.commit(ctx)
 }
 
+// restoredWithoutRecord reports whether another object of a member's name has the patch in it, and no word of that.
+func (j *job) restoredWithoutRecord(state State) bool {
+	live := j.ledger.Live()
+	uid, isMember := state.Members[memberName(live)]
+	replaced := isMember && uid != string(live.GetUID()) && state.Target == j.spec.Target
+	return replaced && len(j.ledger.Holdings()) == 0 && reflect.DeepEqual(j.edit.Object, j.ledger.Object())
+}
+
 // recover puts back on record what is ours but not filed under our id.
 func (j *job) recover(state State) {
 	j.predecessor = state.Predecessor
 	if state.ID == "" {
-		j.ledger.Resume(j.holder.ID, j.holder.Intent)
+		j.ledger.Inherit(j.holder.ID, j.holder.Intent, func(twin string) bool { return state.Imported || run.Resumes(twin) })
 	} else {
 		j.ledger.Recall(state.ID, state.Copies[string(j.ledger.Live().GetUID())])
 	}

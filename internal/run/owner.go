@@ -42,7 +42,7 @@ func ResumeAdvice(ownerID string) string {
 	if runOf(ownerID) == id {
 		return ""
 	}
-	return fmt.Sprintf("If it is what a killed apply of this resource left behind, apply once with %s=%s in the environment", ResumeVariable, runOf(ownerID))
+	return fmt.Sprintf("If it is what a killed apply of this resource left behind, apply once with %s=%s in the environment to take it over", ResumeVariable, runOf(ownerID))
 }
 
 // ShareAdvice is ResumeAdvice, as a whole sentence, for a create that goes ahead beside the other's work.

@@ -58,6 +58,7 @@ func (s *Step) send(ctx context.Context, on *cluster.Cluster) (object.Result, er
 		return object.Result{}, fmt.Errorf("cluster %q is another one than %q, which has %s. %s",
 			on.Name(), s.Prior.String(tfcluster.Name), s.Stored.Ref, object.NeedsReplacement)
 	}
+	spec.Moved = s.Moved()
 	return s.Engine.Update(ctx, on.Client, *s.Stored, spec)
 }
 

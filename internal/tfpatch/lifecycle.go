@@ -181,7 +181,7 @@ func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, step string) {
 	if !done {
 		call.SaveOnError, kept.Unfinished = true, true
 		if prior.state.ID == "" {
-			kept.Predecessor = prior.state.Predecessor
+			kept.Predecessor, kept.Imported = prior.state.Predecessor, prior.state.Imported
 		} else if prior.state.Target == next.Target {
 			call.State = prior.values
 		}

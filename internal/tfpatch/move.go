@@ -36,12 +36,12 @@ func Move(source tfraw.Source, call *tfraw.Call) (target kube.Ref, known bool) {
 	for _, metadata := range old.Metadata {
 		target.Namespace, target.Name = metadata.Namespace, metadata.Name
 	}
-	Succeed(call, cmp.Or(old.Manager, claim.HashiCorpManager))
+	call.Private = private{Predecessor: cmp.Or(old.Manager, claim.HashiCorpManager)}.encode()
 	return target, true
 }
 
-// Succeed is for a patch that takes the place of one which wrote as the given field manager. The first apply then takes
-// what only that manager owns for its own addition, so that destroy removes it.
-func Succeed(call *tfraw.Call, manager string) {
-	call.Private = private{Predecessor: manager}.encode()
+// Import is for a patch that takes the place of one of hashicorp/kubernetes', or of Farrier's own. The first apply takes
+// what that one added for its own addition, so that destroy removes it.
+func Import(call *tfraw.Call) {
+	call.Private = private{Predecessor: claim.HashiCorpManager, Imported: true}.encode()
 }

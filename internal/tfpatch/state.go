@@ -23,6 +23,7 @@ type private struct {
 	Unfinished  bool              `json:"unfinished,omitempty"`
 	Copies      map[string]string `json:"copies,omitempty"`
 	Predecessor string            `json:"predecessor,omitempty"`
+	Imported    bool              `json:"imported,omitempty"`
 }
 
 func (p private) encode() []byte {
@@ -60,7 +61,7 @@ func (l Lifecycle) recall(call *tfraw.Call) (prior remembered, err error) {
 	}
 	prior.state = patch.State{
 		ID: call.Prior.String(holderID), Target: prior.spec.Target, Members: tfvalue.StringMap(call.Prior.Get(targets)),
-		Copies: prior.private.Copies, Predecessor: prior.private.Predecessor,
+		Copies: prior.private.Copies, Predecessor: prior.private.Predecessor, Imported: prior.private.Imported,
 	}
 	if call.Prior.Has(tfraw.Revision) {
 		prior.state.Revision = call.Prior.String(tfraw.Revision)

@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/shape"
 	"terraform-provider-farrier/internal/tfcluster"
@@ -52,7 +51,7 @@ func (f *front) Import(_ context.Context, id string, call *tfraw.Call) {
 	}
 	call.State.SetString(tfcluster.Name, cluster)
 	f.aim(call, ref)
-	tfpatch.Succeed(call, claim.HashiCorpManager)
+	tfpatch.Import(call)
 }
 
 func (f *front) parseID(id string) (cluster string, ref kube.Ref, err error) {

@@ -19,7 +19,7 @@ func (f *form) Compose(ctx context.Context, client *kube.Client) (spec object.Sp
 	if err != nil {
 		return spec, err
 	}
-	if f.Stored != nil && f.Stored.Inherited {
+	if f.Stored != nil && (f.Stored.Inherited || f.Stored.Restored) {
 		// hashicorp's provider reads everybody's labels into state, whereas an import has kept only the maker's.
 		taken := f.over(live)
 		taken.Planned, taken.WithWithdrawn = f.kind.Shape().Overlay(f.prior, f.planned, f.Moved()), true
