@@ -134,7 +134,7 @@ var environment sync.Mutex
 func (h *history) resume(ownerID string) {
 	environment.Lock()
 	defer environment.Unlock()
-	h.must(os.Setenv(run.ResumeVariable, os.Getenv(run.ResumeVariable)+","+ownerID)) //nolint:usetesting // The histories run in parallel.
+	h.must(os.Setenv(run.ResumeVariable, os.Getenv(run.ResumeVariable)+","+ownerID)) // t.Setenv refuses parallel tests.
 }
 
 // canary starts every write-only value.

@@ -66,13 +66,26 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 	}
 
 	// Ownership needs a request of its own: the fields that a request changes always go to its manager.
-	if err := e.save(ctx, e.settleOwnership(l.object, next), annotation); err != nil {
+	settled := e.settleOwnership(l.object, next)
+	e.holder.Manager = e.lastWriter(annotation)
+	if err := e.save(ctx, settled, annotation); err != nil {
 		return nil, err
 	}
 	if err := l.saveCompanion(ctx, companion); err != nil {
 		return nil, err
 	}
 	return l.live, nil
+}
+
+// lastWriter gives the manager that is left owning the annotation. An adoption that leaves must not be it, since no
+// later write comes under its name to clear its entry.
+func (e *Edit) lastWriter(annotation record) string {
+	old := e.was.find(e.holder.ID)
+	staying := slices.IndexFunc(annotation, (*Holding).IsAdoption)
+	if e.leaving() && old != nil && old.IsAdoption() && staying >= 0 {
+		return annotation[staying].Manager
+	}
+	return e.holder.Manager
 }
 
 // change makes the write that the edit is for.

@@ -58,11 +58,22 @@ func (r record) updateOriginal(h *Holding, i int, object map[string]any, secret 
 	case h.Origin == "" && len(declarers) == 0 && !c.isUpdatedBy(owners):
 		// A hand edit is only drift. What it has removed is nobody's any more.
 		if len(owners) == 0 && len(c.Original) == 0 {
-			h.Claims[i].Owners = nil
+			h.Claims[i].Owners = c.ownersAround(object)
 		}
 		return
 	}
 	h.replaceOriginal(i, object, owners, secret)
+}
+
+// ownersAround gives those of the claim's owners who own an atomic list or a string around it that object still has.
+func (c Held) ownersAround(object map[string]any) []owner {
+	var around []owner
+	for _, o := range c.Owners {
+		if _, found := c.Path[:min(depthOf(o.Fields), len(c.Path))].Get(object); found {
+			around = append(around, o)
+		}
+	}
+	return around
 }
 
 // leftUnowned reports whether no manager had the claim's field after the holder's last write. Whoever restores an

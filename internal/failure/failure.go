@@ -3,9 +3,12 @@
 package failure
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // Kind is the meaning of a failure.
@@ -91,4 +94,14 @@ func Unless(err error, kind Kind) error {
 		return nil
 	}
 	return err
+}
+
+// IsInconclusive reports whether the server may have carried out a request that failed. The client repeats one whose
+// reply is lost, and a credential may expire in between.
+func IsInconclusive(ctx context.Context, err error) bool {
+	if err == nil {
+		return false
+	}
+	noAnswer := ctx.Err() != nil || Is(err, Unreachable)
+	return noAnswer || Of(err).Transient || apierrors.IsUnauthorized(err)
 }

@@ -61,21 +61,11 @@ type creation struct {
 func (c *creation) attempt(ctx context.Context) error {
 	w := newWrite(c.client, c.ref, State{}, c.spec)
 	err := c.createOrTakeOver(ctx, w)
-	if isInconclusive(ctx, err) && !c.result.Written {
+	if failure.IsInconclusive(ctx, err) && !c.result.Written {
 		w.state.Unverified = true
 		c.result = Result{State: w.state, Written: true}
 	}
 	return err
-}
-
-// isInconclusive reports whether the server may have carried out a request that failed. The client repeats one whose
-// reply is lost, and a credential may expire in between.
-func isInconclusive(ctx context.Context, err error) bool {
-	if err == nil {
-		return false
-	}
-	noAnswer := ctx.Err() != nil || failure.Is(err, failure.Unreachable)
-	return noAnswer || failure.Of(err).Transient || apierrors.IsUnauthorized(err)
 }
 
 func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
@@ -133,7 +123,8 @@ func (c *creation) adopt(ctx context.Context, prior State, live *unstructured.Un
 	sharer := OwnerOf(live)
 	for _, twin := range ledger.Twins(prior.Owner, c.spec.digest()) {
 		if run.Resumes(twin.ID) {
-			prior.Manager = twin.Manager // The write takes over the fields of an earlier manager.
+			// Its field manager is named after its id, so the adoption goes on under that.
+			prior.Owner, prior.Manager = twin.ID, twin.Manager
 		} else {
 			sharer = twin.ID
 		}

@@ -42,7 +42,7 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Ob
 	if err != nil {
 		return Observation{}, err
 	}
-	seen := Observation{State: state.verified(live).withDrawnOwner(live), Live: live, Current: state.Applied}
+	seen := Observation{State: state.verified(live), Live: live, Current: state.Applied}
 	seen.View = View{ledger: ledger, adopted: seen.State.Adopted}
 	if state.Unverified {
 		seen.State.Baseline = seen.State.firstBaseline(seen.View.own(live))

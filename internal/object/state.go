@@ -133,9 +133,9 @@ func (s State) verified(live *unstructured.Unstructured) State {
 	return s
 }
 
-// withDrawnOwner replaces an owner id from 0.2.0, which every state with the same configuration has too. The object
+// WithDrawnOwner replaces an owner id from 0.2.0, which every state with the same configuration has too. The object
 // gets the new one with the next write.
-func (s State) withDrawnOwner(live *unstructured.Unstructured) State {
+func (s State) WithDrawnOwner(live *unstructured.Unstructured) State {
 	if !s.Adopted && !run.IsDrawn(s.Owner) {
 		s.Owner, s.FormerOwner = run.NewOwnerID(), cmp.Or(OwnerOf(live), s.Owner)
 	}

@@ -76,7 +76,7 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 			patched = append(patched, j.ledger.Live())
 			hide = hide || j.ledger.HidesAny()
 			j.enrol(next)
-		} else if refused := ctx.Err() == nil && !failure.Is(err, failure.Unreachable); !refused || j.mayHold(state, object) {
+		} else if failure.IsInconclusive(ctx, err) || j.mayHold(state, object) {
 			uid := string(object.GetUID())
 			next.Members[memberName(object)], next.Copies[uid] = uid, state.Copies[uid]
 		}

@@ -92,6 +92,7 @@ func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
 		if err != nil {
 			return err
 		}
+		seen.State = seen.State.WithDrawnOwner(seen.Live)
 		step.record(seen.State, seen.Drift)
 		return step.form.Refresh(ctx, seen)
 	})
