@@ -141,8 +141,8 @@ func (e *Edit) withResidue(next record, result map[string]any) record {
 		}
 		for _, path := range h.writeOnlyPaths() {
 			switch {
-			case claimed.Has(path):
-			case e.leavesSecret(h, path, next, result):
+			case claimed.Has(path) && (next.announces(path) || !h.Conceals.Has(path)):
+			case claimed.Has(path), e.leavesSecret(h, path, next, result):
 				left[id] = left[id].With(path)
 			case sensitive.InJobTemplate(path), id == notedResidueID && sensitive.InTemplate(path):
 				left[pastID] = left[pastID].With(path)
@@ -153,6 +153,12 @@ func (e *Edit) withResidue(next record, result map[string]any) record {
 		next = next.withResidue(id, paths)
 	}
 	return next
+}
+
+// announces reports whether the object itself says that path is write-only. A killed create may have told only the
+// companion.
+func (r record) announces(path objectpath.Path) bool {
+	return slices.ContainsFunc(r, func(h *Holding) bool { return h.Conceals.Has(path) })
 }
 
 // leavesSecret reports whether what h wrote at location may still be in result, or may come back.

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/endpoint"
@@ -182,4 +184,28 @@ func TestAMovedSecretWithItsWriteOnlyValuesInPlaceIsNotWritten(t *testing.T) {
 	spec.Moved, spec.WriteOnly = false, r.yaml("stringData: {a: hunter3}")
 	r.apply(spec)
 	r.expectLive("data", map[string]any{"a": "aHVudGVyMw=="})
+}
+
+func TestAStatefulSetsOrphanedPodStillHidesItsValues(t *testing.T) {
+	const (
+		set = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a, namespace: NS}, spec: {selector: {matchLabels: {app: a}},
+			template: {metadata: {labels: {app: a}}, spec: {containers: [{name: app, image: app}]}}}}`
+		revision = `{apiVersion: apps/v1, kind: ControllerRevision, revision: 1, data: {},
+			metadata: {name: a-1, namespace: NS, annotations: {farrier.io/record: %q}}}`
+		pod = `{apiVersion: v1, kind: Pod, metadata: {name: a-0, namespace: NS, labels: {controller-revision-hash: a-1}},
+			spec: {containers: [{name: app, image: app, env: [{name: P, value: hunter1}]}]}}`
+	)
+	r := newResource(t)
+	spec := r.spec(set)
+	spec.WriteOnly = r.yaml(`spec: {template: {spec: {containers: [{name: app, env: [{name: P, value: hunter1}]}]}}}`)
+	r.apply(spec)
+	cluster.Apply(t, r.expand(revision, r.live().GetAnnotations()[claim.Annotation]))
+	orphan := &unstructured.Unstructured{Object: r.yaml(pod)}
+
+	ctx, client := r.run()
+	visible, err := (&object.Redactor{Client: client}).One(ctx, orphan)
+	r.must(err)
+	if strings.Contains(fmt.Sprint(visible), "hunter1") {
+		t.Errorf("the pod shows as %v", visible)
+	}
 }
