@@ -29,6 +29,15 @@ func IsHeldBy(live *unstructured.Unstructured, id string) bool {
 	return stored.isOf(live) && stored.Holdings.find(id) != nil
 }
 
+// ManagerOf gives the field manager that the annotation of live has on record for the holder, or "".
+func ManagerOf(live *unstructured.Unstructured, id string) string {
+	stored, _ := readFrom(live.Object) // Whoever opens the record reports that it cannot be read.
+	if h := stored.Holdings.find(id); h != nil {
+		return h.Manager
+	}
+	return ""
+}
+
 // Copy gives the holder's part of the annotation, or the empty string. It holds nothing secret.
 func (l *Ledger) Copy(id string) string {
 	h := l.annotation.find(id)

@@ -123,8 +123,7 @@ func (c *creation) adopt(ctx context.Context, prior State, live *unstructured.Un
 	sharer := OwnerOf(live)
 	for _, twin := range ledger.Twins(prior.Owner, c.spec.digest()) {
 		if run.Resumes(twin.ID) {
-			// Its field manager is named after its id, so the adoption goes on under that.
-			prior.Owner, prior.Manager = twin.ID, twin.Manager
+			prior.Manager = twin.Manager
 		} else {
 			sharer = twin.ID
 		}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"terraform-provider-farrier/internal/claim"
 	"terraform-provider-farrier/internal/field"
 	"terraform-provider-farrier/internal/kube"
 	"terraform-provider-farrier/internal/run"
@@ -125,6 +126,9 @@ func (s State) verified(live *unstructured.Unstructured) State {
 	}
 	if s.Unverified {
 		s.Adopted = s.Adopted && !s.marks(live)
+		if s.Adopted {
+			s.Manager = cmp.Or(claim.ManagerOf(live, s.Owner), s.Manager)
+		}
 		if s.Inherited {
 			s.FormerOwner = OwnerOf(live)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -42,8 +43,7 @@ func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write 
 		w.hide = kube.AppendStrings(w.hide, leaf.Value)
 	}
 	if prior.Adopted {
-		// Two appliers under one name would erase each other's fields, and the object's owner may be Farrier too.
-		w.state.Manager = cmp.Or(spec.Manager, fmt.Sprintf("%s-%.8s", kube.DefaultFieldManager, prior.Owner))
+		w.state.Manager = cmp.Or(spec.Manager, prior.adoptionManager())
 	}
 	if prior.hasRecord() {
 		w.state.CompanionNamespace = prior.CompanionNamespace
@@ -52,6 +52,17 @@ func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write 
 		w.state.Computed = append(w.state.Computed, path.String())
 	}
 	return w
+}
+
+var derivedManager = regexp.MustCompile(`^` + kube.DefaultFieldManager + `-[a-z0-9]{8}$`)
+
+// adoptionManager is an adoption's default field manager. Two appliers under one name would erase each other's fields,
+// and the object's owner may be Farrier too. One that resumes a killed create keeps the name of that.
+func (s State) adoptionManager() string {
+	if derivedManager.MatchString(s.Manager) {
+		return s.Manager
+	}
+	return fmt.Sprintf("%s-%.8s", kube.DefaultFieldManager, s.Owner)
 }
 
 // body gives the plain part of what is applied.
