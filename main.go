@@ -10,7 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
-	"terraform-provider-farrier/internal/lease"
+	"terraform-provider-farrier/internal/client/lease"
 	"terraform-provider-farrier/provider"
 )
 

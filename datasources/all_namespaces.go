@@ -10,11 +10,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 type allNamespaces struct{}
@@ -24,15 +24,15 @@ func (allNamespaces) Schema() *tfprotov6.Schema {
 		Description: "Lists a cluster's namespaces.",
 		Attributes: []*tfprotov6.SchemaAttribute{
 			tfcluster.RawAttribute(),
-			tfraw.Computed("namespaces", tftypes.List{ElementType: tftypes.String}, "Their names."),
-			tfraw.Computed("id", tftypes.String, "A digest of the names."),
+			server.Computed("namespaces", tftypes.List{ElementType: tftypes.String}, "Their names."),
+			server.Computed("id", tftypes.String, "A digest of the names."),
 		},
 	}}
 }
 
-func (allNamespaces) Validate(context.Context, *tfraw.Call) {}
+func (allNamespaces) Validate(context.Context, *server.Call) {}
 
-func (allNamespaces) Read(ctx context.Context, call *tfraw.Call) {
+func (allNamespaces) Read(ctx context.Context, call *server.Call) {
 	visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		listed, err := on.List(ctx, kube.Query{APIVersion: "v1", Kind: "Namespace"})
 		call.State.Set("namespaces", tfvalue.StringList(namesOf(listed)))

@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/rancher"
 	"terraform-provider-farrier/internal/tfcluster"
 )
 

@@ -9,41 +9,41 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/kinds"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/shape"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
+	"terraform-provider-farrier/internal/typed/kinds"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 type nodes struct{}
 
-var nodesTree = sync.OnceValue(func() *shape.Field {
-	each := &shape.Field{Name: "nodes", JSON: "items", Form: shape.Object, Count: shape.List, Description: "The nodes, in the order of their names."}
-	each = each.With("", shape.Adding(
-		kinds.Metadata(true).With("", shape.Without("generate_name")),
+var nodesTree = sync.OnceValue(func() *schema.Field {
+	each := &schema.Field{Name: "nodes", JSON: "items", Form: schema.Object, Count: schema.List, Description: "The nodes, in the order of their names."}
+	each = each.With("", schema.Adding(
+		kinds.Metadata(true).With("", schema.Without("generate_name")),
 		inside("spec", kinds.Reflect[corev1.NodeSpec](), "pod_cidr", "pod_cidrs", "provider_id", "taints", "unschedulable").
-			With("taints", shape.Only("effect", "key", "value")),
+			With("taints", schema.Only("effect", "key", "value")),
 		inside("status", kinds.Reflect[corev1.NodeStatus](), "addresses", "allocatable", "capacity", "conditions", "node_info").
-			With("node_info", shape.Without("swap")),
-	), shape.ReadOnly)
-	return new(shape.Field).With("", shape.Adding(each,
-		&shape.Field{Name: "id", JSON: "id", ReadOnly: true, Description: "A digest of their names."},
-		&shape.Field{Name: "metadata", Form: shape.Object, Description: "Which nodes to list. Without it, all.", Fields: []*shape.Field{
-			{Name: "labels", Count: shape.Map, Required: true, Description: "The labels that a node must have."},
+			With("node_info", schema.Without("swap")),
+	), schema.ReadOnly)
+	return new(schema.Field).With("", schema.Adding(each,
+		&schema.Field{Name: "id", JSON: "id", ReadOnly: true, Description: "A digest of their names."},
+		&schema.Field{Name: "metadata", Form: schema.Object, Description: "Which nodes to list. Without it, all.", Fields: []*schema.Field{
+			{Name: "labels", Count: schema.Map, Required: true, Description: "The labels that a node must have."},
 		}}))
 })
 
-func inside(name string, tree *shape.Field, fields ...string) *shape.Field {
-	return tree.With("", shape.Named(name), shape.Only(fields...), func(f *shape.Field) { f.JSON = name })
+func inside(name string, tree *schema.Field, fields ...string) *schema.Field {
+	return tree.With("", schema.Named(name), schema.Only(fields...), func(f *schema.Field) { f.JSON = name })
 }
 
 func (nodes) Schema() *tfprotov6.Schema { return schemaOf("Lists a cluster's nodes.", nodesTree()) }
 
-func (nodes) Validate(context.Context, *tfraw.Call) {}
+func (nodes) Validate(context.Context, *server.Call) {}
 
-func (nodes) Read(ctx context.Context, call *tfraw.Call) {
+func (nodes) Read(ctx context.Context, call *server.Call) {
 	visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		// Unchecked, a value with a comma in it would be a selector of its own.
 		selector, err := labels.ValidatedSelectorFromSet(tfvalue.StringMap(tfvalue.Block(call.Config.Get("metadata"))["labels"]))
@@ -54,7 +54,7 @@ func (nodes) Read(ctx context.Context, call *tfraw.Call) {
 		if err != nil {
 			return err
 		}
-		visible, err := redact(ctx, call, on.Client, listed)
+		visible, err := redactAll(ctx, call, on.Client, listed)
 		if err != nil {
 			return err
 		}
@@ -63,7 +63,7 @@ func (nodes) Read(ctx context.Context, call *tfraw.Call) {
 			unmark(node)
 			items[i] = node
 		}
-		fill(call, nodesTree().With("", shape.Without("metadata")), map[string]any{"items": items, "id": listID(listed)})
+		fill(call, nodesTree().With("", schema.Without("metadata")), map[string]any{"items": items, "id": listID(listed)})
 		return nil
 	})
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 // Resource is the data source farrier_resource.
@@ -19,14 +19,14 @@ type Resource struct{}
 // Schema implements tfraw.DataSource.
 func (Resource) Schema() *tfprotov6.Schema {
 	return tfobject.LookupSchema("Reads any Kubernetes object. A Secret's data and write-only values are left out: the ephemeral `farrier_resource` gives them.",
-		tfraw.Computed("object", tftypes.DynamicPseudoType, "The object, without `metadata.managedFields`."))
+		server.Computed("object", tftypes.DynamicPseudoType, "The object, without `metadata.managedFields`."))
 }
 
 // Validate implements tfraw.DataSource.
-func (Resource) Validate(_ context.Context, call *tfraw.Call) { tfobject.ValidateLookup(call) }
+func (Resource) Validate(_ context.Context, call *server.Call) { tfobject.ValidateLookup(call) }
 
 // Read implements tfraw.DataSource.
-func (Resource) Read(ctx context.Context, call *tfraw.Call) {
+func (Resource) Read(ctx context.Context, call *server.Call) {
 	tfobject.Lookup(ctx, call, func(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
 		warnOfOmittedData(call, live)
 		visible, err := redactOne(ctx, call, client, live)
@@ -35,7 +35,7 @@ func (Resource) Read(ctx context.Context, call *tfraw.Call) {
 	}, nil)
 }
 
-func warnOfOmittedData(call *tfraw.Call, live *unstructured.Unstructured) {
+func warnOfOmittedData(call *server.Call, live *unstructured.Unstructured) {
 	if kube.RefOf(live).IsSecret() {
 		call.Diagnostics.AddWarning("Secret read without its data",
 			`A data source is stored in the state, so Farrier leaves a Secret's data out of it. To use the data, read it with ephemeral "farrier_resource".`)

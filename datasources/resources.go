@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 // Resources is the data source farrier_resources.
@@ -25,16 +25,16 @@ func (Resources) Schema() *tfprotov6.Schema {
 		DescriptionKind: tfprotov6.StringKindMarkdown,
 		Description:     "Lists Kubernetes objects of one kind. Secrets' data and write-only values are left out: the ephemeral `farrier_resource` gives them.",
 		Attributes: append(tfobject.KindAttributes(),
-			tfraw.Optional("namespace", tftypes.String, "The namespace to list. Defaults to all."),
-			tfraw.Optional("label_selector", tftypes.String, "A label selector, such as `app=web,tier!=cache`."),
-			tfraw.Optional("field_selector", tftypes.String, "A field selector, such as `status.phase=Running`."),
-			tfraw.Computed("objects", tftypes.DynamicPseudoType, "All objects that match, without `metadata.managedFields`."),
+			server.Optional("namespace", tftypes.String, "The namespace to list. Defaults to all."),
+			server.Optional("label_selector", tftypes.String, "A label selector, such as `app=web,tier!=cache`."),
+			server.Optional("field_selector", tftypes.String, "A field selector, such as `status.phase=Running`."),
+			server.Computed("objects", tftypes.DynamicPseudoType, "All objects that match, without `metadata.managedFields`."),
 		),
 	}}
 }
 
 // Validate implements tfraw.DataSource.
-func (Resources) Validate(_ context.Context, call *tfraw.Call) {
+func (Resources) Validate(_ context.Context, call *server.Call) {
 	if _, err := labels.Parse(call.Config.String("label_selector")); err != nil {
 		call.Diagnostics.AddAttributeError(path.Root("label_selector"), "Invalid label_selector", err.Error())
 	}
@@ -44,7 +44,7 @@ func (Resources) Validate(_ context.Context, call *tfraw.Call) {
 }
 
 // Read implements tfraw.DataSource.
-func (Resources) Read(ctx context.Context, call *tfraw.Call) {
+func (Resources) Read(ctx context.Context, call *server.Call) {
 	config := call.Config
 	visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		listed, err := on.List(ctx, kube.Query{
@@ -54,7 +54,7 @@ func (Resources) Read(ctx context.Context, call *tfraw.Call) {
 		if err != nil {
 			return err
 		}
-		visible, err := redact(ctx, call, on.Client, listed)
+		visible, err := redactAll(ctx, call, on.Client, listed)
 		if err != nil {
 			return err
 		}

@@ -9,19 +9,19 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/shape"
-	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 type serverVersion struct{}
 
-func versionTree() *shape.Field {
-	text := func(name, json, description string) *shape.Field {
-		return &shape.Field{Name: name, JSON: json, ReadOnly: true, Description: description}
+func versionTree() *schema.Field {
+	text := func(name, json, description string) *schema.Field {
+		return &schema.Field{Name: name, JSON: json, ReadOnly: true, Description: description}
 	}
-	return new(shape.Field).With("", shape.Adding(
+	return new(schema.Field).With("", schema.Adding(
 		text("id", "version", "As `version`."),
 		text("version", "version", "The semantic version, such as `1.34.3+rke2r1`."),
 		text("major", "major", "The major version."),
@@ -39,9 +39,9 @@ func (serverVersion) Schema() *tfprotov6.Schema {
 	return schemaOf("Reads the version of a cluster's API server.", versionTree())
 }
 
-func (serverVersion) Validate(context.Context, *tfraw.Call) {}
+func (serverVersion) Validate(context.Context, *server.Call) {}
 
-func (serverVersion) Read(ctx context.Context, call *tfraw.Call) {
+func (serverVersion) Read(ctx context.Context, call *server.Call) {
 	visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		body, err := on.Do(ctx, kube.Request{Method: http.MethodGet, Path: "/version"})
 		if err != nil {

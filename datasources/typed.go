@@ -6,19 +6,19 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"terraform-provider-farrier/internal/kinds"
-	"terraform-provider-farrier/internal/shape"
-	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/internal/typed/kinds"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 // Typed returns the data sources that stand for those of hashicorp/kubernetes, by type name.
-func Typed() map[string]tfraw.DataSource {
-	all := map[string]tfraw.DataSource{
+func Typed() map[string]server.DataSource {
+	all := map[string]server.DataSource{
 		"farrier_all_namespaces": allNamespaces{}, "farrier_nodes": nodes{}, "farrier_server_version": serverVersion{},
 	}
-	add := func(content func(resource *shape.Field) *shape.Field, names ...string) {
+	add := func(content func(resource *schema.Field) *schema.Field, names ...string) {
 		source := &typedObject{kind: kinds.Named(names[0])}
-		source.tree = sync.OnceValue(func() *shape.Field { return source.buildTree(content) })
+		source.tree = sync.OnceValue(func() *schema.Field { return source.buildTree(content) })
 		for _, name := range names {
 			all["farrier_"+name] = source
 		}
@@ -41,9 +41,9 @@ func Typed() map[string]tfraw.DataSource {
 }
 
 // computed shows some fields of the resource as read-only attributes.
-func computed(names ...string) func(*shape.Field) *shape.Field {
-	return func(resource *shape.Field) *shape.Field {
-		tree := resource.With("", shape.Only(names...), shape.ReadOnly)
+func computed(names ...string) func(*schema.Field) *schema.Field {
+	return func(resource *schema.Field) *schema.Field {
+		tree := resource.With("", schema.Only(names...), schema.ReadOnly)
 		tree.ReadOnly = false
 		return tree
 	}
@@ -51,49 +51,49 @@ func computed(names ...string) func(*shape.Field) *shape.Field {
 
 // blocks shows some fields of the resource as they are written there. hashicorp's provider lets a configuration spell
 // these out, and an empty block is how one makes spec[0] valid while the read is postponed.
-func blocks(names ...string) func(*shape.Field) *shape.Field {
-	return func(resource *shape.Field) *shape.Field { return resource.With("", shape.Only(names...), answered) }
+func blocks(names ...string) func(*schema.Field) *schema.Field {
+	return func(resource *schema.Field) *schema.Field { return resource.With("", schema.Only(names...), answered) }
 }
 
 // answered makes a field and all inside it optional, and the server's to fill.
-func answered(f *shape.Field) {
-	f.Required, f.Default, f.Implied, f.Served = false, nil, false, !f.ReadOnly && f.Form != shape.Object
+func answered(f *schema.Field) {
+	f.Required, f.Default, f.Implied, f.Served = false, nil, false, !f.ReadOnly && f.Form != schema.Object
 	for _, child := range f.Fields {
 		*f = *f.With(child.Name, answered)
 	}
 }
 
-func configMapContent(resource *shape.Field) *shape.Field {
-	return blocks("binary_data", "data", "immutable")(resource).With("binary_data", shape.ReadOnly).With("data", shape.ReadOnly)
+func configMapContent(resource *schema.Field) *schema.Field {
+	return blocks("binary_data", "data", "immutable")(resource).With("binary_data", schema.ReadOnly).With("data", schema.ReadOnly)
 }
 
-func namespaceContent(*shape.Field) *shape.Field {
+func namespaceContent(*schema.Field) *schema.Field {
 	return computed("spec")(kinds.Reflect[corev1.Namespace]())
 }
 
-func claimContent(resource *shape.Field) *shape.Field {
-	return blocks("spec")(resource).With("spec.access_modes", shape.ReadOnly).With("spec.resources", shape.ReadOnly)
+func claimContent(resource *schema.Field) *schema.Field {
+	return blocks("spec")(resource).With("spec.access_modes", schema.ReadOnly).With("spec.resources", schema.ReadOnly)
 }
 
-func podContent(resource *shape.Field) *shape.Field {
-	propagation := func(f *shape.Field) {
+func podContent(resource *schema.Field) *schema.Field {
+	propagation := func(f *schema.Field) {
 		f.From = func(mount map[string]any) any { return cmp.Or[any](mount[f.JSON], string(corev1.MountPropagationNone)) }
 	}
 	resource = resource.With("spec.container.volume_mount.mount_propagation", propagation).
 		With("spec.init_container.volume_mount.mount_propagation", propagation)
-	return computed("spec")(resource).With("", shape.Adding(&shape.Field{
+	return computed("spec")(resource).With("", schema.Adding(&schema.Field{
 		Name: "status", ReadOnly: true, Description: "The pod's phase.",
-		From: func(pod map[string]any) any { return shape.Get(pod, "status", "phase") },
+		From: func(pod map[string]any) any { return schema.Get(pod, "status", "phase") },
 	}))
 }
 
-func accountContent(resource *shape.Field) *shape.Field {
-	asList := func(f *shape.Field) { f.Count = shape.List }
+func accountContent(resource *schema.Field) *schema.Field {
+	asList := func(f *schema.Field) { f.Count = schema.List }
 	return computed("automount_service_account_token", "default_secret_name", "image_pull_secret", "secret")(resource).
 		With("image_pull_secret", asList).With("secret", asList)
 }
 
-func storageClassContent(resource *shape.Field) *shape.Field {
+func storageClassContent(resource *schema.Field) *schema.Field {
 	return blocks("allow_volume_expansion", "allowed_topologies", "mount_options", "parameters", "reclaim_policy",
-		"storage_provisioner", "volume_binding_mode")(resource).With("storage_provisioner", shape.ReadOnly)
+		"storage_provisioner", "volume_binding_mode")(resource).With("storage_provisioner", schema.ReadOnly)
 }

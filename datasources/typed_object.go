@@ -8,30 +8,30 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/kinds"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/shape"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfshape"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/internal/typed/kinds"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 // typedObject reads one object of a kind that has a typed resource.
 type typedObject struct {
 	kind *kinds.Kind
-	tree func() *shape.Field
+	tree func() *schema.Field
 }
 
-func (o *typedObject) buildTree(content func(resource *shape.Field) *shape.Field) *shape.Field {
+func (o *typedObject) buildTree(content func(resource *schema.Field) *schema.Field) *schema.Field {
 	resource := o.kind.Shape()
-	metadata := resource.Child("metadata").With("", answered, shape.Required, shape.Described("The object to read.")).
-		With("labels", shape.Described("Its labels.")).With("annotations", shape.Described("Its annotations.")).
-		With("generate_name", shape.Described("The prefix from which its name was made."))
+	metadata := resource.Child("metadata").With("", answered, schema.Required, schema.Described("The object to read.")).
+		With("labels", schema.Described("Its labels.")).With("annotations", schema.Described("Its annotations.")).
+		With("generate_name", schema.Described("The prefix from which its name was made."))
 	if !o.kind.ClusterScoped {
-		metadata = metadata.With("namespace", shape.Default(metav1.NamespaceDefault))
+		metadata = metadata.With("namespace", schema.Default(metav1.NamespaceDefault))
 	}
-	return content(resource).With("", shape.Adding(metadata, resource.Child("id")))
+	return content(resource).With("", schema.Adding(metadata, resource.Child("id")))
 }
 
 func (o *typedObject) Schema() *tfprotov6.Schema {
@@ -42,15 +42,15 @@ func (o *typedObject) Schema() *tfprotov6.Schema {
 	return schemaOf(description, o.tree())
 }
 
-func (o *typedObject) Validate(_ context.Context, call *tfraw.Call) {
-	metadata, known := tfshape.Read(call, o.tree(), call.Config)["metadata"].(shape.Value)
+func (o *typedObject) Validate(_ context.Context, call *server.Call) {
+	metadata, known := tfschema.Read(call, o.tree(), call.Config)["metadata"].(schema.Value)
 	if known && (metadata["name"] == nil || metadata["name"] == "") {
-		tfshape.Report(call, []shape.Problem{{Path: o.tree().Path("metadata.name"), Reason: "must be set"}})
+		tfschema.Report(call, []schema.Problem{{Path: o.tree().Path("metadata.name"), Reason: "must be set"}})
 	}
 }
 
-func (o *typedObject) Read(ctx context.Context, call *tfraw.Call) {
-	config := tfshape.Read(call, o.tree(), call.Config)
+func (o *typedObject) Read(ctx context.Context, call *server.Call) {
+	config := tfschema.Read(call, o.tree(), call.Config)
 	ref := o.kind.Ref(config)
 	visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		live, err := on.Get(ctx, ref)

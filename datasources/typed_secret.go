@@ -6,24 +6,24 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/claim"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/sensitive"
-	"terraform-provider-farrier/internal/shape"
-	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/engine/redact"
+	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 const ephemeralRead = `ephemeral "farrier_resource"`
 
-func secretContent(resource *shape.Field) *shape.Field {
-	return computed("immutable", "type")(resource).With("", shape.Adding(
-		&shape.Field{
-			Name: "data", JSON: "data", Form: shape.Text, Count: shape.Map, ReadOnly: true, Sensitive: true,
+func secretContent(resource *schema.Field) *schema.Field {
+	return computed("immutable", "type")(resource).With("", schema.Adding(
+		&schema.Field{
+			Name: "data", JSON: "data", Form: schema.Text, Count: schema.Map, ReadOnly: true, Sensitive: true,
 			Description: "The values as plain text, apart from those that Farrier wrote as write-only.",
 		},
-		&shape.Field{
-			Name: "binary_data", JSON: "binaryData", Form: shape.Base64, Count: shape.Map, Served: true, Sensitive: true,
+		&schema.Field{
+			Name: "binary_data", JSON: "binaryData", Form: schema.Base64, Count: schema.Map, Served: true, Sensitive: true,
 			Description: "Name keys here, with any value, to get them in base64 instead.",
 		}))
 }
@@ -32,23 +32,23 @@ func secretContent(resource *shape.Field) *shape.Field {
 // on a Secret that 0.2.0 wrote says whether it has one.
 func redactSecret(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) (map[string]any, error) {
 	ref := kube.RefOf(live)
-	if live.Object["type"] == claim.CompanionType {
+	if live.Object["type"] == record.CompanionType {
 		return nil, failure.New(failure.Refused, "cluster %q: %s is Farrier's own record, which holds displaced secrets and stays out of the state", client.Name(), ref)
 	}
-	ledger, err := claim.Store{Client: client}.Open(ctx, live, claim.WithCompanion)
+	ledger, err := record.Store{Client: client}.Open(ctx, live, record.WithCompanion)
 	if failure.Is(err, failure.Forbidden) {
 		return nil, failure.New(failure.Forbidden, "cluster %q: cannot tell whether %s has write-only values, which must not be stored; "+
 			"allow get on the Secret farrier-record-%s beside it, whether or not that exists, or use %s", client.Name(), ref, live.GetUID(), ephemeralRead)
 	} else if err != nil {
 		return nil, err
 	}
-	visible := sensitive.ForState(ledger.Object(), ledger.WriteOnlyPaths())
+	visible := redact.ForState(ledger.Object(), ledger.WriteOnlyPaths())
 	visible["data"], _, _ = unstructured.NestedMap(ledger.WriteOnlyPaths().Redact(live.Object), "data")
 	return visible, nil
 }
 
 // splitSecret moves the keys that the configuration wants in base64 to where a ConfigMap has them.
-func splitSecret(secret map[string]any, config shape.Value) {
+func splitSecret(secret map[string]any, config schema.Value) {
 	data, _ := secret["data"].(map[string]any)
 	wanted, _ := config["binary_data"].(map[string]any)
 	binary := map[string]any{}
@@ -61,7 +61,7 @@ func splitSecret(secret map[string]any, config shape.Value) {
 	secret["binaryData"] = binary
 }
 
-func warnOfSecret(call *tfraw.Call, ref kube.Ref) {
+func warnOfSecret(call *server.Call, ref kube.Ref) {
 	call.Diagnostics.AddWarning("Secret stored in the state", fmt.Sprintf(
 		"This data source stores the values of %s in the state and in saved plans, apart from those that Farrier wrote as write-only, which it leaves out. "+
 			"To read all of them and store nothing, use %s.", ref, ephemeralRead))

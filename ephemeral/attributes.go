@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcheck"
-	"terraform-provider-farrier/internal/tfraw"
 )
 
 const defaultTTL = time.Hour
@@ -33,7 +33,7 @@ func ttlAttribute(description string) schema.Attribute {
 }
 
 func rawAfterAttribute() *tfprotov6.SchemaAttribute {
-	return tfraw.Optional("after", tftypes.DynamicPseudoType, afterAttribute().GetMarkdownDescription())
+	return server.Optional("after", tftypes.DynamicPseudoType, afterAttribute().GetMarkdownDescription())
 }
 
 // ttlOf reads a ttlAttribute.

@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/access"
-	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tfcheck"
 	"terraform-provider-farrier/internal/tfcluster"
 )

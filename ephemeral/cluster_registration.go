@@ -14,8 +14,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/rancher"
 	"terraform-provider-farrier/internal/tfcheck"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 
-	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/tfcluster"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/harvester"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/tfcheck"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfharvester"

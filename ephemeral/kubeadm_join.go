@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/kubeadm"
-	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/task/kubeadm"
 	"terraform-provider-farrier/internal/tfcluster"
 )
 

@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/ephemeral/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 
-	"terraform-provider-farrier/internal/access"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/kubeconfig"
-	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kubeconfig"
+	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tfcluster"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/access"
+	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tfcheck"
 )
 

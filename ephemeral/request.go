@@ -3,12 +3,12 @@ package ephemeral
 import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // requireBlocks is needed because a schema cannot require a block that nests as an object.
-func requireBlocks(call *tfraw.Call, names ...string) {
+func requireBlocks(call *server.Call, names ...string) {
 	for _, name := range names {
 		if call.Config.IsNull(name) {
 			call.Diagnostics.AddError("Invalid configuration", "A "+name+" block is required.")

@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 // Resource is the ephemeral resource farrier_resource.
@@ -18,7 +18,7 @@ type Resource struct{}
 
 // Schema implements tfraw.Ephemeral.
 func (Resource) Schema() *tfprotov6.Schema {
-	object := tfraw.Computed("object", tftypes.DynamicPseudoType,
+	object := server.Computed("object", tftypes.DynamicPseudoType,
 		"The object, without `metadata.managedFields`. While the cluster's connection is unknown it has only its name, so set `after` or use `try`.")
 	object.Sensitive = true
 	return tfobject.LookupSchema("Reads any Kubernetes object, a Secret's data included, and stores nothing.",
@@ -26,10 +26,10 @@ func (Resource) Schema() *tfprotov6.Schema {
 }
 
 // Validate implements tfraw.Ephemeral.
-func (Resource) Validate(_ context.Context, call *tfraw.Call) { tfobject.ValidateLookup(call) }
+func (Resource) Validate(_ context.Context, call *server.Call) { tfobject.ValidateLookup(call) }
 
 // Open implements tfraw.Ephemeral.
-func (Resource) Open(ctx context.Context, call *tfraw.Call) {
+func (Resource) Open(ctx context.Context, call *server.Call) {
 	give := func(live *unstructured.Unstructured) { call.State.Set("object", tfvalue.FromGo(live.Object)) }
 	tfobject.Lookup(ctx, call, func(_ context.Context, _ *kube.Client, live *unstructured.Unstructured) error {
 		live.SetManagedFields(nil)

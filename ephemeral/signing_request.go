@@ -7,11 +7,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/csr"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/task/csr"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 // SigningRequest is the ephemeral resource farrier_certificate_signing_request_v1.
@@ -24,29 +24,29 @@ func (SigningRequest) Schema() *tfprotov6.Schema {
 		Description: "Has the cluster sign a certificate, and stores nothing. The CertificateSigningRequest is deleted as soon as it is answered.",
 		Attributes: []*tfprotov6.SchemaAttribute{
 			tfcluster.RawAttribute(), rawAfterAttribute(),
-			tfraw.Optional("auto_approve", tftypes.Bool, "Approve the request, rather than wait for somebody else to. Defaults to `true`."),
-			tfraw.Computed("certificate", text, "The signed certificate, in PEM. It cannot be revoked, so keep `expiration_seconds` short."),
+			server.Optional("auto_approve", tftypes.Bool, "Approve the request, rather than wait for somebody else to. Defaults to `true`."),
+			server.Computed("certificate", text, "The signed certificate, in PEM. It cannot be revoked, so keep `expiration_seconds` short."),
 		},
 		BlockTypes: []*tfprotov6.SchemaNestedBlock{
-			tfraw.SingleBlock("metadata", "The request. Required.", tfraw.Required("name", text, "Its name.")),
-			tfraw.SingleBlock("spec", "What to sign. Required.",
-				tfraw.Required("request", text, "The PKCS#10 request, in PEM."),
-				tfraw.Required("signer_name", text, "The signer, such as `kubernetes.io/kube-apiserver-client`."),
-				tfraw.Optional("usages", tftypes.List{ElementType: text}, "The key usages, such as `client auth`. Kubernetes wants at least one."),
-				tfraw.Optional("expiration_seconds", tftypes.Number, "How long the certificate should last: 600 or more.")),
+			server.SingleBlock("metadata", "The request. Required.", server.Required("name", text, "Its name.")),
+			server.SingleBlock("spec", "What to sign. Required.",
+				server.Required("request", text, "The PKCS#10 request, in PEM."),
+				server.Required("signer_name", text, "The signer, such as `kubernetes.io/kube-apiserver-client`."),
+				server.Optional("usages", tftypes.List{ElementType: text}, "The key usages, such as `client auth`. Kubernetes wants at least one."),
+				server.Optional("expiration_seconds", tftypes.Number, "How long the certificate should last: 600 or more.")),
 			tfcluster.RawTimeouts("create"),
 		},
 	}}
 }
 
 // Validate implements tfraw.Ephemeral.
-func (SigningRequest) Validate(_ context.Context, call *tfraw.Call) {
+func (SigningRequest) Validate(_ context.Context, call *server.Call) {
 	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
 	requireBlocks(call, "metadata", "spec")
 }
 
 // Open implements tfraw.Ephemeral.
-func (SigningRequest) Open(ctx context.Context, call *tfraw.Call) {
+func (SigningRequest) Open(ctx context.Context, call *server.Call) {
 	config := call.Config
 	given := tfvalue.Block(config.Get("spec"))
 	spec := jsonOf(given, map[string]string{"signer_name": "signerName", "usages": "usages", "expiration_seconds": "expirationSeconds"})

@@ -9,11 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/access"
-	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/task/access"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 // TokenRequest is the ephemeral resource farrier_token_request_v1.
@@ -22,32 +22,32 @@ type TokenRequest struct{}
 // Schema implements tfraw.Ephemeral.
 func (TokenRequest) Schema() *tfprotov6.Schema {
 	text := tftypes.String
-	token := tfraw.Computed("token", text, "The token. It cannot be revoked, and ends with its time or its bound object.")
+	token := server.Computed("token", text, "The token. It cannot be revoked, and ends with its time or its bound object.")
 	token.Sensitive = true
-	audiences := tfraw.Optional("audiences", tftypes.List{ElementType: text}, "Who the token is for. Defaults to the API server.")
-	seconds := tfraw.Optional("expiration_seconds", tftypes.Number, "How long it lasts: 600 or more. Defaults to an hour.")
+	audiences := server.Optional("audiences", tftypes.List{ElementType: text}, "Who the token is for. Defaults to the API server.")
+	seconds := server.Optional("expiration_seconds", tftypes.Number, "How long it lasts: 600 or more. Defaults to an hour.")
 	audiences.Computed, seconds.Computed = true, true
-	spec := tfraw.SingleBlock("spec", "What the token is good for.", audiences, seconds)
-	spec.Block.BlockTypes = []*tfprotov6.SchemaNestedBlock{tfraw.SingleBlock("bound_object_ref", "An object with which the token ends.",
-		tfraw.Optional("api_version", text, "Its API version."), tfraw.Optional("kind", text, "`Pod`, `Secret` or `Node`."),
-		tfraw.Optional("name", text, "Its name."), tfraw.Optional("uid", text, "Its uid."))}
+	spec := server.SingleBlock("spec", "What the token is good for.", audiences, seconds)
+	spec.Block.BlockTypes = []*tfprotov6.SchemaNestedBlock{server.SingleBlock("bound_object_ref", "An object with which the token ends.",
+		server.Optional("api_version", text, "Its API version."), server.Optional("kind", text, "`Pod`, `Secret` or `Node`."),
+		server.Optional("name", text, "Its name."), server.Optional("uid", text, "Its uid."))}
 
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		Description: "Requests a service account's token, and stores nothing.",
 		Attributes: []*tfprotov6.SchemaAttribute{
 			tfcluster.RawAttribute(), rawAfterAttribute(), token,
-			tfraw.Computed("expiration_timestamp", text, "When the token expires, in RFC 3339."),
+			server.Computed("expiration_timestamp", text, "When the token expires, in RFC 3339."),
 		},
-		BlockTypes: []*tfprotov6.SchemaNestedBlock{spec, tfraw.SingleBlock("metadata", "The service account. Required.",
-			tfraw.Required("name", text, "Its name."), tfraw.Optional("namespace", text, "Its namespace. Defaults to `default`."))},
+		BlockTypes: []*tfprotov6.SchemaNestedBlock{spec, server.SingleBlock("metadata", "The service account. Required.",
+			server.Required("name", text, "Its name."), server.Optional("namespace", text, "Its namespace. Defaults to `default`."))},
 	}}
 }
 
 // Validate implements tfraw.Ephemeral.
-func (TokenRequest) Validate(_ context.Context, call *tfraw.Call) { requireBlocks(call, "metadata") }
+func (TokenRequest) Validate(_ context.Context, call *server.Call) { requireBlocks(call, "metadata") }
 
 // Open implements tfraw.Ephemeral.
-func (TokenRequest) Open(ctx context.Context, call *tfraw.Call) {
+func (TokenRequest) Open(ctx context.Context, call *server.Call) {
 	metadata, given := tfvalue.Block(call.Config.Get("metadata")), tfvalue.Block(call.Config.Get("spec"))
 	spec := jsonOf(given, map[string]string{"audiences": "audiences", "expiration_seconds": "expirationSeconds"})
 	if bound := tfvalue.Block(given["bound_object_ref"]); bound != nil {

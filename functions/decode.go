@@ -9,9 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/document"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/engine/apply"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // NewManifestDecode gives the function manifest_decode.
@@ -26,7 +26,7 @@ func NewManifestDecode() function.Function {
 			} else if err != nil {
 				return nil, err
 			}
-			return manifest, object.CheckManifest(manifest)
+			return manifest, apply.CheckManifest(manifest)
 		},
 	}
 }
@@ -41,7 +41,7 @@ func NewManifestDecodeMulti() function.Function {
 			if err != nil {
 				return nil, err
 			}
-			return object.Manifests(documents)
+			return apply.Manifests(documents)
 		},
 	}
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/document"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/engine/apply"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // NewManifestEncode gives the function manifest_encode.
@@ -71,7 +71,7 @@ func encode(value any) (string, error) {
 }
 
 func encodeOne(manifest any) (string, error) {
-	if err := object.CheckManifest(manifest); err != nil {
+	if err := apply.CheckManifest(manifest); err != nil {
 		return "", err
 	}
 	return document.EncodeYAML(manifest)

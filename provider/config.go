@@ -7,9 +7,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/rancher"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/rancher"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // block is a block's arguments. They are read from the raw value because any block, or the whole list of them, may be

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-mux/tf6muxserver"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/tf/server"
 )
 
 // Address is the provider's source address.
@@ -37,7 +37,7 @@ func New(version string) *Provider {
 
 // Server gives the mux of both servers.
 func (p *Provider) Server(ctx context.Context) (func() tfprotov6.ProviderServer, error) {
-	raw := func() tfprotov6.ProviderServer { return tfraw.NewServer(rawTypes(), p.fleet.Load) }
+	raw := func() tfprotov6.ProviderServer { return server.NewServer(rawTypes(), p.fleet.Load) }
 	mux, err := tf6muxserver.NewMuxServer(ctx, providerserver.NewProtocol6(p), raw)
 	if err != nil {
 		return nil, err

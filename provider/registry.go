@@ -12,12 +12,12 @@ import (
 	"terraform-provider-farrier/datasources"
 	credentials "terraform-provider-farrier/ephemeral"
 	"terraform-provider-farrier/functions"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/resources/fronts"
-	"terraform-provider-farrier/resources/issued"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/resources/manifest"
 	"terraform-provider-farrier/resources/nodes"
+	"terraform-provider-farrier/resources/partial"
 	"terraform-provider-farrier/resources/patch"
+	"terraform-provider-farrier/resources/request"
 	"terraform-provider-farrier/resources/secrets"
 	"terraform-provider-farrier/resources/typed"
 )
@@ -60,19 +60,19 @@ func (*Provider) Functions(context.Context) []func() function.Function {
 }
 
 // rawTypes lists the types that stand for Kubernetes objects.
-func rawTypes() tfraw.Types {
-	types := tfraw.Types{
-		Resources: map[string]tfraw.Resource{
+func rawTypes() server.Types {
+	types := server.Types{
+		Resources: map[string]server.Resource{
 			"farrier_manifest": manifest.New(),
 			"farrier_patch":    patch.New(),
 		},
 
-		DataSources: map[string]tfraw.DataSource{
+		DataSources: map[string]server.DataSource{
 			"farrier_resource":  datasources.Resource{},
 			"farrier_resources": datasources.Resources{},
 		},
 
-		Ephemerals: map[string]tfraw.Ephemeral{
+		Ephemerals: map[string]server.Ephemeral{
 			"farrier_resource": credentials.Resource{},
 
 			"farrier_certificate_signing_request_v1": credentials.SigningRequest{},
@@ -80,8 +80,8 @@ func rawTypes() tfraw.Types {
 		},
 	}
 	maps.Copy(types.Resources, typed.Resources())
-	maps.Copy(types.Resources, fronts.Resources())
-	maps.Copy(types.Resources, issued.Resources())
+	maps.Copy(types.Resources, partial.Resources())
+	maps.Copy(types.Resources, request.Resources())
 	maps.Copy(types.DataSources, datasources.Typed())
 	return types
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/client/cluster"
 )
 
 // Schema implements provider.Provider.

@@ -7,8 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 
-	"terraform-provider-farrier/internal/tfvalue"
-	"terraform-provider-farrier/internal/tunnel"
+	"terraform-provider-farrier/internal/client/ssh"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 func sshBlock() schema.Block {
@@ -48,19 +48,19 @@ func port(description string) schema.Attribute {
 	return schema.Int64Attribute{Optional: true, MarkdownDescription: description, Validators: []validator.Int64{int64validator.Between(1, 65535)}}
 }
 
-func decodeSSH(arguments block) *tunnel.Config {
+func decodeSSH(arguments block) *ssh.Config {
 	if arguments == nil {
 		return nil
 	}
-	return &tunnel.Config{
+	return &ssh.Config{
 		Login: decodeLogin(arguments, ""), Bastion: decodeLogin(arguments, "bastion_"), Agent: tfvalue.Bool(arguments["agent"]),
 		KnownHostsPath: arguments.text("known_hosts_path"), InsecureIgnoreHostKey: tfvalue.Bool(arguments["insecure_ignore_host_key"]),
 		KubeconfigPath: arguments.text("kubeconfig_path"), Sudo: tfvalue.Bool(arguments["sudo"]),
 	}
 }
 
-func decodeLogin(arguments block, prefix string) tunnel.Login {
-	login := tunnel.Login{
+func decodeLogin(arguments block, prefix string) ssh.Login {
+	login := ssh.Login{
 		Host: arguments.text(prefix + "host"), User: arguments.text(prefix + "user"), HostKey: arguments.text(prefix + "host_key"),
 		PrivateKey: arguments.text(prefix + "private_key"), PrivateKeyPath: arguments.text(prefix + "private_key_path"),
 		Passphrase: arguments.text(prefix + "private_key_passphrase"), Password: arguments.text(prefix + "password"),

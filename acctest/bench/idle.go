@@ -12,8 +12,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"terraform-provider-farrier/acctest/driver"
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/resources/manifest"
 	"terraform-provider-farrier/resources/patch"
 )
@@ -21,17 +21,17 @@ import (
 // idle names a plugin that has the schemas of a patch and a manifest, and does nothing. Its time is the CLI's.
 const idle = "idle"
 
-type idleResource struct{ tfraw.Resource }
+type idleResource struct{ server.Resource }
 
-func (idleResource) Validate(context.Context, *tfraw.Call) {}
-func (idleResource) Read(context.Context, *tfraw.Call)     {}
-func (idleResource) Plan(context.Context, *tfraw.Call)     {}
-func (idleResource) Create(context.Context, *tfraw.Call)   {}
-func (idleResource) Update(context.Context, *tfraw.Call)   {}
-func (idleResource) Delete(context.Context, *tfraw.Call)   {}
+func (idleResource) Validate(context.Context, *server.Call) {}
+func (idleResource) Read(context.Context, *server.Call)     {}
+func (idleResource) Plan(context.Context, *server.Call)     {}
+func (idleResource) Create(context.Context, *server.Call)   {}
+func (idleResource) Update(context.Context, *server.Call)   {}
+func (idleResource) Delete(context.Context, *server.Call)   {}
 
 // idleServer declares the provider block that tfraw leaves to another server.
-type idleServer struct{ *tfraw.Server }
+type idleServer struct{ *server.Server }
 
 func (s idleServer) GetProviderSchema(ctx context.Context, request *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
 	response, err := s.Server.GetProviderSchema(ctx, request)
@@ -43,9 +43,9 @@ func (s idleServer) GetProviderSchema(ctx context.Context, request *tfprotov6.Ge
 
 func serveIdle() error {
 	debug.SetGCPercent(400)
-	types := tfraw.Types{Resources: map[string]tfraw.Resource{"idle_patch": idleResource{patch.New()}, "idle_manifest": idleResource{manifest.New()}}}
+	types := server.Types{Resources: map[string]server.Resource{"idle_patch": idleResource{patch.New()}, "idle_manifest": idleResource{manifest.New()}}}
 	return tf6server.Serve(idle, func() tfprotov6.ProviderServer {
-		return idleServer{tfraw.NewServer(types, func() *cluster.Fleet { return nil })}
+		return idleServer{server.NewServer(types, func() *cluster.Fleet { return nil })}
 	})
 }
 

@@ -7,10 +7,10 @@ import (
 
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/rancher"
-	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/rancher"
 )
 
 func TestBehindRancherAnOutageCountsOnlyForWhatHasIt(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"terraform-provider-farrier/acctest/sshd"
 	"terraform-provider-farrier/acctest/standin"
 	"terraform-provider-farrier/acctest/tools"
-	"terraform-provider-farrier/internal/kubeconfig"
+	"terraform-provider-farrier/internal/client/kubeconfig"
 )
 
 // machine is an SSH host on which the stand-in's join command can run: it trusts Rancher, and its sudo changes no user.

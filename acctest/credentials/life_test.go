@@ -11,9 +11,9 @@ import (
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/rancher"
 )
 
 // tenants owns the ConfigMap "ours" and patches "theirs", on the cluster that an expression names.

@@ -12,8 +12,8 @@ import (
 
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/rancher"
 )
 
 // connect reaches r as its administrator, unless config says who else.

@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
 	"terraform-provider-farrier/acctest/tools"
-	"terraform-provider-farrier/internal/kubeconfig"
+	"terraform-provider-farrier/internal/client/kubeconfig"
 )
 
 func TestEachWayOfNotBeingThereHasItsOwnMessage(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/rancher"
 )
 
 func registration(t *testing.T, r *standin.Rancher, c *standin.Cluster) (rancher.Registration, error) {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"terraform-provider-farrier/internal/claim"
+	"terraform-provider-farrier/internal/engine/record"
 )
 
 const tokenType = "kubernetes.io/service-account-token"
@@ -125,10 +125,10 @@ func describe(t *testing.T, object unstructured.Unstructured, tokens map[string]
 		}
 		return strings.Compare(key(a), key(b))
 	})
-	if annotations, _ := metadata["annotations"].(map[string]any); annotations[claim.Annotation] != nil {
-		annotations[claim.Annotation] = describeRecord(t, annotations[claim.Annotation])
+	if annotations, _ := metadata["annotations"].(map[string]any); annotations[record.Annotation] != nil {
+		annotations[record.Annotation] = describeRecord(t, annotations[record.Annotation])
 	}
-	if data, _ := object.Object["data"].(map[string]any); object.Object["type"] == claim.CompanionType {
+	if data, _ := object.Object["data"].(map[string]any); object.Object["type"] == record.CompanionType {
 		data["record"] = describeRecord(t, data["record"])
 	}
 	text, err := yaml.Marshal(object.Object)

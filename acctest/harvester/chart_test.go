@@ -6,7 +6,7 @@ import (
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/harvester"
+	"terraform-provider-farrier/internal/task/harvester"
 )
 
 // addGuest gives Rancher the cluster prod, in the namespace that cloudProvider names for its Secret.

@@ -8,7 +8,7 @@ import (
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/testcase"
-	"terraform-provider-farrier/internal/harvester"
+	"terraform-provider-farrier/internal/task/harvester"
 )
 
 const (

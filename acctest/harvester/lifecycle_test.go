@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/harvester"
 	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/task/harvester"
 )
 
 // guest drives the domain as the resource does, with a string in place of Rancher's Secret.

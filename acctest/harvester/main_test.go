@@ -15,9 +15,9 @@ import (
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/rancher"
+	"terraform-provider-farrier/internal/task/harvester"
 )
 
 const rbac = "rbac.authorization.k8s.io/v1"

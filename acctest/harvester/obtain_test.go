@@ -10,8 +10,8 @@ import (
 
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/task/harvester"
 )
 
 func (l *lab) request(account string) harvester.Request {

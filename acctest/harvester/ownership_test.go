@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/acctest/harness"
-	"terraform-provider-farrier/internal/harvester"
 	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/task/harvester"
 )
 
 const registry = "farrier_rancher_secret.registry"

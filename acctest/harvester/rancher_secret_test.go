@@ -6,7 +6,7 @@ import (
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 )
 
 func expectDrift(t *testing.T, plan harness.Plan, paths ...string) {

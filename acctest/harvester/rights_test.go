@@ -5,7 +5,7 @@ import (
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/harvester"
+	"terraform-provider-farrier/internal/task/harvester"
 )
 
 // The rules in this file are the rows of the security guide's table of least rights.

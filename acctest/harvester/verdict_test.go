@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/kubeconfig"
+	"terraform-provider-farrier/internal/client/kubeconfig"
+	"terraform-provider-farrier/internal/task/harvester"
 )
 
 func TestAReviewThatCouldNotDecideIsADoubtAndNeverRotates(t *testing.T) {

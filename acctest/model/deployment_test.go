@@ -9,10 +9,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/objectpath"
-	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/engine/patch"
+	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
 // A slot is a place in the Deployment that has a number. Patches use 1 and 2, the owner 10 to 89, and hand edits 100
@@ -117,20 +117,20 @@ func (o *otherTool) disturbed()       { o.force = true }
 func (*otherTool) check(*patches)     {}
 
 // manifest is a farrier_manifest.
-type manifest struct{ state *object.State }
+type manifest struct{ state *apply.State }
 
 func (m *manifest) apply(p *patches) {
-	spec := object.Spec{Object: p.wanted.manifest(p.history)}
+	spec := apply.Spec{Object: p.wanted.manifest(p.history)}
 	if m.state == nil {
-		result, err := new(object.Engine).Create(p.Context(), p.client(), spec)
+		result, err := new(apply.Engine).Create(p.Context(), p.client(), spec)
 		p.must(err)
 		m.state = &result.State
 		return
 	}
 	p.maybeKilled(func(ctx context.Context, client *kube.Client) {
-		_, _ = new(object.Engine).Update(ctx, client, *m.state, spec)
+		_, _ = new(apply.Engine).Update(ctx, client, *m.state, spec)
 	})
-	result, err := new(object.Engine).Update(p.Context(), p.client(), *m.state, spec)
+	result, err := new(apply.Engine).Update(p.Context(), p.client(), *m.state, spec)
 	p.must(err)
 	m.state = &result.State
 }
@@ -139,7 +139,7 @@ func (*manifest) keepsPatches() bool { return true }
 func (*manifest) disturbed()         {}
 
 func (m *manifest) check(p *patches) {
-	seen, err := new(object.Engine).Read(p.Context(), p.client(), *m.state)
+	seen, err := new(apply.Engine).Read(p.Context(), p.client(), *m.state)
 	p.must(err)
 	must, may := false, false
 	for _, s := range slots {

@@ -22,10 +22,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/document"
-	"terraform-provider-farrier/internal/endpoint"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/transport"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -108,7 +108,7 @@ func (h *history) maybeKilled(step func(context.Context, *kube.Client)) bool {
 	config, left := cluster.Config(), 1+h.IntN(3)
 	h.Logf("  (first in a run that is killed at write %d)", left)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return endpoint.RoundTripper(func(request *http.Request) (*http.Response, error) {
+		return transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
 			reply, err := next.RoundTrip(request)
 			reads := request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || strings.HasSuffix(request.URL.Path, "reviews")
 			if err != nil || reads {
@@ -143,7 +143,7 @@ const canary = "canary"
 // expectNoLeak looks in what a data source would store of live, in its annotations, and in what resources have stored.
 func (h *history) expectNoLeak(live *unstructured.Unstructured, stored ...any) {
 	h.Helper()
-	visible, err := (&object.Redactor{Client: h.client()}).One(h.Context(), live)
+	visible, err := (&apply.Redactor{Client: h.client()}).One(h.Context(), live)
 	h.must(err)
 	if text := fmt.Sprint(visible, live.GetAnnotations(), stored); strings.Contains(text, canary) {
 		h.Fatalf("a write-only value has leaked: %s", text)

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/claim"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -32,8 +32,8 @@ type owners struct {
 }
 
 type instance struct {
-	spec  object.Spec
-	state object.State
+	spec  apply.Spec
+	state apply.State
 }
 
 func (o *owners) actions() []func() {
@@ -46,7 +46,7 @@ func (o *owners) get() *unstructured.Unstructured {
 
 func (o *owners) create() {
 	first, password := len(o.instances) == 0, fmt.Sprint(canary, o.IntN(1000))
-	spec := object.Spec{
+	spec := apply.Spec{
 		Object: o.parse(`{apiVersion: v1, kind: ConfigMap, metadata: {name: shared, namespace: %s}, data: {mode: same}}`, o.namespace),
 		Adopt:  !o.oneIn(5),
 	}
@@ -58,13 +58,13 @@ func (o *owners) create() {
 	mustSucceed := first || spec.Adopt && spec.WriteOnly == nil
 	killed := spec
 	killed.Owner = run.NewOwnerID()
-	if mustSucceed && o.maybeKilled(func(ctx context.Context, client *kube.Client) { _, _ = new(object.Engine).Create(ctx, client, killed) }) {
+	if mustSucceed && o.maybeKilled(func(ctx context.Context, client *kube.Client) { _, _ = new(apply.Engine).Create(ctx, client, killed) }) {
 		o.resume(killed.Owner)
 	}
 
-	result, err := new(object.Engine).Create(o.Context(), o.client(), spec)
-	_, exists := errors.AsType[*object.ExistsError](err)
-	_, disagrees := errors.AsType[*claim.ConflictError](err)
+	result, err := new(apply.Engine).Create(o.Context(), o.client(), spec)
+	_, exists := errors.AsType[*apply.ExistsError](err)
+	_, disagrees := errors.AsType[*record.ConflictError](err)
 	switch {
 	case mustSucceed:
 		o.must(err)
@@ -72,7 +72,7 @@ func (o *owners) create() {
 	case !exists && !disagrees:
 		o.Fatalf("a create over another resource's object or password gave %v", err)
 	case result.Written:
-		o.must(new(object.Engine).Delete(o.Context(), o.client(), result.State)) // It is tainted.
+		o.must(new(apply.Engine).Delete(o.Context(), o.client(), result.State)) // It is tainted.
 	}
 	if first {
 		o.uid, o.password = result.State.UID, password
@@ -96,9 +96,9 @@ func (o *owners) update() {
 	o.password = fmt.Sprint(canary, o.IntN(1000))
 	keeper.spec.WriteOnly = o.parse(`{data: {password: %s}}`, o.password)
 	o.maybeKilled(func(ctx context.Context, client *kube.Client) {
-		_, _ = new(object.Engine).Update(ctx, client, keeper.state, keeper.spec)
+		_, _ = new(apply.Engine).Update(ctx, client, keeper.state, keeper.spec)
 	})
-	result, err := new(object.Engine).Update(o.Context(), o.client(), keeper.state, keeper.spec)
+	result, err := new(apply.Engine).Update(o.Context(), o.client(), keeper.state, keeper.spec)
 	o.must(err)
 	keeper.state = result.State
 }
@@ -112,11 +112,11 @@ func (o *owners) destroy() {
 	if o.oneIn(3) {
 		// The destroy of a tainted resource gets no private state.
 		gone.spec.Owner = state.Owner
-		state = object.Recover(gone.spec, state.UID)
+		state = apply.Recover(gone.spec, state.UID)
 	}
 	o.Logf("destroy %d of %d, tainted: %t", at+1, len(o.instances), state.Unverified)
-	o.maybeKilled(func(ctx context.Context, client *kube.Client) { _ = new(object.Engine).Delete(ctx, client, state) })
-	o.must(new(object.Engine).Delete(o.Context(), o.client(), state))
+	o.maybeKilled(func(ctx context.Context, client *kube.Client) { _ = new(apply.Engine).Delete(ctx, client, state) })
+	o.must(new(apply.Engine).Delete(o.Context(), o.client(), state))
 	o.instances = slices.Delete(o.instances, at, at+1)
 }
 
@@ -143,7 +143,7 @@ func (o *owners) check() {
 	}
 	o.expectNoWrite(o.get, func() {
 		for i, each := range o.instances {
-			seen, err := new(object.Engine).Read(o.Context(), o.client(), each.state)
+			seen, err := new(apply.Engine).Read(o.Context(), o.client(), each.state)
 			if err != nil || len(seen.Drift) > 0 {
 				o.Fatalf("the refresh of instance %d gives drift %v, %v", i+1, seen.Drift, err)
 			}

@@ -11,9 +11,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/claim"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/patch"
+	"terraform-provider-farrier/internal/engine/record"
 )
 
 func TestPatchesBesideAnotherToolLoseNothingAndBlockNobody(t *testing.T) {
@@ -130,7 +130,7 @@ func (p *patches) write(i *patchInstance, next values) {
 }
 
 func isConflict(err error) bool {
-	_, found := errors.AsType[*claim.ConflictError](err)
+	_, found := errors.AsType[*record.ConflictError](err)
 	return found
 }
 
@@ -247,7 +247,7 @@ func (p *patches) finish() {
 	}
 	p.upgrade()
 	p.check()
-	ledger, err := claim.Store{Client: p.client()}.Open(p.Context(), p.get(), claim.WithCompanion)
+	ledger, err := record.Store{Client: p.client()}.Open(p.Context(), p.get(), record.WithCompanion)
 	p.must(err)
 	if companions := cluster.List(p.T, "v1", "Secret", p.namespace); len(ledger.Holdings()) > 0 || len(companions) > 0 {
 		p.Fatalf("%d holdings and %d companions are left", len(ledger.Holdings()), len(companions))

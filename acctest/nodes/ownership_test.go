@@ -6,8 +6,8 @@ import (
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/kubeadm"
-	"terraform-provider-farrier/internal/node"
+	"terraform-provider-farrier/internal/task/kubeadm"
+	"terraform-provider-farrier/internal/task/node"
 )
 
 func markOf(t *testing.T, name string) any {

@@ -7,7 +7,7 @@ import (
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/kubeadm"
+	"terraform-provider-farrier/internal/task/kubeadm"
 )
 
 const workers = "farrier_kubeadm_token.workers"

@@ -12,8 +12,8 @@ import (
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
-	"terraform-provider-farrier/internal/document"
-	"terraform-provider-farrier/internal/field"
+	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/base/field"
 )
 
 // job is one target of examples/patch. GEN in it stands for the generation of the object, which its owner makes twice.

@@ -16,7 +16,7 @@ import (
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/tools"
-	"terraform-provider-farrier/internal/kinds"
+	"terraform-provider-farrier/internal/typed/kinds"
 )
 
 // TestEveryKindIsWhatHashicorpsProviderMakes takes one resource of each kind through its whole life. The steps share

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
 )
 
 // lockKey has a client for its cluster, which a URL does not tell: every RKE2 behind SSH has the same one.

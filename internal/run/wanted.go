@@ -3,7 +3,7 @@ package run
 import (
 	"sync"
 
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
 )
 
 // wanted holds the lockKey of each object that stood in the way of a create.

@@ -4,7 +4,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tf/server"
 )
 
 // OwnerID is an attribute and not private state, because the destroy of a tainted resource gets no private state.
@@ -15,5 +15,5 @@ const (
 
 // RawOwnerID declares OwnerID for a raw resource.
 func RawOwnerID() *tfprotov6.SchemaAttribute {
-	return tfraw.Computed(OwnerID, tftypes.String, OwnerIDDescription)
+	return server.Computed(OwnerID, tftypes.String, OwnerIDDescription)
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // The attributes' names and descriptions.
@@ -44,16 +44,16 @@ func WithAttributes(attributes map[string]schema.Attribute) map[string]schema.At
 
 // RawAttribute is cluster, for a raw data source or ephemeral resource.
 func RawAttribute() *tfprotov6.SchemaAttribute {
-	return tfraw.Required(Name, tftypes.String, Description)
+	return server.Required(Name, tftypes.String, Description)
 }
 
 // RawAttributes are cluster and resolved_cluster, for a raw resource.
 func RawAttributes() []*tfprotov6.SchemaAttribute {
-	return []*tfprotov6.SchemaAttribute{RawAttribute(), tfraw.Computed(Resolved, tftypes.String, resolvedDescription)}
+	return []*tfprotov6.SchemaAttribute{RawAttribute(), server.Computed(Resolved, tftypes.String, resolvedDescription)}
 }
 
 // For gives the Site of a raw resource's call. It keeps resolved_cluster of call.State up to date.
-func For(call *tfraw.Call) *Site {
+func For(call *server.Call) *Site {
 	site := &Site{
 		Fleet: call.Fleet, Diagnostics: &call.Diagnostics, Prior: placeOf(call.Prior), Next: placeOf(call.State),
 		resolved: func(binding types.String) {
@@ -72,7 +72,7 @@ func For(call *tfraw.Call) *Site {
 	return site
 }
 
-func placeOf(values *tfraw.Values) *Place {
+func placeOf(values *server.Values) *Place {
 	if values == nil {
 		return nil
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/failure"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
 )
 
 // Report adds err as an error, with the remedy that its kind has in common.

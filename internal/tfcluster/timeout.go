@@ -11,10 +11,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/retry"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 const (
@@ -75,19 +75,19 @@ func (timedOut) Unwrap() error { return context.DeadlineExceeded }
 func RawTimeouts(steps ...string) *tfprotov6.SchemaNestedBlock {
 	attributes := make([]*tfprotov6.SchemaAttribute, len(steps))
 	for i, step := range steps {
-		attributes[i] = tfraw.Optional(step, tftypes.String, "A duration such as `30s` or `15m`.")
+		attributes[i] = server.Optional(step, tftypes.String, "A duration such as `30s` or `15m`.")
 	}
-	return tfraw.SingleBlock(timeoutsBlock, "Time limits, waits and retries included.", attributes...)
+	return server.SingleBlock(timeoutsBlock, "Time limits, waits and retries included.", attributes...)
 }
 
 // TimeoutOf reads one step of a raw type's timeouts block, which ValidateTimeouts has checked.
-func TimeoutOf(values *tfraw.Values, step string) Timeout {
+func TimeoutOf(values *server.Values, step string) Timeout {
 	given, _ := time.ParseDuration(tfvalue.String(tfvalue.Block(values.Get(timeoutsBlock))[step]))
 	return Timeout{Step: step, Given: given}
 }
 
 // ValidateTimeouts checks a raw type's timeouts block.
-func ValidateTimeouts(config *tfraw.Values, diagnostics *diag.Diagnostics) {
+func ValidateTimeouts(config *server.Values, diagnostics *diag.Diagnostics) {
 	for step, value := range tfvalue.Block(config.Get(timeoutsBlock)) {
 		if given, err := time.ParseDuration(tfvalue.String(value)); tfvalue.IsSet(value) && (err != nil || given <= 0) {
 			diagnostics.AddAttributeError(path.Root(timeoutsBlock).AtName(step), "Invalid timeout",

@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 
-	"terraform-provider-farrier/internal/rancher"
+	"terraform-provider-farrier/internal/client/rancher"
 )
 
 // The arguments' descriptions.

@@ -5,20 +5,20 @@ import (
 	"context"
 	"fmt"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
 )
 
 // Create implements tfraw.Resource. After a failure, an object that may exist is saved, and so tainted.
-func (l Lifecycle) Create(ctx context.Context, call *tfraw.Call) { l.write(ctx, call, "create") }
+func (l Lifecycle) Create(ctx context.Context, call *server.Call) { l.write(ctx, call, "create") }
 
 // Update implements tfraw.Resource. Until the write has succeeded, a failure keeps the prior state, from which the
 // next apply finishes the work.
-func (l Lifecycle) Update(ctx context.Context, call *tfraw.Call) { l.write(ctx, call, "update") }
+func (l Lifecycle) Update(ctx context.Context, call *server.Call) { l.write(ctx, call, "update") }
 
-func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, verb string) {
+func (l Lifecycle) write(ctx context.Context, call *server.Call, verb string) {
 	step, ok := l.resume(call)
 	if !ok {
 		return
@@ -43,27 +43,27 @@ func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, verb string) {
 	})
 }
 
-func (s *Step) send(ctx context.Context, on *cluster.Cluster) (object.Result, error) {
+func (s *Step) send(ctx context.Context, on *cluster.Cluster) (apply.Result, error) {
 	spec, err := s.form.Compose(ctx, on.Client)
 	if err != nil {
-		return object.Result{}, err
+		return apply.Result{}, err
 	}
 	if s.Stored == nil {
 		return s.Engine.Create(ctx, on.Client, spec)
 	}
 	switch strands, err := s.strands(ctx, on); {
 	case err != nil:
-		return object.Result{}, err
+		return apply.Result{}, err
 	case strands:
-		return object.Result{}, fmt.Errorf("cluster %q is another one than %q, which has %s. %s",
-			on.Name(), s.Prior.String(tfcluster.Name), s.Stored.Ref, object.NeedsReplacement)
+		return apply.Result{}, fmt.Errorf("cluster %q is another one than %q, which has %s. %s",
+			on.Name(), s.Prior.String(tfcluster.Name), s.Stored.Ref, apply.NeedsReplacement)
 	}
 	spec.Moved = s.Moved()
 	return s.Engine.Update(ctx, on.Client, *s.Stored, spec)
 }
 
 // Delete implements tfraw.Resource.
-func (l Lifecycle) Delete(ctx context.Context, call *tfraw.Call) {
+func (l Lifecycle) Delete(ctx context.Context, call *server.Call) {
 	if step, ok := l.resume(call); ok {
 		step.Site.Destroy(ctx, l.timeout(call.Prior, "delete"), step.giveUp)
 	}
@@ -81,7 +81,7 @@ func (s *Step) giveUp(ctx context.Context, on *cluster.Cluster) error {
 	return err
 }
 
-func (l Lifecycle) timeout(values *tfraw.Values, verb string) tfcluster.Timeout {
+func (l Lifecycle) timeout(values *server.Values, verb string) tfcluster.Timeout {
 	timeout := tfcluster.TimeoutOf(values, verb)
 	timeout.Default = l.Timeout
 	return timeout

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/engine/apply"
 )
 
 // WarnOfEvictions names the fields of other managers that an update will remove, which its diff does not show.
-func (s *Step) WarnOfEvictions(verdict object.Verdict) {
+func (s *Step) WarnOfEvictions(verdict apply.Verdict) {
 	if len(verdict.Evicted) == 0 || verdict.Replace {
 		return
 	}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/tfcluster"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
 )
 
 func TestAnImportIDNamesItsObjectOrItsMistake(t *testing.T) {

@@ -3,15 +3,15 @@ package tfobject
 import (
 	"context"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
 )
 
 // Identify sets the identity of a resource whose State has its cluster.
-func Identify(call *tfraw.Call, ref kube.Ref) {
+func Identify(call *server.Call, ref kube.Ref) {
 	call.Identity = map[string]string{
 		tfcluster.Name: call.State.String(tfcluster.Name),
 		"api_version":  ref.APIVersion, "kind": ref.Kind, "namespace": ref.Namespace, "name": ref.Name,
@@ -24,9 +24,9 @@ func FromIdentity(identity map[string]string) (cluster string, ref kube.Ref) {
 }
 
 // ImportObject fills the state of an import.
-func (l Lifecycle) ImportObject(ctx context.Context, call *tfraw.Call, name string, ref kube.Ref) {
+func (l Lifecycle) ImportObject(ctx context.Context, call *server.Call, name string, ref kube.Ref) {
 	tfcluster.Visit(ctx, call.Fleet, name, &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
-		seen, err := object.Import(ctx, on.Client, ref)
+		seen, err := apply.Import(ctx, on.Client, ref)
 		if err != nil {
 			return err
 		}

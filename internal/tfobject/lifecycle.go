@@ -10,12 +10,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 // Drift is an attribute that Lifecycle keeps, where a type has it.
@@ -24,19 +24,19 @@ const Drift = "drift"
 // Form is how a type spells an object in its attributes and its private state. One Form serves one Step.
 type Form interface {
 	// Recall gives the state of a resource that has a Prior. It is called first.
-	Recall() (object.State, error)
+	Recall() (apply.State, error)
 	// Import fills the empty State, and Refresh brings the prior one up to date, so that a plan shows each live value
 	// beside the configured one.
-	Import(seen object.Observation) error
-	Refresh(ctx context.Context, seen object.Observation) error
+	Import(seen apply.Observation) error
+	Refresh(ctx context.Context, seen apply.Observation) error
 	// Plan plans a create or an update. It hands the private state on untouched, because the delete of a replacement
 	// gets whatever the plan of its create returned.
 	Plan(ctx context.Context)
 	// Compose gives what to write, Await waits as the configuration asks, and Save fills State from the last that was
 	// seen of the object. Await gives that beside an error too. After a create whose reply was lost, nothing was seen.
-	Compose(ctx context.Context, client *kube.Client) (object.Spec, error)
-	Await(ctx context.Context, client *kube.Client, result object.Result) (*unstructured.Unstructured, error)
-	Save(result object.Result, last *unstructured.Unstructured) error
+	Compose(ctx context.Context, client *kube.Client) (apply.Spec, error)
+	Await(ctx context.Context, client *kube.Client, result apply.Result) (*unstructured.Unstructured, error)
+	Save(result apply.Result, last *unstructured.Unstructured) error
 	// Keeps reports whether the prior object is to stay as it is when the resource gives it up.
 	Keeps() bool
 }
@@ -44,30 +44,30 @@ type Form interface {
 // Lifecycle has the Read, Plan, Create, Update and Delete of a tfraw.Resource.
 type Lifecycle struct {
 	Form   func(*Step) Form
-	Engine *object.Engine
+	Engine *apply.Engine
 	// Timeout is the type's default, if it has one of its own.
 	Timeout time.Duration
 }
 
 // Step is one call for one resource.
 type Step struct {
-	*tfraw.Call
-	Engine *object.Engine
+	*server.Call
+	Engine *apply.Engine
 	Site   *tfcluster.Site
 	// Stored is what Form.Recall gave, or nil without a Prior.
-	Stored *object.State
+	Stored *apply.State
 
 	form Form
 }
 
-func (l Lifecycle) begin(call *tfraw.Call) *Step {
+func (l Lifecycle) begin(call *server.Call) *Step {
 	step := &Step{Call: call, Engine: l.Engine, Site: tfcluster.For(call)}
 	step.form = l.Form(step)
 	return step
 }
 
 // resume is begin with the stored state, and reports whether that could be read.
-func (l Lifecycle) resume(call *tfraw.Call) (*Step, bool) {
+func (l Lifecycle) resume(call *server.Call) (*Step, bool) {
 	step := l.begin(call)
 	if call.Prior != nil {
 		stored, err := step.form.Recall()
@@ -79,14 +79,14 @@ func (l Lifecycle) resume(call *tfraw.Call) (*Step, bool) {
 }
 
 // Read implements tfraw.Resource.
-func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
+func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 	step, ok := l.resume(call)
 	if !ok {
 		return
 	}
 	refreshed := step.Site.Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		seen, err := l.Engine.Read(ctx, on.Client, *step.Stored)
-		if disowned, ok := errors.AsType[*object.DisownedError](err); ok {
+		if disowned, ok := errors.AsType[*apply.DisownedError](err); ok {
 			call.Diagnostics.AddWarning("Object has another owner", "On "+disowned.Error()+".")
 		}
 		if err != nil {
@@ -102,7 +102,7 @@ func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
 }
 
 // record sets the identity and the computed attributes that all types have in common.
-func (s *Step) record(state object.State, drifted []string) {
+func (s *Step) record(state apply.State, drifted []string) {
 	Identify(s.Call, state.Ref)
 	if state.Owner != "" {
 		s.State.SetString(tfcluster.OwnerID, state.Owner)

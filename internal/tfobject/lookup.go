@@ -8,11 +8,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 	"terraform-provider-farrier/internal/tfwait"
 )
 
@@ -20,8 +20,8 @@ import (
 func KindAttributes() []*tfprotov6.SchemaAttribute {
 	return []*tfprotov6.SchemaAttribute{
 		tfcluster.RawAttribute(),
-		tfraw.Required("api_version", tftypes.String, "The API version, such as `apps/v1`."),
-		tfraw.Required("kind", tftypes.String, "The kind."),
+		server.Required("api_version", tftypes.String, "The API version, such as `apps/v1`."),
+		server.Required("kind", tftypes.String, "The kind."),
 	}
 }
 
@@ -31,9 +31,9 @@ func LookupSchema(description string, attributes ...*tfprotov6.SchemaAttribute) 
 		Description: description, DescriptionKind: tfprotov6.StringKindMarkdown,
 		Attributes: append(KindAttributes(), attributes...),
 		BlockTypes: []*tfprotov6.SchemaNestedBlock{
-			tfraw.SingleBlock("metadata", "The object to read. Required.",
-				tfraw.Required("name", tftypes.String, "Its name."),
-				tfraw.Optional("namespace", tftypes.String, "Its namespace. Defaults to `default` for a kind that has one."),
+			server.SingleBlock("metadata", "The object to read. Required.",
+				server.Required("name", tftypes.String, "Its name."),
+				server.Optional("namespace", tftypes.String, "Its namespace. Defaults to `default` for a kind that has one."),
 			),
 			tfwait.Block(), tfcluster.RawTimeouts("read"),
 		},
@@ -41,7 +41,7 @@ func LookupSchema(description string, attributes ...*tfprotov6.SchemaAttribute) 
 }
 
 // ValidateLookup checks a configuration of LookupSchema.
-func ValidateLookup(call *tfraw.Call) {
+func ValidateLookup(call *server.Call) {
 	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
 	wait, err := tfwait.Decode(call.Config.Get("wait"))
 	if err == nil {
@@ -56,7 +56,7 @@ func ValidateLookup(call *tfraw.Call) {
 }
 
 // LookupRef names the object of a configuration of LookupSchema.
-func LookupRef(config *tfraw.Values) kube.Ref {
+func LookupRef(config *server.Values) kube.Ref {
 	metadata := tfvalue.Block(config.Get("metadata"))
 	return kube.Ref{
 		APIVersion: config.String("api_version"), Kind: config.String("kind"),
@@ -66,7 +66,7 @@ func LookupRef(config *tfraw.Values) kube.Ref {
 
 // Lookup reads the object of a configuration of LookupSchema and hands it to found. With a wait block, even an empty
 // one, it also waits for the object to exist. placeholders is tfcluster.Visit's.
-func Lookup(ctx context.Context, call *tfraw.Call, found func(context.Context, *kube.Client, *unstructured.Unstructured) error, placeholders func()) {
+func Lookup(ctx context.Context, call *server.Call, found func(context.Context, *kube.Client, *unstructured.Unstructured) error, placeholders func()) {
 	if !call.Config.IsNull("wait") || !call.Config.IsNull("timeouts") {
 		var cancel context.CancelFunc
 		ctx, cancel = tfcluster.TimeoutOf(call.Config, "read").Start(ctx)
@@ -81,7 +81,7 @@ func Lookup(ctx context.Context, call *tfraw.Call, found func(context.Context, *
 	}, placeholders)
 }
 
-func lookup(ctx context.Context, client *kube.Client, config *tfraw.Values) (*unstructured.Unstructured, error) {
+func lookup(ctx context.Context, client *kube.Client, config *server.Values) (*unstructured.Unstructured, error) {
 	if config.IsNull("wait") {
 		return client.Get(ctx, LookupRef(config))
 	}

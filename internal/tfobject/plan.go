@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
 )
 
 // CannotUpdate is the summary of a warning that apply will fail.
 const CannotUpdate = "Cannot update in place"
 
 // Plan implements tfraw.Resource.
-func (l Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
+func (l Lifecycle) Plan(ctx context.Context, call *server.Call) {
 	if call.State == nil {
 		tfcluster.For(call).Foresee(ctx, nil)
 		return
@@ -46,7 +46,7 @@ func (s *Step) Foresee(ctx context.Context, look func(context.Context, *cluster.
 			s.warnOfMissing(on)
 		}
 		// Terraform plans the update even under -replace, so an error would block the remedy too.
-		if blocked, ok := errors.AsType[*object.BlockedError](err); ok {
+		if blocked, ok := errors.AsType[*apply.BlockedError](err); ok {
 			s.Diagnostics.AddWarning(CannotUpdate, blocked.Error()+" As it is, apply fails.")
 			return nil
 		}
@@ -59,7 +59,7 @@ func (s *Step) strands(ctx context.Context, on *cluster.Cluster) (bool, error) {
 }
 
 // Strands reports whether the stored object is on another cluster than on, and not just on the same one respelt.
-func Strands(ctx context.Context, site *tfcluster.Site, engine *object.Engine, stored *object.State, on *cluster.Cluster) (bool, error) {
+func Strands(ctx context.Context, site *tfcluster.Site, engine *apply.Engine, stored *apply.State, on *cluster.Cluster) (bool, error) {
 	if stored == nil || !site.Elsewhere(on) {
 		return false, nil
 	}

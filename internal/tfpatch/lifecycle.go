@@ -11,11 +11,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/patch"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 // engine is one for the process, since patches of all types must know of each other.
@@ -24,11 +24,11 @@ var engine = patch.Engine{Grace: 3 * time.Second}
 // Form is what sets one type of patch apart from the others.
 type Form interface {
 	// Decode reads a configuration or a state. Only a configuration can have unknowns, which it reports.
-	Decode(values *tfraw.Values) (patch.Spec, Unknown, error)
+	Decode(values *server.Values) (patch.Spec, Unknown, error)
 	// Show writes drift into the arguments of state, so that a plan shows each live value beside the configured one.
 	// current is the spec's Patch with the live values in it, and nil for a list entry that the object lacks. The
 	// lifecycle undoes this before the next Decode.
-	Show(state *tfraw.Values, current any)
+	Show(state *server.Values, current any)
 }
 
 // Unknown says how much of a configuration is not known until apply.
@@ -57,14 +57,14 @@ const (
 // create that fails loses its private state and must still be undone.
 func Attributes() []*tfprotov6.SchemaAttribute {
 	return append(tfcluster.RawAttributes(),
-		tfraw.Computed(holderID, tftypes.String, "This resource's name in the record that Farrier keeps in the cluster."),
-		tfraw.Computed(targets, tftypes.Map{ElementType: tftypes.String}, "The uid of each patched object, by `namespace/name`."),
-		tfraw.Computed(drift, tftypes.List{ElementType: tftypes.String}, "The paths that have drifted, without their values. Empty after an apply."),
+		server.Computed(holderID, tftypes.String, "This resource's name in the record that Farrier keeps in the cluster."),
+		server.Computed(targets, tftypes.Map{ElementType: tftypes.String}, "The uid of each patched object, by `namespace/name`."),
+		server.Computed(drift, tftypes.List{ElementType: tftypes.String}, "The paths that have drifted, without their values. Empty after an apply."),
 	)
 }
 
 // Read implements tfraw.Resource.
-func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
+func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 	refreshed := tfcluster.For(call).Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		prior, err := l.recall(call)
 		if err != nil {
@@ -94,7 +94,7 @@ func (l Lifecycle) Read(ctx context.Context, call *tfraw.Call) {
 }
 
 // Plan implements tfraw.Resource. It never replaces: apply gives an old target its values back.
-func (l Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
+func (l Lifecycle) Plan(ctx context.Context, call *server.Call) {
 	site := tfcluster.For(call)
 	if call.State == nil {
 		site.Foresee(ctx, nil)
@@ -140,12 +140,12 @@ func (l Lifecycle) Plan(ctx context.Context, call *tfraw.Call) {
 }
 
 // Create implements tfraw.Resource.
-func (l Lifecycle) Create(ctx context.Context, call *tfraw.Call) { l.write(ctx, call, "create") }
+func (l Lifecycle) Create(ctx context.Context, call *server.Call) { l.write(ctx, call, "create") }
 
 // Update implements tfraw.Resource.
-func (l Lifecycle) Update(ctx context.Context, call *tfraw.Call) { l.write(ctx, call, "update") }
+func (l Lifecycle) Update(ctx context.Context, call *server.Call) { l.write(ctx, call, "update") }
 
-func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, step string) {
+func (l Lifecycle) write(ctx context.Context, call *server.Call, step string) {
 	site, limit := tfcluster.For(call), timeout(call.Planned, step)
 	var prior remembered
 	var next patch.State
@@ -191,7 +191,7 @@ func (l Lifecycle) write(ctx context.Context, call *tfraw.Call, step string) {
 }
 
 // Delete implements tfraw.Resource.
-func (l Lifecycle) Delete(ctx context.Context, call *tfraw.Call) {
+func (l Lifecycle) Delete(ctx context.Context, call *server.Call) {
 	tfcluster.For(call).Destroy(ctx, timeout(call.Prior, "delete"), func(ctx context.Context, on *cluster.Cluster) error {
 		prior, err := l.recall(call)
 		if err != nil {
@@ -201,7 +201,7 @@ func (l Lifecycle) Delete(ctx context.Context, call *tfraw.Call) {
 	})
 }
 
-func release(ctx context.Context, call *tfraw.Call, on *cluster.Cluster, prior remembered, spare []string) error {
+func release(ctx context.Context, call *server.Call, on *cluster.Cluster, prior remembered, spare []string) error {
 	if prior.spec.Keep {
 		return engine.Keep(ctx, on.Client, prior.state, spare...)
 	}
@@ -210,20 +210,20 @@ func release(ctx context.Context, call *tfraw.Call, on *cluster.Cluster, prior r
 	return err
 }
 
-func timeout(values *tfraw.Values, step string) tfcluster.Timeout {
+func timeout(values *server.Values, step string) tfcluster.Timeout {
 	if !values.Has("timeouts") {
 		return tfcluster.Timeout{Step: step}
 	}
 	return tfcluster.TimeoutOf(values, step)
 }
 
-func warn(call *tfraw.Call, warnings []patch.Warning) {
+func warn(call *server.Call, warnings []patch.Warning) {
 	for _, warning := range warnings {
 		call.Diagnostics.AddWarning(warning.Summary, warning.Detail)
 	}
 }
 
-func setDrift(values *tfraw.Values, paths []string) {
+func setDrift(values *server.Values, paths []string) {
 	if len(paths) > 0 || values.IsNull(drift) || len(tfvalue.Elements(values.Get(drift))) > 0 {
 		values.Set(drift, tfvalue.StringList(paths))
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"terraform-provider-farrier/internal/claim"
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
 )
 
 // movable are hashicorp/kubernetes' patch-like resources, each with its core kind if it does not store one.
@@ -18,7 +18,7 @@ var movable = map[string]string{
 
 // Move takes over one of hashicorp/kubernetes' patch-like resources, and reports whether the source is one. It gives
 // only the target. The values are the configuration's to give, and a Secret's should leave the state.
-func Move(source tfraw.Source, call *tfraw.Call) (target kube.Ref, known bool) {
+func Move(source server.Source, call *server.Call) (target kube.Ref, known bool) {
 	kind, known := movable[source.Type]
 	if !known || source.Provider != "kubernetes" {
 		return target, false
@@ -36,12 +36,12 @@ func Move(source tfraw.Source, call *tfraw.Call) (target kube.Ref, known bool) {
 	for _, metadata := range old.Metadata {
 		target.Namespace, target.Name = metadata.Namespace, metadata.Name
 	}
-	call.Private = private{Predecessor: cmp.Or(old.Manager, claim.HashiCorpManager)}.encode()
+	call.Private = private{Predecessor: cmp.Or(old.Manager, record.HashiCorpManager)}.encode()
 	return target, true
 }
 
 // Import is for a patch that takes the place of one of hashicorp/kubernetes', or of Farrier's own. The first apply takes
 // what that one added for its own addition, so that destroy removes it.
-func Import(call *tfraw.Call) {
-	call.Private = private{Predecessor: claim.HashiCorpManager, Imported: true}.encode()
+func Import(call *server.Call) {
+	call.Private = private{Predecessor: record.HashiCorpManager, Imported: true}.encode()
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/patch"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
-	"terraform-provider-farrier/internal/versioned"
+	"terraform-provider-farrier/internal/base/versioned"
+	"terraform-provider-farrier/internal/engine/patch"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 const privateVersion = 1
@@ -36,13 +36,13 @@ func (p private) encode() []byte {
 // remembered is the prior state, decoded. It is zero for a create.
 type remembered struct {
 	// values are without the drift that was written into them.
-	values  *tfraw.Values
+	values  *server.Values
 	private private
 	spec    patch.Spec
 	state   patch.State
 }
 
-func (l Lifecycle) recall(call *tfraw.Call) (prior remembered, err error) {
+func (l Lifecycle) recall(call *server.Call) (prior remembered, err error) {
 	if call.Prior == nil {
 		return prior, nil
 	}
@@ -63,13 +63,13 @@ func (l Lifecycle) recall(call *tfraw.Call) (prior remembered, err error) {
 		ID: call.Prior.String(holderID), Target: prior.spec.Target, Members: tfvalue.StringMap(call.Prior.Get(targets)),
 		Copies: prior.private.Copies, Predecessor: prior.private.Predecessor, Imported: prior.private.Imported,
 	}
-	if call.Prior.Has(tfraw.Revision) {
-		prior.state.Revision = call.Prior.String(tfraw.Revision)
+	if call.Prior.Has(server.Revision) {
+		prior.state.Revision = call.Prior.String(server.Revision)
 	}
 	return prior, nil
 }
 
-func store(values *tfraw.Values, state patch.State) {
+func store(values *server.Values, state patch.State) {
 	uids := make(map[string]tftypes.Value, len(state.Members))
 	for name, uid := range state.Members {
 		uids[name] = tftypes.NewValue(tftypes.String, uid)

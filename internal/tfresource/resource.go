@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
-	"terraform-provider-farrier/internal/cluster"
+	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/tfcluster"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/ready"
+	"terraform-provider-farrier/internal/engine/wait"
 )
 
 // Block gives the schema of the block.
@@ -44,7 +44,7 @@ func Block() *tfprotov6.SchemaNestedBlock {
 
 // Decode reads and validates the block's value, which may be null. It leaves out what is still unknown, so it serves
 // validation as well as apply.
-func Decode(block tftypes.Value) (ready.Spec, error) {
+func Decode(block tftypes.Value) (wait.Spec, error) {
 	var errs []error
 	read := func(value tftypes.Value, into any) bool {
 		if !value.IsKnown() || value.IsNull() {
@@ -55,7 +55,7 @@ func Decode(block tftypes.Value) (ready.Spec, error) {
 	}
 
 	var (
-		spec               ready.Spec
+		spec               wait.Spec
 		attributes, fields map[string]tftypes.Value
 		conditions         []tftypes.Value
 	)
@@ -76,7 +76,7 @@ func Decode(block tftypes.Value) (ready.Spec, error) {
 	read(attributes["condition"], &conditions)
 	for _, value := range conditions {
 		var parts map[string]tftypes.Value
-		var condition ready.Condition
+		var condition wait.Condition
 		if read(value, &parts) && read(parts["type"], &condition.Type) {
 			read(parts["status"], &condition.Status)
 			spec.Conditions = append(spec.Conditions, condition)
@@ -84,7 +84,7 @@ func Decode(block tftypes.Value) (ready.Spec, error) {
 	}
 
 	if err := errors.Join(append(errs, spec.Validate(""))...); err != nil {
-		return ready.Spec{}, fmt.Errorf("wait: %w", err)
+		return wait.Spec{}, fmt.Errorf("wait: %w", err)
 	}
 	return spec, nil
 }

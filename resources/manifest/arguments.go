@@ -5,19 +5,19 @@ import (
 	"fmt"
 	"slices"
 
-	"terraform-provider-farrier/internal/document"
-	"terraform-provider-farrier/internal/field"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/ready"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/base/field"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/engine/wait"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfwait"
 )
 
 // arguments are what a resource asks for.
 type arguments struct {
-	object.Spec
-	wait ready.Spec
+	apply.Spec
+	wait wait.Spec
 	// unnamed says that it is not known yet which object is meant.
 	unnamed bool
 	// secretive says that there are write-only values, known or not.
@@ -28,9 +28,9 @@ type arguments struct {
 var naming = []field.Path{{}, {"apiVersion"}, {"kind"}, {"metadata"}, {"metadata", "name"}, {"metadata", "generateName"}, {"metadata", "namespace"}}
 
 // decode reads a configuration, a plan or a state.
-func decode(values *tfraw.Values) (desired arguments, err error) {
+func decode(values *server.Values) (desired arguments, err error) {
 	manager := tfvalue.Block(values.Get("field_manager"))
-	desired.Spec = object.Spec{
+	desired.Spec = apply.Spec{
 		WriteOnlyVersion: values.String("manifest_wo_version"), Adopt: values.Bool("adopt"), CompanionNamespace: values.String("companion_namespace"),
 		Manager: tfvalue.String(manager["name"]), Force: tfvalue.Bool(manager["force_conflicts"]),
 		Partial: !values.Known("manifest", "manifest_wo", "manifest_wo_version", "adopt", "computed_fields", "field_manager"),

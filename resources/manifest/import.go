@@ -7,9 +7,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
 )
 
 func (resource) IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttribute {
@@ -22,7 +22,7 @@ func (resource) IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttribut
 	}
 }
 
-func (r resource) Import(ctx context.Context, id string, call *tfraw.Call) {
+func (r resource) Import(ctx context.Context, id string, call *server.Call) {
 	cluster, ref := tfobject.FromIdentity(call.Identity)
 	if id != "" {
 		var err error

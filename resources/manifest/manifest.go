@@ -9,16 +9,16 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/internal/tfwait"
 )
 
 // New gives the resource type.
-func New() tfraw.Resource {
-	return resource{tfobject.Lifecycle{Engine: &object.Engine{}, Form: func(step *tfobject.Step) tfobject.Form { return &form{Step: step} }}}
+func New() server.Resource {
+	return resource{tfobject.Lifecycle{Engine: &apply.Engine{}, Form: func(step *tfobject.Step) tfobject.Form { return &form{Step: step} }}}
 }
 
 type resource struct{ tfobject.Lifecycle }
@@ -29,31 +29,31 @@ func (resource) Schema() *tfprotov6.Schema {
 		DescriptionKind: tfprotov6.StringKindMarkdown,
 		Description:     "Any Kubernetes object, by server-side apply. Its cluster, its CRD and its namespace may be created in the same run.",
 		Attributes: append(tfcluster.RawAttributes(),
-			tfraw.Required("manifest", dynamic, "The object, or YAML or JSON text. A null means \"not set\"."),
-			tfraw.WriteOnly("manifest_wo", dynamic, "Secret fields to merge over `manifest`. They are never stored or shown."),
-			tfraw.Optional("manifest_wo_version", text, "Set this if `manifest_wo` has a new value on every run. It is then written only when this changes, or on drift."),
-			tfraw.Optional("adopt", tftypes.Bool, "If the object exists, set the configured fields on it instead of failing. Destroy then gives back what was there and leaves the object."),
-			tfraw.Optional("on_destroy", text, "What destroy does with the object: `delete` (the default) or `keep`."),
-			tfraw.Optional("computed_fields", tftypes.List{ElementType: text}, "Fields that others may change once they are written, such as `spec.replicas` or `webhooks[*].clientConfig.caBundle`."),
-			tfraw.Optional("companion_namespace", text, "Where the record of a cluster-scoped object's write-only values is kept. Defaults to `kube-system`."),
+			server.Required("manifest", dynamic, "The object, or YAML or JSON text. A null means \"not set\"."),
+			server.WriteOnly("manifest_wo", dynamic, "Secret fields to merge over `manifest`. They are never stored or shown."),
+			server.Optional("manifest_wo_version", text, "Set this if `manifest_wo` has a new value on every run. It is then written only when this changes, or on drift."),
+			server.Optional("adopt", tftypes.Bool, "If the object exists, set the configured fields on it instead of failing. Destroy then gives back what was there and leaves the object."),
+			server.Optional("on_destroy", text, "What destroy does with the object: `delete` (the default) or `keep`."),
+			server.Optional("computed_fields", tftypes.List{ElementType: text}, "Fields that others may change once they are written, such as `spec.replicas` or `webhooks[*].clientConfig.caBundle`."),
+			server.Optional("companion_namespace", text, "Where the record of a cluster-scoped object's write-only values is kept. Defaults to `kube-system`."),
 
-			tfraw.Computed(uid, text, "The object's uid."),
+			server.Computed(uid, text, "The object's uid."),
 			tfcluster.RawOwnerID(),
-			tfraw.Computed(status, dynamic, "The object's status."),
-			tfraw.RevisionAttribute(),
-			tfraw.Computed(tfobject.Drift, tftypes.List{ElementType: text}, "The paths that have drifted, without their values. Empty after an apply."),
+			server.Computed(status, dynamic, "The object's status."),
+			server.RevisionAttribute(),
+			server.Computed(tfobject.Drift, tftypes.List{ElementType: text}, "The paths that have drifted, without their values. Empty after an apply."),
 		),
 		BlockTypes: []*tfprotov6.SchemaNestedBlock{
-			tfraw.SingleBlock("field_manager", "How the fields are owned.",
-				tfraw.Optional("force_conflicts", tftypes.Bool, "Take over a newly configured field that another manager has set to something else."),
-				tfraw.Optional("name", text, "The manager's name. Defaults to `farrier`."),
+			server.SingleBlock("field_manager", "How the fields are owned.",
+				server.Optional("force_conflicts", tftypes.Bool, "Take over a newly configured field that another manager has set to something else."),
+				server.Optional("name", text, "The manager's name. Defaults to `farrier`."),
 			),
 			tfwait.Block(), tfcluster.RawTimeouts("create", "update", "delete"),
 		},
 	}}
 }
 
-func (resource) Validate(_ context.Context, call *tfraw.Call) {
+func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("on_destroy", "delete", "keep")
 	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
 	if err := validate(call.Config); err != nil {
@@ -61,7 +61,7 @@ func (resource) Validate(_ context.Context, call *tfraw.Call) {
 	}
 }
 
-func validate(config *tfraw.Values) error {
+func validate(config *server.Values) error {
 	desired, err := decode(config)
 	if err != nil {
 		return err

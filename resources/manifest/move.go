@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfcluster"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 )
 
 // predecessor is what another provider's state says of its object.
@@ -29,7 +29,7 @@ var sources = map[string]func(*tfprotov6.RawState) (predecessor, error){
 	"kubectl_manifest":         fromKubectl,
 }
 
-func (resource) Move(_ context.Context, source tfraw.Source, call *tfraw.Call) bool {
+func (resource) Move(_ context.Context, source server.Source, call *server.Call) bool {
 	read := sources[source.Type]
 	if read == nil {
 		return false
@@ -50,11 +50,11 @@ func (resource) Move(_ context.Context, source tfraw.Source, call *tfraw.Call) b
 		(&unstructured.Unstructured{Object: applied}).SetNamespace(from.namespace)
 	}
 	// kubectl_manifest hides a Secret's text in plans, and this resource would not.
-	if source.Type != "kubectl_manifest" || !(object.Spec{Object: applied}).Ref().IsSecret() {
+	if source.Type != "kubectl_manifest" || !(apply.Spec{Object: applied}).Ref().IsSecret() {
 		call.State.Set("manifest", from.manifest)
 	}
 	// The cluster stays null until the next apply, and so does the identity.
-	call.Private = object.Inherit(applied, types.UID(from.uid), from.managers...).Encode()
+	call.Private = apply.Inherit(applied, types.UID(from.uid), from.managers...).Encode()
 	return true
 }
 

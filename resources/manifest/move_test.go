@@ -6,10 +6,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 func TestAMoveReadsEachProvidersState(t *testing.T) {
@@ -37,14 +37,14 @@ func TestAMoveReadsEachProvidersState(t *testing.T) {
 			kube.Core("Namespace", "", "a"), "", "ci", true,
 		},
 	} {
-		server := tfraw.NewServer(tfraw.Types{Resources: map[string]tfraw.Resource{"farrier_manifest": New()}}, nil)
+		server := server.NewServer(server.Types{Resources: map[string]server.Resource{"farrier_manifest": New()}}, nil)
 		response, err := server.MoveResourceState(t.Context(), &tfprotov6.MoveResourceStateRequest{
 			TargetTypeName: "farrier_manifest", SourceTypeName: test.source, SourceState: &tfprotov6.RawState{JSON: []byte(test.state)},
 		})
 		if err != nil || len(response.Diagnostics) > 0 {
 			t.Fatalf("%s: %v %+v", test.state, err, response.Diagnostics[0])
 		}
-		state, err := object.DecodeState(response.TargetPrivate)
+		state, err := apply.DecodeState(response.TargetPrivate)
 		if err != nil || state.Ref != test.ref || string(state.UID) != test.uid || !slices.Contains(state.Predecessors, test.manager) {
 			t.Errorf("%s gave %+v, %v", test.state, state, err)
 		}

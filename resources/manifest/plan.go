@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 )
@@ -16,7 +16,7 @@ func (f *form) Plan(ctx context.Context) {
 		tfcluster.Report(&f.Diagnostics, "Cannot plan", err)
 		return
 	}
-	var verdict object.Verdict
+	var verdict apply.Verdict
 	outlook := f.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (missing bool, err error) {
 		if !desired.unnamed {
 			verdict, err = f.Engine.Plan(ctx, on.Client, f.Stored, desired.Spec)

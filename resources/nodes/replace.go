@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/tfcluster"
 )
 
@@ -18,7 +18,7 @@ type replacement struct {
 }
 
 // Error is how an update refuses the change, before it writes.
-func (r *replacement) Error() string { return r.reason + ". " + object.NeedsReplacement }
+func (r *replacement) Error() string { return r.reason + ". " + apply.NeedsReplacement }
 
 // plan shows the replacement if this plan may, and otherwise says that apply will refuse it.
 func (r *replacement) plan(site *tfcluster.Site, response *resource.ModifyPlanResponse) {

@@ -3,11 +3,11 @@ package patch
 import (
 	"fmt"
 
-	"terraform-provider-farrier/internal/document"
-	"terraform-provider-farrier/internal/patch"
+	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/engine/patch"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 	"terraform-provider-farrier/internal/tfpatch"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfvalue"
 	"terraform-provider-farrier/internal/tfwait"
 )
 
@@ -18,7 +18,7 @@ var (
 
 type form struct{}
 
-func (form) Decode(values *tfraw.Values) (spec patch.Spec, unknown tfpatch.Unknown, err error) {
+func (form) Decode(values *server.Values) (spec patch.Spec, unknown tfpatch.Unknown, err error) {
 	text := func(name string) string {
 		if values.IsNull(name) {
 			return ""
@@ -62,7 +62,7 @@ func (form) Decode(values *tfraw.Values) (spec patch.Spec, unknown tfpatch.Unkno
 }
 
 // content gives nil for a patch that is null or not wholly known.
-func content(values *tfraw.Values, name string) (any, error) {
+func content(values *server.Values, name string) (any, error) {
 	if values.IsNull(name) || !values.Known(name) {
 		return nil, nil
 	}
@@ -79,7 +79,7 @@ func content(values *tfraw.Values, name string) (any, error) {
 	return value, nil
 }
 
-func (form) Show(state *tfraw.Values, current any) {
+func (form) Show(state *server.Values, current any) {
 	// Text is edited as a document in a target is, so that the plan marks only the lines that differ.
 	if text := state.String("patch"); text != "" {
 		edited, err := document.WrittenKeys.Show(text, current)

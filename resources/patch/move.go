@@ -3,11 +3,11 @@ package patch
 import (
 	"context"
 
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfpatch"
-	"terraform-provider-farrier/internal/tfraw"
 )
 
-func (resource) Move(_ context.Context, source tfraw.Source, call *tfraw.Call) bool {
+func (resource) Move(_ context.Context, source server.Source, call *server.Call) bool {
 	target, known := tfpatch.Move(source, call)
 	call.State.SetString("api_version", target.APIVersion)
 	call.State.SetString("kind", target.Kind)

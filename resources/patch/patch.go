@@ -9,14 +9,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfpatch"
-	"terraform-provider-farrier/internal/tfraw"
 	"terraform-provider-farrier/internal/tfwait"
 )
 
 // New gives the resource type.
-func New() tfraw.Resource { return resource{tfpatch.Lifecycle{Form: form{}}} }
+func New() server.Resource { return resource{tfpatch.Lifecycle{Form: form{}}} }
 
 type resource struct{ tfpatch.Lifecycle }
 
@@ -26,36 +26,36 @@ func (resource) Schema() *tfprotov6.Schema {
 		DescriptionKind: tfprotov6.StringKindMarkdown,
 		Description: "Changes part of an object that somebody else owns, as `kubectl patch` would. " +
 			"Drift shows in the plan, apply repairs it, and destroy gives back what was there.",
-		Attributes: append(tfpatch.Attributes(), tfraw.RevisionAttribute(),
-			tfraw.Required("api_version", text, "The target's API version, such as `apps/v1`."),
-			tfraw.Required("kind", text, "The target's kind."),
-			tfraw.Optional("namespace", text, "The target's namespace. Defaults to `default` with `name`, and to all with `label_selector`."),
-			tfraw.Optional("name", text, "The target's name. Set this or `label_selector`."),
-			tfraw.Optional("label_selector", text, "Patches every object that matches. An object that starts to match shows as drift, and one that stops gets its values back."),
-			tfraw.Optional("subresource", text, "The subresource to patch: `status` or `scale`."),
+		Attributes: append(tfpatch.Attributes(), server.RevisionAttribute(),
+			server.Required("api_version", text, "The target's API version, such as `apps/v1`."),
+			server.Required("kind", text, "The target's kind."),
+			server.Optional("namespace", text, "The target's namespace. Defaults to `default` with `name`, and to all with `label_selector`."),
+			server.Optional("name", text, "The target's name. Set this or `label_selector`."),
+			server.Optional("label_selector", text, "Patches every object that matches. An object that starts to match shows as drift, and one that stops gets its values back."),
+			server.Optional("subresource", text, "The subresource to patch: `status` or `scale`."),
 
-			tfraw.Optional("patch", dynamic, "The patch: an object, or YAML or JSON text. A null keeps a field absent."),
-			tfraw.WriteOnly("patch_wo", dynamic, "A patch that is never stored or shown, applied after `patch`."),
-			tfraw.Optional("patch_wo_version", text, "Set this if `patch_wo` has a new value on every run. It is then written only when this changes, or on drift."),
-			tfraw.Optional("type", text, "`strategic` (the default), `merge` or `json`, as in `kubectl patch --type`."),
-			tfraw.Optional("merge_lists", tftypes.Map{ElementType: tftypes.List{ElementType: text}},
+			server.Optional("patch", dynamic, "The patch: an object, or YAML or JSON text. A null keeps a field absent."),
+			server.WriteOnly("patch_wo", dynamic, "A patch that is never stored or shown, applied after `patch`."),
+			server.Optional("patch_wo_version", text, "Set this if `patch_wo` has a new value on every run. It is then written only when this changes, or on drift."),
+			server.Optional("type", text, "`strategic` (the default), `merge` or `json`, as in `kubectl patch --type`."),
+			server.Optional("merge_lists", tftypes.Map{ElementType: tftypes.List{ElementType: text}},
 				"Lists whose entries are owned one by one. A key is a list's field name, or a longer dotted ending of its path. "+
 					"Its value names the fields that identify an entry; `[]` means the whole entry."),
 
-			tfraw.Optional("on_destroy", text, "What destroy does with the patched values: `revert` (the default) or `keep`."),
-			tfraw.Optional("when_missing", text, "What apply does if the target does not exist: `wait` for it, or `skip` it until it appears. "+
+			server.Optional("on_destroy", text, "What destroy does with the patched values: `revert` (the default) or `keep`."),
+			server.Optional("when_missing", text, "What apply does if the target does not exist: `wait` for it, or `skip` it until it appears. "+
 				"By default, apply waits for a `name` and lets a `label_selector` match nothing."),
-			tfraw.Optional("field_manager", text, "The field manager of the writes, which goes on owning only the record. Defaults to `farrier`."),
-			tfraw.Optional("force_conflicts", tftypes.Bool, "Take over a field that another Farrier resource sets to a different value."),
-			tfraw.Optional("record_in", text, "Where the original values are kept: `annotation` (the default) or, to leave no annotation on the target, `secret`. "+
+			server.Optional("field_manager", text, "The field manager of the writes, which goes on owning only the record. Defaults to `farrier`."),
+			server.Optional("force_conflicts", tftypes.Bool, "Take over a field that another Farrier resource sets to a different value."),
+			server.Optional("record_in", text, "Where the original values are kept: `annotation` (the default) or, to leave no annotation on the target, `secret`. "+
 				"Those of a Secret's data and of `patch_wo` are always kept in a Secret."),
-			tfraw.Optional("companion_namespace", text, "The namespace of the Secret that keeps the original values of a cluster-scoped target. Defaults to `kube-system`."),
+			server.Optional("companion_namespace", text, "The namespace of the Secret that keeps the original values of a cluster-scoped target. Defaults to `kube-system`."),
 		),
 		BlockTypes: []*tfprotov6.SchemaNestedBlock{tfwait.Block(), tfcluster.RawTimeouts("create", "update", "delete")},
 	}}
 }
 
-func (resource) Validate(_ context.Context, call *tfraw.Call) {
+func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("type", "strategic", "merge", "json")
 	call.OneOf("on_destroy", "revert", "keep")
 	call.OneOf("when_missing", "wait", "skip")
@@ -69,7 +69,7 @@ func (resource) Validate(_ context.Context, call *tfraw.Call) {
 	}
 }
 
-func validate(config *tfraw.Values) error {
+func validate(config *server.Values) error {
 	spec, _, err := form{}.Decode(config)
 	switch {
 	case err != nil:

@@ -8,11 +8,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfharvester"
 	"terraform-provider-farrier/internal/tfresource"
@@ -48,7 +48,7 @@ func (r *cloudProvider) sites(diagnostics *diag.Diagnostics, prior, next *provid
 	return on
 }
 
-func deliveryIn(seen object.Observation) harvester.Delivery {
+func deliveryIn(seen apply.Observation) harvester.Delivery {
 	return harvester.Delivery{
 		Text:   kube.SecretData(seen.Live)[harvester.CredentialKey],
 		Edited: slices.Contains(seen.Drift, "data."+harvester.CredentialKey),
@@ -75,7 +75,7 @@ func (r *cloudProvider) Read(ctx context.Context, request resource.ReadRequest, 
 }
 
 func (r *cloudProvider) refreshSecret(ctx context.Context, site *tfcluster.Site, state *providerState) (delivered harvester.Delivery, drift []string, told bool) {
-	var seen object.Observation
+	var seen apply.Observation
 	switch site.Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		seen, err = r.readSecret(ctx, on, *state.secret, site.Diagnostics)
 		return err

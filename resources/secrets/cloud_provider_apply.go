@@ -11,12 +11,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfharvester"
 	"terraform-provider-farrier/internal/tfresource"
@@ -187,7 +187,7 @@ func (r *cloudProvider) Update(ctx context.Context, request resource.UpdateReque
 	}
 	if renamed := next.renamedFrom(prior); len(renamed) > 0 {
 		diagnostics.AddError("Cannot update", fmt.Sprintf("For guest cluster %s, %s changed. %s",
-			prior.GuestClusterName, strings.Join(renamed, " and "), object.NeedsReplacement))
+			prior.GuestClusterName, strings.Join(renamed, " and "), apply.NeedsReplacement))
 		return
 	}
 	d := r.newDelivery(diagnostics, prior, next, was)

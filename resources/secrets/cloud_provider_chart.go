@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 )
 
 func chartValues(clusterName string) types.String {

@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/rancher"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/rancher"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )

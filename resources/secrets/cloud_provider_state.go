@@ -8,13 +8,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/base/versioned"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
-	"terraform-provider-farrier/internal/versioned"
 )
 
 const (
@@ -31,7 +31,7 @@ type providerState struct {
 	NewBytes bool `json:"newBytes,omitempty"`
 	Unsure   bool `json:"unsure,omitempty"`
 
-	secret *object.State
+	secret *apply.State
 	// owner and formerOwner are those of a harvester.Order.
 	owner, formerOwner string
 }

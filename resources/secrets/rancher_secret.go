@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -50,7 +50,7 @@ func (r *rancherSecret) ModifyPlan(ctx context.Context, request resource.ModifyP
 	if named {
 		next.Reference = types.StringValue(secret.Reference())
 	}
-	var verdict object.Verdict
+	var verdict apply.Verdict
 	var moves bool
 	outlook := site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		// Terraform plans a replacement a second time, as a create.
@@ -88,7 +88,7 @@ func (r *rancherSecret) ModifyPlan(ctx context.Context, request resource.ModifyP
 }
 
 // put writes the Secret. The result says whether one may exist, even after a failure.
-func (r *rancherSecret) put(ctx context.Context, site *tfcluster.Site, limit tfcluster.Timeout, state *object.State, secret ranchersecret.Secret) (result object.Result, ok bool) {
+func (r *rancherSecret) put(ctx context.Context, site *tfcluster.Site, limit tfcluster.Timeout, state *apply.State, secret ranchersecret.Secret) (result apply.Result, ok bool) {
 	ok = site.Write(ctx, limit, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		if err := r.refuseSecretMove(ctx, site, on, state); err != nil {
 			return err
@@ -121,7 +121,7 @@ func (r *rancherSecret) Read(ctx context.Context, request resource.ReadRequest, 
 	if diagnostics.HasError() {
 		return
 	}
-	var seen object.Observation
+	var seen apply.Observation
 	switch r.Site(diagnostics, &model.Place, &model.Place).Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		seen, err = r.readSecret(ctx, on, *state, diagnostics)
 		return err

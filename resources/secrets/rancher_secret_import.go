@@ -7,9 +7,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -37,7 +37,7 @@ func (r *rancherSecret) ImportState(ctx context.Context, request resource.Import
 		return
 	}
 	var secret ranchersecret.Secret
-	var seen object.Observation
+	var seen apply.Observation
 	if !tfcluster.Visit(ctx, r.Fleet, id.cluster, diagnostics, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		secret, seen, err = ranchersecret.Import(ctx, on.Client, id.namespace, id.name)
 		return err

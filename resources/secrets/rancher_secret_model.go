@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -56,7 +56,7 @@ func (m *secretModel) place() *tfcluster.Place {
 }
 
 // state gives the engine's state of a resource, or nil if there is none yet.
-func (m *secretModel) state(ctx context.Context, from private, diagnostics *diag.Diagnostics) *object.State {
+func (m *secretModel) state(ctx context.Context, from private, diagnostics *diag.Diagnostics) *apply.State {
 	if m == nil {
 		return nil
 	}
@@ -70,7 +70,7 @@ func dataIn(ctx context.Context, config tfsdk.Config, diagnostics *diag.Diagnost
 	return data
 }
 
-func (m *secretModel) save(ctx context.Context, state object.State, to *tfsdk.State, hidden private, diagnostics *diag.Diagnostics) {
+func (m *secretModel) save(ctx context.Context, state apply.State, to *tfsdk.State, hidden private, diagnostics *diag.Diagnostics) {
 	m.UID, m.Revision, m.Data = types.StringValue(string(state.UID)), types.StringValue(state.Revision), types.MapNull(types.StringType)
 	m.OwnerID = types.StringValue(state.Owner)
 	diagnostics.Append(hidden.SetKey(ctx, secretKey, state.Encode())...)

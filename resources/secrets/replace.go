@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/harvester"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 )
@@ -29,12 +29,12 @@ func planReplacement(site *tfcluster.Site, response *resource.ModifyPlanResponse
 }
 
 // strandsSecret reports whether the state's Secret is on another cluster than on. The state is nil for a create.
-func (k *keeping) strandsSecret(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, state *object.State) (bool, error) {
+func (k *keeping) strandsSecret(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, state *apply.State) (bool, error) {
 	return tfobject.Strands(ctx, site, &k.keeper.Engine, state, on)
 }
 
 // refuseSecretMove stops an update that would leave the Secret behind on another cluster.
-func (k *keeping) refuseSecretMove(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, state *object.State) error {
+func (k *keeping) refuseSecretMove(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, state *apply.State) error {
 	strands, err := k.strandsSecret(ctx, site, on, state)
 	if err != nil || !strands {
 		return err
@@ -64,5 +64,5 @@ func strandsAccount(ctx context.Context, site *tfcluster.Site, on *cluster.Clust
 }
 
 func movedError(site *tfcluster.Site, on *cluster.Cluster, what fmt.Stringer) error {
-	return fmt.Errorf("cluster %q is another one than %s, which has %s. %s", on.Name(), site.Prior.Cluster, what, object.NeedsReplacement)
+	return fmt.Errorf("cluster %q is another one than %s, which has %s. %s", on.Name(), site.Prior.Cluster, what, apply.NeedsReplacement)
 }

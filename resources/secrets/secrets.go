@@ -10,9 +10,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/ranchersecret"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -27,7 +27,7 @@ type keeping struct {
 
 // planNewSecret checks at plan what would stop a new Secret. A taken name only warns, since the run may free it. It
 // gives the Secret that has the name, if one does. The state is nil in the plan of a create.
-func planNewSecret(ctx context.Context, on *cluster.Cluster, state *object.State, secret ranchersecret.Secret, diagnostics *diag.Diagnostics) (*ranchersecret.TakenError, error) {
+func planNewSecret(ctx context.Context, on *cluster.Cluster, state *apply.State, secret ranchersecret.Secret, diagnostics *diag.Diagnostics) (*ranchersecret.TakenError, error) {
 	if err := ranchersecret.Require(ctx, on.Client, secret.Namespace); err != nil {
 		return nil, err
 	}
@@ -45,9 +45,9 @@ func planNewSecret(ctx context.Context, on *cluster.Cluster, state *object.State
 }
 
 // readSecret is the keeper's Look for a refresh, which explains a Secret that is there and yet counts as gone.
-func (k *keeping) readSecret(ctx context.Context, on *cluster.Cluster, state object.State, diagnostics *diag.Diagnostics) (object.Observation, error) {
+func (k *keeping) readSecret(ctx context.Context, on *cluster.Cluster, state apply.State, diagnostics *diag.Diagnostics) (apply.Observation, error) {
 	seen, err := k.keeper.Look(ctx, on.Client, state)
-	if disowned, ok := errors.AsType[*object.DisownedError](err); ok {
+	if disowned, ok := errors.AsType[*apply.DisownedError](err); ok {
 		diagnostics.AddWarning("Secret has another owner", "On "+disowned.Error()+".")
 	}
 	return seen, err
@@ -60,12 +60,12 @@ type private interface {
 }
 
 // loadSecret gives the Secret's state, which Terraform withholds from the destroy of a tainted resource.
-func loadSecret(ctx context.Context, from private, secret ranchersecret.Secret, uid types.String, diagnostics *diag.Diagnostics) object.State {
+func loadSecret(ctx context.Context, from private, secret ranchersecret.Secret, uid types.String, diagnostics *diag.Diagnostics) apply.State {
 	encoded, problems := from.GetKey(ctx, secretKey)
 	if diagnostics.Append(problems...); encoded == nil {
 		return secret.Recover(uid.ValueString())
 	}
-	state, err := object.DecodeState(encoded)
+	state, err := apply.DecodeState(encoded)
 	if err != nil {
 		tfcluster.Report(diagnostics, "Cannot use the state", err)
 	}

@@ -6,14 +6,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
-	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
-func (f *form) Compose(ctx context.Context, client *kube.Client) (spec object.Spec, err error) {
+func (f *form) Compose(ctx context.Context, client *kube.Client) (spec apply.Spec, err error) {
 	f.config, f.planned = f.read(f.Config), f.read(f.Planned)
 	live, err := f.existing(ctx, client)
 	if err != nil {
@@ -42,14 +42,14 @@ func (f *form) existing(ctx context.Context, client *kube.Client) (map[string]an
 	if err != nil {
 		return nil, failure.Unless(err, failure.Gone)
 	}
-	state := object.State{Adopted: true}
+	state := apply.State{Adopted: true}
 	switch {
 	case !f.isNew(found):
 		state = *f.Stored
-	case !adopting || run.Resumes(object.OwnerOf(found)):
+	case !adopting || run.Resumes(apply.OwnerOf(found)):
 		return nil, nil // What a killed create has left is finished as a new object.
 	}
-	view, err := object.OpenView(ctx, client, state, found)
+	view, err := apply.OpenView(ctx, client, state, found)
 	if err != nil {
 		return nil, err
 	}
@@ -61,26 +61,26 @@ func (f *form) isNew(live *unstructured.Unstructured) bool {
 }
 
 // over describes the write over live, which is nil for a new object.
-func (f *form) over(live map[string]any) shape.Write {
+func (f *form) over(live map[string]any) schema.Write {
 	adopted := live != nil && (f.Stored == nil || f.Stored.Adopted)
-	return shape.Write{Planned: f.planned, Config: f.config, Prior: f.prior, Live: live, Memory: f.memory, Adopted: adopted}
+	return schema.Write{Planned: f.planned, Config: f.config, Prior: f.prior, Live: live, Memory: f.memory, Adopted: adopted}
 }
 
 // spec gives what to apply over live, and what to remember of it.
-func (f *form) spec(live map[string]any) (object.Spec, shape.Memory, error) {
+func (f *form) spec(live map[string]any) (apply.Spec, schema.Memory, error) {
 	manifest, written, err := f.kind.Manifest(f.over(live))
 	writeOnly := f.kind.WriteOnly(f.over(live))
-	return object.Spec{
+	return apply.Spec{
 		Object: manifest, WriteOnly: writeOnly.Manifest, WriteOnlyVersion: writeOnly.Version,
 		Force: true, Adopt: f.planned["adopt"] == true, NoBaseline: true,
 	}, written, err
 }
 
-func (f *form) Await(ctx context.Context, client *kube.Client, result object.Result) (*unstructured.Unstructured, error) {
+func (f *form) Await(ctx context.Context, client *kube.Client, result apply.Result) (*unstructured.Unstructured, error) {
 	return f.kind.Await(ctx, client, f.planned, result.Live, f.isNew(result.Live))
 }
 
-func (f *form) Save(result object.Result, last *unstructured.Unstructured) error {
+func (f *form) Save(result apply.Result, last *unstructured.Unstructured) error {
 	tree := f.kind.Shape()
 	reply, errReply := f.visible(result.View, result.Live, f.planned)
 	live, errLive := f.visible(result.View, last, f.planned)

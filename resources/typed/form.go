@@ -6,13 +6,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/kinds"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/engine/apply"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfshape"
+	"terraform-provider-farrier/internal/typed/kinds"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 // form implements tfobject.Form for any kind.
@@ -20,13 +20,13 @@ type form struct {
 	*tfobject.Step
 	kind *kinds.Kind
 	// prior is nil for a create. Only a plan and an apply have the others.
-	prior, config, planned shape.Value
-	memory                 shape.Memory
+	prior, config, planned schema.Value
+	memory                 schema.Memory
 	// written is what Compose has learnt for the next memory.
-	written shape.Memory
+	written schema.Memory
 }
 
-func (f *form) Recall() (object.State, error) {
+func (f *form) Recall() (apply.State, error) {
 	f.prior = f.read(f.Prior)
 	stored, err := decodePrivate(f.Private)
 	if len(f.Private) == 0 {
@@ -37,24 +37,24 @@ func (f *form) Recall() (object.State, error) {
 }
 
 // recovered stands in for the private state that Terraform withholds when it replaces a tainted resource.
-func (f *form) recovered() (object.State, error) {
-	manifest, _, err := f.kind.Manifest(shape.Write{Planned: f.prior, Config: f.kind.Shape().Unserved(f.prior)})
-	spec := object.Spec{Object: manifest, Owner: f.Prior.String(tfcluster.OwnerID), Adopt: f.prior["adopt"] == true, NoBaseline: true}
-	return object.Recover(spec, uidOf(f.prior)), err
+func (f *form) recovered() (apply.State, error) {
+	manifest, _, err := f.kind.Manifest(schema.Write{Planned: f.prior, Config: f.kind.Shape().Unserved(f.prior)})
+	spec := apply.Spec{Object: manifest, Owner: f.Prior.String(tfcluster.OwnerID), Adopt: f.prior["adopt"] == true, NoBaseline: true}
+	return apply.Recover(spec, uidOf(f.prior)), err
 }
 
-func (f *form) Import(seen object.Observation) error {
+func (f *form) Import(seen apply.Observation) error {
 	live, err := f.visible(seen.View, seen.Live, nil)
 	if err != nil {
 		return err
 	}
 	imported := f.kind.Import(seen.Current, &unstructured.Unstructured{Object: live})
 	f.write(imported)
-	f.remember(imported, seen.State, shape.Memory{Inherited: true})
+	f.remember(imported, seen.State, schema.Memory{Inherited: true})
 	return nil
 }
 
-func (f *form) Refresh(ctx context.Context, seen object.Observation) error {
+func (f *form) Refresh(ctx context.Context, seen apply.Observation) error {
 	_, now, err := f.observe(ctx, seen)
 	if err != nil {
 		return err
@@ -68,38 +68,38 @@ func (f *form) Refresh(ctx context.Context, seen object.Observation) error {
 
 func (*form) Keeps() bool { return false }
 
-func (f *form) read(values *tfraw.Values) shape.Value {
-	return tfshape.Read(f.Call, f.kind.Shape(), values)
+func (f *form) read(values *server.Values) schema.Value {
+	return tfschema.Read(f.Call, f.kind.Shape(), values)
 }
 
-func (f *form) write(v shape.Value) { tfshape.Write(f.kind.Shape(), v, f.State) }
+func (f *form) write(v schema.Value) { tfschema.Write(f.kind.Shape(), v, f.State) }
 
 // remember stores the private state that goes with v.
-func (f *form) remember(v shape.Value, state object.State, memory shape.Memory) {
+func (f *form) remember(v schema.Value, state apply.State, memory schema.Memory) {
 	f.Private = private{state.Without(f.evident(v, f.State)), memory}.encode()
 }
 
-func (f *form) evident(v shape.Value, values *tfraw.Values) object.Evident {
-	return object.Evident{Ref: f.kind.Ref(v), UID: uidOf(v), Owner: values.String(tfcluster.OwnerID)}
+func (f *form) evident(v schema.Value, values *server.Values) apply.Evident {
+	return apply.Evident{Ref: f.kind.Ref(v), UID: uidOf(v), Owner: values.String(tfcluster.OwnerID)}
 }
 
 // visible gives live as the resource sees it, whose arguments are v.
-func (f *form) visible(view object.View, live *unstructured.Unstructured, v shape.Value) (map[string]any, error) {
+func (f *form) visible(view apply.View, live *unstructured.Unstructured, v schema.Value) (map[string]any, error) {
 	return view.Visible(live, func() map[string]any { return f.manifestOf(v) })
 }
 
 // manifestOf gives what the arguments say, as far as they are known.
-func (f *form) manifestOf(v shape.Value) map[string]any {
+func (f *form) manifestOf(v schema.Value) map[string]any {
 	if v == nil {
 		return nil
 	}
 	settled := f.kind.Shape().Settle(v, nil)
-	manifest, _, _ := f.kind.Manifest(shape.Write{Planned: settled}) // Arguments that cannot be encoded say nothing.
+	manifest, _, _ := f.kind.Manifest(schema.Write{Planned: settled}) // Arguments that cannot be encoded say nothing.
 	return manifest
 }
 
 // observe gives the object as the resource sees it, and the prior arguments brought up to date with that.
-func (f *form) observe(ctx context.Context, seen object.Observation) (live map[string]any, now shape.Value, err error) {
+func (f *form) observe(ctx context.Context, seen apply.Observation) (live map[string]any, now schema.Value, err error) {
 	for _, widened := range []bool{false, true} {
 		if live, err = f.visible(seen.View, seen.Live, f.prior); err != nil {
 			return nil, nil, err

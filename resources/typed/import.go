@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"terraform-provider-farrier/internal/kube"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
 )
 
 // IdentityAttributes are hashicorp's and the cluster. The type says what api_version and kind are, so they may be left out.
@@ -32,7 +32,7 @@ func (r *resource) IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttri
 	return all
 }
 
-func (r *resource) Import(ctx context.Context, id string, call *tfraw.Call) {
+func (r *resource) Import(ctx context.Context, id string, call *server.Call) {
 	name, ref, err := r.toImport(id, call.Identity)
 	if err != nil {
 		tfcluster.Report(&call.Diagnostics, "Cannot import", err)

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-farrier/internal/kinds"
+	"terraform-provider-farrier/internal/typed/kinds"
 )
 
 func FuzzAnImportIDNamesOneObjectOrIsRefused(f *testing.F) {

@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"reflect"
 
-	"terraform-provider-farrier/internal/cluster"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/object"
-	"terraform-provider-farrier/internal/shape"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfshape"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 // forecast is what a plan has learnt from the cluster.
@@ -53,34 +53,34 @@ func (f *form) Plan(ctx context.Context) {
 		f.State = f.Prior.Clone()
 		return
 	}
-	f.write(f.kind.Plan(f.config, f.prior, f.memory, func(field *shape.Field) bool {
+	f.write(f.kind.Plan(f.config, f.prior, f.memory, func(field *schema.Field) bool {
 		// A name or an id that is not known would replace everything that refers to it.
 		return field.Volatile || elsewhere && field.Name != "name" && field.Name != "id"
 	}))
 	f.SetDrift(nil)
 	f.PlanRevision()
 	if f.kind.HasWriteOnly() && f.prior["immutable"] == true && (seen.frozen || writeOnly.Pending) {
-		f.RequireReplace(tfraw.Revision)
+		f.RequireReplace(server.Revision)
 	} else if seen.frozen {
 		f.Diagnostics.AddWarning(tfobject.CannotUpdate,
 			fmt.Sprintf("The server refuses this change of %s, and would accept it in a new object. Use -replace. Without it, apply fails.", f.Stored.Ref))
 	}
 }
 
-func (f *form) replace(replaced []shape.Path) {
+func (f *form) replace(replaced []schema.Path) {
 	ref := f.kind.Ref(f.prior)
-	if f.Stored.Adopted && shape.Known(f.planned["metadata"]) && f.kind.Ref(f.planned) == ref {
+	if f.Stored.Adopted && schema.Known(f.planned["metadata"]) && f.kind.Ref(f.planned) == ref {
 		f.Diagnostics.AddError("Cannot change an adopted object",
 			fmt.Sprintf("A change to %s needs a new %s, and an adopted object is never deleted. Undo the change, or import the object to own it.", replaced[0], ref))
 	}
 	f.write(f.planned)
-	tfshape.RequireReplace(f.Call, replaced)
+	tfschema.RequireReplace(f.Call, replaced)
 }
 
 // look compares with the live object. It also rehearses an edit that is wholly known, so that the plan fails on what
 // the server would refuse.
 func (f *form) look(ctx context.Context, client *kube.Client, edited bool) (seen forecast, err error) {
-	var state *object.State
+	var state *apply.State
 	var live map[string]any
 	if f.Stored != nil {
 		observed, err := f.Engine.Read(ctx, client, *f.Stored)
@@ -96,7 +96,7 @@ func (f *form) look(ctx context.Context, client *kube.Client, edited bool) (seen
 		state, seen.found = &observed.State, true
 		seen.stale = f.Stored.Unready || !edited && f.kind.Shape().Drifted(f.prior, live, f.memory)
 	}
-	if !shape.Known(f.config) || !edited && !f.kind.HasWriteOnly() {
+	if !schema.Known(f.config) || !edited && !f.kind.HasWriteOnly() {
 		return seen, nil
 	}
 

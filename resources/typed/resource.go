@@ -11,12 +11,12 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/kinds"
-	"terraform-provider-farrier/internal/object"
+	"terraform-provider-farrier/internal/engine/apply"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfraw"
-	"terraform-provider-farrier/internal/tfshape"
+	"terraform-provider-farrier/internal/typed/kinds"
 )
 
 const (
@@ -25,8 +25,8 @@ const (
 )
 
 // Resources returns the resources that stand for a whole object, by type name.
-func Resources() map[string]tfraw.Resource {
-	engine, all := &object.Engine{}, map[string]tfraw.Resource{}
+func Resources() map[string]server.Resource {
+	engine, all := &apply.Engine{}, map[string]server.Resource{}
 	for _, kind := range kinds.All() {
 		r := &resource{kind: kind, Lifecycle: tfobject.Lifecycle{
 			Engine: engine, Timeout: kind.Timeout, Form: func(step *tfobject.Step) tfobject.Form { return &form{Step: step, kind: kind} },
@@ -47,17 +47,17 @@ type resource struct {
 }
 
 var _ interface {
-	tfraw.Resource
-	tfraw.Loader
-	tfraw.Importer
-	tfraw.Identified
-	tfraw.Mover
+	server.Resource
+	server.Loader
+	server.Importer
+	server.Identified
+	server.Mover
 } = (*resource)(nil)
 
 func (r *resource) Schema() *tfprotov6.Schema { return r.schema() }
 
 func (r *resource) buildSchema() *tfprotov6.Schema {
-	block := tfshape.Block(r.kind.Shape())
+	block := tfschema.Block(r.kind.Shape())
 	block.Description = fmt.Sprintf("Manages one %s (`%s`) on any cluster.", r.kind.Kind, r.kind.APIVersion)
 	block.DescriptionKind = tfprotov6.StringKindMarkdown
 	block.Attributes = append(block.Attributes, tfcluster.RawAttributes()...)
@@ -66,8 +66,8 @@ func (r *resource) buildSchema() *tfprotov6.Schema {
 	// Any other drift shows in the arguments themselves.
 	if r.kind.HasWriteOnly() {
 		block.Attributes = append(block.Attributes,
-			tfraw.Computed(tfobject.Drift, tftypes.List{ElementType: tftypes.String}, "The write-only keys that someone has changed. Apply repairs them."),
-			tfraw.RevisionAttribute())
+			server.Computed(tfobject.Drift, tftypes.List{ElementType: tftypes.String}, "The write-only keys that someone has changed. Apply repairs them."),
+			server.RevisionAttribute())
 	}
 	return &tfprotov6.Schema{Block: block}
 }
@@ -79,7 +79,7 @@ func (r *resource) steps() []string {
 	return []string{"create", "update", "delete"}
 }
 
-func (r *resource) Validate(_ context.Context, call *tfraw.Call) {
+func (r *resource) Validate(_ context.Context, call *server.Call) {
 	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
-	tfshape.Report(call, r.kind.Check(tfshape.Read(call, r.kind.Shape(), call.Config)))
+	tfschema.Report(call, r.kind.Check(tfschema.Read(call, r.kind.Shape(), call.Config)))
 }

@@ -6,14 +6,14 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
-	"terraform-provider-farrier/internal/tfraw"
+	"terraform-provider-farrier/internal/tf/server"
 )
 
 func move(t *testing.T, from, to string) *tfprotov6.MoveResourceStateResponse {
 	t.Helper()
 	const state = `{"id": "shop/web", "metadata": [{"name": "web", "namespace": "shop", "uid": "u1", "generate_name": "", "labels": {}}],
 		"spec": [{"backend": [{"service_name": "web", "service_port": "80"}], "gone_since": 1}], "timeouts": null}`
-	response, err := tfraw.NewServer(tfraw.Types{Resources: Resources()}, nil).MoveResourceState(t.Context(), &tfprotov6.MoveResourceStateRequest{
+	response, err := server.NewServer(server.Types{Resources: Resources()}, nil).MoveResourceState(t.Context(), &tfprotov6.MoveResourceStateRequest{
 		SourceProviderAddress: "kubernetes", SourceTypeName: from, TargetTypeName: to, SourceState: &tfprotov6.RawState{JSON: []byte(state)},
 	})
 	if err != nil {

@@ -13,9 +13,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"terraform-provider-farrier/acctest/driver"
-	"terraform-provider-farrier/internal/failure"
-	"terraform-provider-farrier/internal/kube"
-	"terraform-provider-farrier/internal/retry"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
 )
 
 const (

@@ -1,0 +1,262 @@
+package partial_test
+
+import (
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/sandbox"
+)
+
+const certificates, requestKind = "certificates.k8s.io/v1", "CertificateSigningRequest"
+
+func expectSigned(t *testing.T, text any, user string) {
+	t.Helper()
+	block, _ := pem.Decode(fmt.Append(nil, text))
+	if block == nil {
+		t.Fatalf("no certificate: %v", text)
+	}
+	certificate, err := x509.ParseCertificate(block.Bytes)
+	roots := x509.NewCertPool()
+	if roots.AppendCertsFromPEM([]byte(lab.CA)); err == nil {
+		_, err = certificate.Verify(x509.VerifyOptions{Roots: roots, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
+	}
+	if err != nil || certificate.Subject.CommonName != user {
+		t.Errorf("the certificate is not the cluster's for %s: %v", user, err)
+	}
+}
+
+func expectToken(t *testing.T, token any, namespace string, audiences ...string) {
+	t.Helper()
+	body, err := lab.Do(t.Context(), http.MethodPost, "/apis/authentication.k8s.io/v1/tokenreviews",
+		map[string]any{"spec": map[string]any{"token": token, "audiences": audiences}})
+	var review struct {
+		Status struct{ User struct{ Username string } }
+	}
+	if err == nil {
+		err = json.Unmarshal(body, &review)
+	}
+	if err != nil || review.Status.User.Username != "system:serviceaccount:"+namespace+":default" {
+		t.Errorf("the token is that of %q: %v", review.Status.User.Username, err)
+	}
+}
+
+func expectNoRequests(t *testing.T, prefix string) {
+	t.Helper()
+	for _, request := range lab.List(t, certificates, requestKind, "") {
+		if strings.HasPrefix(request.GetName(), prefix) {
+			t.Errorf("the request %s is left", request.GetName())
+		}
+	}
+}
+
+func accountNamespace(t *testing.T) string {
+	name := lab.Namespace(t)
+	sandbox.Eventually(t, "the default account", func() bool { return lab.Get(t, "v1", "ServiceAccount", name, "default") != nil })
+	return name
+}
+
+const requests = `
+resource "X_token_request_v1" "it" {
+  ON
+  metadata {
+    name      = "default"
+    namespace = "NAME"
+  }
+}
+resource "X_certificate_signing_request_v1" "it" {
+  ON
+  metadata { generate_name = "NAME-" }
+  spec {
+    request     = var.request
+    signer_name = "kubernetes.io/kube-apiserver-client"
+    usages      = ["client auth", "digital signature"]
+  }
+}`
+
+func TestIssuedCredentialsWorkSurviveAMoveAndAreReplacedWithTheirRequest(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := accountNamespace(t)
+		w.Var("request", sandbox.SigningRequest(t, "first"))
+		fresh := strings.NewReplacer(`"it"`, `"fresh"`, "_signing_request_v1", "_signing_request", `"NAME"
+  }`, `"NAME"
+  }
+  spec { audiences = ["vault"] }`).Replace(requests) + `
+resource "X_default_service_account_v1" "it" {
+  ON
+  metadata { namespace = "NAME" }
+  automount_service_account_token = false
+}`
+		account := lab.Get(t, "v1", "ServiceAccount", name, "default")
+		w.Config(providers() + theirs(requests, name) + ours(fresh, name))
+		w.Apply().ExpectWarning("Credential stored in the state", `ephemeral "farrier_token_request_v1"`)
+		expectToken(t, w.Attr("farrier_token_request_v1.fresh", "token"), name, "vault")
+		expectSigned(t, w.Attr("farrier_certificate_signing_request.fresh", "certificate"), "first")
+		expectEqual(t, "the token's id", w.Attr("kubernetes_token_request_v1.it", "id"), w.Attr("farrier_token_request_v1.fresh", "id"))
+		expectEqual(t, "automount", false, lab.Get(t, "v1", "ServiceAccount", name, "default").Object["automountServiceAccountToken"])
+		credentials := func(prefix string) []any {
+			return []any{w.Attr(prefix+"token_request_v1.it", "token"), w.Attr(prefix+"certificate_signing_request_v1.it", "certificate")}
+		}
+		issued := credentials("kubernetes_")
+
+		w.Config(providers() + ours(requests+fresh, name) + moves("token_request_v1", "certificate_signing_request_v1"))
+		w.Apply().ExpectText("0 added, 2 changed, 0 destroyed")
+		expectEqual(t, "the moved credentials", issued, credentials("farrier_"))
+		w.ExpectEmptyPlan()
+
+		// The token's cluster gets another name, the certificate another request, and the rest leaves.
+		w.Var("request", sandbox.SigningRequest(t, "second"))
+		w.Config("provider \"farrier\" {\n" + harness.Cluster("lab", lab) + harness.Cluster("alias", lab) + "}\n" +
+			strings.Replace(ours(requests, name), `"lab"`, `"alias"`, 1))
+		changes := w.Apply().Changes()
+		expectEqual(t, "the actions", []any{harness.Update, harness.Replace},
+			[]any{changes["farrier_token_request_v1.it"], changes["farrier_certificate_signing_request_v1.it"]})
+		expectSigned(t, w.Attr("farrier_certificate_signing_request_v1.it", "certificate"), "second")
+		if expectToken(t, w.Attr("farrier_token_request_v1.it", "token"), name); credentials("farrier_")[0] == issued[0] {
+			t.Error("the token is still the old cluster's")
+		}
+		expectNoRequests(t, name)
+		now := lab.Get(t, "v1", "ServiceAccount", name, "default")
+		expectEqual(t, "the default account, given back", []any{account.GetUID(), nil}, []any{now.GetUID(), now.Object["automountServiceAccountToken"]})
+	})
+}
+
+func TestARequestWaitsForAPersonAndAnotherOfItsNameIsLeftAloneOrImported(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name, request := sandbox.Name("manual"), sandbox.SigningRequest(t, "manual")
+		w.Var("request", request)
+		config := providers() + ours(`
+resource "X_certificate_signing_request_v1" "it" {
+  ON
+  auto_approve = false
+  metadata { name = "NAME" }
+  spec {
+    request     = var.request
+    signer_name = "kubernetes.io/kube-apiserver-client"
+    usages      = ["client auth"]
+  }
+}
+`, name)
+		w.Config(config)
+		pending := func() *harness.Command {
+			applying := w.Start("apply", "-auto-approve")
+			applying.Await("the request", func() bool { return lab.Get(t, certificates, requestKind, "", name) != nil })
+			return applying
+		}
+		answer := func(verb string) {
+			if _, err := lab.Kubectl(t, "certificate", verb, name); err != nil {
+				t.Fatal(err)
+			}
+		}
+
+		applying := pending()
+		answer("deny")
+		applying.Wait().ExpectError("is Denied")
+		expectNoRequests(t, name)
+
+		// The request of a run that was killed is taken up by the next.
+		applying = pending()
+		applying.Kill()
+		applying.Wait()
+		answer("approve")
+		w.Apply()
+		expectSigned(t, w.Attr("farrier_certificate_signing_request_v1.it", "certificate"), "manual")
+		expectNoRequests(t, name)
+
+		lab.Apply(t, fmt.Sprintf(`{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {request: %s, signerName: kubernetes.io/kube-apiserver-client, usages: [client auth]}}`,
+			certificates, requestKind, name, base64.StdEncoding.EncodeToString([]byte(request))))
+		w.Try("apply", "-auto-approve", "-replace=farrier_certificate_signing_request_v1.it").ExpectError("has another CertificateSigningRequest")
+		answer("approve")
+		sandbox.Eventually(t, "the signer", func() bool {
+			return sandbox.Field(lab.Get(t, certificates, requestKind, "", name), "status", "certificate") != nil
+		})
+		w.Config(config + fmt.Sprintf("import {\n to = farrier_certificate_signing_request_v1.it\n id = \"cluster=lab,%s\"\n}\n", name))
+		w.Apply().ExpectText("1 imported, 0 added")
+		expectSigned(t, w.Attr("farrier_certificate_signing_request_v1.it", "certificate"), "manual")
+	})
+}
+
+func TestEphemeralRequestsGiveWorkingCredentialsAndStoreNothing(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := accountNamespace(t)
+		lab.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: anchor, namespace: %s}}", name))
+		w.Var("request", sandbox.SigningRequest(t, "brief"))
+		// The connection is unknown at plan, which gets placeholders, and only apply gets the credentials.
+		w.Config(fmt.Sprintf(`
+resource "terraform_data" "kubeconfig" { input = %q }
+provider "farrier" {
+  cluster {
+    cluster_name = "lab"
+    config_path  = terraform_data.kubeconfig.output
+  }
+}`, lab.KubeconfigPath) + ours(`
+ephemeral "X_token_request_v1" "it" {
+  ON
+  metadata {
+    name      = "default"
+    namespace = "NAME"
+  }
+  spec {
+    audiences = ["vault"]
+    bound_object_ref {
+      api_version = "v1"
+      kind        = "Secret"
+      name        = "anchor"
+    }
+  }
+}
+ephemeral "X_certificate_signing_request_v1" "it" {
+  ON
+  metadata { name = "NAME" }
+  spec {
+    request            = var.request
+    signer_name        = "kubernetes.io/kube-apiserver-client"
+    usages             = ["client auth"]
+    expiration_seconds = 600
+  }
+}
+ephemeral "X_token_request_v1" "plain" {
+  ON
+  metadata {
+    name      = "default"
+    namespace = "NAME"
+  }
+  spec { expiration_seconds = 600 }
+}
+resource "X_secret_v1" "it" {
+  ON
+  metadata {
+    name      = "out"
+    namespace = "NAME"
+  }
+  data_wo_revision = 1
+  data_wo = {
+    token       = ephemeral.X_token_request_v1.it.token
+    seconds     = ephemeral.X_token_request_v1.it.spec.expiration_seconds + 0
+    audience    = ephemeral.X_token_request_v1.plain.spec.audiences[0]
+    certificate = ephemeral.X_certificate_signing_request_v1.it.certificate
+  }
+}`, name))
+		var plan harness.Plan
+		expectEqual(t, "the requests of the plan", 0, len(w.Requests(lab, func() { plan = w.Plan() })))
+		plan.Apply()
+		value := func(key string) string {
+			text, _ := base64.StdEncoding.DecodeString(fmt.Sprint(sandbox.Field(lab.Get(t, "v1", "Secret", name, "out"), "data", key)))
+			return string(text)
+		}
+		expectToken(t, value("token"), name, "vault")
+		expectEqual(t, "the granted time", "3600", value("seconds"))
+		expectSigned(t, value("certificate"), "brief")
+		expectNoRequests(t, name)
+		w.Forbid(value("token"))
+	})
+}

@@ -1,0 +1,110 @@
+// Package retry repeats what failed for a passing reason, for as long as the context allows.
+package retry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"terraform-provider-farrier/internal/base/failure"
+)
+
+// Brief is how long a caller bears transient failures unless its context says otherwise. It is short because a plan
+// should report a dead cluster and not wait for it.
+const Brief = 4 * time.Second
+
+type patienceKey struct{}
+
+// WithPatience lets Do bear transient failures for the given time. With more than Brief, a cluster that is known to be
+// starting is waited for until the context ends.
+func WithPatience(ctx context.Context, patience time.Duration) context.Context {
+	return context.WithValue(ctx, patienceKey{}, patience)
+}
+
+// Patience gives the context's patience.
+func Patience(ctx context.Context) time.Duration {
+	if patience, ok := ctx.Value(patienceKey{}).(time.Duration); ok {
+		return patience
+	}
+	return Brief
+}
+
+// Do calls attempt until it succeeds, fails for good, or has failed for longer than the context's patience.
+// It gives the last failure, which says more than that time ran out.
+func Do(ctx context.Context, attempt func() error) error {
+	start, patience, pauses := time.Now(), Patience(ctx), backoff()
+	var last error
+	for {
+		err := attempt()
+		if err != nil && last != nil && ctx.Err() != nil {
+			return fmt.Errorf("%w (gave up: %w)", last, context.Cause(ctx))
+		}
+		if err == nil || !failure.Of(err).Transient {
+			return err
+		}
+		last = err
+		classified := failure.Of(err)
+		pause := max(pauses.Step(), classified.After)
+		if waitOut := classified.Starting && patience > Brief; !waitOut && time.Since(start)+pause > patience {
+			return err
+		}
+		if cause := sleep(ctx, pause); cause != nil {
+			return fmt.Errorf("%w (gave up: %w)", err, cause)
+		}
+	}
+}
+
+type notYet struct{ error }
+
+// Later marks a failure that waiting may cure, such as a lost race, for Persist.
+func Later(reason error) error { return notYet{reason} }
+
+func (e notYet) Unwrap() error { return e.error }
+
+// Persist repeats an attempt for as long as it fails with Later. When the context ends first, it gives the last reason.
+// That is then a refusal whatever its kind was: a thing that never appeared is not gone.
+func Persist(ctx context.Context, attempt func() error) error {
+	var last error
+	err := Until(ctx, func() (bool, error) {
+		err := attempt()
+		if early, ok := errors.AsType[notYet](err); ok {
+			last = early.error
+			return false, nil
+		}
+		return true, err
+	})
+	if err != nil && last != nil && ctx.Err() != nil {
+		return failure.New(failure.Refused, "%w (gave up: %w)", last, context.Cause(ctx))
+	}
+	return err
+}
+
+// Until polls until done says so or fails. When the context ends first, it gives only the context's cause, and the
+// caller must add what it was waiting for.
+func Until(ctx context.Context, done func() (bool, error)) error {
+	pauses := backoff()
+	for {
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		if cause := sleep(ctx, pauses.Step()); cause != nil {
+			return cause
+		}
+	}
+}
+
+func backoff() wait.Backoff {
+	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.6, Jitter: 0.2, Steps: 100, Cap: 2 * time.Second}
+}
+
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(pause):
+		return nil
+	}
+}

@@ -1,0 +1,216 @@
+// Package kube is a thin client for one Kubernetes API server, over unstructured objects. client-go supplies the
+// transport and the credentials. Its dynamic client is not used because it reads any 404, a proxy's too, as NotFound,
+// follows redirects, and quotes whole objects in errors.
+//
+// Every method retries transient failures within the context's patience (package retry), and every error is
+// classified (package failure) and names the cluster and the object.
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/transport"
+)
+
+// UserAgent marks Farrier's requests in audit logs. As with other providers, TF_APPEND_USER_AGENT adds to it.
+var UserAgent = strings.Join(strings.Fields("terraform-provider-farrier "+os.Getenv("TF_APPEND_USER_AGENT")), " ")
+
+// Client talks to one cluster. It is safe for concurrent use, and has no rate limit of its own.
+type Client struct {
+	name      string
+	server    string
+	trust     Trust
+	anonymous *rest.Config
+	transport http.RoundTripper
+	endpoint  transport.Endpoint
+	discovery discovery
+	reader    reader
+	rights    rights
+}
+
+// New makes a client without contacting the cluster. The name is the user's, for messages.
+func New(name string, config *rest.Config) (*Client, error) {
+	c := &Client{name: name, anonymous: rest.AnonymousClientConfig(config)}
+	config = rest.CopyConfig(config)
+	config.UserAgent = UserAgent
+	config.Wrap(c.endpoint.Transport)
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("cluster %q: host: %w", name, err)
+	}
+	c.server = strings.TrimSuffix(server.String(), "/")
+	if c.transport, err = rest.TransportFor(config); err != nil {
+		return nil, fmt.Errorf("cluster %q: check its certificates and keys: %w", name, err)
+	}
+	// TransportFor has just read the same files.
+	_ = rest.LoadTLSFiles(config)
+	c.trust = Trust{CA: string(config.CAData), ServerName: config.ServerName, Insecure: config.Insecure}
+	if config.ExecProvider != nil {
+		c.transport = abandonable(c.transport)
+	}
+	return c, nil
+}
+
+// WithToken makes a client that takes the same way to the server, and presents this token and no other credential.
+func (c *Client) WithToken(token string) (*Client, error) {
+	config := rest.CopyConfig(c.anonymous)
+	config.BearerToken = token
+	return New(c.name, config)
+}
+
+// Name is the cluster's name in messages.
+func (c *Client) Name() string { return c.name }
+
+// Server is the URL that requests go to.
+func (c *Client) Server() string { return c.server }
+
+// Trust is how a server's certificate is verified. An empty CA means the system's.
+type Trust struct {
+	CA, ServerName string
+	Insecure       bool
+}
+
+// Trust tells how this client verifies Server. For a Rancher cluster, ask the Rancher client.
+func (c *Client) Trust() Trust { return c.trust }
+
+// Request is a request for any path of the server.
+type Request struct {
+	Method string
+	// Path starts with a slash, and is already escaped.
+	Path  string
+	Query url.Values
+	// ContentType and Accept are JSON's unless set.
+	ContentType, Accept string
+	Body                []byte
+	// Once says that the request must not take effect twice, so it is not repeated after a lost reply.
+	Once bool
+	// Hide lists secret values that an error must not quote.
+	Hide []string
+	// Judge, if set, classifies error replies that are no Status, for paths outside the Kubernetes API.
+	// Where it gives nil, the reply counts as a proxy's.
+	Judge func(reply *http.Response, body []byte) error
+}
+
+// Do sends a request and gives the body of a successful reply. Its errors name the cluster but no object.
+func (c *Client) Do(ctx context.Context, request Request) ([]byte, error) {
+	body, err := c.do(ctx, request)
+	if errors.Is(err, errNoSuchPath) {
+		err = c.confirm(ctx, request.Path, err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cluster %q: %w", c.name, err)
+	}
+	return body, nil
+}
+
+func (c *Client) do(ctx context.Context, request Request) (body []byte, err error) {
+	var connected atomic.Bool
+	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
+	attempt := func() (err error) {
+		connected.Store(false)
+		body, err = c.attempt(traced, request)
+		return err
+	}
+	confirm := func(err error) error {
+		// A probe would get no connection either, and a missing path is most often a kind that is not installed.
+		if !connected.Load() || errors.Is(err, errNoSuchPath) {
+			return err
+		}
+		return c.confirm(ctx, request.Path, err)
+	}
+	err = c.endpoint.CallAndConfirm(ctx, request.Once, attempt, confirm)
+	return body, err
+}
+
+// attempt sends a request once, and gives the body of a successful reply. An interrupt lets a write finish.
+func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
+	if request.Method != http.MethodGet && !request.Query.Has("dryRun") {
+		longer, cancel := transport.Outlasting(ctx)
+		defer cancel()
+		ctx = longer
+	}
+	reply, err := c.send(ctx, request) //nolint:bodyclose // ReadBody closes it.
+	if err != nil {
+		return nil, err
+	}
+	return transport.ReadBody(reply)
+}
+
+// send makes one attempt, and gives only a successful reply.
+func (c *Client) send(ctx context.Context, request Request) (*http.Response, error) {
+	reply, err := c.roundTrip(ctx, request)
+	if err == nil && reply.StatusCode == http.StatusUnauthorized {
+		// A 401 makes client-go run the exec plugin again, for the next request.
+		reply.Body.Close()
+		reply, err = c.roundTrip(ctx, request)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if reply.StatusCode < http.StatusMultipleChoices && !transport.IsPage(reply) {
+		return reply, nil
+	}
+	body, err := transport.ReadBody(reply)
+	if err != nil {
+		return nil, err
+	}
+	return nil, replyError(request, reply, body)
+}
+
+func (c *Client) roundTrip(ctx context.Context, request Request) (*http.Response, error) {
+	target := c.server + request.Path
+	if len(request.Query) > 0 {
+		target += "?" + request.Query.Encode()
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, request.Method, target, bytes.NewReader(request.Body))
+	if err != nil {
+		return nil, err
+	}
+	outgoing.Header.Set("Accept", cmp.Or(request.Accept, "application/json"))
+	if request.ContentType != "" {
+		outgoing.Header.Set("Content-Type", request.ContentType)
+	} else if request.Body != nil {
+		outgoing.Header.Set("Content-Type", "application/json")
+	}
+	return c.transport.RoundTrip(outgoing)
+}
+
+// A plugin may be waiting for somebody to log in through a browser.
+const pluginLimit = 3 * time.Minute
+
+// abandonable lets a request end although client-go cannot interrupt a hanging exec plugin.
+func abandonable(next http.RoundTripper) http.RoundTripper {
+	return transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
+		type result struct {
+			reply *http.Response
+			err   error
+		}
+		done := make(chan result, 1)
+		go func() {
+			reply, err := next.RoundTrip(request) //nolint:bodyclose // The caller closes it, or the cancelled context does.
+			done <- result{reply, err}
+		}()
+		select {
+		case r := <-done:
+			return r.reply, r.err
+		case <-time.After(pluginLimit):
+			return nil, failure.Outage(fmt.Errorf("no answer from the exec plugin within %s", pluginLimit))
+		case <-request.Context().Done():
+			return nil, failure.New(failure.Unreachable, "no answer from the exec plugin or the server: %w", context.Cause(request.Context()))
+		}
+	})
+}

@@ -1,0 +1,200 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/memo"
+	"terraform-provider-farrier/internal/base/retry"
+)
+
+// Resource is how the server serves a kind.
+type Resource struct {
+	schema.GroupVersionResource
+	Kind         string
+	Namespaced   bool
+	Verbs        []string
+	Subresources []string
+}
+
+// Locate gives ref the namespace that the server will use.
+func (r Resource) Locate(ref Ref) Ref {
+	if !r.Namespaced {
+		ref.Namespace = ""
+	} else if ref.Namespace == "" {
+		ref.Namespace = metav1.NamespaceDefault
+	}
+	return ref
+}
+
+func (r Resource) path(namespace string, rest ...string) (string, error) {
+	segments := []string{r.Resource}
+	if r.Namespaced && namespace != "" {
+		segments = []string{"namespaces", namespace, r.Resource}
+	}
+	return groupPath(r.GroupVersion(), append(segments, rest...)...)
+}
+
+func groupPath(version schema.GroupVersion, rest ...string) (string, error) {
+	root := "/apis"
+	if version.Group == "" {
+		root = "/api"
+	}
+	return joinPath(root, append([]string{version.Group, version.Version}, rest...)...)
+}
+
+// NotServedError says that the API server does not serve a kind at the asked version. It counts as Gone only if no
+// other version serves the kind either.
+type NotServedError struct {
+	APIVersion, Kind string
+	// ServedAs is another apiVersion of the same group that has the kind, if there is one.
+	ServedAs string
+}
+
+func (e *NotServedError) Error() string {
+	if e.ServedAs != "" {
+		return fmt.Sprintf("the cluster does not serve %s as %s; use %s", e.Kind, e.APIVersion, e.ServedAs)
+	}
+	return fmt.Sprintf("the cluster does not serve the kind %s of %s; check their spelling, or install the CRD", e.Kind, e.APIVersion)
+}
+
+// IsNotServed reports whether err says that a kind is not served at the asked version.
+func IsNotServed(err error) bool {
+	_, ok := errors.AsType[*NotServedError](err)
+	return ok
+}
+
+// discovery asks for one group version at a time, since most runs use few.
+type discovery struct {
+	kinds       memo.Map[schema.GroupVersion, map[string]Resource]
+	versions    memo.Map[string, []string]
+	definitions memo.Map[schema.GroupKind, *definition]
+}
+
+// Resource tells how a kind is served. Its Gone is about the kind: only Get, List and Delete tell that objects are gone.
+func (c *Client) Resource(ctx context.Context, apiVersion, kind string) (Resource, error) {
+	resource, err := c.resource(ctx, apiVersion, kind)
+	if err != nil {
+		return Resource{}, fmt.Errorf("cluster %q: %w", c.name, err)
+	}
+	return resource, nil
+}
+
+// AwaitResource is Resource, but waits for a kind that is not served yet until the context ends.
+func (c *Client) AwaitResource(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
+	err = retry.Persist(ctx, func() (err error) {
+		if resource, err = c.Resource(ctx, apiVersion, kind); IsNotServed(err) {
+			return retry.Later(err)
+		}
+		return err
+	})
+	return resource, err
+}
+
+func (c *Client) resource(ctx context.Context, apiVersion, kind string) (Resource, error) {
+	version, err := schema.ParseGroupVersion(apiVersion)
+	if err != nil || version.Version == "" || version.String() != apiVersion || version.Group == "" && version.Version != "v1" {
+		return Resource{}, fmt.Errorf("%q is not an apiVersion; write v1 or group/version, such as apps/v1", apiVersion)
+	}
+	if kinds, ok := c.discovery.kinds.Peek(version); ok {
+		if resource, ok := kinds[kind]; ok {
+			return resource, nil
+		}
+		// A miss is never served from memory: the CRD may have been installed since.
+		c.discovery.kinds.Forget(version)
+	}
+	kinds, err := c.kindsOf(ctx, version)
+	if resource, ok := kinds[kind]; ok || err != nil {
+		return resource, err
+	}
+	for _, served := range kinds {
+		// kubectl takes these spellings too, and no wait would make them a kind.
+		if strings.EqualFold(kind, served.Kind) || strings.EqualFold(kind, served.Resource) {
+			return Resource{}, fmt.Errorf("%s has no kind of the spelling %s; write %s", apiVersion, kind, served.Kind)
+		}
+	}
+	return Resource{}, c.notServed(ctx, version, kind)
+}
+
+func (c *Client) kindsOf(ctx context.Context, version schema.GroupVersion) (map[string]Resource, error) {
+	return c.discovery.kinds.Get(ctx, version, func() (map[string]Resource, error) {
+		path, err := groupPath(version)
+		if err != nil {
+			return nil, err
+		}
+		var list metav1.APIResourceList
+		if err := c.discover(ctx, Request{Path: path}, &list, &list.TypeMeta); err != nil && !errors.Is(err, errNoSuchPath) {
+			return nil, err
+		}
+		kinds := map[string]Resource{}
+		for _, served := range list.APIResources {
+			if strings.Contains(served.Name, "/") {
+				continue
+			}
+			resource := Resource{GroupVersionResource: version.WithResource(served.Name), Kind: served.Kind, Namespaced: served.Namespaced, Verbs: served.Verbs}
+			for _, other := range list.APIResources {
+				if subresource, ok := strings.CutPrefix(other.Name, served.Name+"/"); ok {
+					resource.Subresources = append(resource.Subresources, subresource)
+				}
+			}
+			kinds[served.Kind] = resource
+		}
+		return kinds, nil
+	})
+}
+
+// notServed confirms a miss with the list of groups, which only an API server can give.
+func (c *Client) notServed(ctx context.Context, asked schema.GroupVersion, kind string) error {
+	missing := &NotServedError{APIVersion: asked.String(), Kind: kind}
+	if asked.Group == "" {
+		return missing
+	}
+	defer c.discovery.versions.Forget(asked.Group)
+	versions, err := c.discovery.versions.Get(ctx, asked.Group, func() (versions []string, err error) {
+		var list metav1.APIGroupList
+		err = c.discover(ctx, Request{Path: "/apis"}, &list, &list.TypeMeta)
+		if at := slices.IndexFunc(list.Groups, func(group metav1.APIGroup) bool { return group.Name == asked.Group }); at >= 0 {
+			for _, version := range list.Groups[at].Versions {
+				versions = append(versions, version.Version)
+			}
+		}
+		return versions, err
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range versions {
+		version := schema.GroupVersion{Group: asked.Group, Version: name}
+		c.discovery.kinds.Forget(version)
+		kinds, err := c.kindsOf(ctx, version)
+		if err != nil {
+			return err
+		}
+		if _, ok := kinds[kind]; ok || len(kinds) == 0 {
+			// The asked version shows up here if its CRD has just arrived, and an empty one if its 404 was a proxy's.
+			if ok && version != asked {
+				missing.ServedAs = version.String()
+			}
+			return missing
+		}
+	}
+	return &failure.Error{Kind: failure.Gone, Err: missing}
+}
+
+func (c *Client) discover(ctx context.Context, request Request, list any, typed *metav1.TypeMeta) error {
+	request.Method = http.MethodGet
+	body, err := c.do(ctx, request)
+	if err == nil && (json.Unmarshal(body, list) != nil || typed.Kind == "") {
+		return c.confirm(ctx, request.Path, c.notKubernetes())
+	}
+	return err
+}

@@ -1,0 +1,65 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+)
+
+// probe asks for what the API server gives to any user, and without etcd, a webhook or an aggregated API.
+func (c *Client) probe(ctx context.Context) error {
+	body, err := c.attempt(ctx, Request{Method: http.MethodGet, Path: "/version"})
+	if err != nil {
+		return err
+	}
+	var info version.Info
+	if json.Unmarshal(body, &info) != nil || info.GitVersion == "" {
+		return c.notKubernetes()
+	}
+	return nil
+}
+
+func (c *Client) notKubernetes() error {
+	return failure.New(failure.Unreachable, "%s does not answer as a Kubernetes API server does; check the host", c.server)
+}
+
+// Silent reports whether the server has replied to nothing yet, and does not reply to a probe either. The probe gets
+// its usual time even if ctx has ended.
+func (c *Client) Silent(ctx context.Context) bool {
+	if c.endpoint.Answered() {
+		return false
+	}
+	ctx = retry.WithPatience(context.WithoutCancel(ctx), 0)
+	return failure.Down(c.endpoint.Call(ctx, false, func() error { return c.probe(ctx) }))
+}
+
+// confirm makes sure that a failed request for path counts as the cluster's being down only if a probe fails too. The
+// reply cannot tell: an aggregated API without a backend answers just as a gateway before a dead cluster does.
+func (c *Client) confirm(ctx context.Context, path string, err error) error {
+	if !failure.Down(err) || failure.Of(err).Starting || ctx.Err() != nil {
+		return err
+	}
+	if failure.Down(c.probe(ctx)) {
+		return err
+	}
+	partial := failure.Of(err)
+	partial.ServerUp, partial.Outage = true, false
+	partial.Err = fmt.Errorf("%w; the API server answers other requests, so when_unreachable does not apply%s", err, adviceFor(path))
+	return &partial
+}
+
+func adviceFor(path string) string {
+	rest, grouped := strings.CutPrefix(path, "/apis/")
+	segments := strings.Split(rest, "/")
+	if !grouped || len(segments) < 2 {
+		return ""
+	}
+	return fmt.Sprintf(`. Check this API's backend with "kubectl get apiservice %s.%s"; -target can apply a repair`, segments[1], segments[0])
+}

@@ -1,0 +1,156 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"terraform-provider-farrier/internal/base/failure"
+)
+
+const pageSize = 500
+
+// Get fetches an object afresh. The failure is Gone only if the API server says so of the object or of its whole kind.
+func (c *Client) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+	return c.GetSubresource(ctx, ref, "")
+}
+
+// GetSubresource fetches a subresource, such as "scale", afresh.
+func (c *Client) GetSubresource(ctx context.Context, ref Ref, subresource string) (*unstructured.Unstructured, error) {
+	return c.exchange(ctx, "read", ref, Request{Method: http.MethodGet}, ref.Name, subresource)
+}
+
+// exchange sends a request for a path below ref's collection, and decodes the object that comes back.
+func (c *Client) exchange(ctx context.Context, verb string, ref Ref, request Request, below ...string) (*unstructured.Unstructured, error) {
+	if len(below) > 0 && below[0] == "" {
+		return nil, c.failed(verb, ref, errors.New("the name is empty"))
+	}
+	resource, err := c.storage(ctx, ref.APIVersion, ref.Kind)
+	if err != nil {
+		return nil, c.failed(verb, ref, err)
+	}
+	ref = resource.Locate(ref)
+	if request.Path, err = resource.path(ref.Namespace, below...); err != nil {
+		return nil, c.failed(verb, ref, err)
+	}
+	object := &unstructured.Unstructured{}
+	if _, err := c.fetch(ctx, resource, request, &object.Object); err != nil {
+		if resource.Namespaced && namesNamespace(err) {
+			err = namespaceMissingError{err}
+		}
+		return nil, c.failed(verb, ref, err)
+	}
+	return object, nil
+}
+
+// fetch decodes a reply about a resource into target, and gives its size.
+func (c *Client) fetch(ctx context.Context, resource Resource, request Request, target any) (int, error) {
+	body, err := c.do(ctx, request)
+	if errors.Is(err, errNoSuchPath) {
+		c.discovery.kinds.Forget(resource.GroupVersion())
+		if _, cause := c.storage(ctx, resource.GroupVersion().String(), resource.Kind); cause != nil {
+			return 0, cause
+		}
+		// Discovery lists a new kind a moment before its path works, and an old one a moment after.
+		body, err = c.do(ctx, request)
+	}
+	if errors.Is(err, errNoSuchPath) {
+		return 0, c.confirm(ctx, request.Path, err)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if json.Unmarshal(body, target) != nil {
+		// The decoder's message could quote a Secret.
+		return 0, c.confirm(ctx, request.Path, failure.New(failure.Unreachable, "the reply is not a Kubernetes object"))
+	}
+	return len(body), nil
+}
+
+func (c *Client) failed(verb string, ref Ref, err error) error {
+	return fmt.Errorf("cluster %q: cannot %s %s: %w", c.name, verb, ref, err)
+}
+
+// Query selects objects of one kind. An empty namespace means all.
+type Query struct {
+	APIVersion, Kind, Namespace  string
+	LabelSelector, FieldSelector string
+}
+
+func (q Query) ref() Ref { return Ref{APIVersion: q.APIVersion, Kind: q.Kind, Namespace: q.Namespace} }
+
+func (q Query) request(resource Resource) (Request, error) {
+	path, err := resource.path(q.Namespace)
+	values := url.Values{}
+	if q.LabelSelector != "" {
+		values.Set("labelSelector", q.LabelSelector)
+	}
+	if q.FieldSelector != "" {
+		values.Set("fieldSelector", q.FieldSelector)
+	}
+	return Request{Method: http.MethodGet, Path: path, Query: values}, err
+}
+
+// List fetches every page of a query afresh.
+func (c *Client) List(ctx context.Context, query Query) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	for next, limit := "", pageSize; ; {
+		page, err := c.page(ctx, query, limit, next)
+		if next != "" && apierrors.IsResourceExpired(err) {
+			// The snapshot was compacted between two pages. As client-go's pager does, ask for it in one piece.
+			objects, next, limit = nil, "", 0
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, page.objects...)
+		if next = page.Continue; next == "" {
+			return objects, nil
+		}
+	}
+}
+
+type page struct {
+	metav1.ListMeta
+	objects []*unstructured.Unstructured
+	bytes   int
+}
+
+func (c *Client) page(ctx context.Context, query Query, limit int, next string) (page, error) {
+	resource, err := c.storage(ctx, query.APIVersion, query.Kind)
+	if err != nil {
+		return page{}, c.failed("list", query.ref(), err)
+	}
+	request, err := query.request(resource)
+	if err != nil {
+		return page{}, c.failed("list", query.ref(), err)
+	}
+	request.Query.Set("limit", strconv.Itoa(limit))
+	if next != "" {
+		request.Query.Set("continue", next)
+	}
+	var list struct {
+		Metadata metav1.ListMeta  `json:"metadata"`
+		Items    []map[string]any `json:"items"`
+	}
+	size, err := c.fetch(ctx, resource, request, &list)
+	if err != nil {
+		return page{}, c.failed("list", query.ref(), err)
+	}
+	fetched := page{ListMeta: list.Metadata, bytes: size}
+	for _, item := range list.Items {
+		// Lists of built-in kinds leave these out of their items.
+		item["apiVersion"], item["kind"] = query.APIVersion, query.Kind
+		fetched.objects = append(fetched.objects, &unstructured.Unstructured{Object: item})
+	}
+	return fetched, nil
+}

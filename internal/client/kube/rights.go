@@ -1,0 +1,102 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/yaml"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/memo"
+)
+
+// Rights are verbs on a resource, such as "secrets" or "pods/eviction". An empty namespace means the whole cluster.
+// With a name, rights that RBAC grants on just that object are enough.
+type Rights struct {
+	Group, Resource, Namespace, Name string
+	Verbs                            []string
+}
+
+type access struct {
+	Group       string `json:"group"`
+	Resource    string `json:"resource"`
+	Subresource string `json:"subresource"`
+	Namespace   string `json:"namespace"`
+	Name        string `json:"name"`
+	Verb        string `json:"verb"`
+}
+
+type rights = memo.Map[access, bool]
+
+// Require asks the server whether the caller has the rights, and writes nothing. If some are missing, the failure is
+// Forbidden and prints the Role that grants them. Answers are remembered, so this costs a run a few requests in all.
+func (c *Client) Require(ctx context.Context, needed Rights) error {
+	allowed := make([]bool, len(needed.Verbs))
+	var reviews errgroup.Group
+	for i, verb := range needed.Verbs {
+		reviews.Go(func() (err error) {
+			asked := access{Group: needed.Group, Namespace: needed.Namespace, Verb: verb}
+			asked.Resource, asked.Subresource, _ = strings.Cut(needed.Resource, "/")
+			if allowed[i], err = c.allowed(ctx, asked); err == nil && !allowed[i] && needed.Name != "" {
+				asked.Name = needed.Name
+				allowed[i], err = c.allowed(ctx, asked)
+			}
+			return err
+		})
+	}
+	if err := reviews.Wait(); err != nil || !slices.Contains(allowed, false) {
+		return err
+	}
+	var missing []string
+	for i, verb := range needed.Verbs {
+		if !allowed[i] {
+			missing = append(missing, verb)
+		}
+	}
+	where := "cluster-wide"
+	if needed.Namespace != "" {
+		where = "in the namespace " + needed.Namespace
+	}
+	role, err := needed.role()
+	if err != nil {
+		return err
+	}
+	return failure.New(failure.Forbidden, "cluster %q: the provider's user may not %s %s %s. Have an administrator bind this to that user:\n\n%s",
+		c.name, strings.Join(missing, ", "), needed.Resource, where, role)
+}
+
+func (c *Client) allowed(ctx context.Context, asked access) (bool, error) {
+	return c.rights.Get(ctx, asked, func() (bool, error) {
+		body, err := json.Marshal(map[string]any{"spec": map[string]access{"resourceAttributes": asked}})
+		if err != nil {
+			return false, err
+		}
+		body, err = c.Do(ctx, Request{Method: http.MethodPost, Path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", Body: body})
+		if err != nil {
+			return false, fmt.Errorf("checking the right to %s %s: %w", asked.Verb, asked.Resource, err)
+		}
+		var review struct{ Status struct{ Allowed bool } }
+		err = json.Unmarshal(body, &review)
+		return review.Status.Allowed, err
+	})
+}
+
+// role is indented, because the CLIs rewrap the lines of a message that start without a space.
+func (r Rights) role() (string, error) {
+	role := Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "Role", Namespace: r.Namespace, Name: "farrier-" + strings.ReplaceAll(r.Resource, "/", "-")}
+	if r.Namespace == "" {
+		role.Kind = "ClusterRole"
+	}
+	object := role.Object().Object
+	rule := map[string][]string{"apiGroups": {r.Group}, "resources": {r.Resource}, "verbs": r.Verbs}
+	if object["rules"] = []map[string][]string{rule}; r.Name != "" {
+		rule["resourceNames"] = []string{r.Name}
+	}
+	text, err := yaml.Marshal(object)
+	return "  " + strings.ReplaceAll(strings.TrimSpace(string(text)), "\n", "\n  "), err
+}

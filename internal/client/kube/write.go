@@ -1,0 +1,134 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/base/document"
+)
+
+// DefaultFieldManager owns the fields of a write that names no other manager.
+const DefaultFieldManager = "farrier"
+
+// WriteOptions adjust a write. Unknown and duplicate fields are refused unless Lenient is set.
+type WriteOptions struct {
+	FieldManager string
+	// Subresource, such as "status", "token" or "eviction", is the part of the named object to write.
+	Subresource string
+	DryRun      bool
+	Lenient     bool
+	// Force lets Apply take fields from other managers.
+	Force bool
+	// Hide lists secret values that an error must not quote. A Secret's own content is always hidden.
+	Hide []string
+}
+
+func (o WriteOptions) request(method string, body []byte) Request {
+	query := url.Values{"fieldManager": {cmp.Or(o.FieldManager, DefaultFieldManager)}}
+	if !o.Lenient {
+		query.Set("fieldValidation", metav1.FieldValidationStrict)
+	}
+	if o.DryRun {
+		query.Set("dryRun", metav1.DryRunAll)
+	}
+	return Request{Method: method, Query: query, Body: body, Hide: o.Hide}
+}
+
+// Create creates an object. A retry after a lost reply meets AlreadyExists, so callers must recognise their own work.
+// An object with only a generateName is not retried in that case.
+func (c *Client) Create(ctx context.Context, object *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
+	request, err := objectRequest(http.MethodPost, object, options)
+	if err != nil {
+		return nil, c.failed("create", RefOf(object), err)
+	}
+	request.Once = object.GetName() == "" && object.GetGenerateName() != "" && !options.DryRun
+	return c.write(ctx, "create", RefOf(object), request)
+}
+
+// Post sends body to options.Subresource of an object, as a TokenRequest or an Eviction is sent.
+func (c *Client) Post(ctx context.Context, ref Ref, body map[string]any, options WriteOptions) (*unstructured.Unstructured, error) {
+	verb := "create the " + options.Subresource + " of"
+	request, err := objectRequest(http.MethodPost, &unstructured.Unstructured{Object: body}, options)
+	if err != nil {
+		return nil, c.failed(verb, ref, err)
+	}
+	return c.exchange(ctx, verb, ref, request, ref.Name, options.Subresource)
+}
+
+// Update replaces an object, if its resourceVersion is still the server's.
+func (c *Client) Update(ctx context.Context, object *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
+	request, err := objectRequest(http.MethodPut, object, options)
+	if err != nil {
+		return nil, c.failed("update", RefOf(object), err)
+	}
+	return c.write(ctx, "update", RefOf(object), request, object.GetName(), options.Subresource)
+}
+
+// Apply is a server-side apply.
+func (c *Client) Apply(ctx context.Context, object *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
+	request, err := objectRequest(http.MethodPatch, object, options)
+	if err != nil {
+		return nil, c.failed("apply", RefOf(object), err)
+	}
+	request.ContentType = string(types.ApplyPatchType)
+	if options.Force {
+		request.Query.Set("force", "true")
+	}
+	return c.write(ctx, "apply", RefOf(object), request, object.GetName(), options.Subresource)
+}
+
+// Patch sends a JSON, merge or strategic patch. It may be sent twice, so one that is not idempotent must carry the
+// resourceVersion.
+func (c *Client) Patch(ctx context.Context, ref Ref, kind types.PatchType, patch []byte, options WriteOptions) (*unstructured.Unstructured, error) {
+	request := options.request(http.MethodPatch, patch)
+	request.ContentType = string(kind)
+	var content map[string]any
+	if ref.IsSecret() && json.Unmarshal(patch, &content) == nil {
+		request.Hide = slices.Concat(request.Hide, secretValues(content))
+	}
+	return c.write(ctx, "patch", ref, request, ref.Name, options.Subresource)
+}
+
+// Delete asks for an object's deletion. It gives the object if the server says that it lingers, for finalizers or a
+// grace period, and nil if it is gone now. The failure is Gone if it was gone before.
+func (c *Client) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptions) (*unstructured.Unstructured, error) {
+	body, err := json.Marshal(options)
+	if err != nil {
+		return nil, c.failed("delete", ref, err)
+	}
+	left, err := c.write(ctx, "delete", ref, Request{Method: http.MethodDelete, Body: body}, ref.Name)
+	if err != nil || left.GetDeletionTimestamp() == nil {
+		return nil, err
+	}
+	return left, nil
+}
+
+// OnlyUID gives options that delete the object with this uid and its dependents, and no successor of the same name.
+// The server refuses the deletion of a successor as a Conflict.
+func OnlyUID(uid types.UID) metav1.DeleteOptions {
+	return metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &uid}, PropagationPolicy: new(metav1.DeletePropagationBackground)}
+}
+
+func (c *Client) write(ctx context.Context, verb string, ref Ref, request Request, below ...string) (*unstructured.Unstructured, error) {
+	if !request.Query.Has("dryRun") {
+		c.reader.applying.Store(true)
+	}
+	return c.exchange(ctx, verb, ref, request, below...)
+}
+
+func objectRequest(method string, object *unstructured.Unstructured, options WriteOptions) (Request, error) {
+	body, err := document.EncodeJSON(object.Object) // The server reads an apply as YAML.
+	request := options.request(method, []byte(body))
+	if RefOf(object).IsSecret() {
+		request.Hide = slices.Concat(request.Hide, secretValues(object.Object))
+	}
+	return request, err
+}

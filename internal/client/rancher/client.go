@@ -1,0 +1,174 @@
+// Package rancher talks to Rancher's own API, and reaches the clusters that it manages through its proxy.
+package rancher
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/rancher/norman/clientbase"
+	"k8s.io/client-go/rest"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/memo"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/transport"
+)
+
+func init() {
+	// RANCHER_CLIENT_DEBUG would print every body, tokens included.
+	clientbase.Debug = false
+}
+
+// Client talks to one Rancher. It is safe for concurrent use.
+type Client struct {
+	config    Config
+	url       string
+	transport http.RoundTripper
+	endpoint  transport.Endpoint
+	// aggregated is the health of ext.cattle.io, which can be down while the rest of Rancher is up.
+	aggregated transport.Endpoint
+	// proxied holds an *endpoint.Endpoint for each cluster id, since a cluster's outage is not Rancher's.
+	proxied  sync.Map
+	session  memo.Map[struct{}, string]
+	logins   attempts
+	settings memo.Map[string, string]
+	trust    memo.Map[struct{}, kube.Trust]
+}
+
+// New makes a client without contacting Rancher.
+func New(config Config) (*Client, error) {
+	root, err := config.root()
+	if err != nil {
+		return nil, err
+	}
+	if err := config.checkCredentials(); err != nil {
+		return nil, err
+	}
+	transport, err := config.transport()
+	if err != nil {
+		return nil, err
+	}
+	return &Client{config: config, url: root, transport: transport, logins: attempts{description: describe("login")}}, nil
+}
+
+// URL is Rancher's address, without /v3.
+func (c *Client) URL() string { return c.url }
+
+// ProxyURL is where Rancher serves the Kubernetes API of the cluster with this id.
+func (c *Client) ProxyURL(id string) string { return c.url + proxyPath(id) }
+
+func proxyPath(id string) string { return "/k8s/clusters/" + url.PathEscape(id) }
+
+// Proxy makes a Kubernetes client for the cluster with this id. The name is for messages.
+func (c *Client) Proxy(name, id string) (*kube.Client, error) {
+	return kube.New(name, &rest.Config{Host: c.ProxyURL(id), Transport: transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
+		token, err := c.token(request.Context())
+		if err != nil {
+			return nil, err
+		}
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", "Bearer "+token)
+		return c.transport.RoundTrip(request)
+	})})
+}
+
+// Request is a call of Rancher's API.
+type Request struct {
+	Method string
+	// Path starts with a slash, is already escaped, and may have a query.
+	Path string
+	Body any
+
+	// lost is called for each failed attempt on which Rancher may have acted.
+	lost func()
+}
+
+// Get decodes the resource at path into result.
+func (c *Client) Get(ctx context.Context, path string, result any) error {
+	return c.Do(ctx, Request{Method: http.MethodGet, Path: path}, result)
+}
+
+// Do sends a request as the provider's user, and decodes the reply into result, which may be nil.
+// The failure is Gone only if Rancher's own API says NotFound.
+func (c *Client) Do(ctx context.Context, request Request, result any) error {
+	token, err := c.token(ctx)
+	if err != nil {
+		return err
+	}
+	return c.doAs(ctx, token, request, result)
+}
+
+func (c *Client) doAs(ctx context.Context, token string, request Request, result any) error {
+	var body json.RawMessage
+	err := c.healthOf(request.Path).Call(ctx, false, func() error {
+		api := clientbase.APIOperations{Opts: &clientbase.ClientOpts{TokenKey: token}, Client: &http.Client{Transport: c.judged(ctx)}}
+		var err error
+		switch request.Method {
+		case http.MethodDelete:
+			err = api.DoDelete(c.url + request.Path)
+		case http.MethodGet:
+			err = api.DoGet(c.url+request.Path, nil, &body)
+		default:
+			err = api.DoModify(request.Method, c.url+request.Path, request.Body, &body)
+		}
+		if err == nil {
+			return nil
+		}
+		classified, ok := errors.AsType[*failure.Error](err)
+		if !ok {
+			// Norman's message quotes the body.
+			classified = failure.Outage(errors.New("the reply broke off or is not JSON"))
+		}
+		if request.lost != nil && !classified.Unsent && (classified.Transient || ctx.Err() != nil) {
+			request.lost()
+		}
+		return classified
+	})
+	if err == nil && result != nil && json.Unmarshal(body, result) != nil {
+		err = errors.New("the reply does not have the expected shape; check api_url")
+	}
+	if err != nil {
+		return fmt.Errorf("%s %s%s: %w", request.Method, c.url, request.Path, err)
+	}
+	return nil
+}
+
+// healthOf gives the part of Rancher that a path depends on.
+func (c *Client) healthOf(path string) *transport.Endpoint {
+	if strings.HasPrefix(path, extTokensPath) {
+		return &c.aggregated
+	}
+	if below, ok := strings.CutPrefix(path, proxyPath("")); ok {
+		id, _, _ := strings.Cut(below, "/")
+		health, _ := c.proxied.LoadOrStore(id, new(transport.Endpoint))
+		return health.(*transport.Endpoint)
+	}
+	return &c.endpoint
+}
+
+// judged binds norman's requests to ctx, and classifies error replies before norman flattens them into text.
+func (c *Client) judged(ctx context.Context) http.RoundTripper {
+	return transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
+		request = request.Clone(ctx)
+		request.Header.Set("Accept", "application/json")
+		request.Header.Set("User-Agent", kube.UserAgent)
+		if request.Header.Get("Authorization") == "" {
+			request.Header.Del("Authorization")
+		}
+		reply, err := c.endpoint.Transport(c.transport).RoundTrip(request)
+		if err != nil || reply.StatusCode < http.StatusMultipleChoices && !transport.IsPage(reply) {
+			return reply, err
+		}
+		body, err := transport.ReadBody(reply)
+		if err != nil {
+			return nil, err
+		}
+		return nil, classify(reply, body)
+	})
+}

@@ -1,0 +1,137 @@
+package rancher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+)
+
+var clusterID = regexp.MustCompile(`^(local|c-[a-z0-9-]+)$`)
+
+// ClusterByID fetches a cluster. The failure is Gone if Rancher says that there is none.
+func (c *Client) ClusterByID(ctx context.Context, id string) (Cluster, error) {
+	var cluster Cluster
+	err := c.Get(ctx, "/v3/clusters/"+url.PathEscape(id), &cluster)
+	if id == "local" && StatusCode(err) == http.StatusForbidden {
+		// A standard user may not see Rancher's own cluster, yet reaches it with whatever rights RBAC gives there.
+		// It is up, or Rancher would not have answered.
+		return Cluster{ID: id, Name: id, Conditions: []Condition{{Type: "Ready", Status: "True"}}}, nil
+	}
+	if reply, _ := errors.AsType[*replyError](err); failure.Is(err, failure.Gone) && (reply == nil || !strings.Contains(reply.Error(), id)) {
+		return Cluster{}, misdirected(err)
+	}
+	return cluster, err
+}
+
+// RecallCluster is ClusterByID for a cluster that was once found by name. To all but administrators, Rancher says
+// Forbidden of a deleted cluster, which is not proof. That its provisioning cluster now has another id is.
+func (c *Client) RecallCluster(ctx context.Context, name, id string) (Cluster, error) {
+	cluster, err := c.ClusterByID(ctx, id)
+	if StatusCode(err) != http.StatusForbidden {
+		return cluster, err
+	}
+	if namespace, provisioned, ok := strings.Cut(name, "/"); ok {
+		if successor, err := c.provisionedCluster(ctx, namespace, provisioned); err == nil && successor.ID != id {
+			return Cluster{}, failure.New(failure.Gone, "Rancher has rebuilt %s as %s", id, successor.ID)
+		}
+	}
+	return Cluster{}, fmt.Errorf("%w. Either this user has lost access to the cluster, or it has been deleted, which Rancher tells only "+
+		"administrators. If it is deleted, run once as an administrator or drop its resources with `terraform state rm`", err)
+}
+
+// FindCluster fetches a cluster by id, by the id of a rancher2_cluster_v2 (namespace/name), by the id of a Harvester
+// cloud credential (namespace:name), or by name.
+// The failure is Gone if Rancher knows none.
+func (c *Client) FindCluster(ctx context.Context, name string) (Cluster, error) {
+	if name == "" {
+		return Cluster{}, errors.New("the name is empty")
+	}
+	if IsCloudCredentialID(name) {
+		return c.harvesterOf(ctx, name)
+	}
+	if namespace, provisioned, ok := strings.Cut(name, "/"); ok {
+		return c.provisionedCluster(ctx, namespace, provisioned)
+	}
+	if clusterID.MatchString(name) {
+		// A standard user is forbidden the ids that do not exist, and this may be a name.
+		if cluster, err := c.ClusterByID(ctx, name); !failure.Is(err, failure.Gone) && !failure.Is(err, failure.Forbidden) {
+			return cluster, err
+		}
+	}
+
+	found, err := c.listClusters(ctx, url.Values{"name": {name}})
+	if err != nil {
+		return Cluster{}, err
+	}
+	found = slices.DeleteFunc(found, func(cluster Cluster) bool { return cluster.Name != name })
+	if staying := slices.DeleteFunc(slices.Clone(found), Cluster.Removing); len(staying) > 0 {
+		found = staying
+	}
+	switch len(found) {
+	case 0:
+		return Cluster{}, failure.New(failure.Gone, "it is not declared in the provider block, and Rancher at %s shows this user no cluster of that name or id", c.url)
+	case 1:
+		return found[0], nil
+	}
+	var ids []string
+	for _, cluster := range found {
+		ids = append(ids, cluster.whereabouts())
+	}
+	return Cluster{}, fmt.Errorf("the name is ambiguous: Rancher has %s; give the id, or namespace/name", strings.Join(ids, " and "))
+}
+
+// provisionedCluster waits for the management cluster, which Rancher makes a moment after the provisioning one.
+func (c *Client) provisionedCluster(ctx context.Context, namespace, name string) (cluster Cluster, err error) {
+	if validation.IsDNS1123Label(namespace) != nil || validation.IsDNS1123Subdomain(name) != nil {
+		return Cluster{}, errors.New("it is not declared in the provider block, nor is it namespace/name of a Rancher cluster")
+	}
+	err = retry.Do(ctx, func() error {
+		var provisioning struct{ Status struct{ ClusterName string } }
+		err := c.Get(ctx, "/k8s/clusters/local/apis/provisioning.cattle.io/v1/namespaces/"+namespace+"/clusters/"+name, &provisioning)
+		switch {
+		case failure.Is(err, failure.Gone):
+			return fmt.Errorf("it is not declared in the provider block, and Rancher has no such cluster: %w", err)
+		case StatusCode(err) == http.StatusForbidden:
+			return unseen(err)
+		case err != nil:
+			return retried(err)
+		}
+		if id := provisioning.Status.ClusterName; id != "" {
+			cluster, err = c.ClusterByID(ctx, id)
+			if StatusCode(err) == http.StatusForbidden {
+				// Its creator gets the right to see it a moment later still.
+				return &failure.Error{Kind: failure.Forbidden, Transient: true, Err: err}
+			} else if !failure.Is(err, failure.Gone) {
+				return retried(err)
+			}
+		}
+		return &failure.Error{Kind: failure.Unreachable, Transient: true, Starting: true, Err: errors.New("it is not yet provisioned: Rancher has given it no id")}
+	})
+	return cluster, err
+}
+
+// unseen words the 403 that all but administrators get for a cluster that is missing, as for one that is not theirs.
+func unseen(err error) error {
+	return fmt.Errorf("%w. Either there is no such cluster, which Rancher tells only administrators, or this user is not a member of it; "+
+		"check the name, or add the user under the cluster's Members", err)
+}
+
+// retried keeps a loop from repeating a request that has had its own retries.
+func retried(err error) error {
+	if err == nil {
+		return nil
+	}
+	classified := failure.Of(err)
+	classified.Err, classified.Transient = err, false
+	return &classified
+}

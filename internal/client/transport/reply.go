@@ -1,0 +1,65 @@
+package transport
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+
+	"terraform-provider-farrier/internal/base/failure"
+)
+
+const (
+	maxReply   = 256 << 20
+	maxExcerpt = 300
+)
+
+// ReadBody reads and closes a reply's body.
+func ReadBody(reply *http.Response) ([]byte, error) {
+	defer reply.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReply+1))
+	if err != nil {
+		return nil, failure.Outage(fmt.Errorf("the reply broke off: %w", err))
+	}
+	if len(body) > maxReply {
+		return nil, fmt.Errorf("the reply is larger than %d MiB", maxReply>>20)
+	}
+	return body, nil
+}
+
+// IsPage reports whether a reply is an HTML page, which no API sends but a gateway or a login portal may, even with 200.
+func IsPage(reply *http.Response) bool {
+	mediaType, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type"))
+	return mediaType == "text/html"
+}
+
+// Foreign classifies and describes a reply that did not come from the API that was asked, but from a proxy before it.
+func Foreign(reply *http.Response, body []byte) *failure.Error {
+	// Rancher's proxy sends this shape as text/plain.
+	var proxied struct {
+		Code    struct{ Code string }
+		Message string
+	}
+	text := strings.Join(strings.Fields(string(body)), " ")
+	switch {
+	case reply.Header.Get("Location") != "":
+		return &failure.Error{Err: fmt.Errorf("the server answered %s, and redirects are not followed; configure the final URL", reply.Status)}
+	case IsPage(reply):
+		text = "an HTML page"
+	case json.Unmarshal(body, &proxied) == nil && proxied.Message != "":
+		text = proxied.Message
+	case text == "":
+		text = "no details"
+	}
+	err := fmt.Errorf("the server or a proxy before it answered %s: %.*s", reply.Status, maxExcerpt, text)
+	if reply.StatusCode < http.StatusMultipleChoices {
+		return failure.Outage(err)
+	}
+	classified := failure.FromReply(reply, false, err)
+	if proxied.Code.Code == "ClusterUnavailable" {
+		classified.Starting, classified.Unsent = true, true
+	}
+	return classified
+}

@@ -1,0 +1,148 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
+)
+
+// Delete deletes the state's object and waits until it is gone. An adopted object stays, and gets back what it had.
+// An object that is gone already is no error.
+func (e *Engine) Delete(ctx context.Context, client *kube.Client, state State) error {
+	_, err := e.Destroy(ctx, client, state)
+	return err
+}
+
+// Destroy is Delete, and also warns of what stays although the user may expect it to go.
+func (e *Engine) Destroy(ctx context.Context, client *kube.Client, state State) (warning string, err error) {
+	d := deletion{client: client, state: state}
+	err = persistLocked(ctx, client, state.Ref, func() error { return d.attempt(ctx) })
+	if err != nil || d.lingering == nil {
+		return d.warning, failure.Unless(err, failure.Gone)
+	}
+	return d.warning, awaitGone(ctx, client, d.lingering)
+}
+
+func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unstructured) error {
+	uid := left.GetUID()
+	_, err := client.Await(ctx, kube.RefOf(left), func(live *unstructured.Unstructured) (bool, error) {
+		if live != nil {
+			left = live
+		}
+		return live == nil || live.GetUID() != uid, nil
+	})
+	if err != nil && ctx.Err() != nil {
+		return fmt.Errorf("%w. It is still being deleted%s", err, heldBy(left))
+	}
+	return err
+}
+
+// Release ends the state's hold on its object, and leaves all values as they are.
+func (e *Engine) Release(ctx context.Context, client *kube.Client, state State) error {
+	if !state.hasRecord() && !state.Unverified {
+		return nil
+	}
+	return failure.Unless(persistLocked(ctx, client, state.Ref, func() error {
+		state, ledger, err := state.open(ctx, client)
+		if err != nil {
+			return err
+		}
+		return ledger.Forget(ctx, state.claimant())
+	}), failure.Gone)
+}
+
+// deletion is one Destroy.
+type deletion struct {
+	client *kube.Client
+	state  State
+	// begun says that an attempt has read the record, of which a later one misses what has been removed since.
+	begun     bool
+	warning   string
+	lingering *unstructured.Unstructured
+}
+
+func (d *deletion) attempt(ctx context.Context) error {
+	state, ledger, err := d.state.open(ctx, d.client)
+	if err != nil {
+		return err
+	}
+	first := !d.begun
+	d.begun = true
+	switch heir := state.heir(ledger); {
+	case !state.owns(ledger.Live()):
+		if first && state.Recorded && !ledger.Complete(state.claimant()) {
+			d.warning = fmt.Sprintf("On cluster %q, the record of what %s held before it was adopted is lost, wholly or in part. "+
+				"The values that it does not cover stay as they are.", d.client.Name(), state.Ref)
+		}
+		return ledger.Revert(ctx, state.claimant())
+	case heir != "":
+		d.warning = fmt.Sprintf("On cluster %q, %s was not deleted, because another Farrier resource has adopted it. "+
+			"That one owns it now, and its destroy deletes it.", d.client.Name(), state.Ref)
+		// It has claims under its own id if it was once the heir itself.
+		for _, id := range []string{Owner, state.Owner} {
+			if err := ledger.Revert(ctx, id); err != nil {
+				return err
+			}
+		}
+		return passMark(ctx, d.client, ledger.Live(), heir)
+	case run.Wanted(d.client, state.Ref):
+		return fmt.Errorf("cluster %q: %s was not deleted, because another resource of this configuration describes it, and has just "+
+			"failed to create it. To keep it, add a moved block, or a removed block and an import. To make it anew, first apply with "+
+			"-target for this resource", d.client.Name(), state.Ref)
+	}
+	// The garbage collector would remove the companion too, but only some time after destroy has returned.
+	if err := ledger.Discard(ctx, state.claimant()); err != nil {
+		return err
+	}
+	state.Ref = kube.RefOf(ledger.Live())
+	d.lingering, err = state.delete(ctx, d.client)
+	return err
+}
+
+// open reads the object and its record afresh, for the last step of the state's life.
+func (s State) open(ctx context.Context, client *kube.Client) (State, *record.Ledger, error) {
+	live, err := s.find(ctx, client, client.Get)
+	if err != nil {
+		return s, nil, err
+	}
+	// The adoption of a Secret may be on record only in its companion.
+	scope := record.AnnotationOnly
+	if s.hasRecord() || s.Unverified || s.Ref.IsSecret() {
+		scope = record.CompanionIfAllowed
+	}
+	ledger, err := s.store(client).Open(ctx, live, scope)
+	return s.verified(live), ledger, err
+}
+
+func (s State) delete(ctx context.Context, client *kube.Client) (*unstructured.Unstructured, error) {
+	options := kube.OnlyUID(s.UID)
+	if s.Propagation != "" {
+		options.PropagationPolicy = &s.Propagation
+	}
+	return client.Delete(ctx, s.Ref, options)
+}
+
+// heldBy continues a sentence about an object that is being deleted.
+func heldBy(live *unstructured.Unstructured) string {
+	finalizers, _, _ := unstructured.NestedStringSlice(live.Object, "spec", "finalizers")
+	if finalizers = append(live.GetFinalizers(), finalizers...); len(finalizers) == 0 {
+		return ""
+	}
+	text := ", held by the finalizers " + strings.Join(finalizers, ", ") + "; check that their controllers are running"
+	if live.GetKind() == "Namespace" {
+		conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
+		for _, entry := range conditions {
+			if condition, _ := entry.(map[string]any); condition["status"] == "True" {
+				text += fmt.Sprintf(". %v", condition["message"])
+			}
+		}
+	}
+	return text
+}

@@ -1,0 +1,76 @@
+package apply
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// Evident is what a resource's attributes say of its object, and its stored State therefore need not. After each
+// resource of an apply the CLI encodes the whole state three times, so in a large one every byte counts.
+type Evident struct {
+	Ref   kube.Ref
+	UID   types.UID
+	Owner string
+
+	spec Spec
+}
+
+// Evident is for a resource whose attributes are the spec itself. The caller adds the UID and the Owner.
+func (s Spec) Evident() Evident {
+	if s.Object == nil {
+		return Evident{}
+	}
+	return Evident{Ref: s.Ref(), spec: s}
+}
+
+func (e Evident) applied() map[string]any {
+	if e.spec.Object == nil {
+		return nil
+	}
+	return pruned(e.spec.Object)
+}
+
+func (e Evident) manager() string { return cmp.Or(e.spec.Manager, kube.DefaultFieldManager) }
+
+// Without gives the state to store beside such attributes.
+func (s State) Without(evident Evident) State {
+	s.Ref, s.UID, s.Owner = unless(s.Ref, evident.Ref), unless(s.UID, evident.UID), unless(s.Owner, evident.Owner)
+	if equal(s.Applied, evident.applied()) {
+		s.Applied = nil
+	}
+	if s.isImplied() {
+		s.Manager = unless(s.Manager, evident.manager())
+	}
+	return s
+}
+
+// With puts back what Without has left out.
+func (s State) With(evident Evident) State {
+	s.Ref, s.UID, s.Owner = cmp.Or(s.Ref, evident.Ref), cmp.Or(s.UID, evident.UID), cmp.Or(s.Owner, evident.Owner)
+	if s.Applied == nil {
+		s.Applied = evident.applied()
+	}
+	if !s.isImplied() {
+		return s
+	}
+	s.Manager = cmp.Or(s.Manager, evident.manager())
+	// Format 2 had no attribute for the owner id, and left out one that was the configuration's digest.
+	if s.Owner == "" && evident.spec.Object != nil {
+		s.Owner = evident.spec.digest()
+	}
+	return s
+}
+
+// isImplied reports whether the manager follows from the configuration. An inherited object has none yet, and an
+// adopted one keeps that of its adoption.
+func (s State) isImplied() bool { return !s.Inherited && !s.Adopted }
+
+func unless[T comparable](value, evident T) (kept T) {
+	if value != evident {
+		kept = value
+	}
+	return kept
+}

@@ -1,0 +1,63 @@
+package apply_test
+
+import (
+	"flag"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/types"
+	"pgregory.net/rapid"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+)
+
+func specOf(kind, name, mode string) apply.Spec {
+	manifest := kube.Core(kind, "shop", name).Object().Object
+	manifest["data"] = map[string]any{"mode": mode, "unset": nil}
+	return apply.Spec{Object: manifest}
+}
+
+func TestAStateComesBackWholeFromWhatIsStoredBesideAnyAttributes(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		either := func(label string) string { return rapid.SampledFrom([]string{"a", "b"}).Draw(t, label) }
+		draw := func() apply.Spec {
+			spec := specOf("ConfigMap", either("name"), either("mode"))
+			spec.Adopt, spec.Manager = rapid.Bool().Draw(t, "adopt"), rapid.SampledFrom([]string{"", "ci"}).Draw(t, "manager")
+			return spec
+		}
+		state := apply.Recover(draw(), types.UID(either("uid")))
+		if state.Manager = rapid.SampledFrom([]string{"farrier", "ci"}).Draw(t, "manager"); rapid.Bool().Draw(t, "inherited") {
+			state = apply.Inherit(state.Applied, state.UID, "Terraform")
+		}
+		evident := draw().Evident()
+		evident.UID, evident.Owner = types.UID(either("uid")), rapid.SampledFrom([]string{"other", state.Owner}).Draw(t, "owner")
+
+		stored, err := apply.DecodeState(state.Without(evident).Encode())
+		if diff := cmp.Diff(state, stored.With(evident)); err != nil || diff != "" {
+			t.Fatal(err, diff)
+		}
+	})
+}
+
+// These digests are in users' annotations, and their states leave them out.
+func TestAStateOfFormat2ImpliesTheSameOwnerInEveryRelease(t *testing.T) {
+	for kind, holder := range map[string]string{"ConfigMap": "2963bfca52faba610cc3", "Secret": "d4efd6fb749236ca26c1"} {
+		spec := specOf(kind, "a", "ZmFzdA==")
+		state := apply.State{}.With(spec.Evident())
+		if state.Owner != holder {
+			t.Errorf("a %s has the owner %s", kind, state.Owner)
+		}
+	}
+}
+
+func TestAPlainStateStoresOnlyItsVersion(t *testing.T) {
+	evident := specOf("ConfigMap", "a", "fast").Evident()
+	evident.Owner = "drawn-here"
+	if stored := string(apply.State{}.With(evident).Without(evident).Encode()); stored != `{"version":3}` {
+		t.Errorf("it stores %s", stored)
+	}
+}

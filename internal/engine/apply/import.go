@@ -1,0 +1,123 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/redact"
+	"terraform-provider-farrier/internal/run"
+)
+
+// Import gives the state of an existing object. Its Applied is the object as people and their tools wrote it, without
+// what controllers added, a Secret's content or write-only values.
+func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation, error) {
+	live, err := State{Ref: ref, Inherited: true, Unverified: true}.find(ctx, client, client.Observe)
+	if err != nil {
+		return Observation{}, err
+	}
+	view, err := OpenView(ctx, client, State{}, live)
+	if err != nil {
+		return Observation{}, err
+	}
+	own := view.own(live)
+	visible, err := (&Redactor{Client: client}).redactOpened(ctx, own.Object, view.ledger)
+	if err != nil {
+		return Observation{}, err
+	}
+	ref = kube.RefOf(live)
+	applied := sendable(authored(visible, own), ref)
+	for _, name := range []string{"labels", "annotations"} {
+		for key := range mapAt(applied, "metadata", name) {
+			if isControllers(key) {
+				delete(mapAt(applied, "metadata", name), key)
+			}
+		}
+	}
+	applied = merge(sendable(applied, ref), ref.Object().Object).(map[string]any)
+
+	state := State{Ref: ref, UID: live.GetUID(), Owner: run.NewOwnerID(), FormerOwner: OwnerOf(live), Applied: applied, Inherited: true}
+	state.Baseline = state.baseline(own)
+	return Observation{State: state, Live: live, Current: applied, View: view}, nil
+}
+
+func authored(visible map[string]any, live *unstructured.Unstructured) map[string]any {
+	delete(visible, "status")
+	entries := live.GetManagedFields()
+	if len(entries) == 0 {
+		return visible
+	}
+	fields := fieldpath.NewSet()
+	for _, entry := range entries {
+		if entry.Subresource == "" && !isController(entry, entries) || entry.Subresource == "scale" && strings.HasPrefix(entry.Manager, "kubectl") {
+			fields = fields.Union(fieldsOf(entry))
+		}
+	}
+	// What only a controller wrote is still worth more than an empty manifest.
+	if fields.Empty() {
+		fields = layoutOf(live).parts
+	}
+	return extract(visible, layout{parts: fields}).(map[string]any)
+}
+
+// isController takes whoever reports an object's status for its controller, unless they also applied it.
+func isController(entry metav1.ManagedFieldsEntry, all []metav1.ManagedFieldsEntry) bool {
+	if entry.Operation == metav1.ManagedFieldsOperationApply || strings.HasPrefix(entry.Manager, "kubectl") {
+		return false
+	}
+	return entry.Manager == "kube-controller-manager" || slices.ContainsFunc(all, func(other metav1.ManagedFieldsEntry) bool {
+		return other.Manager == entry.Manager && other.Subresource == "status"
+	})
+}
+
+// isControllers reports whether a label or annotation comes from Kubernetes, kubectl or Rancher, beyond those
+// that are never sent.
+func isControllers(key string) bool {
+	domain, _, _ := strings.Cut(key, "/")
+	return key == redact.LastApplied || key == "kubernetes.io/metadata.name" ||
+		slices.Contains([]string{"lifecycle.cattle.io", "deployment.kubernetes.io", "pv.kubernetes.io"}, domain)
+}
+
+// extract gives the parts of value that are owned.
+func extract(value any, owned layout) any {
+	switch value := value.(type) {
+	case map[string]any:
+		if owned.parts == nil {
+			return value
+		}
+		kept := map[string]any{}
+		for key, child := range value {
+			if at := owned.field(key); at.whole || at.parts != nil {
+				kept[key] = extract(child, at)
+			}
+		}
+		return kept
+	case []any:
+		keys, merged := owned.keys()
+		if !merged {
+			return value
+		}
+		kept := []any{}
+		for _, item := range value {
+			if element := elementOf(keys, item); owned.parts.Members.Has(element) || owned.at(element).parts != nil {
+				kept = append(kept, withKeys(extract(item, owned.at(element)), item, keys))
+			}
+		}
+		return kept
+	}
+	return value
+}
+
+func withKeys(extracted, item any, keys []string) any {
+	if entry, ok := extracted.(map[string]any); ok {
+		for _, key := range keys {
+			entry[key] = item.(map[string]any)[key]
+		}
+	}
+	return extracted
+}

@@ -1,0 +1,192 @@
+package apply_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/internal/engine/apply"
+)
+
+func TestOnlyAValidImmutableChangeReplaces(t *testing.T) {
+	const (
+		binding = `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: a, namespace: NS},
+			roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: %s}}`
+		selecting = `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a, namespace: NS}, spec: {selector: {matchLabels: {%s}},
+			template: {metadata: {labels: {a: a, b: b}}, spec: {containers: [{name: a, image: a}]}}}}`
+		job     = `{apiVersion: batch/v1, kind: Job, metadata: {name: a, namespace: NS}, spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: %s}]}}}}`
+		class   = `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: NS}, provisioner: %s}`
+		service = `{apiVersion: v1, kind: Service, metadata: {name: a, namespace: NS}, spec: {ports: [{port: 80}], %s}}`
+		volume  = `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a, namespace: NS}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: %s}}}}`
+	)
+	for name, test := range map[string]struct{ manifest, before, after, refusal string }{
+		"a role reference":    {binding, "a", "b", ""},
+		"a selector":          {selecting, "a: a", "b: b", ""},
+		"a Job's image":       {job, "a", "b", ""},
+		"a provisioner":       {class, "a", "b", ""},
+		"a headless Service":  {service, "", "clusterIP: None", ""},
+		"an immutable Secret": {secret, "immutable: true, stringData: {a: a}", "immutable: true, stringData: {a: b}", ""},
+		"a selector's typo":   {selecting, "a: a", "a: typo", "does not match"},
+		"a misspelt field":    {service, "", "clusterIp: None", "spec.clusterIp"},
+		"a mistyped field":    {configMap, "a: a", "a: 1", "data.a"},
+		"a smaller claim":     {volume, "2Gi", "1Gi", "-replace"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newResource(t)
+			r.apply(r.spec(test.manifest, test.before))
+			verdict, err := r.plan(r.spec(test.manifest, test.after))
+			if r.expect("whether it replaces", verdict.Replace, test.refusal == ""); test.refusal == "" {
+				r.must(err)
+			} else {
+				r.expectError(err, test.refusal)
+			}
+		})
+	}
+}
+
+func TestAClashWithSomeoneElsesFieldDoesNotReplace(t *testing.T) {
+	r := newResource(t)
+	r.apply(r.spec(deployment, "", ""))
+	r.edit(`spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 1}}}]}}}`)
+	verdict, err := r.plan(r.spec(deployment, "", "resources: {requests: {cpu: 2}}"))
+	r.expectError(err, "cpu limit", "fields that others have set")
+	r.expect("whether it replaces", verdict.Replace, false)
+}
+
+func TestADefaultThatIsNowForbiddenGivesWay(t *testing.T) {
+	for _, test := range []struct{ kind, field, strategy string }{{"Deployment", "strategy", "Recreate"}, {"StatefulSet", "updateStrategy", "OnDelete"}} {
+		t.Run(test.kind, func(t *testing.T) {
+			r, workload := newResource(t), strings.Replace(deployment, "Deployment", test.kind, 1)
+			uid := r.apply(r.spec(workload, "", "")).State.UID
+			changed := r.spec(workload, fmt.Sprintf("%s: {type: %s},", test.field, test.strategy), "")
+			r.expectPlan(changed, update)
+			r.expect("the uid", r.apply(changed).State.UID, uid)
+			r.expectLive("spec."+test.field, map[string]any{"type": test.strategy})
+		})
+	}
+}
+
+func TestANewNameReplacesAndANewVersionDoesNot(t *testing.T) {
+	const scaler = `{apiVersion: autoscaling/%s, kind: HorizontalPodAutoscaler, metadata: {name: %s, namespace: NS},
+		spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}}}`
+	r := newResource(t)
+	uid := r.apply(r.spec(scaler, "v1", "a")).State.UID
+	r.expectPlan(r.spec(scaler, "v2", "a"), update)
+	r.expect("the uid", r.apply(r.spec(scaler, "v2", "a")).State.UID, uid)
+
+	r.expectPlan(r.spec(scaler, "v2", "b"), apply.Verdict{Update: true, Replace: true})
+}
+
+func TestAPlanFailsOnlyForWhatApplyWouldSurelyMeet(t *testing.T) {
+	r := newResource(t)
+	r.expectPlan(r.spec(`{apiVersion: later.example.com/v1, kind: Later, metadata: {name: a}}`), update)
+	r.expectPlan(r.spec(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: NS-later}}`), update)
+	partial := r.spec(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: a, namespace: NS}, spec: {replicas: 1}}`)
+	partial.Partial = true
+	r.expectPlan(partial, update)
+
+	partial.Object["spek"] = "x"
+	_, err := r.plan(partial)
+	r.expectError(err, "spek")
+	_, err = r.plan(r.spec(`{apiVersion: v1, kind: Configmap, metadata: {name: a}}`))
+	r.expectError(err, "Configmap", "spelling")
+
+	reader := cluster.User(t, sandbox.Rule{Namespace: r.ns, Resources: []string{"configmaps"}, Verbs: []string{"get"}})
+	r.config = cluster.ConfigFor(reader.Token)
+	r.expectPlan(r.spec(configMap, "a: a"), update)
+}
+
+func TestManyLikeObjectsCostOneRequestEachToCreateAndTwoToDelete(t *testing.T) {
+	const count = 40
+	r := newResource(t)
+	ctx, client := r.run()
+	mark, engine := cluster.Mark(t), new(apply.Engine)
+	for i := range count {
+		spec := r.spec(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c%d, namespace: NS}, data: {key%[1]d: a}}`, i)
+		_, err := engine.Plan(ctx, client, nil, spec)
+		r.must(err)
+		result, err := engine.Create(ctx, client, spec)
+		r.must(err)
+		r.must(engine.Delete(ctx, client, result.State))
+	}
+	verbs := map[string]int{}
+	for _, request := range cluster.Since(t, mark).By(sandbox.ProviderAgent).In(r.ns) {
+		verbs[fmt.Sprint(request.Verb, " ", strings.Contains(request.URI, "dryRun"))]++
+	}
+	r.expect("the requests, and whether they were dry-runs", verbs, map[string]int{"patch true": 12, "patch false": count, "get false": count, "delete false": count})
+
+	_, err := engine.Plan(ctx, client, nil, r.spec(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: NS}, dta: {key: a}}`))
+	r.expectError(err, "dta")
+}
+
+func TestAFieldThatItsCRDGainsInTheSameRunPlans(t *testing.T) {
+	const (
+		definition = `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.NS.example.com},
+			spec: {group: NS.example.com, scope: Namespaced, names: {kind: Thing, plural: things}, versions: [{name: v1, served: true,
+			storage: true, schema: {openAPIV3Schema: {type: object, properties: {%s: {type: integer}}}}}]}}`
+		thing = `{apiVersion: NS.example.com/v1, kind: Thing, metadata: {name: a, namespace: NS}, %s: 9007199254740993}`
+	)
+	crd := newResource(t)
+	r := crd.other()
+	crd.apply(r.spec(definition, "old"))
+	r.apply(r.spec(thing, "old"))
+	r.expectLive("old", int64(9007199254740993))
+	_, err := r.plan(r.spec(thing, "new"))
+	r.expectError(err, "new")
+
+	ctx, client := r.run()
+	engine := new(apply.Engine)
+	_, err = engine.Plan(ctx, client, crd.state(), r.spec(definition, "new"))
+	r.must(err)
+	_, err = engine.Plan(ctx, client, r.state(), r.spec(thing, "new"))
+	r.must(err)
+}
+
+func TestABadSpecNamesItsCause(t *testing.T) {
+	r := &resource{T: t}
+	for manifest, want := range map[string]string{
+		`{kind: A, metadata: {name: a}}`:                            "apiVersion is missing",
+		`{apiVersion: v1, kind: A}`:                                 "metadata.name is missing",
+		`{apiVersion: v1, kind: A, metadata: {name: 12}}`:           "metadata.name must be a string",
+		`{apiVersion: v1, kind: A, metadata: {annotations: [a]}}`:   "metadata.annotations must be a map",
+		`{apiVersion: v1, kind: List, items: []}`:                   "manifest_decode_multi",
+		fmt.Sprintf(secret, "data: {key: not base64}"):              "data.key is not base64",
+		fmt.Sprintf(secret, "stringData: {port: 5432, none: null}"): "stringData.port must be a string",
+	} {
+		r.expectError(r.spec("%s", manifest).Validate(), want)
+	}
+	_, err := apply.DecodeState([]byte(`{"version": 4, "ref": 1}`))
+	r.expectError(err, "upgrade the provider")
+}
+
+func TestTheNewHalfOfAReplacementIsValidatedHoweverManyAreLikeIt(t *testing.T) {
+	const named = `{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, namespace: NS, labels: {a: %s}}}`
+	r := newResource(t)
+	r.apply(r.spec(named, "taken", "fine"))
+	ctx, client := r.run()
+	engine := new(apply.Engine)
+	_, err := engine.Read(ctx, client, *r.state())
+	r.must(err)
+	for range 20 {
+		_, err = engine.Plan(ctx, client, nil, r.spec(named, "taken", "fine"))
+		r.must(err)
+	}
+	for _, name := range []string{"taken", "free"} {
+		_, err = engine.Plan(ctx, client, nil, r.spec(named, name, "not fine"))
+		r.expectError(err, "metadata.labels")
+	}
+}
+
+func TestWhatNoWaitWouldCureFailsAtOnce(t *testing.T) {
+	r := newResource(t)
+	retired := r.spec(`{apiVersion: rbac.authorization.k8s.io/v1beta1, kind: Role, metadata: {name: a, namespace: NS}}`)
+	_, err := r.plan(retired)
+	r.expectError(err, "use rbac.authorization.k8s.io/v1")
+	_, err = r.try(retired)
+	r.expectError(err, "use rbac.authorization.k8s.io/v1")
+	r.expect("whether it waited", strings.Contains(err.Error(), "gave up"), false)
+
+	_, err = r.plan(r.spec(configMap, "a: "+strings.Repeat("a", 3<<20+1)))
+	r.expectError(err, "too large")
+}

@@ -1,0 +1,138 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/record"
+)
+
+// Observation is how an object compares with what was applied.
+type Observation struct {
+	State State
+	// Live is shared with other readers, and must not be changed.
+	Live *unstructured.Unstructured
+	// Current is State.Applied with each drifted plain field replaced by its live value.
+	Current map[string]any
+	// Drift lists all drifted paths, also those of a Secret's keys and of write-only values.
+	Drift []string
+	View  View
+}
+
+// Read compares an object with its state, for refresh and plan. The failure is Gone if the object is, or if someone
+// else's has taken its name.
+func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Observation, error) {
+	e.established.Store(true)
+	live, err := state.find(ctx, client, client.Observe)
+	if err != nil {
+		return Observation{}, err
+	}
+	scope := record.AnnotationOnly
+	if state.WriteOnly != nil {
+		scope = record.WithCompanion
+	}
+	ledger, err := state.store(client).Observe(ctx, live, scope)
+	if err != nil {
+		return Observation{}, err
+	}
+	seen := Observation{State: state.verified(live), Live: live, Current: state.Applied}
+	seen.View = View{ledger: ledger, adopted: seen.State.Adopted}
+	if state.Unverified {
+		seen.State.Baseline = seen.State.firstBaseline(seen.View.own(live))
+	}
+	if live.GetAPIVersion() == state.Ref.APIVersion {
+		if err := seen.compare(ctx); err != nil {
+			return Observation{}, err
+		}
+	}
+	if state.WriteOnly != nil {
+		drift := secretDrift(ledger, seen.State)
+		// A run may have died between writing the values and saving its state.
+		if holding := ledger.Holding(state.claimant()); holding != nil && holding.Revision != "" && len(drift) == 0 {
+			seen.State.Revision = holding.Revision
+		}
+		seen.Drift = append(seen.Drift, drift...)
+	}
+	slices.Sort(seen.Drift)
+	seen.Drift = slices.Compact(seen.Drift)
+	return seen, nil
+}
+
+// compare finds the drift of plain fields.
+func (o *Observation) compare(ctx context.Context) error {
+	o.Current, o.Drift = o.State.compare(o.View.own(o.Live))
+	if len(o.Drift) > 0 {
+		// It may be a patch's work, or a secret.
+		if err := o.View.Widen(ctx); err != nil {
+			return err
+		}
+		o.Current, o.Drift = o.State.compare(o.View.own(o.Live))
+	}
+	o.Drift = append(o.Drift, o.keptSecretDrift()...)
+	return nil
+}
+
+// keptSecretDrift names the applied fields in which a destroyed patch has left a write-only value. The comparison does
+// not look at those.
+func (o *Observation) keptSecretDrift() (drift []string) {
+	if o.State.Ref.IsSecret() {
+		return nil // Its keys are compared without being shown anyway.
+	}
+	for _, path := range o.View.ledger.KeptPaths() {
+		applied, isSet := path.Get(o.State.Applied)
+		live, _ := path.Get(o.View.own(o.Live).Object)
+		if isSet && !objectpath.HasMaps(applied) && !equal(applied, live) {
+			drift = append(drift, path.String())
+		}
+	}
+	return drift
+}
+
+type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
+
+// find fetches the state's object, at another version of its kind if the cluster no longer serves the state's.
+func (s State) find(ctx context.Context, client *kube.Client, get getter) (*unstructured.Unstructured, error) {
+	ref := s.Ref
+	if ref.Name == "" && s.Unverified {
+		get = s.search(client)
+	}
+	live, err := get(ctx, ref)
+	if missing, ok := errors.AsType[*kube.NotServedError](err); ok && missing.ServedAs != "" {
+		ref.APIVersion = missing.ServedAs
+		live, err = get(ctx, ref)
+	}
+	if err == nil {
+		err = checkMark(client, live)
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case s.manages(live):
+		return live, nil
+	case s.UID == live.GetUID():
+		return nil, &failure.Error{Kind: failure.Gone, Err: &DisownedError{Cluster: client.Name(), Ref: ref}}
+	}
+	return nil, failure.New(failure.Gone, "cluster %q: %s was deleted, and another object has its name", client.Name(), ref)
+}
+
+// search finds an object whose generated name was lost with the private state.
+func (s State) search(client *kube.Client) getter {
+	return func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
+		all, err := client.List(ctx, kube.Query{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, "default")})
+		if err != nil {
+			return nil, err
+		}
+		if at := slices.IndexFunc(all, s.manages); at >= 0 {
+			return all[at], nil
+		}
+		return nil, failure.New(failure.Gone, "cluster %q: no %s is this resource's", client.Name(), ref)
+	}
+}

@@ -1,0 +1,67 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// says looks at the server's words, which is all that tells some refusals apart: they share a code and have no reason.
+func says(err error, phrases ...string) bool {
+	refusal, ok := errors.AsType[*kube.StatusError](err)
+	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(refusal.Error(), phrase) })
+}
+
+func isMisspelt(err error) bool { return says(err, "field not declared in schema", "unknown field") }
+
+func isTaken(err error) bool { return says(err, "already allocated") }
+
+// isFinal reports whether a dry-run's refusal will still stand at apply. A missing right, a policy, a webhook or a
+// port that is in use may be put right by another resource of the same run.
+func isFinal(err error) bool {
+	if says(err, "admission webhook", "ValidatingAdmissionPolicy") || isTaken(err) {
+		return false
+	}
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) ||
+		isMisspelt(err) || says(err, "failed to create typed patch object")
+}
+
+func conflicts(err error) []metav1.StatusCause {
+	return slices.DeleteFunc(slices.Clone(kube.Causes(err)), func(cause metav1.StatusCause) bool {
+		return cause.Type != metav1.CauseTypeFieldManagerConflict
+	})
+}
+
+// isStale reports whether a write lost a race, and should be built again from a fresh read.
+func isStale(err error) bool { return apierrors.IsConflict(err) && len(conflicts(err)) == 0 }
+
+// newConflicts gives an error for the conflicts on fields that this state has not written before. The others are
+// drift: whoever edited a field of ours took it, and repairing it takes it back.
+func (s State) newConflicts(client *kube.Client, refusal error, live *unstructured.Unstructured) error {
+	applied, ours := sendable(s.Applied, s.Ref), map[string]bool{".metadata.annotations." + OwnerAnnotation: true}
+	layoutOf(live).parts.Iterate(func(path fieldpath.Path) {
+		// An import leaves a Secret's data out of the state, but does make it ours.
+		if covers(applied, path) || s.WriteOnly.covers(path) || s.Inherited && s.Ref.IsSecret() && path[0].String() == ".data" {
+			ours[path.String()] = true
+		}
+	})
+	var theirs []string
+	for _, cause := range conflicts(refusal) {
+		if !ours[cause.Field] {
+			theirs = append(theirs, fmt.Sprintf("%s (%s)", strings.TrimPrefix(cause.Field, "."), cause.Message))
+		}
+	}
+	if len(theirs) == 0 {
+		return nil
+	}
+	return fmt.Errorf("cluster %q: other managers have set fields of %s to other values: %s; take them out of the configuration, "+
+		"or take them over with field_manager { force_conflicts = true }", client.Name(), s.Ref, strings.Join(theirs, ", "))
+}

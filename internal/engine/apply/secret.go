@@ -1,0 +1,77 @@
+package apply
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+
+	"terraform-provider-farrier/internal/base/field"
+)
+
+var contentFields = []string{"data", "stringData"}
+
+func validateContent(secret map[string]any) error {
+	for _, name := range contentFields {
+		entries, ok := secret[name].(map[string]any)
+		if !ok && secret[name] != nil {
+			return fmt.Errorf("%s must be a map of strings", name)
+		}
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			text, ok := entries[key].(string)
+			if !ok && entries[key] != nil {
+				return fmt.Errorf("%s must be a string; put it in quotes", field.Path{name, key})
+			}
+			if _, err := base64.StdEncoding.DecodeString(text); err != nil && name == "data" {
+				return fmt.Errorf("%s is not base64; put plain text in stringData", field.Path{name, key})
+			}
+		}
+	}
+	return nil
+}
+
+// encodeContent moves stringData into data. Server-side apply does not track what stringData sets, so a key that was
+// sent in it would outlive its removal from the manifest.
+func encodeContent(secret map[string]any) {
+	data := map[string]any{}
+	for key, value := range mapAt(secret, "data") {
+		data[key] = base64.StdEncoding.EncodeToString(decoded(value))
+	}
+	for key, value := range mapAt(secret, "stringData") {
+		text, _ := value.(string)
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	delete(secret, "stringData")
+	if delete(secret, "data"); len(data) > 0 {
+		secret["data"] = data
+	}
+}
+
+func decoded(value any) []byte {
+	text, _ := value.(string)
+	content, _ := base64.StdEncoding.DecodeString(text)
+	return content
+}
+
+// contentDrift names the keys of a Secret that are not as they were applied. It compares with the manifest and not
+// with a baseline, because nothing that is read from a Secret may be stored.
+func contentDrift(applied, live map[string]any, mask Mask, ignored []field.Path) []string {
+	sent := map[string]any{"data": applied["data"], "stringData": applied["stringData"]}
+	encodeContent(sent)
+
+	var drift []string
+	for key, want := range mapAt(sent, "data") {
+		if mask["data"][key] != nil || slices.ContainsFunc(ignored, func(path field.Path) bool {
+			return isContent(path) && (len(path) == 1 || path[1] == key)
+		}) {
+			continue
+		}
+		if got, found := mapAt(live, "data")[key]; !found || !bytes.Equal(decoded(want), decoded(got)) {
+			drift = append(drift, "data."+key)
+		}
+	}
+	return drift
+}
+
+func isContent(path field.Path) bool { return path[0] == "data" || path[0] == "stringData" }

@@ -1,0 +1,166 @@
+package apply
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-farrier/internal/base/field"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/engine/redact"
+)
+
+// Spec is what a resource wants an object to be.
+type Spec struct {
+	// Object is the manifest, with a name or a generateName. Nulls in it mean "not set".
+	Object map[string]any
+	// WriteOnly is merged over Object, lists of named entries by name, and is stored nowhere.
+	WriteOnly map[string]any
+	// WriteOnlyVersion, if set, makes a new version, and not a new value, the reason to write WriteOnly.
+	WriteOnlyVersion string
+
+	// Owner is the id that marks a new object. Create draws one if it is empty.
+	Owner string
+	// Manager is the field manager, or empty for the default.
+	Manager string
+	// Force takes over fields that another manager owns. Repairing drift does so without it.
+	Force bool
+	// ForceClaims lets an adoption take over fields that another Farrier resource has set to something else.
+	ForceClaims bool
+	// Adopt takes over an object that is there already, instead of refusing it.
+	Adopt bool
+	// Computed names the fields that others may change once they are written.
+	Computed []field.Path
+	// CompanionNamespace holds the companion Secret of a cluster-scoped object.
+	CompanionNamespace string
+
+	// Moved says that the state is another provider's, which a moved block has brought.
+	Moved bool
+	// Partial says, at plan, that some values are unknown and were left out.
+	Partial bool
+	// NoBaseline is for a caller that finds the drift of plain fields itself.
+	NoBaseline bool
+}
+
+// Ref names the object as the manifest does.
+func (s Spec) Ref() kube.Ref { return kube.RefOf(&unstructured.Unstructured{Object: s.Object}) }
+
+func (s Spec) generateName() string {
+	prefix, _ := mapAt(s.Object, "metadata")["generateName"].(string)
+	return prefix
+}
+
+var identity = []field.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "generateName"}, {"metadata", "namespace"}}
+
+// Validate finds what is wrong without asking a cluster.
+func (s Spec) Validate() error {
+	for _, path := range identity {
+		value := path.Get(s.Object)
+		if _, ok := value.(string); !ok && value != nil {
+			return fmt.Errorf("%s must be a string; put it in quotes", path)
+		}
+		if over := path.Get(s.WriteOnly); over != nil && !equal(over, value) && !s.Partial {
+			return fmt.Errorf("%s cannot be write-only, because it names the object; set it in the manifest", path)
+		}
+	}
+	for _, document := range []map[string]any{s.Object, s.WriteOnly} {
+		// The server would say so, but the owner's mark takes their place on the way there.
+		annotations := mapAt(document, "metadata")["annotations"]
+		if _, ok := annotations.(map[string]any); !ok && !slices.ContainsFunc([]any{nil, "", []any{}}, func(none any) bool { return equal(annotations, none) }) {
+			return errors.New("metadata.annotations must be a map of strings")
+		}
+	}
+	ref := s.Ref()
+	if isList(s.Object) {
+		return errors.New("this is a list of objects; split it with manifest_decode_multi and use for_each")
+	}
+	switch {
+	case s.Partial:
+	case ref.APIVersion == "":
+		return errors.New("apiVersion is missing")
+	case ref.Kind == "":
+		return errors.New("kind is missing")
+	case ref.Name == "" && s.generateName() == "":
+		return errors.New("metadata.name is missing")
+	}
+	if ref.IsSecret() {
+		return errors.Join(validateContent(s.Object), validateContent(s.WriteOnly))
+	}
+	return nil
+}
+
+// serverFields are in a manifest only because it was exported from a cluster.
+var serverFields = []string{
+	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink", "managedFields",
+}
+
+// keptUp are the annotations that Farrier or a controller rewrites as it goes. An exported manifest has them too, and
+// to insist on its values would be a fight without end.
+var keptUp = []string{
+	OwnerAnnotation, record.Annotation,
+	"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation", "cattle.io/status", "field.cattle.io/publicEndpoints",
+}
+
+// sendable copies a document without what must not be sent.
+func sendable(document map[string]any, ref kube.Ref) map[string]any {
+	document = pruned(document)
+	metadata := mapAt(document, "metadata")
+	for _, name := range serverFields {
+		delete(metadata, name)
+	}
+	for _, key := range keptUp {
+		delete(mapAt(metadata, "annotations"), key)
+	}
+	for _, name := range []string{"labels", "annotations"} {
+		if entries := mapAt(metadata, name); entries != nil && len(entries) == 0 {
+			delete(metadata, name)
+		}
+	}
+	// Vendors' bundles give aggregated roles an empty list of rules, which a controller then fills.
+	if rules, _ := document["rules"].([]any); len(rules) == 0 && ref.Kind == "ClusterRole" && document["aggregationRule"] != nil {
+		delete(document, "rules")
+	}
+	if ref.IsSecret() {
+		encodeContent(document)
+	}
+	return document
+}
+
+// secrets gives the write-only values as they are sent, or nil if there are none.
+func (s Spec) secrets() map[string]any {
+	document := sendable(s.WriteOnly, s.Ref())
+	for _, path := range identity {
+		parent, _ := path[:len(path)-1].Get(document).(map[string]any)
+		delete(parent, path[len(path)-1].(string))
+	}
+	maps.DeleteFunc(document, func(_ string, value any) bool { return maskOf(value) == nil })
+	if len(document) == 0 {
+		return nil
+	}
+	return document
+}
+
+// digest tells equal configurations, which proves nothing of who owns an object. It ends up on the object, so it must
+// not depend on a Secret's values. The states of 0.2.0 imply it as their owner id, so it must not change either.
+func (s Spec) digest() string {
+	document := sendable(s.Object, s.Ref())
+	if s.Ref().IsSecret() {
+		document["data"] = slices.Sorted(maps.Keys(mapAt(document, "data")))
+		delete(mapAt(document, "metadata", "annotations"), redact.LastApplied)
+	}
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode([]any{document, s.Adopt, s.Manager}) // Plain values always encode.
+	return hex.EncodeToString(hash.Sum(nil)[:10])
+}
+
+func groupKind(ref kube.Ref) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
+}

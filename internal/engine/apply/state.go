@@ -1,0 +1,157 @@
+package apply
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/base/field"
+	"terraform-provider-farrier/internal/base/versioned"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
+)
+
+// Formats 2 and 3 leave out what is Evident. In format 3 that includes an owner id that no configuration implies.
+const stateVersion = 3
+
+// State is what a resource remembers of its object between runs. It holds no write-only value, and nothing that was
+// read from a Secret's content.
+type State struct {
+	Ref kube.Ref  `json:"ref,omitzero"`
+	UID types.UID `json:"uid,omitempty"`
+	// Owner is the id in the owner annotation, or that of an adoption's claims.
+	Owner string `json:"holder,omitempty"`
+	// FormerOwner is the id that an import or a move found. It stays until the first write, and a rollback of a
+	// Deployment brings it back.
+	FormerOwner string `json:"formerOwner,omitempty"`
+	Manager     string `json:"manager,omitempty"`
+	Adopted     bool   `json:"adopted,omitempty"`
+
+	// Applied is the manifest as it was last written, and Baseline the server's spelling of it, unless that is the same.
+	Applied    map[string]any `json:"applied,omitempty"`
+	Baseline   map[string]any `json:"baseline,omitzero"`
+	NoBaseline bool           `json:"noBaseline,omitempty"`
+	Computed   []string       `json:"computed,omitempty"`
+
+	// WriteOnly outlines the write-only values, and Revision changes with each write of them.
+	WriteOnly          Mask   `json:"writeOnly,omitempty"`
+	Revision           string `json:"revision,omitempty"`
+	CompanionNamespace string `json:"companionNamespace,omitempty"`
+
+	// Recorded says that the cluster has a record of what an adoption displaced.
+	Recorded bool `json:"recorded,omitempty"`
+
+	// Inherited says that the applied fields still belong to whoever managed the object before an import or a move.
+	// The next write takes them over, along with all that Predecessors own.
+	Inherited    bool     `json:"inherited,omitempty"`
+	Predecessors []string `json:"predecessors,omitempty"`
+	// Restored says that the object has come back from a backup since the last write, so that whoever restored it may
+	// own the applied fields.
+	Restored bool `json:"restored,omitempty"`
+	// Unverified says that Baseline and Adopted are guesses, to be settled by a look at the object.
+	Unverified bool `json:"unverified,omitempty"`
+
+	// Unready says that the wait after the last write failed, so the next plan must not be empty.
+	Unready bool `json:"unready,omitempty"`
+
+	// Propagation is what deleting the object does to its dependents. The default is Background.
+	Propagation metav1.DeletionPropagation `json:"-"`
+}
+
+type storedState struct {
+	Version int `json:"version"`
+	State
+}
+
+// Encode gives the state as JSON, with a format version.
+func (s State) Encode() []byte {
+	encoded, _ := json.Marshal(storedState{stateVersion, s}) // Plain values always encode.
+	return encoded
+}
+
+// DecodeState reads what Encode gave.
+func DecodeState(encoded []byte) (State, error) {
+	var stored storedState
+	err := versioned.DecodePrivate(encoded, &stored, &stored.Version, stateVersion)
+	return stored.State, err
+}
+
+// Recover rebuilds the state that Terraform withholds from the delete of a tainted resource. The spec has the
+// owner id, unless 0.2.0 stored it.
+func Recover(spec Spec, uid types.UID) State {
+	return State{
+		Ref: spec.Ref(), UID: uid, Owner: cmp.Or(spec.Owner, spec.digest()), Adopted: spec.Adopt, Applied: pruned(spec.Object),
+		NoBaseline: spec.NoBaseline, CompanionNamespace: spec.CompanionNamespace, Unverified: true,
+	}
+}
+
+// Inherit gives the state of an object that another provider applied under the given field managers. The uid may be
+// empty. It needs no cluster.
+func Inherit(applied map[string]any, uid types.UID, managers ...string) State {
+	return State{
+		Ref: Spec{Object: applied}.Ref(), UID: uid, Owner: run.NewOwnerID(), Applied: pruned(applied),
+		Inherited: true, Predecessors: managers, Unverified: true,
+	}
+}
+
+// Names reports whether spec is about this state's object, at whatever version of its kind.
+func (s State) Names(spec Spec) bool {
+	ref := spec.Ref()
+	if groupKind(ref) != groupKind(s.Ref) {
+		return false
+	}
+	// Only a state that has been compared with its object knows that an empty namespace means cluster-scoped.
+	scoped := s.Ref.Namespace != "" || s.Unverified
+	if scoped && cmp.Or(ref.Namespace, metav1.NamespaceDefault) != cmp.Or(s.Ref.Namespace, metav1.NamespaceDefault) {
+		return false
+	}
+	if ref.Name == "" {
+		return len(s.Ref.Name) == len(namePrefix(spec))+suffixLength && strings.HasPrefix(s.Ref.Name, namePrefix(spec))
+	}
+	return ref.Name == s.Ref.Name
+}
+
+// verified settles what a recovered or inherited state could only guess.
+func (s State) verified(live *unstructured.Unstructured) State {
+	s.Restored = s.Restored || !s.Adopted && s.UID != "" && s.UID != live.GetUID()
+	s.Ref.Namespace, s.Ref.Name, s.UID = live.GetNamespace(), live.GetName(), live.GetUID()
+	if s.Owner == "" {
+		// 0.2.0 gave an import none. The id must be in the state before it is on the object.
+		s.Owner, s.FormerOwner = run.NewOwnerID(), OwnerOf(live)
+	}
+	if s.Unverified {
+		s.Adopted = s.Adopted && !s.marks(live)
+		if s.Adopted {
+			s.Manager = cmp.Or(record.ManagerOf(live, s.Owner), s.Manager)
+		}
+		if s.Inherited {
+			s.FormerOwner = OwnerOf(live)
+		}
+		s.Baseline, s.Unverified = nil, false
+	}
+	return s
+}
+
+// WithDrawnOwner replaces an owner id from 0.2.0, which every state with the same configuration has too. The object
+// gets the new one with the next write.
+func (s State) WithDrawnOwner(live *unstructured.Unstructured) State {
+	if !s.Adopted && !run.IsDrawn(s.Owner) {
+		s.Owner, s.FormerOwner = run.NewOwnerID(), cmp.Or(OwnerOf(live), s.Owner)
+	}
+	return s
+}
+
+func (s State) computed() []field.Path {
+	var paths []field.Path
+	for _, text := range s.Computed {
+		if path, err := field.ParsePattern(text); err == nil {
+			paths = append(paths, path.Expand(s.Applied)...)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,130 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/redact"
+)
+
+// Server-side apply removes a field that is left out only if nobody else owns it. So before Farrier writes an object
+// that it did not write last, it moves the fields that it has inherited to its own manager.
+
+// inherits picks the fields of an entry of managedFields that belong to this state.
+func (s State) inherits(manager string, live *unstructured.Unstructured) func(metav1.ManagedFieldsEntry, fieldpath.Path) bool {
+	applied, restorers := sendable(s.Applied, s.Ref), s.restorers(live)
+	return func(entry metav1.ManagedFieldsEntry, path fieldpath.Path) bool {
+		switch {
+		case entry.Subresource != "":
+			return false
+		case entry.Manager == interimManager:
+			return !s.Adopted
+		case s.Manager != "" && s.Manager != manager && entry.Manager == s.Manager:
+			return entry.Operation == metav1.ManagedFieldsOperationApply
+		case slices.Contains(restorers, entry.Manager):
+			return covers(applied, path) || s.WriteOnly.covers(path) || path.Equals(markPath)
+		case !s.Inherited:
+			return false
+		case covers(applied, path), s.WriteOnly.covers(path):
+			return true
+		}
+		// A predecessor also owns the defaults that the server filled in for it. Its labels and data that are not in
+		// the manifest are another matter: other resources of that provider write them under the same name.
+		top, last := path[0].String(), path[len(path)-1].String()
+		return slices.Contains(s.Predecessors, entry.Manager) &&
+			(last == "."+redact.LastApplied || !slices.Contains([]string{".metadata", ".data", ".binaryData", ".status"}, top))
+	}
+}
+
+var markPath = fieldpath.MakePathOrDie("metadata", "annotations", OwnerAnnotation)
+
+// restorers gives the managers that have written the object from a backup, and with it the mark.
+func (s State) restorers(live *unstructured.Unstructured) (managers []string) {
+	for _, entry := range live.GetManagedFields() {
+		if s.Restored && fieldsOf(entry).Has(markPath) {
+			managers = append(managers, entry.Manager)
+		}
+	}
+	return managers
+}
+
+// inheritedKeys gives the keys of an inherited Secret. Nobody owns those that were applied as stringData.
+func (s State) inheritedKeys() *fieldpath.Set {
+	keys := fieldpath.NewSet()
+	if s.Inherited && s.Ref.IsSecret() {
+		for key := range mapAt(sendable(s.Applied, s.Ref), "data") {
+			keys.Insert(fieldpath.MakePathOrDie("data", key))
+		}
+		for key := range s.WriteOnly["data"] {
+			keys.Insert(fieldpath.MakePathOrDie("data", key))
+		}
+	}
+	return keys
+}
+
+// beforeImport is the manager of what Farrier had written to an object, and its import left out.
+const beforeImport = "farrier-before-import"
+
+// unseen picks those of our manager's fields that no plan has shown, such as the data of a Secret that Farrier made
+// and that was imported after its state was lost. While they are ours, leaving them out would delete them.
+func (w *write) unseen(fields *fieldpath.Set) *fieldpath.Set {
+	unseen := fieldpath.NewSet()
+	if w.prior.Inherited && len(w.prior.Predecessors) == 0 {
+		applied, next := sendable(w.prior.Applied, w.prior.Ref), w.withSecrets(w.body()).Object
+		fields.Iterate(func(path fieldpath.Path) {
+			if !covers(applied, path) && !covers(next, path) {
+				unseen.Insert(path.Copy())
+			}
+		})
+	}
+	return unseen
+}
+
+// takeOver makes the write's manager the only owner of the fields that take picks, and of extra.
+func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, take func(metav1.ManagedFieldsEntry, fieldpath.Path) bool, extra *fieldpath.Set) (*unstructured.Unstructured, error) {
+	ours := metav1.ManagedFieldsEntry{
+		Manager: w.state.Manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: live.GetAPIVersion(), FieldsType: "FieldsV1",
+	}
+	var entries []metav1.ManagedFieldsEntry
+	owned, moved := extra, !extra.Empty()
+	for _, entry := range live.GetManagedFields() {
+		fields := fieldsOf(entry)
+		if w.isApplier(entry) {
+			unseen := w.unseen(fields)
+			ours, owned = entry, owned.Union(fields.Difference(unseen))
+			if entry.Manager = beforeImport; !unseen.Empty() {
+				entries, moved = append(entries, withFields(entry, unseen)), true
+			}
+			continue
+		}
+		taken := fieldpath.NewSet()
+		fields.Iterate(func(path fieldpath.Path) {
+			if take(entry, path) {
+				taken.Insert(path.Copy())
+			}
+		})
+		owned, moved = owned.Union(taken), moved || !taken.Empty()
+		if left := fields.Difference(taken); !left.Empty() {
+			entries = append(entries, withFields(entry, left))
+		}
+	}
+	if !moved {
+		return live, nil
+	}
+
+	changed := live.DeepCopy()
+	changed.SetManagedFields(append(entries, withFields(ours, owned)))
+	return w.client.Change(ctx, kube.Change{From: live, To: changed.Object}, kube.WriteOptions{FieldManager: ours.Manager, Hide: w.hide})
+}
+
+func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.ManagedFieldsEntry {
+	encoded, _ := fields.ToJSON() // The set was decoded from JSON.
+	entry.FieldsV1 = &metav1.FieldsV1{}
+	entry.FieldsV1.SetRawBytes(encoded)
+	return entry
+}

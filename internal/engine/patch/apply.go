@@ -1,0 +1,165 @@
+package patch
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
+)
+
+// mostCopies bounds what a selector adds to the state.
+const mostCopies = 50
+
+// Result is the outcome of Apply. It is worth keeping even with an error: State names all that may have been patched.
+type Result struct {
+	State    State
+	Warnings []Warning
+}
+
+// Apply makes the patch true of every target, gives back what it no longer wants or selects, and then waits as the
+// spec says. state is zero for a new patch.
+func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
+	if err := spec.Validate(); err != nil {
+		return Result{State: state}, err
+	}
+	result, err := e.apply(ctx, client, state, spec)
+	if failure.Is(err, failure.Gone) {
+		// The target went between finding it and writing to it.
+		return e.apply(ctx, client, state, spec)
+	}
+	return result, err
+}
+
+func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
+	result := Result{State: state}
+	objects, stale, err := e.await(ctx, client, spec)
+	if err != nil {
+		return result, err
+	}
+	if result.Warnings, err = e.dismiss(ctx, client, state, spec, objects); err != nil {
+		return result, err
+	}
+	if len(objects) == 0 && spec.WhenMissing == "" {
+		result.Warnings = append(result.Warnings, Warning{"Nothing to patch",
+			fmt.Sprintf("Cluster %q has no %s. Objects that match later will show as drift.", client.Name(), spec.Target)})
+	}
+
+	next := &result.State
+	*next = State{ID: state.ID, Target: spec.Target, Members: map[string]string{}, Copies: map[string]string{}}
+	if next.ID == "" {
+		next.ID = run.NewOwnerID()
+	}
+	if spec.WriteOnly != nil {
+		next.Revision = state.Revision
+	}
+
+	var mu sync.Mutex
+	var patched []*unstructured.Unstructured
+	hide := spec.needsCompanion()
+	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
+		j := &job{engine: e, client: client, spec: spec, holder: spec.holder(next.ID)}
+		err := j.write(ctx, state, object, stale)
+		if failure.Is(err, failure.Gone) && (spec.Selector != "" || spec.WhenMissing == Skip) {
+			return nil
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		result.Warnings = append(result.Warnings, j.warnings...)
+		if err == nil {
+			patched = append(patched, j.ledger.Live())
+			hide = hide || j.ledger.HidesAny()
+			j.enrol(next)
+		} else if failure.IsInconclusive(ctx, err) || j.mayHold(state, object) {
+			uid := string(object.GetUID())
+			next.Members[memberName(object)], next.Copies[uid] = uid, state.Copies[uid]
+		}
+		return err
+	})
+	sortWarnings(result.Warnings)
+	if err != nil || spec.Wait.IsZero() {
+		return result, err
+	}
+	spec.Wait.Hide = hide
+	return result, each(patched, func(_ int, object *unstructured.Unstructured) error {
+		_, err := spec.Wait.Await(ctx, client, kube.RefOf(object), object)
+		return err
+	})
+}
+
+// enrol adds the job's object, which is patched now, to the state.
+func (j *job) enrol(state *State) {
+	live := j.ledger.Live()
+	state.Members[memberName(live)] = string(live.GetUID())
+	if !j.holder.KeepSecrets || j.spec.Selector == "" {
+		state.Revision = j.ledger.Holding(state.ID).Revision
+	}
+	if kept := j.ledger.Copy(state.ID); kept != "" && len(state.Copies) < mostCopies && !j.spec.ref().IsSecret() {
+		state.Copies[string(live.GetUID())] = kept
+	}
+}
+
+// mayHold reports whether an object that refused the job has something of ours from before, or from an earlier step.
+func (j *job) mayHold(state State, object *unstructured.Unstructured) bool {
+	return state.Members[memberName(object)] == string(object.GetUID()) || j.ledger != nil && j.ledger.Stored(j.holder.ID)
+}
+
+// await finds the targets, waiting for them as the spec says. If they are stale, they are only good for a write that
+// their resourceVersion guards.
+func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (objects []*unstructured.Unstructured, stale bool, err error) {
+	if previewed, _ := e.previewed.LoadAndDelete(objectKey{client, spec.ref()}); previewed != nil {
+		object, _ := previewed.(*unstructured.Unstructured)
+		return []*unstructured.Unstructured{object}, true, nil
+	}
+	objects, err = fresh(client).objects(ctx, spec.Target, State{})
+	if len(objects) > 0 || failure.Unless(err, failure.Gone) != nil && !kube.IsNotServed(err) {
+		return objects, false, err
+	}
+	if spec.WhenMissing == Skip && (err == nil || failure.Is(err, failure.Gone)) {
+		return nil, false, nil
+	}
+	if _, err := client.Resource(ctx, spec.APIVersion, spec.Kind); spec.misnamed(err) {
+		return nil, false, failure.New(failure.Refused, "%w", err)
+	}
+	if _, err := client.AwaitResource(ctx, spec.APIVersion, spec.Kind); err != nil {
+		return nil, false, err
+	}
+
+	if spec.Selector == "" {
+		var object *unstructured.Unstructured
+		object, err = client.Await(ctx, spec.ref(), func(object *unstructured.Unstructured) (bool, error) { return object != nil, nil })
+		objects = []*unstructured.Unstructured{object}
+	} else {
+		err = retry.Until(ctx, func() (bool, error) {
+			objects, err = fresh(client).objects(ctx, spec.Target, State{})
+			return len(objects) > 0 || spec.WhenMissing != Wait, err
+		})
+	}
+	if err != nil && ctx.Err() != nil {
+		err = failure.New(failure.Refused, "cluster %q: %s was not found, and a patch never creates its target; check the name, "+
+			`allow more time in timeouts, or set when_missing = "skip" (gave up: %w)`, client.Name(), spec.Target, context.Cause(ctx))
+	}
+	return objects, false, err
+}
+
+// dismiss gives their values back to the members that are not among the objects. A holding cannot follow a change in
+// the way that it is written or stored, so after one everybody is dismissed.
+func (e *Engine) dismiss(ctx context.Context, client *kube.Client, state State, spec Spec, staying []*unstructured.Unstructured) ([]Warning, error) {
+	part := (*record.Ledger).Revert
+	if state.Target.Subresource != spec.Subresource || state.Target.CompanionNamespace != spec.CompanionNamespace {
+		staying = nil
+	} else if spec.Keep && state.Target.ref() != spec.ref() {
+		part = (*record.Ledger).Forget
+	}
+	leavers, err := fresh(client).leavers(ctx, state, staying)
+	if err != nil {
+		return nil, err
+	}
+	return e.leave(ctx, client, state, leavers, part)
+}

@@ -1,0 +1,136 @@
+package patch
+
+import (
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/record"
+)
+
+// unmet gives the paths that are not as wanted, for an object whose record cannot say.
+func (j *job) unmet() []objectpath.Path {
+	var paths []objectpath.Path
+	for _, w := range j.wants {
+		live, found := w.Path.Get(j.ledger.Object())
+		if found == (w.Op == record.Absent) || w.Op == record.Equal && !reflect.DeepEqual(live, w.Value) {
+			paths = append(paths, w.Path)
+		}
+	}
+	return paths
+}
+
+// missing marks a part of the patch that the object lacks, until all positions have been used.
+type missing struct{}
+
+// current rewrites the plain patch to say what the object has at the drifted paths, so that a plan shows each live
+// value beside ours. It gives nil if there is nothing that it may show.
+//
+// Terraform hides a sensitive value by its position, so no entry of ours may move: one that is missing leaves a null.
+func (j *job) current(drifted []objectpath.Path) any {
+	if j.spec.ref().IsSecret() {
+		return nil
+	}
+	patch, object := runtime.DeepCopyJSONValue(j.spec.Patch), j.ledger.Object()
+	for _, w := range j.wants {
+		if w.source == nil || j.ledger.Hides(w.Path) || !slices.ContainsFunc(drifted, w.Path.Equal) {
+			continue
+		}
+		source := w.source
+		live, found := w.Path.Get(object)
+		_, isEntry := source[len(source)-1].(int)
+		switch {
+		case found && (!isEntry || w.Op != record.Absent):
+			live = align(w.Value, runtime.DeepCopyJSONValue(live))
+		case j.spec.Type == JSON:
+			source, live = source[:1], missing{}
+		default:
+			source, live = source[:j.missingEntry(w)], missing{}
+		}
+		replace(patch, source, live)
+	}
+	if patch = sweep(patch); reflect.DeepEqual(patch, j.spec.Patch) {
+		return nil
+	}
+	return patch
+}
+
+// missingEntry is how much of the source leads to the outermost list entry that the object lacks, or all of it.
+func (j *job) missingEntry(w want) int {
+	depth := 0
+	for i, step := range w.Path {
+		if step.Kind != objectpath.TextStep {
+			depth++
+		}
+		if _, found := w.Path[:i+1].Get(j.ledger.Object()); step.InList() && !found {
+			break
+		}
+	}
+	return min(depth, len(w.source))
+}
+
+// align puts the entries of a live list that are also ours where we have them, and the others in the gaps or behind.
+func align(ours, live any) any {
+	wanted, isList := ours.([]any)
+	others, liveIsList := live.([]any)
+	if !isList || !liveIsList {
+		return live
+	}
+	aligned := make([]any, len(wanted))
+	for i, entry := range wanted {
+		aligned[i] = missing{}
+		if at := slices.IndexFunc(others, func(other any) bool { return reflect.DeepEqual(entry, other) }); at >= 0 {
+			aligned[i] = others[at]
+			others = slices.Delete(others, at, at+1)
+		}
+	}
+	for i := range aligned {
+		if aligned[i] == (missing{}) && len(others) > 0 {
+			aligned[i], others = others[0], others[1:]
+		}
+	}
+	return append(aligned, others...)
+}
+
+func replace(parent any, source []any, value any) {
+	name, _ := source[0].(string)
+	at, _ := source[0].(int)
+	switch parent := parent.(type) {
+	case map[string]any:
+		if len(source) == 1 {
+			parent[name] = value
+		} else {
+			replace(parent[name], source[1:], value)
+		}
+	case []any:
+		if len(source) == 1 {
+			parent[at] = value
+		} else {
+			replace(parent[at], source[1:], value)
+		}
+	}
+}
+
+func sweep(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, child := range value {
+			if value[name] = sweep(child); child == (missing{}) {
+				delete(value, name)
+			}
+		}
+	case []any:
+		for len(value) > 0 && value[len(value)-1] == (missing{}) {
+			value = value[:len(value)-1]
+		}
+		for i, entry := range value {
+			if value[i] = sweep(entry); entry == (missing{}) {
+				value[i] = nil
+			}
+		}
+		return value
+	}
+	return value
+}

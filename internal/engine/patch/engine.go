@@ -1,0 +1,190 @@
+package patch
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/memo"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
+)
+
+// objectsAtOnce is how many objects of one selector are worked on at a time.
+const objectsAtOnce = 8
+
+// Engine runs the patches of one process. The zero value is ready, and safe for concurrent use.
+type Engine struct {
+	// Grace is how long Apply waits for another patch to let go of a field, as one that the same run destroys or
+	// changes will. It starts anew with each write of the run, since the other may be queueing behind many.
+	Grace time.Duration
+
+	schemas memo.Map[schemaKey, *schema]
+	// previewed holds the objects that Preview saw, by objectKey, for Apply's first attempt.
+	previewed sync.Map
+	// wishes holds the wish of each patch that another stands in the way of, by wishKey.
+	wishes sync.Map
+	// written is when a patch was last written or undone.
+	written atomic.Pointer[time.Time]
+}
+
+type objectKey struct {
+	client *kube.Client
+	ref    kube.Ref
+}
+
+// memberName is how State.Members names an object.
+func memberName(object *unstructured.Unstructured) string {
+	return strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+}
+
+func (t Target) member(name string) kube.Ref {
+	ref := t.ref()
+	if namespace, rest, namespaced := strings.Cut(name, "/"); namespaced {
+		ref.Namespace, name = namespace, rest
+	}
+	ref.Name = name
+	return ref
+}
+
+// reader is the client's shared way to read, or its fresh one.
+type reader struct {
+	get  func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
+	list func(context.Context, kube.Query) ([]*unstructured.Unstructured, error)
+}
+
+func observing(client *kube.Client) reader { return reader{client.Observe, client.ObserveList} }
+func fresh(client *kube.Client) reader     { return reader{client.Get, client.List} }
+
+// inAnyVersion finds what was patched under a version that the cluster has stopped serving since.
+func (r reader) inAnyVersion() reader {
+	return reader{
+		get: func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
+			object, err := r.get(ctx, ref)
+			if ref.APIVersion = servedAs(err); ref.APIVersion != "" {
+				return r.get(ctx, ref)
+			}
+			return object, err
+		},
+		list: func(ctx context.Context, query kube.Query) ([]*unstructured.Unstructured, error) {
+			objects, err := r.list(ctx, query)
+			if query.APIVersion = servedAs(err); query.APIVersion != "" {
+				return r.list(ctx, query)
+			}
+			return objects, err
+		},
+	}
+}
+
+func servedAs(err error) string {
+	if missing, ok := errors.AsType[*kube.NotServedError](err); ok {
+		return missing.ServedAs
+	}
+	return ""
+}
+
+// misnamed reports whether err is about a kind that no CRD can bring, because a CRD's group has a dot in it.
+func (s Spec) misnamed(err error) bool {
+	skipped := s.WhenMissing == Skip && failure.Is(err, failure.Gone)
+	return kube.IsNotServed(err) && !strings.Contains(s.APIVersion, ".") && !skipped
+}
+
+// objects gives what the target names now. The failure is Gone only if a name finds nothing.
+func (r reader) objects(ctx context.Context, t Target, state State) ([]*unstructured.Unstructured, error) {
+	if t.Selector == "" {
+		object, err := r.get(ctx, t.ref())
+		if err != nil {
+			return nil, state.goneUnlessPatched(err)
+		}
+		return []*unstructured.Unstructured{object}, nil
+	}
+	listed, err := r.list(ctx, t.query())
+	return slices.DeleteFunc(slices.Clone(listed), func(object *unstructured.Unstructured) bool {
+		return object.Object["type"] == record.CompanionType
+	}), failure.Unless(state.goneUnlessPatched(err), failure.Gone)
+}
+
+// goneUnlessPatched lets a kind that is not served count as missing, if the patch has changed none of its objects.
+func (s State) goneUnlessPatched(err error) error {
+	if stored, ok := errors.AsType[*kube.MaybeStoredError](err); ok && len(s.Members) == 0 {
+		return failure.New(failure.Gone, "cluster %q: %w", stored.Cluster, stored.NotServed)
+	}
+	return err
+}
+
+// leavers gives the state's members that still exist and are not among the objects.
+func (r reader) leavers(ctx context.Context, state State, objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	staying := make(map[string]bool, len(objects))
+	for _, object := range objects {
+		staying[string(object.GetUID())] = true
+	}
+	var leavers []*unstructured.Unstructured
+	for _, name := range slices.Sorted(maps.Keys(state.Members)) {
+		if staying[state.Members[name]] {
+			continue
+		}
+		object, err := r.inAnyVersion().get(ctx, state.Target.member(name))
+		if failure.Unless(err, failure.Gone) != nil {
+			return nil, err
+		}
+		if err == nil && !staying[string(object.GetUID())] {
+			leavers = append(leavers, object)
+		}
+	}
+	return leavers, nil
+}
+
+// each works on every object, even after one has failed, and gives the first failure.
+func each(objects []*unstructured.Unstructured, work func(i int, object *unstructured.Unstructured) error) error {
+	if len(objects) == 1 {
+		return work(0, objects[0])
+	}
+	var group errgroup.Group
+	group.SetLimit(objectsAtOnce)
+	for i, object := range objects {
+		group.Go(func() error { return work(i, object) })
+	}
+	return group.Wait()
+}
+
+// settle repeats an attempt on a fresh copy of the object for as long as it loses races with other writers.
+// The first is on the given object, if there is one.
+func (e *Engine) settle(ctx context.Context, client *kube.Client, ref kube.Ref, object *unstructured.Unstructured, attempt func(*unstructured.Unstructured) error) error {
+	unlock, waited, err := run.Lock(ctx, client, ref)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if waited {
+		object = nil
+	}
+	return retry.Persist(ctx, func() (err error) {
+		// A busy object is won by trying again at once, so only every few attempts is there a pause.
+		for range 4 {
+			if object == nil {
+				if object, err = client.Get(ctx, ref); err != nil {
+					return err
+				}
+			}
+			if err, object = attempt(object), nil; err == nil {
+				e.written.Store(new(time.Now()))
+			}
+			if !apierrors.IsConflict(err) {
+				return err
+			}
+		}
+		return retry.Later(err)
+	})
+}

@@ -1,0 +1,180 @@
+package patch
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"terraform-provider-farrier/internal/client/kube"
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/record"
+)
+
+// job is one patch on one object.
+type job struct {
+	engine *Engine
+	client *kube.Client
+	spec   Spec
+	holder record.Holder
+	ledger *record.Ledger
+	// predecessor is State.Predecessor.
+	predecessor string
+
+	compiled
+	edit *record.Edit
+	// result is the object as the edit will leave it.
+	result   map[string]any
+	warnings []Warning
+}
+
+func (j *job) failed(err error) error {
+	return fmt.Errorf("cluster %q: cannot patch %s: %w", j.client.Name(), kube.RefOf(j.ledger.Live()), err)
+}
+
+// compile leaves out the write-only patch if the holder keeps what it wrote.
+func (j *job) compile(ctx context.Context) error {
+	base, err := j.ledger.Without(j.holder.ID)
+	if err != nil {
+		return err
+	}
+	c := &compiler{
+		spec: j.spec, base: base, compiled: compiled{pins: map[string]objectpath.Path{}},
+		schema:  sync.OnceValues(func() (*schema, error) { return j.engine.schema(ctx, j.client, j.spec.Target) }),
+		claimed: func(path objectpath.Path) bool { return j.ledger.ClaimedByOthers(j.holder.ID, path) },
+	}
+	if h := j.ledger.Holding(j.holder.ID); h != nil {
+		c.pinned = h.Pins
+	}
+	if err = c.compile(j.spec.Patch, false); err == nil && !j.holder.KeepSecrets {
+		err = c.compile(j.spec.WriteOnly, true)
+	} else if err == nil && j.spec.WriteOnly != nil {
+		for name, path := range c.pinned {
+			if c.pins[name] == nil {
+				c.pins[name] = path
+			}
+		}
+	}
+	if err != nil {
+		return j.failed(err)
+	}
+	j.compiled, j.holder.Pins, j.holder.Reads = c.compiled, c.pins, c.reads
+	j.holder.Added = j.bequeathed()
+	return nil
+}
+
+// bequeathed gives the fields and entries that the predecessor added, which its own destroy would have removed.
+func (j *job) bequeathed() []objectpath.Path {
+	if j.predecessor == "" {
+		return nil
+	}
+	var paths []objectpath.Path
+	for _, w := range j.wants {
+		path := w.Path
+		for i, step := range w.Path {
+			if step.InList() {
+				path = w.Path[:i+1]
+			}
+		}
+		// Taints are an atomic list, whose last writer owns them all, so managedFields cannot say.
+		if j.spec.Kind == "Node" && objectpath.Fields("spec", "taints").Contains(path) || j.ledger.AppliedOnlyBy(j.predecessor, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// draft makes the edit, without asking the server what it would make of it.
+func (j *job) draft() (err error) {
+	if j.edit, err = j.ledger.Edit(j.holder, j.claims()); err != nil {
+		return err
+	}
+	if err = j.apply(j.edit.Object); err == nil && j.holder.KeepSecrets {
+		err = j.ledger.Carry(j.holder.ID, j.edit.Object)
+	}
+	if err != nil {
+		return j.failed(err)
+	}
+	j.result = j.edit.Object
+	return nil
+}
+
+// prepare works out the edit and its result, and writes nothing.
+func (j *job) prepare(ctx context.Context) error {
+	j.holder.KeepSecrets = j.spec.WriteOnly != nil && !j.ledger.Stale(j.holder)
+	if err := j.compile(ctx); err != nil {
+		return err
+	}
+	if err := j.draft(); err != nil {
+		return err
+	}
+	if err := j.feasible(ctx); err != nil {
+		return j.failed(err)
+	}
+	if j.verbatim() {
+		return nil
+	}
+	result, err := j.edit.DryRun(ctx)
+	if err != nil {
+		return j.explain(ctx, err)
+	}
+	if respelt, implied := j.respell(result), j.claimDefaults(result); respelt || implied {
+		if err := j.draft(); err != nil {
+			return err
+		}
+		if result, err = j.edit.DryRun(ctx); err != nil {
+			return err
+		}
+	}
+	j.result = result
+	return nil
+}
+
+// feasible refuses what the server would silently ignore, or what would never settle.
+func (j *job) feasible(ctx context.Context) error {
+	resource, err := j.client.Resource(ctx, j.spec.APIVersion, j.spec.Kind)
+	if err != nil {
+		return err
+	}
+	inStatus := slices.ContainsFunc(j.wants, func(w want) bool { return w.Path[0].Name == "status" && w.Op == record.Equal })
+	_, hasReplicas := subresourcePaths["scale"].Get(j.ledger.Object())
+	selector, err := labels.Parse(j.spec.Selector)
+	switch subresource := j.spec.Subresource; {
+	case err != nil:
+		return err
+	case subresource != "" && !slices.Contains(resource.Subresources, subresource):
+		return fmt.Errorf("the kind has no subresource %s", subresource)
+	case subresource == "" && inStatus && slices.Contains(resource.Subresources, "status"):
+		return fmt.Errorf(`the server ignores a change to status unless subresource = "status"`)
+	case subresource == "scale" && !hasReplicas:
+		return fmt.Errorf("it does not keep its scale in spec.replicas; patch its own field, without subresource")
+	case !selector.Matches(labels.Set((&unstructured.Unstructured{Object: j.result}).GetLabels())):
+		return fmt.Errorf("the patch takes it out of label_selector, so every other apply would undo it; select by another label")
+	}
+	return nil
+}
+
+// dropped warns of each list that loses entries which are not the patch's own.
+func (j *job) dropped() []Warning {
+	var warnings []Warning
+	for _, w := range j.wants {
+		if _, isList := w.Value.([]any); !isList || j.ledger.Holds(j.holder.ID, w.Path) {
+			continue
+		}
+		kept, lost := listAt(w.Path, j.result), 0
+		for _, entry := range listAt(w.Path, j.ledger.Object()) {
+			if !slices.ContainsFunc(kept, func(other any) bool { return reflect.DeepEqual(entry, other) }) {
+				lost++
+			}
+		}
+		if lost > 0 {
+			warnings = append(warnings, Warning{"The patch drops list entries", fmt.Sprintf("In cluster %q the patch replaces the whole list %s of %s, and so drops %d of the entries that are there. "+
+				"To own only your entries, name the list in merge_lists.", j.client.Name(), w.Path.Outline(), kube.RefOf(j.ledger.Live()), lost)})
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,99 @@
+package patch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+)
+
+// Revert gives back what the patch displaced, except on objects with the spare uids. A target that is gone is no failure.
+func (e *Engine) Revert(ctx context.Context, client *kube.Client, state State, spare ...string) ([]Warning, error) {
+	return e.finish(ctx, client, state, spare, (*record.Ledger).Revert)
+}
+
+// Keep leaves the patched values and removes only the record.
+func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State, spare ...string) error {
+	_, err := e.finish(ctx, client, state, spare, (*record.Ledger).Forget)
+	return err
+}
+
+// parting is Revert or Forget of a ledger.
+type parting func(ledger *record.Ledger, ctx context.Context, id string) error
+
+// finish also visits what is selected now, since an apply that was cut short may have patched more than the state says.
+func (e *Engine) finish(ctx context.Context, client *kube.Client, state State, spare []string, part parting) ([]Warning, error) {
+	objects, err := fresh(client).inAnyVersion().objects(ctx, state.Target, state)
+	if err == nil && state.Target.Selector != "" {
+		var leavers []*unstructured.Unstructured
+		leavers, err = fresh(client).leavers(ctx, state, objects)
+		objects = append(objects, leavers...)
+	}
+	if err != nil {
+		return nil, failure.Unless(err, failure.Gone)
+	}
+	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return slices.Contains(spare, string(object.GetUID())) })
+	return e.leave(ctx, client, state, objects, part)
+}
+
+func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, part parting) ([]Warning, error) {
+	var mu sync.Mutex
+	var warnings []Warning
+	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
+		var found, lost bool
+		err := e.settle(ctx, client, kube.RefOf(object), object, func(object *unstructured.Unstructured) error {
+			uid := string(object.GetUID())
+			ledger, err := open(ctx, client, state, object)
+			if err != nil {
+				return err
+			}
+			ledger.Recall(state.ID, state.Copies[uid])
+			if !found {
+				found, lost = true, recordLost(ledger, state)
+			}
+			return part(ledger, ctx, state.ID)
+		})
+		if err == nil && lost {
+			mu.Lock()
+			defer mu.Unlock()
+			warnings = append(warnings, lossWarning(client, object))
+		}
+		if failure.Is(err, failure.Refused) && len(kube.Causes(err)) > 0 {
+			return fmt.Errorf(`%w; the original values no longer fit the object, so mend it or apply on_destroy = "keep" first`, err)
+		}
+		return failure.Unless(err, failure.Gone)
+	})
+	sortWarnings(warnings)
+	return warnings, err
+}
+
+// open insists on the companion where the patch is known to have had one, so that "may not read" is not "lost".
+func open(ctx context.Context, client *kube.Client, state State, object *unstructured.Unstructured) (*record.Ledger, error) {
+	ledger, err := state.Target.store(client, state, object).Open(ctx, object, record.AnnotationOnly)
+	switch {
+	case err != nil || ledger.Complete(state.ID):
+		return ledger, err
+	case ledger.Holding(state.ID) != nil || state.Revision != "" || state.Target.needsCompanion():
+		return ledger, ledger.Widen(ctx, record.WithCompanion)
+	}
+	return ledger, ledger.Widen(ctx, record.CompanionIfAllowed)
+}
+
+func recordLost(ledger *record.Ledger, state State) bool {
+	// Where others are on record and we are not, one of them took our place.
+	displaced := ledger.Holding(state.ID) == nil && len(ledger.Holdings()) > 0
+	sameObject := state.Members[memberName(ledger.Live())] == string(ledger.Live().GetUID())
+	restored := ledger.Holding(state.ID) != nil
+	return !ledger.Complete(state.ID) && !displaced && (sameObject || restored)
+}
+
+func lossWarning(client *kube.Client, object *unstructured.Unstructured) Warning {
+	return Warning{"Original values lost", fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part. "+
+		"For the fields that it covered, what the object holds now counts as the original, and a destroy leaves it.", client.Name(), kube.RefOf(object))}
+}

@@ -1,0 +1,238 @@
+package record
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+	objectpath "terraform-provider-farrier/internal/engine/path"
+)
+
+// DryRun gives Object as the server would store it.
+func (e *Edit) DryRun(ctx context.Context) (map[string]any, error) {
+	change := e.changeTo(e.Object)
+	if change.IsEmpty() {
+		return e.Object, nil
+	}
+	reply, err := e.send(ctx, change, kube.WriteOptions{Subresource: e.holder.Subresource, DryRun: true})
+	switch {
+	case err != nil:
+		return nil, err
+	case reply.GetKind() != e.ledger.live.GetKind():
+		return e.Object, nil
+	}
+	return annotated(reply.Object, ""), nil
+}
+
+// Commit writes Object and its record, and gives the object as it is in the end. expected is DryRun's result, or
+// Object where the server is known not to respell it; if it proves wrong, the record is corrected.
+func (e *Edit) Commit(ctx context.Context, expected map[string]any) (*unstructured.Unstructured, error) {
+	return e.commit(ctx, expected, nil)
+}
+
+// commit keeps one rule: at every moment the record knows the original of whatever the object may hold of ours. So a
+// claim is put on record before or with its value, and taken off only after value and ownership are back.
+func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write) (*unstructured.Unstructured, error) {
+	l := e.ledger
+	next, err := e.record(expected)
+	if err != nil {
+		return nil, err
+	}
+	annotation, companion := next.split()
+	oldAnnotation, oldCompanion := l.annotation, l.companion
+
+	if changed := !reflect.DeepEqual(e.before, e.Object); changed || write != nil {
+		if write != nil || e.ownershipMoves() {
+			annotation = annotation.bridge(oldAnnotation, write != nil)
+		}
+		if err := l.saveCompanion(ctx, companion.bridge(oldCompanion, true)); err != nil {
+			return nil, err
+		}
+		if err := e.change(ctx, annotation, write); err != nil {
+			e.retract(ctx, err, next, oldAnnotation, oldCompanion)
+			return nil, err
+		}
+		if settled, err := e.record(l.object); err == nil {
+			next = settled
+		}
+		annotation, companion = next.split()
+	} else if err := l.saveCompanion(ctx, companion.union(oldCompanion)); err != nil {
+		return nil, err
+	}
+
+	// Ownership needs a request of its own: the fields that a request changes always go to its manager.
+	settled := e.settleOwnership(l.object, next)
+	e.holder.Manager = e.lastWriter(annotation)
+	if err := e.save(ctx, settled, annotation); err != nil {
+		return nil, err
+	}
+	if err := l.saveCompanion(ctx, companion); err != nil {
+		return nil, err
+	}
+	return l.live, nil
+}
+
+// lastWriter gives the manager that is left owning the annotation. An adoption that leaves must not be it, since no
+// later write comes under its name to clear its entry.
+func (e *Edit) lastWriter(annotation record) string {
+	old := e.was.find(e.holder.ID)
+	staying := slices.IndexFunc(annotation, (*Holding).IsAdoption)
+	if e.leaving() && old != nil && old.IsAdoption() && staying >= 0 {
+		return annotation[staying].Manager
+	}
+	return e.holder.Manager
+}
+
+// change makes the write that the edit is for.
+func (e *Edit) change(ctx context.Context, annotation record, write Write) error {
+	l := e.ledger
+	object := e.Object
+	if e.holder.Subresource != "" {
+		object = l.object
+		write = func(*unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return e.send(ctx, e.changeTo(e.Object), kube.WriteOptions{Subresource: e.holder.Subresource})
+		}
+	}
+	if err := e.save(ctx, object, annotation, e.claimedFields()...); err != nil || write == nil {
+		return err
+	}
+	reply, err := write(l.live)
+	if err == nil && reply.GetKind() != l.live.GetKind() {
+		reply, err = l.store.Client.Get(ctx, kube.RefOf(l.live))
+	}
+	if err != nil {
+		return err
+	}
+	return l.see(reply)
+}
+
+// save makes the live object the given one with the given record, unless it is already.
+func (e *Edit) save(ctx context.Context, object map[string]any, annotation record, relies ...[]string) error {
+	l := e.ledger
+	change := kube.Change{From: l.live, To: annotation.writeTo(object, e.header(annotation))}
+	if change.IsEmpty() {
+		return nil
+	}
+	change.Relies = append(relies, fieldsOf(annotationPath))
+	reply, err := e.send(ctx, change, kube.WriteOptions{})
+	if err != nil {
+		return err
+	}
+	return l.see(reply)
+}
+
+// header is that of the annotation once it holds r. An annotation that holds r already stays as it is.
+func (e *Edit) header(r record) header {
+	l := e.ledger
+	h := l.header
+	if h.UID == string(l.live.GetUID()) && r.encode(h) == l.live.GetAnnotations()[Annotation] {
+		return h
+	}
+	h.UID, h.Object, h.Writer = string(l.live.GetUID()), kube.RefOf(l.live).Qualified(), ""
+	if e.holder.Manager != kube.DefaultFieldManager {
+		h.Writer = e.holder.Manager
+	}
+	return h
+}
+
+// changeTo is the change that makes the values of object true, and leaves the record as it is.
+func (e *Edit) changeTo(object map[string]any) kube.Change {
+	from := withMetadata(e.before, "resourceVersion", e.ledger.live.GetResourceVersion())
+	to := withMetadata(object, "resourceVersion", e.ledger.live.GetResourceVersion())
+	return kube.Change{From: &unstructured.Unstructured{Object: from}, To: to, Relies: e.claimedFields()}
+}
+
+// claimedFields names each claim's value, or the list or string that it is in. The originals were taken from those.
+func (e *Edit) claimedFields() (fields [][]string) {
+	for _, c := range e.claims {
+		if c.Op != Present {
+			fields = append(fields, fieldsOf(c.Path))
+		}
+	}
+	for _, path := range e.holder.Reads {
+		fields = append(fields, fieldsOf(path))
+	}
+	return fields
+}
+
+// fieldsOf gives the names with which a path starts.
+func fieldsOf(path objectpath.Path) (names []string) {
+	for _, step := range path {
+		if step.Kind != objectpath.FieldStep {
+			break
+		}
+		names = append(names, step.Name)
+	}
+	return names
+}
+
+func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteOptions) (*unstructured.Unstructured, error) {
+	options.FieldManager = e.holder.Manager
+	for _, c := range e.claims {
+		if c.Secret {
+			options.Hide = kube.AppendStrings(options.Hide, c.Value)
+		}
+	}
+	for _, h := range e.was {
+		for _, c := range h.Claims {
+			if c.inCompanion() {
+				value, _ := c.Path.Get(e.before)
+				options.Hide = kube.AppendStrings(kube.AppendStrings(options.Hide, value), c.Original)
+			}
+		}
+	}
+	return e.ledger.store.Client.Change(ctx, change, options)
+}
+
+// retract takes back what was put on record for a write that the server refused. Otherwise the next attempt would
+// trust an original that may have changed since. A refusal can also answer the repeat of a write whose reply was
+// lost, so the object has the last word. Where this fails, the record only knows too much, which is safe.
+func (e *Edit) retract(ctx context.Context, cause error, next, annotation, companion record) {
+	l := e.ledger
+	uid, ours := l.live.GetUID(), next.find(e.holder.ID)
+	if ours == nil && e.holder.NoUndo {
+		ours = &Holding{} // An owner without claims has still changed the originals of others.
+	}
+	refused := !failure.Is(cause, failure.Unreachable) && !failure.Of(cause).Transient && !apierrors.IsNotFound(cause)
+	unchanged := reflect.DeepEqual(annotation, l.annotation) && reflect.DeepEqual(companion, l.companion)
+	if ours == nil || !refused || unchanged {
+		return
+	}
+	wroteAnnotation := !reflect.DeepEqual(annotation, l.annotation)
+	written := l.annotation
+	live, err := l.store.Client.Get(ctx, kube.RefOf(l.live))
+	if err != nil || live.GetUID() != uid || l.see(live) != nil ||
+		slices.ContainsFunc(ours.Claims, func(c Held) bool { return ours.holds(c, l.object) && !ours.holds(c, e.before) }) {
+		return
+	}
+	if wroteAnnotation && reflect.DeepEqual(written, l.annotation) {
+		_ = e.save(ctx, l.object, annotation)
+	}
+	_ = l.saveCompanion(ctx, companion)
+}
+
+// bridge is r with all that old knows, for the time during which the object may be in either state. With early, r is
+// stored before the object changes, so the values of old must still be recognised as ours.
+func (r record) bridge(old record, early bool) record {
+	for _, h := range r {
+		bridged := *h
+		bridged.Claims = slices.Clone(h.Claims)
+		for i, c := range h.Claims {
+			if was := old.find(h.ID).claim(c.Path); early && was != nil {
+				if bridged.Claims[i].Previous = was.Previous; was.Written != c.Written {
+					bridged.Claims[i].Previous = append(slices.Clip(was.Previous), was.Written)
+				}
+			}
+		}
+		if was := old.find(h.ID); was != nil && h.Salt == "" {
+			bridged.Salt = was.Salt
+		}
+		r = r.with(&bridged)
+	}
+	return r.union(old)
+}

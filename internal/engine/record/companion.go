@@ -1,0 +1,196 @@
+package record
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// CompanionType is the type of the Secrets that hold records.
+const CompanionType = "farrier.io/record"
+
+const (
+	recordKey     = "record"
+	compressedKey = "record.gz"
+	// A larger record is compressed. It holds whole originals, each of which may be almost as large as a Secret.
+	largestPlain = 256 << 10
+	// largestRecord keeps a companion that someone has crafted from filling the memory.
+	largestRecord = 64 << 20
+)
+
+// companionRef goes by uid, so that an object that is made again does not meet its predecessor's record.
+func (l *Ledger) companionRef() kube.Ref { return l.companionOf(string(l.live.GetUID())) }
+
+func (l *Ledger) companionOf(uid string) kube.Ref {
+	return kube.Core("Secret", l.store.namespace(l.live.GetNamespace()), "farrier-record-"+uid)
+}
+
+// Widen reads the companion, if the scope asks for it and it has not been asked for yet.
+func (l *Ledger) Widen(ctx context.Context, scope Scope) error {
+	if scope == AnnotationOnly || l.searched {
+		return nil
+	}
+	secret, err := l.get(ctx, l.companionRef())
+	if failure.Unless(err, failure.Gone) == nil && l.restoredFrom != "" {
+		l.former, err = l.get(ctx, l.companionOf(l.restoredFrom))
+		if l.former != nil && slices.ContainsFunc(l.former.GetOwnerReferences(), l.isAnother) {
+			l.former = nil // The object is a copy, and its original still needs that.
+		}
+	}
+	switch {
+	case apierrors.IsForbidden(err) && scope == CompanionIfAllowed:
+		return nil
+	case apierrors.IsForbidden(err):
+		if missing := l.store.Require(ctx, l.live.GetNamespace()); failure.Is(missing, failure.Forbidden) {
+			return missing
+		}
+		return err
+	case failure.Unless(err, failure.Gone) != nil:
+		return err
+	}
+	return l.seeCompanion(secret)
+}
+
+func (l *Ledger) isAnother(owner metav1.OwnerReference) bool {
+	named := kube.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: l.live.GetNamespace(), Name: owner.Name}
+	return named.Qualified() != kube.RefOf(l.live).Qualified()
+}
+
+func (l *Ledger) seeCompanion(secret *unstructured.Unstructured) error {
+	unchanged := secret == nil && len(l.companion) == 0 && l.former == nil
+	l.secret, l.searched = secret, true
+	if unchanged {
+		return nil
+	}
+	own, err := l.recordIn(secret)
+	if err != nil {
+		return err
+	}
+	restored, err := l.recordIn(l.former)
+	if err != nil {
+		return err
+	}
+	l.companion = own
+	for _, h := range restored.from(Restored) {
+		if own.find(h.ID) == nil {
+			l.companion = l.companion.with(h)
+		}
+	}
+	l.whole = join(l.annotation, l.companion)
+	return nil
+}
+
+func (l *Ledger) recordIn(companion *unstructured.Unstructured) (record, error) {
+	stored, err := unpack(kube.SecretData(companion))
+	if err != nil {
+		return nil, fmt.Errorf("cluster %q: cannot use the record of %s in %s: %w", l.store.Client.Name(), kube.RefOf(l.live), kube.RefOf(companion), err)
+	}
+	return stored.Holdings, nil
+}
+
+func unpack(data map[string]string) (storedRecord, error) {
+	stored, err := decode(data[recordKey])
+	if err != nil || stored.Version != compressedVersion {
+		return stored, err
+	}
+	reader, err := gzip.NewReader(strings.NewReader(data[compressedKey]))
+	if err != nil {
+		return stored, errDamaged
+	}
+	text, err := io.ReadAll(io.LimitReader(reader, largestRecord))
+	if err != nil {
+		return stored, errDamaged
+	}
+	return decode(string(text))
+}
+
+// pack gives a companion's data.
+func (l *Ledger) pack(text string) (map[string]any, error) {
+	encode := base64.StdEncoding.EncodeToString
+	if len(text) <= largestPlain {
+		return map[string]any{recordKey: encode([]byte(text))}, nil
+	}
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, _ = io.WriteString(writer, text) // Writing to a buffer cannot fail.
+	_ = writer.Close()
+	front := canonical(header{Version: compressedVersion, UID: string(l.live.GetUID())})
+	if size := len(front) + compressed.Len(); size > corev1.MaxSecretSize {
+		return nil, l.failed(fmt.Errorf("the values that undo would need take %d KiB even compressed, and a Secret holds %d; "+
+			"patch less of the object, or manage it with farrier_manifest", size>>10, corev1.MaxSecretSize>>10))
+	}
+	return map[string]any{recordKey: encode(front), compressedKey: encode(compressed.Bytes())}, nil
+}
+
+// saveCompanion makes the companion hold r, and deletes it if r is empty.
+func (l *Ledger) saveCompanion(ctx context.Context, r record) error {
+	h := header{UID: string(l.live.GetUID())}
+	text := r.encode(h)
+	if text == l.companion.encode(h) && l.former == nil {
+		return nil
+	}
+	if err := l.store.Require(ctx, l.live.GetNamespace()); err != nil {
+		return err
+	}
+	secret, err := l.writeCompanion(ctx, text)
+	if err == nil && l.former != nil {
+		err, l.former = l.deleteCompanion(ctx, l.former), nil
+	}
+	switch {
+	case kube.NamespaceMissing(err):
+		return failure.New(failure.Refused, "%w; the record of %s needs that namespace, so create it or set companion_namespace", err, kube.RefOf(l.live))
+	case apierrors.IsAlreadyExists(err), failure.Is(err, failure.Gone):
+		// To the caller these are the same race as a Conflict, and "gone" would speak of the wrong object.
+		return apierrors.NewConflict(schema.GroupResource{Resource: "secrets"}, l.companionRef().Name, errors.New("it was made or deleted meanwhile"))
+	case err != nil:
+		return err
+	}
+	return l.seeCompanion(secret)
+}
+
+func (l *Ledger) writeCompanion(ctx context.Context, text string) (*unstructured.Unstructured, error) {
+	client, ref := l.store.Client, l.companionRef()
+	if text == "" {
+		return nil, l.deleteCompanion(ctx, l.secret)
+	}
+	data, err := l.pack(text)
+	if err != nil {
+		return nil, err
+	}
+	if l.secret != nil {
+		secret := l.secret.DeepCopy()
+		secret.Object["data"] = data
+		return client.Update(ctx, secret, kube.WriteOptions{})
+	}
+	secret := ref.Object()
+	secret.Object["type"], secret.Object["data"] = CompanionType, data
+	secret.SetLabels(map[string]string{"app.kubernetes.io/managed-by": "farrier"})
+	secret.SetOwnerReferences([]metav1.OwnerReference{{
+		APIVersion: l.live.GetAPIVersion(), Kind: l.live.GetKind(), Name: l.live.GetName(), UID: l.live.GetUID(),
+	}})
+	return client.Create(ctx, secret, kube.WriteOptions{})
+}
+
+func (l *Ledger) deleteCompanion(ctx context.Context, secret *unstructured.Unstructured) error {
+	if secret == nil {
+		return nil
+	}
+	unchanged := &metav1.Preconditions{ResourceVersion: new(secret.GetResourceVersion())}
+	_, err := l.store.Client.Delete(ctx, kube.RefOf(secret), metav1.DeleteOptions{Preconditions: unchanged})
+	return failure.Unless(err, failure.Gone)
+}

@@ -1,0 +1,140 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+const (
+	// largestAnnotated is the most that one holding adds to an annotation, which every reader of the object downloads.
+	largestAnnotated = 32 << 10
+	// annotationsLimit is a little under the API server's limit on all of an object's annotations.
+	annotationsLimit = 250 << 10
+)
+
+// Edit is a change to one holder's claims. Any of its writes may meet a Conflict: read the object again, open a new
+// ledger and repeat, and whatever is done already is recognised.
+type Edit struct {
+	// Object starts as a copy of the live one with the claims that the holder drops given back. The caller makes the
+	// new claims true of it.
+	Object map[string]any
+
+	ledger *Ledger
+	holder Holder
+	claims []Claim
+	// before and was are the object and its record as the edit found them.
+	before map[string]any
+	was    record
+	// restored are the dropped claims whose originals are back in Object.
+	restored []Held
+	// keepsValues says that the holder leaves without giving anything back.
+	keepsValues bool
+}
+
+// Write is a holder's own way to change an object, which was last seen as live.
+type Write func(live *unstructured.Unstructured) (*unstructured.Unstructured, error)
+
+// Edit begins to replace the holder's claims with the given ones.
+func (l *Ledger) Edit(holder Holder, claims []Claim) (*Edit, error) {
+	holder.Manager = cmp.Or(holder.Manager, kube.DefaultFieldManager)
+	holder.salt, holder.revision = rand.Text(), strings.ToLower(rand.Text()[:12])
+	if h := l.Holding(holder.ID); h == nil || h.WriteOnly == "" && !h.Split {
+		holder.KeepSecrets = holder.KeepSecrets && holder.WriteOnly != nil
+	}
+	e := &Edit{ledger: l, holder: holder, claims: claims, before: l.object, was: l.whole}
+	if !holder.NoUndo {
+		e.was = l.whole.withCurrentOriginals(l.object)
+	}
+	old := e.was.find(holder.ID)
+	if old == nil {
+		e.Object = runtime.DeepCopyJSON(l.object)
+		return e, nil
+	}
+
+	undo := release{holding: old}
+	for _, c := range old.Claims {
+		stays := func(next Claim) bool { return next.Path.Equal(c.Path) && (next.Op == Present) == (c.Op == Present) }
+		if c.Secret && holder.KeepSecrets || slices.ContainsFunc(claims, stays) {
+			undo.staying = append(undo.staying, c)
+		} else {
+			undo.going = append(undo.going, c)
+		}
+	}
+	for _, other := range e.was.without(holder.ID) {
+		if !other.NoUndo {
+			undo.staying = append(undo.staying, other.Claims...)
+		}
+	}
+	var err error
+	if e.Object, e.restored, err = undo.run(l.object); err != nil {
+		return nil, l.failed(err)
+	}
+	return e, nil
+}
+
+func (l *Ledger) failed(err error) error {
+	return fmt.Errorf("cluster %q: %s: %w", l.store.Client.Name(), kube.RefOf(l.live), err)
+}
+
+// Check gives a *ConflictError if the result of the edit would break another holder's claim.
+func (e *Edit) Check(result map[string]any) error {
+	_, err := e.record(result)
+	return err
+}
+
+func (e *Edit) leaving() bool {
+	return len(e.claims) == 0 && e.holder.WriteOnly == nil && e.holder.Intent == "" && !e.holder.KeepSecrets
+}
+
+// record is what must be on record once the object is as in result.
+func (e *Edit) record(result map[string]any) (record, error) {
+	result = annotated(result, "")
+	if e.leaving() {
+		return e.withResidue(e.was.without(e.holder.ID), result), nil
+	}
+	next, err := e.was.hold(e.holder, e.claims, e.before, result)
+	if err != nil {
+		return nil, e.ledger.failed(err)
+	}
+	ours := next.find(e.holder.ID)
+	own, _ := record{ours}.split()
+	all, _ := next.split()
+	others, _ := annotations.Get(result)
+	if len(canonical(own)) > largestAnnotated || len(canonical(all))+len(canonical(others)) > annotationsLimit {
+		ours.apart = true
+	}
+	return e.withResidue(next, result), nil
+}
+
+// Around records the holder's claims around a write of its own, such as a server-side apply. expected is the object as
+// a dry run says it will be; if nil, the claims are taken to land as they are. With a nil write, it records claims
+// that are true already. It gives the object as it is in the end.
+func (l *Ledger) Around(ctx context.Context, holder Holder, claims []Claim, expected map[string]any, write Write) (*unstructured.Unstructured, error) {
+	if err := l.Widen(ctx, CompanionIfAllowed); err != nil {
+		return nil, err
+	}
+	holder.applies = true
+	e, err := l.Edit(holder, claims)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case write == nil:
+		expected = e.Object
+	case expected == nil:
+		expected = runtime.DeepCopyJSON(e.Object)
+		if err := Apply(expected, claims); err != nil {
+			return nil, l.failed(err)
+		}
+	}
+	return e.commit(ctx, expected, write)
+}

@@ -1,0 +1,199 @@
+package record
+
+import (
+	"fmt"
+	"slices"
+
+	objectpath "terraform-provider-farrier/internal/engine/path"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// release is the undoing of some of one holding's claims.
+type release struct {
+	holding *Holding
+	// going are the claims to undo, and staying all that anyone still holds.
+	going, staying []Held
+	// always undoes a claim even if somebody has changed the value since.
+	always bool
+
+	before map[string]any
+	edited *objectpath.Editor
+	// returned counts the entries that were put back at the end of each list.
+	returned map[string]int
+}
+
+// run gives a copy of object with the claims undone, and those of them whose paths have their originals again.
+func (r release) run(object map[string]any) (map[string]any, []Held, error) {
+	r.before, r.edited, r.returned = object, objectpath.NewEditor(runtime.DeepCopyJSON(object)), map[string]int{}
+	if r.holding.NoUndo {
+		return r.edited.Object(), nil, nil
+	}
+	for _, c := range r.holding.Containers {
+		if c.Text != nil {
+			r.edited.UseOriginal(c.Path, *c.Text)
+		}
+	}
+	var restored []Held
+	// Backwards, so that the second of two equal entries goes before the first.
+	for _, c := range slices.Backward(r.going) {
+		if !r.mayUndo(c) {
+			continue
+		}
+		if err := r.undo(c); err != nil {
+			return nil, nil, fmt.Errorf("giving back %s: %w", c, err)
+		}
+		restored = append(restored, c)
+	}
+	for _, c := range deepestFirst(r.holding.Containers) {
+		if err := r.tidy(c); err != nil {
+			return nil, nil, fmt.Errorf("giving back %s: %w", c.Path.Outline(), err)
+		}
+	}
+	return r.edited.Object(), restored, r.edited.Close()
+}
+
+func (r release) mayUndo(c Held) bool {
+	if slices.ContainsFunc(r.staying, func(other Held) bool { return other.Op != Present && other.Path.Contains(c.Path) }) {
+		return false
+	}
+	// An original that is back already may be the work of an attempt that did not get to return its ownership.
+	if r.always || c.isOriginal(c.Path.Get(r.before)) {
+		return true
+	}
+	if !r.holding.holds(c, r.before) && !slices.Contains(c.Previous, r.holding.sign(c, r.before)) {
+		return false
+	}
+	// What we removed from an entry does not bring back the entry, if its owner has taken that away since.
+	for i, step := range c.Path[:len(c.Path)-1] {
+		if step.InList() {
+			if _, found := c.Path[:i+1].Get(r.before); !found {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (r release) undo(c Held) error {
+	switch {
+	case c.Op == Present || c.isOriginal(r.edited.Get(c.Path)):
+		return nil
+	case len(c.Original) == 0:
+		if err := r.edited.Remove(c.Path); err != nil {
+			return err
+		}
+	default:
+		last := len(c.Path) - 1
+		if _, found := r.edited.Get(c.Path); !found && c.Path[last].InList() {
+			r.returned[c.Path[:last].String()]++
+		}
+		// Where the shape of the object has changed under the claim, there is nowhere to put the original.
+		_ = r.edited.Set(c.Path, runtime.DeepCopyJSONValue(c.Original[0]))
+	}
+	for _, other := range r.staying {
+		if c.Path.Contains(other.Path) {
+			if err := r.edited.Copy(other.Path, r.before); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r release) tidy(c container) error {
+	value, found := r.edited.Get(c.Path)
+	within := func(held Held) bool { return c.Path.Contains(held.Path) }
+	covered := func(held Held) bool { return held.Op != Present && held.Path.Contains(c.Path) }
+	if !found || !slices.ContainsFunc(r.going, within) || slices.ContainsFunc(r.staying, covered) {
+		return nil
+	}
+	needed := slices.ContainsFunc(r.staying, func(held Held) bool { return within(held) && held.Op != Absent })
+
+	if list, isList := value.([]any); isList && c.Order != nil {
+		if returned := r.returned[c.Path.String()]; returned > 0 || !needed {
+			return r.edited.Set(c.Path, c.Order.restore(list, min(returned, len(list))))
+		}
+	}
+	step, isText := r.textStep(c.Path)
+	switch {
+	case needed:
+	case c.Text != nil && step.SameText(value, *c.Text):
+		return r.edited.Set(c.Path, *c.Text)
+	case !c.Made:
+	case isText:
+		if step.SameText(value, "") {
+			return r.edited.Remove(c.Path)
+		}
+	case isSubset(filler(value), c.Filler):
+		return r.edited.Remove(c.Path)
+	case c.Path[len(c.Path)-1].InList() && !r.always:
+		return r.leaveWhole(c.Path)
+	}
+	return nil
+}
+
+// textStep finds how the holding's claims go into the text at path, if they do.
+func (r release) textStep(path objectpath.Path) (objectpath.Step, bool) {
+	for _, c := range r.holding.Claims {
+		if len(c.Path) > len(path) && c.Path[len(path)].Kind == objectpath.TextStep && path.Contains(c.Path) {
+			return c.Path[len(path)], true
+		}
+	}
+	return objectpath.Step{}, false
+}
+
+// leaveWhole is for an entry of ours that somebody has made their own. Half of it might be invalid or mean something
+// else, so only its secrets go.
+func (r release) leaveWhole(entry objectpath.Path) error {
+	if err := r.edited.Copy(entry, r.before); err != nil {
+		return err
+	}
+	for _, c := range r.going {
+		if c.Secret && c.Op == Equal && entry.Contains(c.Path) && r.holding.holds(c, r.before) {
+			if err := r.edited.Remove(c.Path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// pristine is object as it would be had nobody claimed anything.
+func (r record) pristine(object map[string]any) (map[string]any, error) {
+	// Twice, since a container that two holdings share is empty only after both have left it.
+	for range min(len(r), 2) {
+		for _, h := range r {
+			var err error
+			if object, _, err = (release{holding: h, going: h.Claims, always: true}).run(object); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return object, nil
+}
+
+func deepestFirst(containers []container) []container {
+	return slices.SortedStableFunc(slices.Values(containers), func(a, b container) int { return len(b.Path) - len(a.Path) })
+}
+
+// filler digests each leaf of value.
+func filler(value any) []string {
+	var digests []string
+	var walk func(at string, value any)
+	walk = func(at string, value any) {
+		if fields, isMap := value.(map[string]any); isMap {
+			for name, child := range fields {
+				walk(at+"/"+name, child)
+			}
+		} else if !objectpath.IsEmpty(value) {
+			digests = append(digests, digest(at, value)[:8])
+		}
+	}
+	walk("", value)
+	return digests
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(s string) bool { return !slices.Contains(all, s) })
+}

@@ -1,0 +1,217 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/client/kube"
+	objectpath "terraform-provider-farrier/internal/engine/path"
+)
+
+// Store reads and writes the records of one cluster.
+type Store struct {
+	Client *kube.Client
+	// CompanionNamespace holds the companions of cluster-scoped objects. It is kube-system unless set.
+	CompanionNamespace string
+	// KnownUID is the uid under which the reader last saw the object, or empty. A restored object has another, and
+	// may have no annotation to say where its companion is.
+	KnownUID string
+}
+
+// Scope says how much of a record to read.
+type Scope int
+
+const (
+	// AnnotationOnly costs no request.
+	AnnotationOnly Scope = iota
+	// WithCompanion costs one, and fails if Secrets may not be read.
+	WithCompanion
+	// CompanionIfAllowed takes a companion that may not be read for one that is not there.
+	CompanionIfAllowed
+)
+
+// Ledger is an object and its record, as they were read. It is not safe for concurrent use.
+type Ledger struct {
+	store Store
+	get   func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
+
+	live *unstructured.Unstructured
+	// object is live without the record's annotation, which no claim may see.
+	object map[string]any
+	// secret is the companion, or nil. searched says that it was asked for.
+	secret   *unstructured.Unstructured
+	searched bool
+
+	// restoredFrom is the uid that a restored object had, and former the companion that was restored along with it.
+	restoredFrom string
+	former       *unstructured.Unstructured
+
+	header                       header
+	annotation, companion, whole record
+}
+
+// Observe reads the record of live for a refresh or a plan, through the client's shared reader.
+func (s Store) Observe(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
+	return (&Ledger{store: s, get: s.Client.Observe}).load(ctx, live, scope)
+}
+
+// Open reads the record of live afresh, for a write.
+func (s Store) Open(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
+	return (&Ledger{store: s, get: s.Client.Get}).load(ctx, live, scope)
+}
+
+// Require checks the rights that the companion of an object in the namespace needs, and writes nothing. The namespace
+// is empty for a cluster-scoped object.
+func (s Store) Require(ctx context.Context, namespace string) error {
+	err := s.Client.Require(ctx, kube.Rights{Resource: "secrets", Namespace: s.namespace(namespace), Verbs: []string{"get", "create", "update", "delete"}})
+	if err != nil {
+		return fmt.Errorf("what is secret of Farrier's record goes in a Secret: %w", err)
+	}
+	return nil
+}
+
+func (s Store) namespace(target string) string {
+	return cmp.Or(target, s.CompanionNamespace, "kube-system")
+}
+
+func (l *Ledger) load(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
+	if l.store.KnownUID != string(live.GetUID()) {
+		l.restoredFrom = l.store.KnownUID
+	}
+	if err := l.see(live); err != nil {
+		return nil, err
+	}
+	return l, l.Widen(ctx, scope)
+}
+
+// see takes in a state of the object.
+func (l *Ledger) see(live *unstructured.Unstructured) error {
+	stored, err := readFrom(live.Object)
+	if err != nil {
+		return fmt.Errorf("cluster %q: cannot use the annotation %s of %s: %w", l.store.Client.Name(), Annotation, kube.RefOf(live), err)
+	}
+	l.live, l.object = live, annotated(live.Object, "")
+	l.header, l.annotation = stored.header, stored.Holdings
+	switch {
+	case len(stored.Holdings) == 0:
+	case !stored.isOf(live):
+		// No copy brings a note along.
+		noted := slices.DeleteFunc(slices.Clone(stored.Holdings), func(h *Holding) bool { return !h.noted })
+		copied := slices.DeleteFunc(stored.Holdings, func(h *Holding) bool { return h.noted })
+		l.annotation = noted.withResidue(residueID, copied.writeOnlyPaths())
+	case stored.UID != "" && stored.UID != string(live.GetUID()):
+		l.annotation, l.restoredFrom = l.annotation.from(Restored), stored.UID
+	case stored.isRolledBack(live.Object):
+		l.annotation = l.annotation.from(RolledBack)
+		l.header.Rollbacks++
+	}
+	l.whole = join(l.annotation, l.companion)
+	return nil
+}
+
+// Live is the object as it was last read or written. It must not be changed.
+func (l *Ledger) Live() *unstructured.Unstructured { return l.live }
+
+// Object is Live without the record's annotation. It must not be changed.
+func (l *Ledger) Object() map[string]any { return l.object }
+
+// Holding gives a holder's part of the record, or nil. It must not be changed.
+func (l *Ledger) Holding(id string) *Holding { return l.whole.find(id) }
+
+// Holdings gives every holder's part of the record. They must not be changed.
+func (l *Ledger) Holdings() []*Holding {
+	return slices.DeleteFunc(slices.Clone(l.whole), (*Holding).isResidue)
+}
+
+// Complete reports whether the holder is on record, and no part of its holding is unread or lost.
+func (l *Ledger) Complete(id string) bool {
+	h := l.Holding(id)
+	return h != nil && !h.Split
+}
+
+// Drifted gives the holder's claims whose live values are not what was written.
+func (l *Ledger) Drifted(id string) []Held {
+	var drifted []Held
+	if h := l.Holding(id); h != nil {
+		object := l.seenBy(h)
+		for _, c := range h.Claims {
+			if !h.holds(c, object) {
+				drifted = append(drifted, c)
+			}
+		}
+	}
+	return drifted
+}
+
+// Drift names the paths of Drifted. They are safe to show.
+func (l *Ledger) Drift(id string) []string {
+	var paths []string
+	for _, c := range l.Drifted(id) {
+		paths = append(paths, c.String())
+	}
+	return paths
+}
+
+// Stale reports whether the holder's write-only values must be written, or taken back: they were never written or
+// their record is lost, their last write was cut short, somebody changed them, the version changed, or, without a
+// version, the values did. The ledger must have been read with its companion.
+func (l *Ledger) Stale(holder Holder) bool {
+	h := l.Holding(holder.ID)
+	if written := h != nil && h.WriteOnly != ""; !written || holder.WriteOnly == nil {
+		return written != (holder.WriteOnly != nil)
+	}
+	object := l.seenBy(h)
+	return holder.Version != h.Version ||
+		holder.Version == "" && !h.Wrote(holder.WriteOnly) ||
+		slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Secret && (len(c.Previous) > 0 || !h.holds(c, object)) })
+}
+
+// Carry copies the live values of the holder's write-only claims into desired, since a server-side apply that left
+// them out would delete them.
+func (l *Ledger) Carry(id string, desired map[string]any) error {
+	h := l.Holding(id)
+	if h == nil {
+		return nil
+	}
+	var carried []Claim
+	object := l.seenBy(h)
+	for _, c := range h.Claims {
+		if value, found := c.Path.Get(object); c.Secret && found {
+			carried = append(carried, Claim{Path: c.Path, Op: c.Op, Value: value})
+		}
+	}
+	if err := Apply(desired, carried); err != nil {
+		return fmt.Errorf("keeping the write-only values: %w", err)
+	}
+	return nil
+}
+
+// Without gives a copy of the object as it would be if the holder left.
+func (l *Ledger) Without(id string) (map[string]any, error) {
+	edit, err := l.Edit(Holder{ID: id}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return edit.Object, nil
+}
+
+// Holds reports whether path is claimed by the holder and has the value that it wrote.
+func (l *Ledger) Holds(id string, path objectpath.Path) bool {
+	h := l.Holding(id)
+	c := h.claim(path)
+	return c != nil && h.holds(*c, l.object)
+}
+
+// ClaimedByOthers reports whether anybody but the holder claims path.
+func (l *Ledger) ClaimedByOthers(id string, path objectpath.Path) bool {
+	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return h.ID != id && h.claim(path) != nil })
+}
+
+// Stored reports whether the cluster has anything on record for the holder.
+func (l *Ledger) Stored(id string) bool {
+	return l.annotation.find(id) != nil || l.companion.find(id) != nil
+}

@@ -1,0 +1,111 @@
+// Package wait waits until an object is in the state that a wait block describes.
+package wait
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// Spec says what to wait for. Everything in it must hold at the same time. The zero value waits for nothing.
+type Spec struct {
+	// Rollout waits as kubectl rollout status does.
+	Rollout bool
+	// Ready waits until kstatus calls the object Current.
+	Ready bool
+	// Fields maps field paths to regular expressions that their values must match, or to "*" for any value.
+	Fields     map[string]string
+	Conditions []Condition
+	// Check is a test of the caller's own. It says what the object still lacks, and nothing once it is satisfied.
+	// An error ends the wait.
+	Check func(*unstructured.Unstructured) (string, error)
+	// Hide, if set, says that the object may hold write-only values, so no message shows a value outside its status.
+	Hide bool
+}
+
+// ErrDeleted ends the wait for an object that was there when it began.
+var ErrDeleted = errors.New("was deleted during the wait")
+
+// Condition is an entry of status.conditions. An empty Status means "True".
+type Condition struct{ Type, Status string }
+
+// check says what an object still lacks, and nothing once it is satisfied. An error ends the wait.
+type check func(*unstructured.Unstructured) (string, error)
+
+// IsZero reports whether there is nothing to wait for.
+func (s Spec) IsZero() bool {
+	return !s.Rollout && !s.Ready && len(s.Fields) == 0 && len(s.Conditions) == 0 && s.Check == nil
+}
+
+// Validate finds bad field paths and regular expressions, and, unless kind is empty, a rollout of a kind that has none.
+func (s Spec) Validate(kind string) error {
+	if s.Rollout && kind != "" && rollouts[kind] == nil {
+		return errNoRollout(kind)
+	}
+	_, err := s.checks()
+	return err
+}
+
+func (s Spec) checks() ([]check, error) {
+	checks, err := fieldChecks(s.Fields, s.Hide)
+	for _, condition := range s.Conditions {
+		checks = append(checks, condition.check)
+	}
+	if s.Check != nil {
+		checks = append(checks, s.Check)
+	}
+	if s.Rollout {
+		checks = append(checks, rolledOut)
+	}
+	if s.Ready {
+		checks = append(checks, current)
+	}
+	return checks, err
+}
+
+// Await waits for the object at ref and gives the last state of it that was seen, with any error. If the caller has
+// just written it, last is the server's reply: that may already satisfy the wait, and its deletion ends the wait. If
+// last is nil, the object may also not exist yet.
+func (s Spec) Await(ctx context.Context, client *kube.Client, ref kube.Ref, last *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	checks, err := s.checks()
+	if err != nil {
+		return last, err
+	}
+	existed := last != nil
+	var lacking []string
+	done := func(object *unstructured.Unstructured) (bool, error) {
+		if object == nil && existed {
+			return false, fmt.Errorf("cluster %q: %s %w", client.Name(), ref, ErrDeleted)
+		}
+		if object == nil {
+			lacking = []string{"it does not exist"}
+			return false, nil
+		}
+		last, lacking = object, nil
+		for _, check := range checks {
+			lack, err := check(object)
+			if err != nil {
+				return false, fmt.Errorf("cluster %q: cannot wait for %s: %w", client.Name(), ref, err)
+			}
+			if lack != "" {
+				lacking = append(lacking, lack)
+			}
+		}
+		return len(lacking) == 0, nil
+	}
+
+	if existed {
+		if ok, err := done(last); ok || err != nil {
+			return last, err
+		}
+	}
+	if _, err = client.Await(ctx, ref, done); err != nil && ctx.Err() != nil && len(lacking) > 0 {
+		err = fmt.Errorf("%w; last seen: %s", err, strings.Join(lacking, "; "))
+	}
+	return last, err
+}

@@ -1,0 +1,120 @@
+// Package access makes short-lived credentials for other programs: Rancher's tokens, and service accounts'.
+// It never hands out the provider's own credential.
+package access
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/kubeconfig"
+	"terraform-provider-farrier/internal/client/rancher"
+)
+
+// Request asks for credentials.
+type Request struct {
+	Cluster string
+	TTL     time.Duration
+	// Purpose goes into the description of a Rancher token.
+	Purpose string
+	// Wait says to wait until the cluster answers, for as long as the context lasts.
+	Wait bool
+	// Account, if set, is whose token it will be.
+	Account *Account
+}
+
+// Credentials are a token and the way to its server.
+type Credentials struct {
+	kubeconfig.Access
+	ExpiresAt time.Time
+	// Lease is the id in the fleet's book, if the token can be revoked.
+	Lease    string
+	Warnings []Warning
+}
+
+// Warning is something that the user should know of credentials that were made all the same.
+type Warning struct{ Summary, Detail string }
+
+// ToCluster makes credentials for one cluster. The failure is Unknown while the connection is.
+func ToCluster(ctx context.Context, fleet *cluster.Fleet, request Request) (Credentials, error) {
+	if fleet.Declares(request.Cluster) {
+		return toDeclared(ctx, fleet, request)
+	}
+	client, managed, err := fleet.Managed(ctx, request.Cluster)
+	if err != nil {
+		return Credentials{}, err
+	}
+	absence := managed.Absence()
+	if request.Wait {
+		// The wait comes first, so that it uses up none of the ttl.
+		if err := client.AwaitAnswer(ctx, managed); err != nil {
+			return Credentials{}, err
+		}
+		absence = nil
+	}
+	if request.Account != nil {
+		return throughRancher(ctx, client, managed, request)
+	}
+
+	credentials, err := rancherToken(ctx, fleet, client, rancher.TokenRequest{Purpose: request.Purpose, TTL: request.TTL, ClusterID: managed.ID})
+	if err != nil {
+		return Credentials{}, fmt.Errorf("cluster %q: %w", request.Cluster, err)
+	}
+	credentials.Name, credentials.Server = managed.Name, client.ProxyURL(managed.ID)
+	if absence != nil {
+		summary := "Cluster not yet provisioned"
+		if managed.Provisioned() {
+			summary = "Cluster disconnected"
+		}
+		credentials.warn(summary, "The credentials were made, but %v. They work once it answers; wait_for_ready waits for that.", absence)
+	}
+	return credentials, nil
+}
+
+// ToRancher makes a token for Rancher's own API, limited to a cluster if the request names one.
+func ToRancher(ctx context.Context, fleet *cluster.Fleet, request Request) (Credentials, error) {
+	wanted := rancher.TokenRequest{Purpose: request.Purpose, TTL: request.TTL, ForV3: true}
+	client, err := fleet.Rancher(ctx)
+	if err != nil {
+		return Credentials{}, err
+	}
+	if request.Cluster != "" {
+		_, managed, err := fleet.Managed(ctx, request.Cluster)
+		if err != nil {
+			return Credentials{}, err
+		}
+		wanted.ClusterID = managed.ID
+	}
+	return rancherToken(ctx, fleet, client, wanted)
+}
+
+func rancherToken(ctx context.Context, fleet *cluster.Fleet, client *rancher.Client, wanted rancher.TokenRequest) (Credentials, error) {
+	trust, err := client.Trust(ctx)
+	if err != nil {
+		return Credentials{}, err
+	}
+	token, err := client.NewToken(ctx, wanted, &fleet.Leases)
+	if err != nil {
+		return Credentials{}, err
+	}
+	credentials := Credentials{Access: kubeconfig.Access{Token: token.Bearer}, ExpiresAt: token.ExpiresAt, Lease: token.Lease}
+	credentials.aim(client.URL(), trust)
+	credentials.noteCut(wanted.TTL, token.TTL, "Rancher's setting auth-token-max-ttl-minutes")
+	return credentials, nil
+}
+
+func (c *Credentials) aim(server string, trust kube.Trust) {
+	c.Server, c.CA, c.ServerName, c.Insecure = server, trust.CA, trust.ServerName, trust.Insecure
+}
+
+func (c *Credentials) noteCut(asked, granted time.Duration, limit string) {
+	if granted < asked.Truncate(time.Second) {
+		c.warn("The ttl was cut", "The token lasts %s and not %s, because of %s. It cannot be renewed, so a longer run will fail.", granted, asked, limit)
+	}
+}
+
+func (c *Credentials) warn(summary, format string, args ...any) {
+	c.Warnings = append(c.Warnings, Warning{Summary: summary, Detail: fmt.Sprintf(format, args...)})
+}

@@ -1,0 +1,181 @@
+// Package csr has a cluster sign a certificate, through a CertificateSigningRequest that lasts only as long as that takes.
+package csr
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
+)
+
+const (
+	// DefaultTimeout allows for an approval by a person.
+	DefaultTimeout = 5 * time.Minute
+
+	// mark holds a digest of the spec, by which a second attempt knows the request of the first.
+	mark = "farrier.io/request"
+	// ownerMark holds the owner id of the attempt that made the request.
+	ownerMark    = "farrier.io/request-owner"
+	suffixLength = 8
+	// cleanUpTimeout is apart from the caller's, which may be what has ended the wait.
+	cleanUpTimeout = 30 * time.Second
+)
+
+// Ref names a request.
+func Ref(name string) kube.Ref {
+	return kube.Ref{APIVersion: "certificates.k8s.io/v1", Kind: "CertificateSigningRequest", Name: name}
+}
+
+// Result is a signed request.
+type Result struct {
+	Object *unstructured.Unstructured
+	// LeftBehind says why the request could not be deleted. Kubernetes then deletes it within a day.
+	LeftBehind error
+}
+
+// Sign creates a request from its metadata and spec, approves it if asked to, waits for the certificate and deletes the
+// request again, whatever came of it.
+//
+// An equal request that is there already, of a killed run or of another state, gives the same certificate, so Sign
+// shares it. It leaves that one in place for as long as it is unanswered, since its maker may be waiting too.
+func Sign(ctx context.Context, client *kube.Client, content map[string]any, approve bool) (result Result, err error) {
+	ownerID := run.NewOwnerID()
+	made, err := create(ctx, client, content, ownerID)
+	if err != nil {
+		return result, err
+	}
+	ref := kube.RefOf(made)
+	lack, answered := "an answer", false
+	result.Object, err = client.Await(ctx, ref, func(live *unstructured.Unstructured) (done bool, err error) {
+		if live == nil || live.GetUID() != made.GetUID() {
+			return false, failure.New(failure.Refused, "cluster %q: %s was deleted before it was signed", client.Name(), ref)
+		}
+		answered = isAnswered(live)
+		lack, err = advance(ctx, client, live, approve)
+		return lack == "", err
+	})
+	if err != nil && ctx.Err() != nil && lack != "" {
+		err = fmt.Errorf("%w; it was waiting for %s", err, lack)
+	}
+
+	maker := made.GetAnnotations()[ownerMark]
+	if !answered && maker != ownerID && !run.Resumes(maker) {
+		return result, err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	if _, left := client.Delete(ctx, ref, kube.OnlyUID(made.GetUID())); !apierrors.IsConflict(left) {
+		result.LeftBehind = failure.Unless(left, failure.Gone)
+	}
+	return result, err
+}
+
+func create(ctx context.Context, client *kube.Client, content map[string]any, ownerID string) (*unstructured.Unstructured, error) {
+	request := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}
+	request.SetAPIVersion(Ref("").APIVersion)
+	request.SetKind(Ref("").Kind)
+	digest := record.Fingerprint(content["spec"])
+	for name, value := range map[string]string{mark: digest, ownerMark: ownerID} {
+		if err := unstructured.SetNestedField(request.Object, value, "metadata", "annotations", name); err != nil {
+			return nil, err
+		}
+	}
+	if request.GetName() == "" {
+		// A random suffix would hide the request from the next attempt.
+		request.SetName(request.GetGenerateName() + fmt.Sprintf("%x", sha256.Sum256([]byte(digest)))[:suffixLength])
+	}
+
+	made, err := client.Create(ctx, request, kube.WriteOptions{})
+	if !apierrors.IsAlreadyExists(err) {
+		return made, err
+	}
+	if made, err = client.Get(ctx, kube.RefOf(request)); err == nil && !isRepeat(made, request) {
+		return nil, failure.New(failure.Refused, "cluster %q has another %s already; choose another name, or delete that one", client.Name(), kube.RefOf(request))
+	}
+	return made, err
+}
+
+// isRepeat reports whether live is request, as an earlier attempt made it. Anybody can copy the mark, and what passes
+// here is approved, so all that goes into a certificate must be the same too.
+func isRepeat(live, request *unstructured.Unstructured) bool {
+	theirs, _ := live.Object["spec"].(map[string]any)
+	ours, _ := request.Object["spec"].(map[string]any)
+	return live.GetAnnotations()[mark] == request.GetAnnotations()[mark] &&
+		!slices.ContainsFunc([]string{"request", "signerName", "usages", "expirationSeconds"}, func(name string) bool {
+			return !reflect.DeepEqual(theirs[name], ours[name])
+		})
+}
+
+// isAnswered reports whether a request is signed, denied or has failed.
+func isAnswered(live *unstructured.Unstructured) bool {
+	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
+	return Certificate(live.Object) != "" || slices.ContainsFunc(conditions, func(entry any) bool {
+		condition, _ := entry.(map[string]any)
+		return condition["type"] == string(certificatesv1.CertificateDenied) || condition["type"] == string(certificatesv1.CertificateFailed)
+	})
+}
+
+// advance does our part, and says what the request still lacks.
+func advance(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, approve bool) (lack string, err error) {
+	var request certificatesv1.CertificateSigningRequest
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &request); err != nil {
+		return "", fmt.Errorf("cluster %q: reading %s: %w", client.Name(), kube.RefOf(live), err)
+	}
+	approved := false
+	for _, condition := range request.Status.Conditions {
+		if condition.Type == certificatesv1.CertificateDenied || condition.Type == certificatesv1.CertificateFailed {
+			return "", failure.New(failure.Refused, "cluster %q: %s is %s (%s): %s", client.Name(), kube.RefOf(live), condition.Type, condition.Reason, condition.Message)
+		}
+		approved = approved || condition.Type == certificatesv1.CertificateApproved
+	}
+	switch {
+	case len(request.Status.Certificate) > 0:
+		return "", nil
+	case approved:
+		return "the signer " + request.Spec.SignerName + ", which may not run in this cluster", nil
+	case !approve:
+		return "approval, as by kubectl certificate approve " + live.GetName(), nil
+	}
+	return "its approval to be seen", grant(ctx, client, live)
+}
+
+func grant(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
+	approved := live.DeepCopy()
+	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
+	conditions = append(conditions, map[string]any{
+		"type": string(certificatesv1.CertificateApproved), "status": string(corev1.ConditionTrue),
+		"reason": "TerraformAutoApprove", "message": "Approved by Farrier, as auto_approve says.",
+	})
+	if err := unstructured.SetNestedSlice(approved.Object, conditions, "status", "conditions"); err != nil {
+		return err
+	}
+	_, err := client.Update(ctx, approved, kube.WriteOptions{Subresource: "approval"})
+	switch {
+	case apierrors.IsConflict(err):
+		return nil // The wait brings the newer state.
+	case failure.Is(err, failure.Forbidden):
+		return fmt.Errorf("%w; approval needs update on certificatesigningrequests/approval and approve on the signer, or set auto_approve = false", err)
+	}
+	return err
+}
+
+// Certificate gives the PEM of a signed request, or the empty string.
+func Certificate(request map[string]any) string {
+	encoded, _, _ := unstructured.NestedString(request, "status", "certificate")
+	text, _ := base64.StdEncoding.DecodeString(encoded) // The server wrote it.
+	return string(text)
+}

@@ -1,0 +1,74 @@
+package harvester
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/kubeconfig"
+)
+
+// Credential is all that a cloud provider's kubeconfig says.
+type Credential struct{ Server, CA, Token, Namespace string }
+
+// Kubeconfig writes the credential as Harvester does. The bytes depend on nothing else, so neither the route nor
+// Harvester's version can restart a guest's nodes.
+func (c Credential) Kubeconfig() (string, error) {
+	return kubeconfig.Access{Name: "default", Namespace: c.Namespace, Server: c.Server, CA: c.CA, Token: c.Token}.Text()
+}
+
+// ParseCredential reads the current context of a kubeconfig.
+func ParseCredential(text string) (Credential, error) {
+	config, err := kubeconfig.Parse(text)
+	if err != nil {
+		return Credential{}, err
+	}
+	context := config.Contexts[config.CurrentContext]
+	if context == nil {
+		return Credential{}, errors.New("the kubeconfig has no current context")
+	}
+	cluster, user := config.Clusters[context.Cluster], config.AuthInfos[context.AuthInfo]
+	if cluster == nil || user == nil || cluster.Server == "" || user.Token == "" {
+		return Credential{}, errors.New("the kubeconfig has no server or no token")
+	}
+	return Credential{Server: cluster.Server, CA: string(cluster.CertificateAuthorityData), Token: user.Token, Namespace: context.Namespace}, nil
+}
+
+// credentialIn reads a token Secret. The token is empty until Kubernetes has filled it in.
+func credentialIn(secret *unstructured.Unstructured, server string) Credential {
+	data := kube.SecretData(secret)
+	return Credential{Server: server, CA: data["ca.crt"], Token: data["token"], Namespace: text(secret, "metadata", "namespace")}
+}
+
+// subject is what a token says of itself: names of objects, none of which helps to guess its signature.
+type subject struct {
+	Namespace string    `json:"kubernetes.io/serviceaccount/namespace"`
+	Account   string    `json:"kubernetes.io/serviceaccount/service-account.name"`
+	UID       types.UID `json:"kubernetes.io/serviceaccount/service-account.uid"`
+	Secret    string    `json:"kubernetes.io/serviceaccount/secret.name"`
+}
+
+// subjectOf verifies nothing. It gives the zero subject for what is not a token Secret's token.
+func subjectOf(token string) subject {
+	_, rest, _ := strings.Cut(token, ".")
+	encoded, _, _ := strings.Cut(rest, ".")
+	var said subject
+	if payload, err := base64.RawURLEncoding.DecodeString(encoded); err != nil || json.Unmarshal(payload, &said) != nil {
+		return subject{}
+	}
+	if standard := (Account{Name: said.Account}).standardToken(); said.Secret == shortened(standard) {
+		said.Secret = standard
+	}
+	return said
+}
+
+// Account names the account that the token is for. It is the zero value if the token does not say.
+func (c Credential) Account() Account {
+	said := subjectOf(c.Token)
+	return Account{Namespace: said.Namespace, Name: said.Account}
+}

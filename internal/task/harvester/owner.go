@@ -1,0 +1,85 @@
+package harvester
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/run"
+)
+
+// releaseWait is how long a create waits for the holding of its Secret's last owner to go. When a resource changes its
+// address, the CLI starts its create and its destroy side by side.
+const releaseWait = 3 * time.Second
+
+// resumed decides about the holdings that a create finds. Those of other Secrets share the account. One that delivers
+// to the same Secret is a killed create's or another state's, and only the user can tell which.
+func (c Cluster) resumed(r record, order Order, started time.Time) (record, error) {
+	if _, held := r.Holders[order.Owner]; held {
+		return r, nil
+	}
+	for _, owner := range slices.Sorted(maps.Keys(r.Holders)) {
+		destination := r.Holders[owner].Destination
+		switch {
+		case destination == "", destination != order.Destination:
+		case run.Resumes(owner):
+			return r.renamed(owner, order.Owner), nil
+		case time.Since(started) < releaseWait:
+			return r, retry.Later(c.heldByAnother(order, owner))
+		default:
+			return r, c.heldByAnother(order, owner)
+		}
+	}
+	return r, nil
+}
+
+func (c Cluster) heldByAnother(order Order, owner string) error {
+	text := fmt.Sprintf("cluster %q: another Farrier resource holds %s for the same Secret in Rancher", c.Name(), order.ref())
+	resume := run.ResumeAdvice(owner)
+	if resume == "" {
+		return fmt.Errorf("%s: two resources of this configuration describe it; remove one", text)
+	}
+	return fmt.Errorf("%s, and it was left as it is.\n\n%s.\n\nIf another state manages guest cluster %q, apply that one instead, "+
+		"or choose another secret_name", text, resume, order.Guest)
+}
+
+// Abandon notes that a create has failed and that a state knows of its holding. The create that replaces it can then
+// share the account, even if it runs before the destroy.
+func (c Cluster) Abandon(ctx context.Context, order Order) error {
+	return c.editRecord(ctx, order.Account, func() error {
+		account, err := findAccount(ctx, c.Get, order.Account)
+		if err != nil {
+			return err
+		}
+		r, err := c.recordOf(account, order, Memory{})
+		h, held := r.Holders[order.Owner]
+		if err != nil || !held {
+			return err
+		}
+		h.Destination = ""
+		_, err = c.save(ctx, account, r.with(order.Owner, h))
+		return err
+	})
+}
+
+// editRecord runs a read-and-write of the account's record. The resources of this run take turns, and an edit that has
+// lost a race with another run is repeated.
+func (c Cluster) editRecord(ctx context.Context, account Account, edit func() error) error {
+	return retry.Persist(ctx, func() error {
+		unlock, _, err := run.Lock(ctx, c.Client, account.ref())
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		err = edit()
+		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+			return retry.Later(err)
+		}
+		return err
+	})
+}

@@ -1,0 +1,78 @@
+package harvester
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// preflight finds what would stop provision halfway, and writes nothing.
+func (c Cluster) preflight(ctx context.Context, request Request, s survey) error {
+	if err := c.collision(s); err != nil || !slices.ContainsFunc(s.all(), piece.lacking) {
+		return err
+	}
+	role := kube.Ref{APIVersion: rbacVersion, Kind: "ClusterRole", Name: request.role()}
+	if _, err := c.Get(ctx, role); failure.Is(err, failure.Gone) {
+		return fmt.Errorf("cluster %q has no %s; check that this is a Harvester cluster, and the role's name", c.Name(), role)
+	} else if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	if c.Managed {
+		return nil
+	}
+	for _, p := range s.all() {
+		// A new account needs all its parts made, also those that the user cannot see to be missing.
+		if !p.lacking() && (p.condition != hidden || s.account.condition != missing) {
+			continue
+		}
+		if err := c.Require(ctx, p.rights("get", "create")); err != nil {
+			return err
+		}
+		if p.role != "" {
+			if err := c.mayBind(ctx, s, p); err != nil {
+				return err
+			}
+		}
+	}
+	_, err := c.address(ctx, c.Get, request.Server)
+	return err
+}
+
+// mayBind asks by a dry run, because holding all of a role's rights does as well as the verb bind.
+func (c Cluster) mayBind(ctx context.Context, s survey, binding piece) error {
+	_, err := c.Create(ctx, s.binding(binding), kube.WriteOptions{DryRun: true})
+	switch {
+	case apierrors.IsAlreadyExists(err):
+		return nil
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%w\n\nTo make this binding, the provider's user needs the verb bind on the ClusterRole %s, or all of its rights", err, binding.role)
+	}
+	return explainNamespace(err)
+}
+
+func (p piece) rights(verbs ...string) kube.Rights {
+	rights := kube.Rights{Resource: strings.ToLower(p.ref.Kind) + "s", Namespace: p.ref.Namespace, Verbs: verbs}
+	if p.role != "" {
+		rights.Group = rbacGroup
+	}
+	return rights
+}
+
+// denied words a missing right with the Role that grants it.
+func (c Cluster) denied(ctx context.Context, p piece, verbs ...string) error {
+	if err := c.Require(ctx, p.rights(verbs...)); err != nil {
+		return err
+	}
+	return &failure.Error{Kind: failure.Forbidden, Err: errors.New(c.mayNotRead(p.ref))}
+}
+
+func (c Cluster) mayNotRead(ref kube.Ref) string {
+	return fmt.Sprintf("cluster %q: the provider's user may not read %s", c.Name(), ref)
+}

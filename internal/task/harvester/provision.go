@@ -1,0 +1,146 @@
+package harvester
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// Kubernetes fills a token Secret within moments, unless its controller manager is down.
+const fillLimit = time.Minute
+
+// provision makes what the survey found lacking, and gives the credential of its token Secret.
+func (c Cluster) provision(ctx context.Context, request Request, s survey) (Credential, error) {
+	for _, p := range s.dependents() {
+		if p.condition != broken {
+			continue
+		}
+		// Harvester never repairs an object, so this one must go first. A deleted account's goes by itself.
+		collected := p.part == tokenPart || p.part == roleBindingPart && s.predecessor(s.ownerOf(p))
+		if err := c.remove(ctx, p); err != nil && (!collected || !apierrors.IsForbidden(err)) {
+			return Credential{}, err
+		}
+	}
+	if !c.Managed {
+		return c.provisionDirectly(ctx, request, s)
+	}
+
+	standard := s.token.ref.Name == request.standardToken() || s.token.ref.Name == shortened(request.standardToken())
+	posted, err := c.post(ctx, request)
+	if err != nil || standard {
+		return posted, err
+	}
+	return c.tokenOf(ctx, s, posted.Server)
+}
+
+// provisionDirectly makes the objects that Harvester's endpoint would.
+func (c Cluster) provisionDirectly(ctx context.Context, request Request, s survey) (Credential, error) {
+	server, err := c.address(ctx, c.Get, request.Server)
+	if err != nil {
+		return Credential{}, err
+	}
+	if s.account.condition == missing {
+		if s.account.live, err = c.create(ctx, s.account.ref.Object()); err != nil {
+			return Credential{}, err
+		}
+	}
+	for _, binding := range s.bindings {
+		if !binding.lacking() {
+			continue
+		}
+		if _, err := c.create(ctx, s.binding(binding)); err != nil {
+			return Credential{}, err
+		}
+	}
+	return c.tokenOf(ctx, s, server)
+}
+
+// tokenOf makes the survey's token Secret if it is lacking, and waits for its token.
+func (c Cluster) tokenOf(ctx context.Context, s survey, server string) (_ Credential, err error) {
+	if s.token.condition == hidden {
+		return Credential{}, c.denied(ctx, s.token, "get")
+	}
+	secret := s.token.live
+	if s.token.lacking() {
+		if secret, err = c.create(ctx, s.tokenSecret(s.token.ref)); err != nil {
+			return Credential{}, err
+		}
+	}
+
+	unfilled := fmt.Errorf("cluster %q: Kubernetes has put no token into %s; check that kube-controller-manager is running", c.Name(), s.token.ref)
+	ctx, cancel := context.WithTimeoutCause(ctx, fillLimit, unfilled)
+	defer cancel()
+	filled := func() bool { return kube.SecretData(secret)["token"] != "" && kube.SecretData(secret)["ca.crt"] != "" }
+	err = retry.Until(ctx, func() (done bool, err error) {
+		if !filled() {
+			secret, err = c.Get(ctx, s.token.ref)
+		}
+		return filled(), err
+	})
+	if failure.Is(err, failure.Gone) {
+		err = fmt.Errorf("%w: %s", errRefused, err.Error())
+	}
+	return credentialIn(secret, server), err
+}
+
+func (s survey) tokenSecret(ref kube.Ref) *unstructured.Unstructured {
+	secret := s.owned(ref)
+	secret.Object["type"] = tokenType
+	annotations := map[string]string{nameAnnotation: s.account.ref.Name}
+	if uid := s.account.uid(); uid != "" {
+		annotations[uidAnnotation] = string(uid)
+	}
+	secret.SetAnnotations(annotations)
+	return secret
+}
+
+func (s survey) binding(p piece) *unstructured.Unstructured {
+	object := s.owned(p.ref)
+	object.Object["roleRef"] = map[string]any{"apiGroup": rbacGroup, "kind": "ClusterRole", "name": p.role}
+	object.Object["subjects"] = []any{map[string]any{"kind": "ServiceAccount", "namespace": s.account.ref.Namespace, "name": s.account.ref.Name}}
+	return object
+}
+
+func (s survey) owned(ref kube.Ref) *unstructured.Unstructured {
+	object := ref.Object()
+	if uid := s.account.uid(); uid != "" {
+		object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "ServiceAccount", Name: s.account.ref.Name, UID: uid}})
+	}
+	return object
+}
+
+// create takes an object that has appeared meanwhile, by a lost reply or another run, for the one it was to make.
+func (c Cluster) create(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	created, err := c.Create(ctx, object, kube.WriteOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		return c.Get(ctx, kube.RefOf(object))
+	}
+	return created, explainNamespace(err)
+}
+
+func explainNamespace(err error) error {
+	if kube.NamespaceMissing(err) {
+		return failure.New(failure.Refused, "%w; create that namespace in Harvester first", err)
+	}
+	return err
+}
+
+// remove deletes the very object that was found.
+func (c Cluster) remove(ctx context.Context, p piece) error {
+	options := metav1.DeleteOptions{}
+	if p.live != nil {
+		options = kube.OnlyUID(p.uid())
+	}
+	if _, err := c.Delete(ctx, p.ref, options); !apierrors.IsConflict(err) {
+		return failure.Unless(err, failure.Gone)
+	}
+	return nil
+}

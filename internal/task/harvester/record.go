@@ -1,0 +1,157 @@
+package harvester
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/base/versioned"
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// RecordAnnotation holds, on the account, who uses it and what was made for them. It names objects and holds no secret.
+const RecordAnnotation = "farrier.io/cloud-provider"
+
+const recordVersion = 1
+
+// record is written before the work that it describes, so whoever finds it can finish that work.
+type record struct {
+	Version int `json:"version"`
+	// Made lists the parts that were not there before the first holder. They go with the last.
+	Made []string `json:"made,omitempty"`
+	// Revoked says that the standard Secret's own token has been retired.
+	Revoked bool `json:"revoked,omitempty"`
+	// Holders are by owner id, since several resources may share an account.
+	Holders map[string]holding `json:"holders"`
+}
+
+// holding is one resource's token Secrets, by name.
+type holding struct {
+	// Guest tells a reader of the record whose tokens these are. It proves nothing.
+	Guest string `json:"guest,omitempty"`
+	// Destination is the order's. It is empty once a failed create has given up delivering there.
+	Destination string `json:"destination,omitempty"`
+
+	Token    string   `json:"token"`
+	Previous string   `json:"previous,omitempty"`
+	Retiring []string `json:"retiring,omitempty"`
+	// Found is the one that an import found in use. It was there before, so destroy leaves it.
+	Found string `json:"found,omitempty"`
+	// Trigger is a digest of the rotate_when_changed that Token answers, so that a retry does not rotate twice.
+	Trigger string `json:"trigger,omitempty"`
+}
+
+func (r record) made(part string) bool { return slices.Contains(r.Made, part) }
+
+func (r record) with(owner string, h holding) record {
+	holders := map[string]holding{}
+	maps.Copy(holders, r.Holders)
+	holders[owner] = h
+	r.Version, r.Holders = recordVersion, holders
+	return r
+}
+
+func (r record) without(owner string) record {
+	r.Holders = maps.Clone(r.Holders)
+	delete(r.Holders, owner)
+	return r
+}
+
+// renamed hands a holding on whole, so that a token from before a rotation is still kept, and still revoked in the end.
+func (r record) renamed(former, owner string) record {
+	h, held := r.Holders[former]
+	if _, taken := r.Holders[owner]; !held || taken {
+		return r
+	}
+	return r.without(former).with(owner, h)
+}
+
+// inherited has the former owner's holding under the order's own id, as the next write will store it.
+func (r record) inherited(order Order) record { return r.renamed(order.FormerOwner, order.Owner) }
+
+// uses reports whether some holder still needs a token Secret.
+func (r record) uses(token string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.Holders)), func(h holding) bool { return h.Token == token || h.Previous == token })
+}
+
+// onlyKeeps reports whether every holder of a token Secret has rotated away from it. A newcomer must not keep it alive.
+func (r record) onlyKeeps(token string) bool {
+	current := slices.ContainsFunc(slices.Collect(maps.Values(r.Holders)), func(h holding) bool { return h.Token == token })
+	return r.uses(token) && !current
+}
+
+// encode gives nothing for a record without holders, which is not kept.
+func (r record) encode() string {
+	if len(r.Holders) == 0 {
+		return ""
+	}
+	encoded, _ := json.Marshal(r) // Plain values always encode.
+	return string(encoded)
+}
+
+// succeed moves on to a new token Secret, keeps previous, and retires every other.
+func (h holding) succeed(account Account, previous string) holding {
+	retiring := slices.DeleteFunc(append(slices.Clone(h.Retiring), h.Previous, h.Token), func(name string) bool { return name == "" || name == previous })
+	// A token is a function of its Secret's name, so a name that came back would bring a retired token back to life.
+	name := fmt.Sprintf("%s-token-%s", strings.TrimRight(account.Name[:min(len(account.Name), 200)], ".-"), strings.ToLower(rand.Text()[:10]))
+	return holding{Token: name, Previous: previous, Retiring: retiring, Found: h.Found, Trigger: h.Trigger}
+}
+
+// recordOf reads the account's record. Where someone has removed it, the resource's own copy stands in.
+func (c Cluster) recordOf(account piece, order Order, was Memory) (record, error) {
+	stored := text(account.live, "metadata", "annotations", RecordAnnotation)
+	if stored == "" {
+		if account.live != nil && account.uid() == was.UID {
+			return was.Record.inherited(order), nil
+		}
+		return record{}, nil
+	}
+	r, err := decodeRecord(stored)
+	if err != nil {
+		return record{}, fmt.Errorf("cluster %q: the annotation %s of %s %w", c.Name(), RecordAnnotation, account.ref, err)
+	}
+	return r.inherited(order), nil
+}
+
+func decodeRecord(stored string) (record, error) {
+	var r record
+	damage := json.Unmarshal([]byte(stored), &r)
+	if err := versioned.Check(r.Version, recordVersion); err != nil {
+		return record{}, err
+	}
+	if damage != nil || r.Version < 1 {
+		return record{}, errors.New("is damaged; remove it, and the next apply writes it again")
+	}
+	return r, nil
+}
+
+// save writes the record, and creates a missing account with it in one request. It loses a race with a Conflict or
+// an AlreadyExists.
+func (c Cluster) save(ctx context.Context, account piece, r record) (saved piece, err error) {
+	saved = piece{part: account.part, ref: account.ref, live: account.live}
+	encoded := r.encode()
+	switch {
+	case account.condition == missing:
+		object := account.ref.Object()
+		object.SetAnnotations(map[string]string{RecordAnnotation: encoded})
+		saved.live, err = c.Create(ctx, object, kube.WriteOptions{})
+	case encoded != account.live.GetAnnotations()[RecordAnnotation]:
+		annotations := map[string]any{RecordAnnotation: nil}
+		if encoded != "" {
+			annotations[RecordAnnotation] = encoded
+		}
+		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": account.live.GetResourceVersion(), "annotations": annotations}})
+		saved.live, err = c.Patch(ctx, account.ref, types.MergePatchType, patch, kube.WriteOptions{})
+	}
+	if err != nil {
+		return account, explainNamespace(err)
+	}
+	return saved, nil
+}

@@ -1,0 +1,80 @@
+package harvester
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// errRefused is the cluster's own word that a token is dead. Any other failure to verify one means "could not tell".
+var errRefused = errors.New("the cluster refuses the token")
+
+// errUndecided is a review that failed for a reason of the cluster's own, such as etcd or a webhook being away.
+var errUndecided = errors.New("its API server could not decide")
+
+// verdict matches what Kubernetes says of a service account's token that it has judged. A TokenReview has no other way
+// of telling that from a failure to judge: both are "authenticated: false" with an error.
+var verdict = regexp.MustCompile(`^(invalid bearer token)?$|go-jose|no keys found|claim is|does not match|has been (invalidated|deleted|marked invalid)|serviceaccounts? "[^"]*" not found`)
+
+// verify tries a token by the route that the provider was given. The server in its kubeconfig is not asked: that is
+// the VIP, or the user's stand-in for it, which only guests need to reach.
+func (c Cluster) verify(ctx context.Context, token string) error {
+	if c.Managed {
+		return c.review(ctx, token)
+	}
+	alone, err := c.WithToken(token)
+	if err != nil {
+		return err
+	}
+	_, err = alone.Do(ctx, kube.Request{Method: http.MethodGet, Path: "/api", Hide: []string{token}})
+	if err == nil {
+		return nil
+	}
+	// A gateway that takes only its own tokens, as behind a kubeconfig from Harvester's UI, refuses a live one too.
+	reviewed := c.review(ctx, token)
+	if reviewed == nil || errors.Is(reviewed, errRefused) || errors.Is(reviewed, errUndecided) {
+		return reviewed
+	}
+	if server, _ := url.Parse(c.Server()); apierrors.IsUnauthorized(err) && server != nil && server.Path == "" {
+		return errRefused
+	}
+	return reviewed
+}
+
+func (c Cluster) review(ctx context.Context, token string) error {
+	body, err := json.Marshal(map[string]any{"spec": map[string]string{"token": token}})
+	if err != nil {
+		return err
+	}
+	body, err = c.Do(ctx, kube.Request{Method: http.MethodPost, Path: "/apis/authentication.k8s.io/v1/tokenreviews", Body: body, Hide: []string{token}})
+	if err != nil {
+		return err
+	}
+	var review struct {
+		Kind   string
+		Status struct {
+			Authenticated bool
+			Error         string
+		}
+	}
+	switch {
+	case json.Unmarshal(body, &review) != nil, review.Kind != "TokenReview":
+		return fmt.Errorf("cluster %q: the reply is not a TokenReview", c.Name())
+	case review.Status.Authenticated:
+		return nil
+	case verdict.MatchString(review.Status.Error):
+		return errRefused
+	}
+	return fmt.Errorf("cluster %q: %w: %s", c.Name(), errUndecided, strings.ReplaceAll(review.Status.Error, token, "(hidden)"))
+}
+
+func untried(err error) string { return "the token could not be tried: " + err.Error() }

@@ -1,0 +1,40 @@
+package kubeadm
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/lease"
+)
+
+// Invitation is a fresh token, with all else that a machine needs to join.
+type Invitation struct {
+	Discovery
+	Token   Token
+	Expires time.Time
+	// Lease is its id in the book.
+	Lease string
+}
+
+// Invite makes a token for one run. The lease comes first, so that a token whose reply is lost or interrupted is
+// revoked too.
+func Invite(ctx context.Context, client *kube.Client, ttl time.Duration, book *lease.Book) (Invitation, error) {
+	discovery, err := Discover(ctx, client)
+	if err != nil {
+		return Invitation{}, err
+	}
+	token := NewToken()
+	// A revocation waits for the write, or it might find nothing yet.
+	var writing sync.Mutex
+	writing.Lock()
+	defer writing.Unlock()
+	id := book.Add(func(ctx context.Context) error {
+		writing.Lock()
+		defer writing.Unlock()
+		return token.Revoke(ctx, client)
+	})
+	grant, err := MakeValid(ctx, client, token, ttl, Grant{})
+	return Invitation{Discovery: discovery, Token: token, Expires: grant.Expires, Lease: id}, err
+}

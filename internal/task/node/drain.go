@@ -1,0 +1,138 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+const evictionsAtOnce = 10
+
+// Never is the forceAfter that respects disruption budgets to the end.
+const Never time.Duration = -1
+
+// Drain cordons the node and evicts its pods until none is left but DaemonSets' and mirror pods. A node that is gone is done.
+//
+// Pods that are still there after forceAfter are deleted without a grace period, whatever their budgets say. Drain names them.
+func (n Node) Drain(ctx context.Context, client *kube.Client, forceAfter time.Duration) (forced []string, err error) {
+	if object, err := n.fetch(ctx, client); object == nil {
+		return nil, err
+	}
+	if err := requireRights(ctx, client, forceAfter != Never); err != nil {
+		return nil, err
+	}
+	if err := n.cordon(ctx, client); err != nil {
+		return nil, err
+	}
+
+	d := drain{node: n, client: client}
+	start := time.Now()
+	err = retry.Until(ctx, func() (bool, error) {
+		pods, err := d.pods(ctx)
+		if len(pods) == 0 {
+			return true, err
+		}
+		// Every pod is asked once before any is forced.
+		if d.held != nil && forceAfter != Never && time.Since(start) >= forceAfter {
+			forced, err = d.force(ctx, pods)
+			return true, err
+		}
+		return false, d.evict(ctx, pods)
+	})
+	if err != nil && ctx.Err() != nil && len(d.held) > 0 {
+		return nil, d.unfinished(context.Cause(ctx))
+	}
+	return forced, err
+}
+
+// requireRights comes first because a node that is cordoned and half drained is worse off than one left alone.
+func requireRights(ctx context.Context, client *kube.Client, force bool) error {
+	onPods := []string{"list"}
+	if force {
+		onPods = append(onPods, "delete")
+	}
+	var missing []error
+	for _, rights := range []kube.Rights{
+		{Resource: "nodes", Verbs: []string{"patch", "delete"}},
+		{Resource: "pods", Verbs: onPods},
+		{Resource: "pods/eviction", Verbs: []string{"create"}},
+	} {
+		missing = append(missing, client.Require(ctx, rights))
+	}
+	return errors.Join(missing...)
+}
+
+type drain struct {
+	node   Node
+	client *kube.Client
+	// held says what keeps each namespace/pod on the node, as of the last whole round.
+	held map[string]string
+}
+
+// pods lists the pods that have to leave.
+func (d *drain) pods(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	onNode := fields.OneTermEqualSelector("spec.nodeName", d.node.Name).String()
+	pods, err := d.client.List(ctx, kube.Query{APIVersion: "v1", Kind: "Pod", FieldSelector: onNode})
+	if err != nil {
+		return nil, err
+	}
+	// Pods know their node only by name. If ours is still there after the list was made, they are not a successor's.
+	if object, err := d.node.fetch(ctx, d.client); object == nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(pods, stays), nil
+}
+
+func (d *drain) evict(ctx context.Context, pods []*unstructured.Unstructured) error {
+	holds := make([]string, len(pods))
+	var evictions errgroup.Group
+	evictions.SetLimit(evictionsAtOnce)
+	for i, pod := range pods {
+		evictions.Go(func() (err error) {
+			holds[i], err = evict(ctx, d.client, pod)
+			return err
+		})
+	}
+	if err := evictions.Wait(); err != nil {
+		return fmt.Errorf("draining Node %s, which stays cordoned: %w", d.node.Name, err)
+	}
+	d.held = map[string]string{}
+	for i, pod := range pods {
+		if holds[i] != "" {
+			d.held[podName(pod)] = holds[i]
+		}
+	}
+	return nil
+}
+
+func (d *drain) force(ctx context.Context, pods []*unstructured.Unstructured) ([]string, error) {
+	var names []string
+	var deletions errgroup.Group
+	deletions.SetLimit(evictionsAtOnce)
+	for _, pod := range pods {
+		names = append(names, podName(pod))
+		deletions.Go(func() error { return deleteNow(ctx, d.client, pod) })
+	}
+	return names, deletions.Wait()
+}
+
+func (d *drain) unfinished(cause error) error {
+	var list strings.Builder
+	for _, pod := range slices.Sorted(maps.Keys(d.held)) {
+		fmt.Fprintf(&list, "  %s: %s\n", pod, d.held[pod])
+	}
+	return fmt.Errorf("cluster %q: Node %s is cordoned but not drained (%w). These pods are still on it:\n\n%s\n"+
+		"Make room for them elsewhere or relax their budgets, and run again. If the machine is dead, apply force_after to this node first",
+		d.client.Name(), d.node.Name, cause, &list)
+}

@@ -1,0 +1,76 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
+)
+
+// fetch gives the node's object, or nil if this node is gone.
+func (n Node) fetch(ctx context.Context, client *kube.Client) (*unstructured.Unstructured, error) {
+	object, err := client.Get(ctx, ref(n.Name))
+	if err != nil || !n.is(object) {
+		return nil, failure.Unless(err, failure.Gone)
+	}
+	return object, nil
+}
+
+// cordon keeps new pods off the node.
+func (n Node) cordon(ctx context.Context, client *kube.Client) error {
+	return n.edit(ctx, client, func(object *unstructured.Unstructured) (map[string]any, error) {
+		if cordoned, _, _ := unstructured.NestedBool(object.Object, "spec", "unschedulable"); cordoned {
+			return nil, nil
+		}
+		return map[string]any{"spec": map[string]any{"unschedulable": true}}, nil
+	})
+}
+
+// edit sends the merge patch that change gives for the node as it is, unless that is nil or the node is gone.
+// The resourceVersion keeps the patch off a successor, and off another writer's change.
+func (n Node) edit(ctx context.Context, client *kube.Client, change func(*unstructured.Unstructured) (map[string]any, error)) error {
+	return retry.Persist(ctx, func() error {
+		object, err := n.fetch(ctx, client)
+		if object == nil {
+			return err
+		}
+		changes, err := change(object)
+		if changes == nil {
+			return err
+		}
+		patch := unstructured.Unstructured{Object: changes}
+		patch.SetResourceVersion(object.GetResourceVersion())
+		body, err := json.Marshal(patch.Object)
+		if err != nil {
+			return err
+		}
+		if _, err = client.Patch(ctx, ref(n.Name), types.MergePatchType, body, kube.WriteOptions{}); apierrors.IsConflict(err) {
+			return retry.Later(err)
+		}
+		return failure.Unless(err, failure.Gone)
+	})
+}
+
+// Delete deletes the node without draining it, and waits for its finalizers, so that its name is free for another machine.
+// A node that is gone is done.
+func (n Node) Delete(ctx context.Context, client *kube.Client) error {
+	left, err := client.Delete(ctx, ref(n.Name), kube.OnlyUID(n.UID))
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	if left == nil {
+		return failure.Unless(err, failure.Gone)
+	}
+	left, err = client.Await(ctx, ref(n.Name), func(object *unstructured.Unstructured) (bool, error) { return !n.is(object), nil })
+	if err != nil && left != nil {
+		return fmt.Errorf("%w. It is being deleted, but held by the finalizers %q", err, left.GetFinalizers())
+	}
+	return err
+}

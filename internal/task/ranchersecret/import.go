@@ -1,0 +1,50 @@
+package ranchersecret
+
+import (
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/engine/record"
+)
+
+// Import describes an existing Secret, without its data. One that Farrier wrote resumes from its record, so that
+// nothing needs writing again.
+func Import(ctx context.Context, client *kube.Client, namespace, name string) (Secret, apply.Observation, error) {
+	secret := Secret{Namespace: namespace, Name: name}
+	if err := Require(ctx, client, namespace); err != nil {
+		return secret, apply.Observation{}, err
+	}
+	seen, err := apply.Import(ctx, client, secret.Ref())
+	if err != nil {
+		return secret, seen, err
+	}
+	authored := unstructured.Unstructured{Object: seen.Current}
+	secret.Labels, secret.Annotations = authored.GetLabels(), authored.GetAnnotations()
+	secret.Type, _ = seen.Live.Object["type"].(string)
+	for _, annotation := range AuthorizationAnnotations {
+		if listed := secret.Annotations[annotation]; listed != "" && secret.AuthorizedClusters == nil {
+			secret.AuthorizedClusters = strings.Split(listed, ",")
+		}
+		delete(secret.Annotations, annotation)
+	}
+	if apply.OwnerOf(seen.Live) == "" {
+		return secret, seen, nil
+	}
+
+	ledger, err := record.Store{Client: client}.Observe(ctx, seen.Live, record.WithCompanion)
+	if err != nil {
+		return secret, seen, err
+	}
+	if holding := ledger.Holding(apply.Owner); holding != nil && holding.Revision != "" {
+		keys := apply.Mask{}
+		for _, held := range holding.Claims {
+			keys[held.Path[len(held.Path)-1].Name] = apply.Mask{}
+		}
+		secret.Version, seen.State.WriteOnly = holding.Version, apply.Mask{"data": keys}
+	}
+	return secret, seen, nil
+}

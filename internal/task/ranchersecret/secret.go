@@ -1,0 +1,107 @@
+// Package ranchersecret keeps a Secret that Rancher reads on a cluster's behalf. The rancher2 provider has no
+// write-only argument, so this is how a secret reaches it: by reference. The writing is package apply's.
+package ranchersecret
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+)
+
+// Where Rancher looks unless told otherwise.
+const (
+	DefaultCluster   = "local"
+	DefaultNamespace = "fleet-default"
+	DefaultType      = "Opaque"
+)
+
+// AuthorizationAnnotations both list the clusters that may use a Secret. Rancher checks the first for secret://
+// references and the second for selector files, and notices new content only through the second.
+var AuthorizationAnnotations = []string{"v2prov-secret-authorized-for-cluster", "rke.cattle.io/object-authorized-for-clusters"}
+
+// Secret is what a resource wants.
+type Secret struct {
+	Namespace, Name, Type string
+	Labels, Annotations   map[string]string
+	AuthorizedClusters    []string
+	// Owner is the resource's owner id. A state of 0.2.0 has none.
+	Owner string
+
+	// Data is write-only. With a Version, it is written when that changes and not when it does.
+	Data    map[string]string
+	Version string
+	// Partial says, at plan, that some values are unknown and were left out.
+	Partial bool
+}
+
+// Reference is how rancher2_cluster_v2 names the Secret.
+func (s Secret) Reference() string { return "secret://" + s.Namespace + ":" + s.Name }
+
+// Ref names the Secret.
+func (s Secret) Ref() kube.Ref { return kube.Core("Secret", s.Namespace, s.Name) }
+
+func (s Secret) spec() apply.Spec {
+	metadata, annotations := map[string]any{"namespace": s.Namespace, "name": s.Name}, plain(s.Annotations)
+	if len(s.AuthorizedClusters) > 0 {
+		for _, name := range AuthorizationAnnotations {
+			// Rancher does not trim the entries.
+			annotations[name] = strings.Join(slices.Sorted(slices.Values(s.AuthorizedClusters)), ",")
+		}
+	}
+	for field, entries := range map[string]map[string]any{"labels": plain(s.Labels), "annotations": annotations} {
+		if len(entries) > 0 {
+			metadata[field] = entries
+		}
+	}
+	spec := apply.Spec{
+		Object:           map[string]any{"apiVersion": "v1", "kind": "Secret", "type": s.Type, "metadata": metadata},
+		WriteOnlyVersion: s.Version, Partial: s.Partial, Owner: s.Owner,
+		// The whole Secret is the resource's, so nobody else's edit stands in its way.
+		Force: true,
+	}
+	if len(s.Data) > 0 {
+		spec.WriteOnly = map[string]any{"stringData": plain(s.Data)}
+	}
+	return spec
+}
+
+func plain(entries map[string]string) map[string]any {
+	converted := make(map[string]any, len(entries))
+	for key, value := range entries {
+		converted[key] = value
+	}
+	return converted
+}
+
+// OfSameType gives the Secret the type of the state's, if there is one. Rancher reads a kubeconfig from a Secret of any
+// type, and an imported one's cannot change.
+func (s Secret) OfSameType(state *apply.State) Secret {
+	if state != nil && state.Ref == s.Ref() {
+		if was, ok := state.Applied["type"].(string); ok {
+			s.Type = was
+		}
+	}
+	return s
+}
+
+// noUID is the uid of no object.
+const noUID types.UID = "unknown"
+
+// Recover gives the state of a resource that has lost its private one. Without the uid, it stands only for a Secret
+// that bears the resource's mark.
+func (s Secret) Recover(uid string) apply.State {
+	return apply.Recover(s.spec(), cmp.Or(types.UID(uid), noUID))
+}
+
+// UID gives what Recover takes: the uid of the state's Secret, or "" if none has been seen. The state may be nil.
+func UID(state *apply.State) string {
+	if state == nil || state.UID == noUID {
+		return ""
+	}
+	return string(state.UID)
+}

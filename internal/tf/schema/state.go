@@ -1,0 +1,50 @@
+package schema
+
+import (
+	"errors"
+
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+// State is a resource as Terraform stores it, whether Farrier or hashicorp's provider wrote it.
+type State map[string]any
+
+// ParseState reads the JSON of a State.
+func ParseState(stored []byte) (State, error) {
+	var state map[string]any
+	if err := kubejson.Unmarshal(stored, &state); err != nil {
+		return nil, errors.New("the stored state is not a JSON object")
+	}
+	return state, nil
+}
+
+// Of returns the tree's part of the state.
+func (s State) Of(tree *schema.Field) schema.Value { return fromState(tree, s) }
+
+func fromState(f *schema.Field, stored map[string]any) schema.Value {
+	out := schema.Value{}
+	for _, c := range f.Fields {
+		v := stored[c.Name]
+		items, isList := v.([]any)
+		switch {
+		case v == nil || c.Form == schema.Object && c.Style == schema.Block && len(items) == 0:
+			continue
+		case c.Form == schema.Object && !isList:
+			object, _ := v.(map[string]any)
+			v = fromState(c, object)
+		case c.Form == schema.Object:
+			entries := make([]any, len(items))
+			for i, item := range items {
+				object, _ := item.(map[string]any)
+				entries[i] = fromState(c, object)
+			}
+			if v = entries; isWrapped(c) {
+				v = entries[0]
+			}
+		}
+		out[c.Name] = v
+	}
+	return out
+}

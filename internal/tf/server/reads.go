@@ -1,0 +1,54 @@
+package server
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+)
+
+// ValidateDataResourceConfig implements tfprotov6.DataSourceServer.
+func (s *Server) ValidateDataResourceConfig(ctx context.Context, request *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
+	return &tfprotov6.ValidateDataResourceConfigResponse{Diagnostics: validate(ctx, s.dataSources[request.TypeName], request.Config).diagnostics()}, nil
+}
+
+// ReadDataSource implements tfprotov6.DataSourceServer.
+func (s *Server) ReadDataSource(ctx context.Context, request *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+	source := s.dataSources[request.TypeName]
+	call := s.fromConfig(source.shape(), request.Config)
+	source.methods.Read(ctx, call)
+	return &tfprotov6.ReadDataSourceResponse{State: call.encode(call.State), Diagnostics: call.diagnostics()}, nil
+}
+
+// ValidateEphemeralResourceConfig implements tfprotov6.EphemeralResourceServer.
+func (s *Server) ValidateEphemeralResourceConfig(ctx context.Context, request *tfprotov6.ValidateEphemeralResourceConfigRequest) (*tfprotov6.ValidateEphemeralResourceConfigResponse, error) {
+	return &tfprotov6.ValidateEphemeralResourceConfigResponse{Diagnostics: validate(ctx, s.ephemerals[request.TypeName], request.Config).diagnostics()}, nil
+}
+
+// OpenEphemeralResource implements tfprotov6.EphemeralResourceServer.
+func (s *Server) OpenEphemeralResource(ctx context.Context, request *tfprotov6.OpenEphemeralResourceRequest) (*tfprotov6.OpenEphemeralResourceResponse, error) {
+	ephemeral := s.ephemerals[request.TypeName]
+	call := s.fromConfig(ephemeral.shape(), request.Config)
+	ephemeral.methods.Open(ctx, call)
+	return &tfprotov6.OpenEphemeralResourceResponse{Result: call.encode(call.State), Private: call.Private, Diagnostics: call.diagnostics()}, nil
+}
+
+// RenewEphemeralResource is never called, since Open asks for no renewal.
+func (*Server) RenewEphemeralResource(_ context.Context, request *tfprotov6.RenewEphemeralResourceRequest) (*tfprotov6.RenewEphemeralResourceResponse, error) {
+	return &tfprotov6.RenewEphemeralResourceResponse{Private: request.Private}, nil
+}
+
+// CloseEphemeralResource releases the lease that Open took, if any.
+func (s *Server) CloseEphemeralResource(ctx context.Context, request *tfprotov6.CloseEphemeralResourceRequest) (*tfprotov6.CloseEphemeralResourceResponse, error) {
+	call := &Call{}
+	if err := s.fleet().Leases.Release(ctx, string(request.Private)); err != nil {
+		call.Diagnostics.AddWarning("Cannot clean up after "+request.TypeName, err.Error())
+	}
+	return &tfprotov6.CloseEphemeralResourceResponse{Diagnostics: call.diagnostics()}, nil
+}
+
+func (s *Server) fromConfig(shape *shape, config *tfprotov6.DynamicValue) *Call {
+	call := &Call{Fleet: s.fleet()}
+	call.Config = call.decode(shape, config)
+	call.State = call.Config.Clone()
+	return call
+}

@@ -1,0 +1,98 @@
+package server
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+)
+
+// ValidateResourceConfig implements tfprotov6.ResourceServer.
+func (s *Server) ValidateResourceConfig(ctx context.Context, request *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
+	resource := s.resources[request.TypeName]
+	call := validate(ctx, resource, request.Config)
+	if call.Config != nil && (request.ClientCapabilities == nil || !request.ClientCapabilities.WriteOnlyAttributesAllowed) {
+		call.refuseWriteOnly()
+	}
+	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: call.diagnostics()}, nil
+}
+
+func validate[T Type](ctx context.Context, served *served[T], config *tfprotov6.DynamicValue) *Call {
+	call := &Call{}
+	if call.Config = call.decode(served.shape(), config); call.Config == nil {
+		return call
+	}
+	for _, name := range served.shape().readOnly {
+		if !call.Config.IsNull(name) {
+			call.Diagnostics.AddAttributeError(path.Root(name), "Read-only attribute", name+" is set by the provider. Remove it from the configuration.")
+		}
+	}
+	served.methods.Validate(ctx, call)
+	return call
+}
+
+// ReadResource implements tfprotov6.ResourceServer.
+func (s *Server) ReadResource(ctx context.Context, request *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	resource := s.resources[request.TypeName]
+	call := &Call{Fleet: s.fleet(), Private: request.Private}
+	call.decodeIdentity(request.CurrentIdentity)
+	call.Prior = call.decode(resource.shape(), request.CurrentState)
+	if call.State = call.Prior.Clone(); call.State != nil {
+		resource.methods.Read(ctx, call)
+	}
+	return &tfprotov6.ReadResourceResponse{
+		NewState: call.encode(call.State), Private: call.Private, NewIdentity: call.encodeIdentity(resource.methods), Diagnostics: call.diagnostics(),
+	}, nil
+}
+
+// PlanResourceChange implements tfprotov6.ResourceServer.
+func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	resource := s.resources[request.TypeName]
+	call := &Call{Fleet: s.fleet(), Private: request.PriorPrivate}
+	call.decodeIdentity(request.PriorIdentity)
+	call.Config = call.decode(resource.shape(), request.Config)
+	call.Prior = call.decode(resource.shape(), request.PriorState)
+	call.State = call.decode(resource.shape(), request.ProposedNewState)
+	if call.State == nil {
+		call.Config = nil
+	}
+	if call.State != nil || call.Prior != nil {
+		resource.methods.Plan(ctx, call)
+	}
+	return &tfprotov6.PlanResourceChangeResponse{
+		PlannedState: call.encode(call.State), PlannedPrivate: call.Private, PlannedIdentity: call.encodeIdentity(resource.methods),
+		RequiresReplace: call.Replace, Diagnostics: call.diagnostics(),
+	}, nil
+}
+
+// ApplyResourceChange implements tfprotov6.ResourceServer.
+func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	resource := s.resources[request.TypeName]
+	call := &Call{Fleet: s.fleet(), Private: request.PlannedPrivate}
+	call.decodeIdentity(request.PlannedIdentity)
+	call.Config = call.decode(resource.shape(), request.Config)
+	call.Prior = call.decode(resource.shape(), request.PriorState)
+	call.Planned = call.decode(resource.shape(), request.PlannedState)
+	call.State = call.Planned.Clone()
+
+	switch {
+	case call.Planned == nil:
+		resource.methods.Delete(ctx, call)
+	case call.Prior == nil:
+		resource.methods.Create(ctx, call)
+	default:
+		if call.refuseIgnoredWriteOnly(); !call.Diagnostics.HasError() {
+			resource.methods.Update(ctx, call)
+		}
+	}
+	if call.Diagnostics.HasError() && !call.SaveOnError {
+		call.State, call.Private = call.Prior, request.PlannedPrivate
+		call.decodeIdentity(request.PlannedIdentity)
+	}
+	if call.State != nil {
+		call.State.settle()
+	}
+	return &tfprotov6.ApplyResourceChangeResponse{
+		NewState: call.encode(call.State), Private: call.Private, NewIdentity: call.encodeIdentity(resource.methods), Diagnostics: call.diagnostics(),
+	}, nil
+}

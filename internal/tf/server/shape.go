@@ -1,0 +1,70 @@
+package server
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+var errNoAttribute = errors.New("no such attribute")
+
+// shape is what the server derives from a schema, once.
+type shape struct {
+	schema                      *tfprotov6.Schema
+	object                      tftypes.Object
+	types                       map[string]tftypes.Type
+	writeOnly, readOnly, stored []string
+}
+
+func newShape(schema *tfprotov6.Schema) *shape {
+	s := &shape{schema: schema}
+	s.object, _ = schema.ValueType().(tftypes.Object)
+	s.types = s.object.AttributeTypes
+	for _, attribute := range schema.Block.Attributes {
+		if attribute.WriteOnly {
+			s.writeOnly = append(s.writeOnly, attribute.Name)
+		}
+		if attribute.Computed && !attribute.Optional {
+			s.readOnly = append(s.readOnly, attribute.Name)
+		}
+	}
+	for name := range s.types {
+		if !slices.Contains(s.writeOnly, name) {
+			s.stored = append(s.stored, name)
+		}
+	}
+	return s
+}
+
+// Required declares a required attribute.
+func Required(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
+	return &tfprotov6.SchemaAttribute{Name: name, Type: kind, Required: true, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
+}
+
+// Optional declares an optional attribute.
+func Optional(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
+	return &tfprotov6.SchemaAttribute{Name: name, Type: kind, Optional: true, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
+}
+
+// Computed declares a read-only attribute.
+func Computed(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
+	return &tfprotov6.SchemaAttribute{Name: name, Type: kind, Computed: true, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
+}
+
+// WriteOnly declares an optional, write-only attribute. It must be at the top level. It is not marked sensitive:
+// the CLI never has its value to show, and the mark would make it walk every instance's state again at each step.
+func WriteOnly(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
+	attribute := Optional(name, kind, description)
+	attribute.WriteOnly = true
+	return attribute
+}
+
+// SingleBlock declares a block that occurs at most once, as an object that is null if absent.
+func SingleBlock(name, description string, attributes ...*tfprotov6.SchemaAttribute) *tfprotov6.SchemaNestedBlock {
+	return &tfprotov6.SchemaNestedBlock{
+		TypeName: name, Nesting: tfprotov6.SchemaNestedBlockNestingModeSingle,
+		Block: &tfprotov6.SchemaBlock{Attributes: attributes, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown},
+	}
+}

@@ -1,0 +1,75 @@
+package value
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+)
+
+// Overlay gives plain as a value that departs from value no more than it must. Lists and maps keep their types where
+// their elements allow it, because Terraform finds the sensitive parts of a value by paths that depend on those types.
+// The nulls of value, which plain is taken to leave out, stay.
+func Overlay(value tftypes.Value, plain any) tftypes.Value {
+	switch plain := plain.(type) {
+	case nil:
+		if value.Type() != nil {
+			return tftypes.NewValue(value.Type(), nil)
+		}
+	case map[string]any:
+		return overlayFields(value, plain)
+	case []any:
+		return overlayElements(value, plain)
+	default:
+		if reflect.DeepEqual(ToGo(value), plain) {
+			return value
+		}
+	}
+	return FromGo(plain)
+}
+
+func overlayFields(value tftypes.Value, plain map[string]any) tftypes.Value {
+	old := Fields(value)
+	fields := make(map[string]tftypes.Value, len(plain))
+	for name, field := range old {
+		if field.IsNull() {
+			fields[name] = field
+		}
+	}
+	for name, field := range plain {
+		fields[name] = Overlay(old[name], field)
+	}
+	if kind, ok := value.Type().(tftypes.Map); ok && allOf(kind.ElementType, slices.Collect(maps.Values(fields))) {
+		return tftypes.NewValue(kind, fields)
+	}
+	return Object(fields)
+}
+
+func overlayElements(value tftypes.Value, plain []any) tftypes.Value {
+	elements := make([]tftypes.Value, 0, len(plain))
+	// Unless the counts say so, the nulls of value are not those that plain leaves out, but entries that had drifted.
+	old := Elements(value)
+	skipNulls := len(old) != len(plain)
+	for _, element := range old {
+		if element.IsNull() && skipNulls {
+			elements = append(elements, element)
+		} else if len(plain) > 0 {
+			elements, plain = append(elements, Overlay(element, plain[0])), plain[1:]
+		}
+	}
+	for _, element := range plain {
+		elements = append(elements, FromGo(element))
+	}
+	if kind, ok := value.Type().(tftypes.List); ok && allOf(kind.ElementType, elements) {
+		return tftypes.NewValue(kind, elements)
+	}
+	if kind, ok := value.Type().(tftypes.Set); ok && allOf(kind.ElementType, elements) {
+		return tftypes.NewValue(kind, elements)
+	}
+	return Tuple(elements)
+}
+
+func allOf(kind tftypes.Type, values []tftypes.Value) bool {
+	return !slices.ContainsFunc(values, func(value tftypes.Value) bool { return !value.Type().Equal(kind) })
+}

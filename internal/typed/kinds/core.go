@@ -1,0 +1,90 @@
+package kinds
+
+import (
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+const rbacV1 = "rbac.authorization.k8s.io/v1"
+
+func coreKinds() []*Kind {
+	return []*Kind{{
+		Names: withV1("namespace"), APIVersion: "v1", Kind: "Namespace", ClusterScoped: true, wait: awaitDefaultServiceAccount,
+		arguments: func() *schema.Field {
+			return Reflect[corev1.Namespace]().With("", schema.Without("spec"), schema.Adding(
+				option("wait_for_default_service_account", false, "Wait until the namespace has its default service account.")))
+		},
+	}, {
+		Names: withV1("config_map"), APIVersion: "v1", Kind: "ConfigMap", arguments: Reflect[corev1.ConfigMap], replaced: frozenContent,
+	}, {
+		Names: withV1("service_account"), APIVersion: "v1", Kind: "ServiceAccount", arguments: serviceAccount,
+	}, {
+		Names: withV1("default_service_account"), APIVersion: "v1", Kind: "ServiceAccount", given: "default", arguments: serviceAccount,
+	}, {
+		Names: withV1("limit_range"), APIVersion: "v1", Kind: "LimitRange", arguments: Reflect[corev1.LimitRange],
+	}, {
+		Names: withV1("resource_quota"), APIVersion: "v1", Kind: "ResourceQuota", wait: awaitQuota,
+		arguments: func() *schema.Field { return immutable(Reflect[corev1.ResourceQuota](), "spec.scopes") },
+	}, {
+		Names: withV1("priority_class"), APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass", ClusterScoped: true,
+		arguments: func() *schema.Field {
+			return immutable(Reflect[schedulingv1.PriorityClass](), "value", "preemption_policy")
+		},
+	}, {
+		Names: []string{"runtime_class_v1"}, APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass", ClusterScoped: true,
+		arguments: func() *schema.Field { return immutable(Reflect[nodev1.RuntimeClass](), "handler") },
+	}, {
+		Names: withV1("role"), APIVersion: rbacV1, Kind: "Role",
+		arguments: func() *schema.Field {
+			return Reflect[rbacv1.Role]().With("rule", schema.Without("non_resource_urls")).
+				With("rule.api_groups", schema.AsSet).With("rule.resources", schema.AsSet).
+				With("rule.resource_names", schema.AsSet).With("rule.verbs", schema.AsSet)
+		},
+	}, {
+		Names: withV1("cluster_role"), APIVersion: rbacV1, Kind: "ClusterRole", ClusterScoped: true, arguments: Reflect[rbacv1.ClusterRole],
+		disown: func(role schema.Value) {
+			if role["aggregation_rule"] != nil {
+				delete(role, "rule")
+			}
+		},
+	}, {
+		Names: withV1("role_binding"), APIVersion: rbacV1, Kind: "RoleBinding",
+		arguments: func() *schema.Field { return immutable(Reflect[rbacv1.RoleBinding](), "role_ref") },
+	}, {
+		Names: withV1("cluster_role_binding"), APIVersion: rbacV1, Kind: "ClusterRoleBinding", ClusterScoped: true,
+		arguments: func() *schema.Field { return immutable(Reflect[rbacv1.ClusterRoleBinding](), "role_ref") },
+	}}
+}
+
+func serviceAccount() *schema.Field {
+	return Reflect[corev1.ServiceAccount]().With("", schema.Adding(&schema.Field{
+		Name: "default_secret_name", ReadOnly: true, From: func(map[string]any) any { return "" },
+		Description: "Always empty: Kubernetes has made no token Secret for a service account since 1.24.",
+	}))
+}
+
+// frozenContent is for a ConfigMap or a Secret, whose content cannot change once it is marked immutable.
+func frozenContent(prior, planned schema.Value, memory schema.Memory) (paths []string) {
+	if prior["immutable"] != true {
+		return nil
+	}
+	if planned["immutable"] != true {
+		paths = append(paths, "immutable")
+	}
+	for _, name := range []string{"data", "binary_data"} {
+		had, _ := prior[name].(map[string]any)
+		has, _ := planned[name].(map[string]any)
+		// An import does not read a Secret's values, so it cannot tell whether they differ.
+		unread := memory.Inherited && had == nil
+		if !unread && (planned[name] == schema.Unknown || len(had)+len(has) > 0 && !reflect.DeepEqual(had, has)) {
+			paths = append(paths, name)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,158 @@
+package kinds
+
+import (
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+// markDefaults gives fields the defaults that they have in hashicorp's provider.
+func markDefaults(t table) {
+	// These differ from what Kubernetes assumes, and configurations rely on them.
+	t.Mark(schema.Default("default"), "Subject.namespace")
+	t.Mark(schema.Default(true), "StorageClass.allowVolumeExpansion")
+
+	// The server fills these in anyway, or refuses an object without them.
+	t.Mark(schema.Default("TCP"), "ContainerPort.protocol", "EndpointPort.protocol", "NetworkPolicyPort.protocol", "ServicePort.protocol")
+	t.Mark(schema.Default("0644"), "ConfigMapVolumeSource.defaultMode", "DownwardAPIVolumeSource.defaultMode",
+		"ProjectedVolumeSource.defaultMode", "SecretVolumeSource.defaultMode")
+	t.Mark(schema.Default("RollingUpdate"), "DaemonSetUpdateStrategy.type", "DeploymentStrategy.type", "StatefulSetUpdateStrategy.type")
+	t.Mark(schema.Default("25%"), "RollingUpdateDeployment.maxSurge", "RollingUpdateDeployment.maxUnavailable")
+	t.Mark(schema.Default("Retain"), "PersistentVolumeSpec.persistentVolumeReclaimPolicy",
+		"StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted", "StatefulSetPersistentVolumeClaimRetentionPolicy.whenScaled")
+	t.Mark(schema.Default("Fail"), "MutatingWebhook.failurePolicy", "ValidatingWebhook.failurePolicy")
+	t.Mark(schema.Default("Equivalent"), "MutatingWebhook.matchPolicy", "ValidatingWebhook.matchPolicy")
+	t.Mark(schema.Default(1), "CronJobSpec.failedJobsHistoryLimit", "HorizontalPodAutoscalerSpec.minReplicas",
+		"JobSpec.parallelism", "Probe.successThreshold", "Probe.timeoutSeconds", "ReplicationControllerSpec.replicas",
+		"TopologySpreadConstraint.maxSkew")
+	t.Mark(schema.Default(3), "CronJobSpec.successfulJobsHistoryLimit", "Probe.failureThreshold")
+	t.Mark(schema.Default(10), "DaemonSetSpec.revisionHistoryLimit", "DeploymentSpec.revisionHistoryLimit",
+		"MutatingWebhook.timeoutSeconds", "Probe.periodSeconds", "ValidatingWebhook.timeoutSeconds")
+	t.Mark(schema.Default(0), "RollingUpdateStatefulSetStrategy.partition")
+	for place, value := range map[string]any{
+		"Container.terminationMessagePath":                "/dev/termination-log",
+		"CronJobSpec.concurrencyPolicy":                   "Allow",
+		"DeploymentSpec.progressDeadlineSeconds":          600,
+		"HTTPGetAction.scheme":                            "HTTP",
+		"HTTPIngressPath.pathType":                        "ImplementationSpecific",
+		"ISCSIPersistentVolumeSource.iscsiInterface":      "default",
+		"ISCSIVolumeSource.iscsiInterface":                "default",
+		"MutatingWebhook.reinvocationPolicy":              "Never",
+		"ObjectFieldSelector.apiVersion":                  "v1",
+		"PersistentVolumeSpec.volumeMode":                 "Filesystem",
+		"PodFailurePolicyOnPodConditionsPattern.status":   "True",
+		"PodSpec.dnsPolicy":                               "ClusterFirst",
+		"PodSpec.restartPolicy":                           "Always",
+		"PodSpec.terminationGracePeriodSeconds":           30,
+		"PriorityClass.preemptionPolicy":                  "PreemptLowerPriority",
+		"RBDPersistentVolumeSource.pool":                  "rbd",
+		"RBDPersistentVolumeSource.user":                  "admin",
+		"RBDVolumeSource.pool":                            "rbd",
+		"RBDVolumeSource.user":                            "admin",
+		"RollingUpdateDaemonSet.maxSurge":                 "0",
+		"RollingUpdateDaemonSet.maxUnavailable":           "1",
+		"Rule.scope":                                      "*",
+		"Secret.type":                                     "Opaque",
+		"ServiceAccountTokenProjection.expirationSeconds": 3600,
+		"ServiceReference.port":                           443,
+		"ServiceSpec.sessionAffinity":                     "None",
+		"ServiceSpec.type":                                "ClusterIP",
+		"StorageClass.reclaimPolicy":                      "Delete",
+		"StorageClass.volumeBindingMode":                  "Immediate",
+		"TopologySpreadConstraint.whenUnsatisfiable":      "DoNotSchedule",
+	} {
+		t.Mark(schema.Default(value), place)
+	}
+
+	// The server leaves these absent, so to add one to an existing pod template would restart its pods for nothing.
+	t.Mark(schema.Implied(true), "PodSpec.enableServiceLinks", "ServiceSpec.allocateLoadBalancerNodePorts")
+	t.Mark(schema.Implied("None"), "VolumeMount.mountPropagation")
+	t.Mark(schema.Implied("Equal"), "Toleration.operator")
+	t.Mark(schema.Implied("1"), "ResourceFieldSelector.divisor")
+	t.Mark(schema.Implied(0), "DaemonSetSpec.minReadySeconds", "DeploymentSpec.minReadySeconds",
+		"ReplicationControllerSpec.minReadySeconds", "StatefulSetSpec.minReadySeconds")
+	t.Mark(schema.Implied(false),
+		"apiServiceSpec.insecureSkipTLSVerify", "AzureDiskVolumeSource.readOnly", "ConfigMapEnvSource.optional",
+		"ConfigMapKeySelector.optional", "ConfigMapProjection.optional", "ConfigMapVolumeSource.optional", "Container.stdin",
+		"Container.stdinOnce", "Container.tty", "CronJobSpec.suspend", "CSIVolumeSource.readOnly", "DeploymentSpec.paused",
+		"JobSpec.manualSelector", "PersistentVolumeClaimVolumeSource.readOnly", "PodSpec.hostIPC",
+		"PodSpec.hostNetwork", "PodSpec.hostPID", "PodSpec.shareProcessNamespace", "PriorityClass.globalDefault",
+		"SecretEnvSource.optional", "SecretKeySelector.optional", "SecretProjection.optional", "SecretVolumeSource.optional",
+		"SecurityContext.privileged", "ServiceSpec.publishNotReadyAddresses", "VolumeMount.readOnly", "WindowsSecurityContextOptions.hostProcess",
+		"ConfigMap.immutable", "EndpointConditions.terminating")
+	t.Mark(schema.Implied(""), "CSIVolumeSource.fsType", "PodDNSConfigOption.value")
+	t.Mark(schema.Converted(withoutLinuxDefaults, nil), "PodSpec")
+}
+
+// markLegacyDefaults lists what hashicorp's provider sends unasked, although Kubernetes reads an absent field otherwise.
+func markLegacyDefaults(t table) {
+	// These override the pod, the service account, or an admission policy that hardens what is not set.
+	t.Mark(schema.Legacy(true), "PodSpec.automountServiceAccountToken", "SecurityContext.allowPrivilegeEscalation",
+		"ServiceAccount.automountServiceAccountToken")
+	t.Mark(schema.Legacy(false), "PodSecurityContext.runAsNonRoot", "SecurityContext.readOnlyRootFilesystem", "SecurityContext.runAsNonRoot")
+	t.Mark(schema.Legacy("Unconfined"), "SeccompProfile.type")
+
+	t.Mark(schema.Legacy(""), "AzureDiskVolumeSource.fsType")
+	t.Mark(schema.Legacy(false), "EndpointConditions.ready", "EndpointConditions.serving")
+	t.Mark(schema.Legacy(0), "HPAScalingRules.stabilizationWindowSeconds", "JobSpec.backoffLimitPerIndex", "JobSpec.maxFailedIndexes")
+	t.Mark(servedLegacyZero, "StatefulSetSpec.revisionHistoryLimit")
+
+	t.Mark(schema.Legacy(1), "JobSpec.completions")
+	t.Mark(schema.DefaultFrom(defaultCompletions), "JobSpec.completions")
+	t.Mark(schema.Legacy(defaultJobRetries), "JobSpec.backoffLimit")
+	t.Mark(schema.DefaultFrom(defaultBackoffLimit), "JobSpec.backoffLimit")
+}
+
+// servedLegacyZero is for a field that hashicorp's provider starts at zero and then only reads, so that an existing
+// object may have any value in it.
+func servedLegacyZero(f *schema.Field) {
+	*f = *f.With("", schema.Served, schema.Sticky, schema.Legacy(0))
+}
+
+// defaultCompletions leaves a parallel Job to run until one of its pods succeeds, as Kubernetes does. With one
+// completion it would run a single pod. An indexed Job must have a number.
+func defaultCompletions(spec schema.Value) any {
+	parallelism, mode := spec["parallelism"], spec["completion_mode"]
+	switch {
+	case parallelism == nil || parallelism == int64(1) || mode == string(batchv1.IndexedCompletion):
+		return int64(1)
+	case parallelism == schema.Unknown || mode == schema.Unknown:
+		return schema.Unknown
+	}
+	return nil
+}
+
+const defaultJobRetries = int64(6)
+
+// defaultBackoffLimit puts no limit on the whole of a Job that has one for each index, as Kubernetes does.
+func defaultBackoffLimit(spec schema.Value) any {
+	perIndex, mode := spec["backoff_limit_per_index"], spec["completion_mode"]
+	switch {
+	case perIndex == nil || mode != string(batchv1.IndexedCompletion) && mode != schema.Unknown:
+		return defaultJobRetries
+	case perIndex == schema.Unknown || mode == schema.Unknown:
+		return schema.Unknown
+	}
+	return nil
+}
+
+// withoutLinuxDefaults drops the defaults that the server refuses in a Windows pod.
+func withoutLinuxDefaults(pod map[string]any) map[string]any {
+	if schema.Get(pod, "os", "name") != string(corev1.Windows) {
+		return pod
+	}
+	dropFalse := func(block any, name string) {
+		if fields, _ := block.(map[string]any); fields[name] == false {
+			delete(fields, name)
+		}
+	}
+	dropFalse(pod, "shareProcessNamespace")
+	for _, list := range []string{"containers", "initContainers"} {
+		containers, _ := pod[list].([]any)
+		for _, container := range containers {
+			dropFalse(schema.Get(container, "securityContext"), "privileged")
+		}
+	}
+	return pod
+}

@@ -1,0 +1,85 @@
+package kinds
+
+import (
+	"encoding/json"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+// Import returns the arguments that would make an object. Authored is the part of it that people and their tools wrote.
+func (k *Kind) Import(authored map[string]any, live *unstructured.Unstructured) schema.Value {
+	keepMakersMarks(authored, live)
+	tree := k.Shape()
+	return k.inherit(tree.Refresh(tree.Decode(authored), live.Object, schema.Memory{}))
+}
+
+// Move returns the arguments in the state of the same resource of hashicorp's provider.
+func (k *Kind) Move(theirs schema.Value) schema.Value {
+	return k.inherit(k.Shape().WithoutZeros(theirs))
+}
+
+func (k *Kind) inherit(v schema.Value) schema.Value {
+	v = k.Shape().Tidy(v)
+	if k.disown != nil {
+		k.disown(v)
+	}
+	return v
+}
+
+// keepMakersMarks drops from authored the labels and annotations that others than the object's maker have added.
+// A configuration will hardly have them, and its first apply would remove them.
+func keepMakersMarks(authored map[string]any, live *unstructured.Unstructured) {
+	owned := makersFields(live)
+	if owned == nil {
+		return
+	}
+	for _, at := range [][]string{{"metadata"}, {"spec", "template", "metadata"}} {
+		var fields any = owned
+		for _, name := range at {
+			fields = schema.Get(fields, "f:"+name)
+		}
+		metadata, _ := schema.Get(authored, at...).(map[string]any)
+		for _, name := range []string{"labels", "annotations"} {
+			entries, _ := metadata[name].(map[string]any)
+			maps.DeleteFunc(entries, func(key string, _ any) bool { return schema.Get(fields, "f:"+name, "f:"+key) == nil })
+			if len(entries) == 0 {
+				delete(metadata, name)
+			}
+		}
+	}
+}
+
+// makersFields returns the managed fields of Farrier, or else of whoever wrote the most outside the metadata, or else
+// of whoever came first.
+func makersFields(live *unstructured.Unstructured) (owned map[string]any) {
+	most := -1
+	for _, entry := range live.GetManagedFields() {
+		var fields map[string]any
+		if entry.Subresource != "" || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+			continue
+		}
+		if entry.Manager == kube.DefaultFieldManager {
+			return fields
+		}
+		if size := count(fields) - count(fields["f:metadata"]); size > most {
+			owned, most = fields, size
+		}
+	}
+	return owned
+}
+
+func count(fields any) int {
+	children, ok := fields.(map[string]any)
+	if !ok {
+		return 0
+	}
+	n := 1
+	for _, child := range children {
+		n += count(child)
+	}
+	return n
+}

@@ -1,0 +1,124 @@
+package kinds
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+var update = flag.Bool("update", false, "rewrite testdata/schema.txt")
+
+// watchedTable knows the places that no tree has met so far.
+type watchedTable struct {
+	schema.Table
+	unmet map[string]bool
+}
+
+func (w *watchedTable) Mark(mark schema.Mark, places ...string) {
+	for _, place := range places {
+		w.unmet[place] = true
+		w.Table.Mark(func(f *schema.Field) { delete(w.unmet, place); mark(f) }, place)
+	}
+}
+
+func TestEveryRowOfTheTableNamesARealField(t *testing.T) {
+	watched, usual := &watchedTable{unmet: map[string]bool{}}, departures
+	t.Cleanup(func() { departures = usual })
+	departures = func() *schema.Table { return &watched.Table }
+	markAll(watched)
+	for _, kind := range All() {
+		kind.arguments()
+	}
+	if len(watched.unmet) > 0 {
+		t.Errorf("no kind has %v", watched.unmet)
+	}
+}
+
+func TestWhatAUserSeesFirstIsDescribed(t *testing.T) {
+	for _, kind := range All() {
+		for _, top := range kind.Shape().Fields {
+			if top.Description == "" {
+				t.Errorf("%s.%s has no description", kind.Names[0], top.Name)
+			}
+		}
+	}
+}
+
+// Arguments come from k8s.io/api, so an upgrade of it can change them. Such a change has to be looked at: a new field
+// of a pod slows every plan, and a renamed one breaks configurations.
+func TestArgumentsAreThoseOfTheSnapshot(t *testing.T) {
+	const path = "testdata/schema.txt"
+	s := snapshot{seen: map[string]string{}}
+	for _, kind := range All() {
+		fmt.Fprintf(&s.text, "\n# %s: %s %s\n", strings.Join(kind.Names, ", "), kind.APIVersion, kind.Kind)
+		s.block(kind.Names[0], kind.Shape())
+	}
+	if *update {
+		if err := os.WriteFile(path, []byte(s.text.String()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(want), s.text.String()); diff != "" {
+		t.Errorf("the arguments have changed; if that is meant, run go test ./internal/kinds -update\n%s", diff)
+	}
+}
+
+// snapshot has a line for each distinct block. A block that was seen before is referred to by its first name.
+type snapshot struct {
+	text strings.Builder
+	seen map[string]string
+}
+
+func (s *snapshot) block(name string, block *schema.Field) string {
+	var fields []string
+	for _, f := range block.Fields {
+		kind := [...]string{"", "bool", "int", "decimal", "octal", "intstr", "quantity", "text", "base64", ""}[f.Form]
+		if f.Form == schema.Object {
+			kind = "@" + s.block(strings.TrimPrefix(block.Name+"."+f.Name, "."), f)
+		}
+		kind = [...]string{"", "[]", "set:", "map:"}[f.Count] + kind
+		fields = append(fields, strings.TrimSuffix(f.Name+":"+kind, ":")+flags(f))
+	}
+	line := strings.Join(fields, " ")
+	if first, ok := s.seen[line]; ok {
+		return first
+	}
+	for _, taken := range s.seen {
+		if taken == name {
+			name = fmt.Sprintf("%s~%d", name, len(s.seen))
+			break
+		}
+	}
+	s.seen[line] = name
+	fmt.Fprintf(&s.text, "%s = %s\n", name, line)
+	return name
+}
+
+func flags(f *schema.Field) string {
+	var set []string
+	for i, on := range []bool{f.Required, f.ReadOnly, f.Served, f.Sensitive, f.WriteOnly, f.Immutable} {
+		if on {
+			set = append(set, [...]string{"required", "read-only", "served", "sensitive", "write-only", "immutable"}[i])
+		}
+	}
+	if f.Default != nil {
+		set = append(set, fmt.Sprint("=", f.Default))
+	}
+	if f.Legacy != nil {
+		set = append(set, fmt.Sprint("legacy=", f.Legacy))
+	}
+	if set == nil {
+		return ""
+	}
+	return "(" + strings.Join(set, ",") + ")"
+}

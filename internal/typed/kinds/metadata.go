@@ -1,0 +1,83 @@
+package kinds
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+// Metadata returns the metadata block of a whole object.
+func Metadata(clusterScoped bool) *schema.Field {
+	block := Reflect[metav1.ObjectMeta]().
+		With("", schema.Named("metadata"), schema.Required, schema.Described("The object's name, labels and annotations."),
+			schema.Only("annotations", "generate_name", "generation", "labels", "name", "namespace", "resource_version", "uid")).
+		With("annotations", schema.Described("Annotations. Those that others add are left alone.")).
+		With("labels", schema.Described("Labels. Those that others add are left alone.")).
+		With("name", schema.Served, schema.Immutable, schema.Described("The object's name.")).
+		With("generate_name", schema.Blank, schema.Immutable, schema.Described("A prefix for a random name, in place of `name`.")).
+		With("namespace", schema.Default(metav1.NamespaceDefault), schema.Blank, schema.Immutable, schema.Described("The object's namespace.")).
+		With("uid", schema.ReadOnly, schema.Described("Tells this object from others that have had its name.")).
+		With("generation", schema.ReadOnly, schema.Volatile, schema.Described("Counts the changes to the spec.")).
+		With("resource_version", schema.ReadOnly, schema.Volatile, schema.Described("Changes with every write."))
+	block.JSON = "metadata"
+	block.Child("generation").From = func(metadata map[string]any) any {
+		generation, _ := metadata["generation"].(int64)
+		return generation
+	}
+	if clusterScoped {
+		return block.With("", schema.Without("namespace"))
+	}
+	return block
+}
+
+func idField() *schema.Field {
+	return &schema.Field{
+		Name: "id", ReadOnly: true, Description: "`NAMESPACE/NAME`, or `NAME` if the kind has no namespace.",
+		From: func(object map[string]any) any {
+			name := schema.Get(object, "metadata", "name")
+			if namespace, ok := schema.Get(object, "metadata", "namespace").(string); ok {
+				return namespace + "/" + name.(string)
+			}
+			return name
+		},
+	}
+}
+
+func (k *Kind) checkMetadata(config schema.Value) (problems []schema.Problem) {
+	metadata, ok := config["metadata"].(schema.Value)
+	if !ok {
+		return nil
+	}
+	report := func(name, reason string) {
+		problems = append(problems, schema.Problem{Path: k.Shape().Path("metadata." + name), Reason: reason})
+	}
+	name, prefix := metadata["name"], metadata["generate_name"]
+	switch {
+	case k.given != "":
+		if name != nil && name != schema.Unknown && name != k.given {
+			report("name", "can only be "+strconv.Quote(k.given))
+		}
+	case (name == nil || name == "") && (prefix == nil || prefix == ""):
+		report("name", "or generate_name must be set")
+	}
+	for _, field := range []string{"labels", "annotations"} {
+		entries, _ := metadata[field].(map[string]any)
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			// The server ignores the case of an annotation's key, and puts no rule on its value.
+			reasons := validation.IsQualifiedName(strings.ToLower(key))
+			if value, _ := entries[key].(string); field == "labels" {
+				reasons = append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...)
+			}
+			if len(reasons) > 0 {
+				report(field, "has an entry "+strconv.Quote(key)+" that Kubernetes refuses: "+reasons[0])
+			}
+		}
+	}
+	return problems
+}

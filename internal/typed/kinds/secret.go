@@ -1,0 +1,158 @@
+package kinds
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+const tokenSecret = string(corev1.SecretTypeServiceAccountToken)
+
+// secretContent lists the arguments that fill a Secret's one map. Each has a write-only twin.
+var secretContent = []struct {
+	name, holds string
+	form        schema.Form
+}{{"data", "plain text", schema.Text}, {"binary_data", "base64", schema.Base64}}
+
+func secretKinds() []*Kind {
+	return []*Kind{{
+		Names: withV1("secret"), APIVersion: "v1", Kind: "Secret", arguments: secretArguments, replaced: frozenContent, wait: awaitToken,
+		replan: func(config, _, planned schema.Value) {
+			if config["data"] == nil && planned["type"] != tokenSecret && planned["type"] != schema.Unknown {
+				delete(planned, "data")
+			}
+		},
+	}}
+}
+
+func secretArguments() *schema.Field {
+	fields := []*schema.Field{option("wait_for_service_account_token", true, "Wait until a service account's token has been filled in.")}
+	for _, c := range secretContent {
+		wo := c.name + "_wo"
+		fields = append(fields,
+			&schema.Field{
+				Name: c.name, JSON: "data", Form: c.form, Count: schema.Map, Sensitive: true,
+				Description: fmt.Sprintf("Values as %s. They are stored in state; those of `%s` are not.", c.holds, wo),
+			},
+			&schema.Field{
+				Name: wo, JSON: "data", Form: c.form, Count: schema.Map, Sensitive: true, WriteOnly: true,
+				Description: fmt.Sprintf("Write-only values as %s.", c.holds),
+			},
+			&schema.Field{
+				Name: wo + "_revision", Form: schema.Int, Local: true,
+				Description: fmt.Sprintf("If set, `%s` is written when this changes or the Secret drifts, and not for each new value.", wo),
+			},
+			&schema.Field{Name: wo + "_version", Local: true, Description: fmt.Sprintf("As `%s_revision`, but a string.", wo)})
+	}
+	return Reflect[corev1.Secret]().With("", schema.Without("data", "string_data"), schema.Adding(fields...)).
+		With("type", schema.Immutable).With("data", schema.Served, func(f *schema.Field) { f.From = issuedToken })
+}
+
+// issuedToken gives what Kubernetes puts in a service account's token Secret, which is what that resource is for.
+// Of any other Secret, nothing is read that was not configured.
+func issuedToken(secret map[string]any) any {
+	if secret["type"] != tokenSecret {
+		return nil
+	}
+	issued := map[string]any{}
+	for _, key := range []string{corev1.ServiceAccountTokenKey, corev1.ServiceAccountRootCAKey, corev1.ServiceAccountNamespaceKey} {
+		if encoded, ok := schema.Get(secret, "data", key).(string); ok {
+			text, _ := base64.StdEncoding.DecodeString(encoded) // The server wrote it.
+			issued[key] = string(text)
+		}
+	}
+	return issued
+}
+
+// HasWriteOnly reports whether the kind has write-only arguments.
+func (k *Kind) HasWriteOnly() bool { return k.Kind == "Secret" }
+
+// WriteOnly is what a configuration says of its write-only arguments.
+type WriteOnly struct {
+	// Manifest is the part of the manifest that they make, or nil.
+	Manifest map[string]any
+	// Version stands for all their revisions and versions. It is empty if there are none.
+	Version string
+	// Pending says that a write may be due, and that only the apply can tell.
+	Pending bool
+}
+
+// WriteOnly reads the write-only arguments of a write's Config.
+func (k *Kind) WriteOnly(w schema.Write) (out WriteOnly) {
+	if !k.HasWriteOnly() {
+		return out
+	}
+	tree, values := &schema.Field{}, schema.Value{}
+	for _, c := range secretContent {
+		if name := c.name + "_wo"; w.Config[name] != nil {
+			tree.Fields = append(tree.Fields, &schema.Field{Name: name, JSON: "data", Form: c.form, Count: schema.Map})
+			values[name] = w.Config[name]
+		}
+	}
+	versions := versionsOf(w.Planned)
+	pinned := len(versions) > 0 && maps.Equal(versions, versionsOf(w.Prior))
+	if !schema.Known(values) || !schema.Known(versions) {
+		out.Pending = !pinned
+		return out
+	}
+
+	manifest, _, _ := tree.Encode(schema.Write{Planned: values}) // Check has seen them.
+	data, _ := manifest["data"].(map[string]any)
+	if len(data) == 0 {
+		return out
+	}
+	if out.Manifest = manifest; len(versions) > 0 {
+		text, _ := json.Marshal(versions) // Strings and numbers always encode.
+		out.Version = string(text)
+	}
+	if pinned && w.Memory.Inherited {
+		// hashicorp's provider has written this revision. A value that is fresh on every run must not rotate by a move.
+		for key := range data {
+			if held := schema.Get(w.Live, "data", key); held != nil {
+				data[key] = held
+			}
+		}
+	}
+	return out
+}
+
+func versionsOf(v schema.Value) schema.Value {
+	versions := schema.Value{}
+	for _, c := range secretContent {
+		for _, name := range []string{c.name + "_wo_revision", c.name + "_wo_version"} {
+			if v[name] != nil {
+				versions[name] = v[name]
+			}
+		}
+	}
+	return versions
+}
+
+// checkSecret refuses a key that two arguments set, where the order of merging would otherwise pick one.
+func (k *Kind) checkSecret(config schema.Value) (problems []schema.Problem) {
+	if !k.HasWriteOnly() {
+		return nil
+	}
+	setBy := map[string]string{}
+	for _, c := range secretContent {
+		for _, name := range []string{c.name, c.name + "_wo"} {
+			entries, _ := config[name].(map[string]any)
+			for _, key := range slices.Sorted(maps.Keys(entries)) {
+				if entries[key] == nil || entries[key] == schema.Unknown {
+					continue
+				}
+				if other, taken := setBy[key]; taken {
+					problems = append(problems, schema.Problem{Path: k.Shape().Path(name), Reason: fmt.Sprintf("and %s both have the key %q; keep one", other, key)})
+				}
+				setBy[key] = name
+			}
+		}
+	}
+	return problems
+}

@@ -1,0 +1,55 @@
+package kinds
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+const storageV1 = "storage.k8s.io/v1"
+
+func storageKinds() []*Kind {
+	return []*Kind{{
+		Names: withV1("persistent_volume"), APIVersion: "v1", Kind: "PersistentVolume", ClusterScoped: true, wait: awaitVolume,
+		arguments: func() *schema.Field {
+			tree := Reflect[corev1.PersistentVolume]().With("spec.claim_ref.namespace", schema.Default(metav1.NamespaceDefault)).
+				With("spec.persistent_volume_source", schema.Described("Where the volume's data is."))
+			return immutable(tree, "spec.node_affinity", "spec.persistent_volume_source", "spec.volume_mode")
+		},
+	}, {
+		Names: withV1("persistent_volume_claim"), APIVersion: "v1", Kind: "PersistentVolumeClaim", wait: awaitBinding, replaced: shrunk,
+		arguments: func() *schema.Field {
+			return immutable(Reflect[corev1.PersistentVolumeClaim](), "spec.access_modes", "spec.data_source", "spec.resources.limits",
+				"spec.selector", "spec.storage_class_name", "spec.volume_mode", "spec.volume_name").
+				With("", schema.Adding(option("wait_until_bound", true, "Wait until the claim is bound to a volume.")))
+		},
+	}, {
+		Names: withV1("storage_class"), APIVersion: storageV1, Kind: "StorageClass", ClusterScoped: true,
+		arguments: func() *schema.Field {
+			return immutable(Reflect[storagev1.StorageClass](), "parameters", "reclaim_policy", "storage_provisioner", "volume_binding_mode")
+		},
+	}, {
+		Names: withV1("csi_driver"), APIVersion: storageV1, Kind: "CSIDriver", ClusterScoped: true,
+		arguments: func() *schema.Field {
+			return immutable(Reflect[storagev1.CSIDriver](), "spec.attach_required", "spec.volume_lifecycle_modes")
+		},
+	}}
+}
+
+// shrunk replaces a claim that asks for less than it did. A size that is not known yet never costs the data.
+func shrunk(prior, planned schema.Value, _ schema.Memory) []string {
+	size := func(v schema.Value) (resource.Quantity, error) {
+		text, _ := schema.Get(v, "spec", "resources", "requests", "storage").(string)
+		return document.ParseQuantity(text)
+	}
+	before, errBefore := size(prior)
+	after, errAfter := size(planned)
+	if errBefore == nil && errAfter == nil && after.Cmp(before) < 0 {
+		return []string{"spec.resources.requests"}
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package kinds
+
+import (
+	"maps"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+func workloadKinds() []*Kind {
+	return []*Kind{{
+		Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", wait: awaitPod,
+		arguments: func() *schema.Field {
+			return immutable(Reflect[corev1.Pod](), "spec").With("spec.active_deadline_seconds", schema.Mutable).
+				With("spec.node_name", schema.Served).With("spec.service_account_name", schema.Served).
+				With("", schema.Adding(&schema.Field{
+					Name: "target_state", Count: schema.List, Local: true,
+					Description: "The phases that end the wait for a new pod. The default is `Running`.",
+				}))
+		},
+	}, {
+		Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: awaitRollout,
+		arguments: func() *schema.Field { return rolling(Reflect[appsv1.Deployment]()) },
+	}, {
+		Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: awaitRollout,
+		arguments: func() *schema.Field { return rolling(Reflect[appsv1.DaemonSet]()) },
+	}, {
+		Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: awaitRollout, ReadTimeout: true,
+		withdrawn: withdrawnChoice("pod_management_policy", string(appsv1.ParallelPodManagement)),
+		arguments: func() *schema.Field {
+			tree := rolling(Reflect[appsv1.StatefulSet]()).
+				With("spec.volume_claim_template.metadata.namespace", schema.Implied(metav1.NamespaceDefault))
+			return immutable(tree, "spec.pod_management_policy", "spec.service_name", "spec.volume_claim_template")
+		},
+	}, {
+		Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: awaitReplicas,
+		Propagation: metav1.DeletePropagationForeground,
+		arguments: func() *schema.Field {
+			return Reflect[corev1.ReplicationController]().With("spec.template.spec.termination_grace_period_seconds", servedLegacyZero)
+		},
+	}, {
+		Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: awaitJob, Propagation: metav1.DeletePropagationForeground,
+		arguments: func() *schema.Field {
+			tree := Reflect[batchv1.Job]().With("spec", jobSpec).
+				With("", schema.Adding(option("wait_for_completion", true, "Wait until the job has completed.")))
+			return immutable(tree, "spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
+				"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template")
+		},
+		disown: disownJob, withdrawn: withdrawnChoice("completion_mode", string(batchv1.IndexedCompletion)),
+	}, {
+		Names: withV1("cron_job"), APIVersion: "batch/v1", Kind: "CronJob",
+		arguments: func() *schema.Field { return Reflect[batchv1.CronJob]().With("spec.job_template.spec", jobSpec) },
+	}}
+}
+
+func rolling(workload *schema.Field) *schema.Field {
+	return immutable(workload, "spec.selector").
+		With("", schema.Adding(option("wait_for_rollout", true, "Wait until the pods are up to date and available.")))
+}
+
+// withdrawnChoice is a Kind's withdrawn for a value in the spec that the server would not have chosen.
+func withdrawnChoice(name, choice string) func(config, prior schema.Value, memory schema.Memory) []string {
+	return func(config, prior schema.Value, memory schema.Memory) []string {
+		removed := memory.Configured("spec."+name) && schema.Get(config, "spec", name) == nil
+		if removed && schema.Get(prior, "spec", name) == choice {
+			return []string{name}
+		}
+		return nil
+	}
+}
+
+func jobSpec(spec *schema.Field) {
+	*spec = *spec.With("template.spec.restart_policy", schema.Default("Never"))
+	spec.ToJSON = func(object map[string]any) map[string]any {
+		// The server takes these only for an indexed job.
+		for _, name := range []string{"backoffLimitPerIndex", "maxFailedIndexes"} {
+			if object["completionMode"] != string(batchv1.IndexedCompletion) && object[name] == int64(0) {
+				delete(object, name)
+			}
+		}
+		return object
+	}
+}
+
+// disownJob drops the selector and the labels by which the server ties a Job to its pods.
+func disownJob(job schema.Value) {
+	spec, _ := job["spec"].(schema.Value)
+	if spec["manual_selector"] == true {
+		return
+	}
+	delete(spec, "selector")
+	for _, holder := range []any{job, spec["template"]} {
+		metadata, _ := schema.Get(holder, "metadata").(schema.Value)
+		labels, _ := metadata["labels"].(map[string]any)
+		maps.DeleteFunc(labels, func(key string, _ any) bool {
+			key = strings.TrimPrefix(key, "batch.kubernetes.io/")
+			return key == "controller-uid" || key == "job-name"
+		})
+		if len(labels) == 0 {
+			delete(metadata, "labels")
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package partial
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/typed/kinds"
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+func env() *front {
+	return &front{
+		name: "env", description: "Sets environment variables in a container of a workload that somebody else owns.",
+		oneOf: []string{"container", "init_container"}, exclusive: true,
+		options: []*schema.Field{
+			{Name: "container", Description: "The container's name. Set this or `init_container`."},
+			{Name: "init_container", Description: "The init container's name."},
+		},
+		parts: []part{{variables, variablesPath}},
+		// A strategic merge would put new variables first, where $(NAME) cannot refer to the container's own.
+		mergeLists: map[string][]string{"env": {"name"}},
+	}
+}
+
+func variables() *schema.Field {
+	return kinds.Reflect[corev1.EnvVar]().With("", schema.Named("env"), schema.Described("A variable."), schema.Required,
+		schema.Keyed("name"), asList, schema.Converted(wholeVariable, nil))
+}
+
+func variablesPath(arguments schema.Value) objectpath.Path {
+	list, name := "containers", arguments["container"]
+	if name == nil {
+		list, name = "initContainers", arguments["init_container"]
+	}
+	container := objectpath.Step{Kind: objectpath.KeyStep, Key: map[string]any{"name": name}}
+	return podTemplate(arguments).Field("spec").Field(list).Then(container).Field("env")
+}
+
+// wholeVariable displaces whatever source the variable had, since the server refuses one with two.
+func wholeVariable(variable map[string]any) map[string]any {
+	if source, ok := variable["valueFrom"].(map[string]any); ok {
+		source["$patch"] = "replace"
+	} else {
+		variable["valueFrom"] = nil
+	}
+	return absentIfBlank(variable)
+}
+
+// absentIfBlank spells an empty value as the server stores it.
+func absentIfBlank(entry map[string]any) map[string]any {
+	if text(entry["value"]) == "" {
+		entry["value"] = nil
+	}
+	return entry
+}
+
+func asList(f *schema.Field) { f.Count = schema.List }
+
+func nodeTaint() *front {
+	return &front{
+		name: "node_taint", kind: "Node", clusterScoped: true, description: "Taints a node, and leaves its other taints alone.",
+		parts:      []part{{taints, fixed("spec", "taints")}},
+		mergeLists: map[string][]string{"taints": {"key", "effect"}},
+		idSuffix: func(arguments schema.Value) string {
+			var id strings.Builder
+			all, _ := arguments["taint"].([]any)
+			for _, taint := range all {
+				fmt.Fprintf(&id, ",%s=%s:%s", text(schema.Get(taint, "key")), text(schema.Get(taint, "value")), text(schema.Get(taint, "effect")))
+			}
+			return id.String()
+		},
+	}
+}
+
+func taints() *schema.Field {
+	return &schema.Field{
+		Name: "taint", Description: "A taint.", Form: schema.Object, Count: schema.List, Required: true,
+		Keys: []string{"key", "effect"}, ToJSON: absentIfBlank,
+		Fields: []*schema.Field{
+			{Name: "effect", JSON: "effect", Required: true, Description: "`NoSchedule`, `PreferNoSchedule` or `NoExecute`."},
+			{Name: "key", JSON: "key", Required: true, Description: "The taint's key."},
+			{Name: "value", JSON: "value", Description: "The taint's value."},
+		},
+	}
+}

@@ -1,0 +1,52 @@
+package partial
+
+import (
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+func entries(name, description string, marks ...schema.Mark) func() *schema.Field {
+	return func() *schema.Field {
+		return (&schema.Field{Name: name, Count: schema.Map, Description: description}).With("", marks...)
+	}
+}
+
+func labels() *front {
+	return &front{
+		name: "labels", description: "Sets labels on an object that somebody else owns.",
+		parts: []part{{entries("labels", "The labels to set.", schema.Required), fixed("metadata", "labels")}},
+	}
+}
+
+func annotations() *front {
+	return &front{
+		name: "annotations", description: "Sets annotations on an object that somebody else owns, or on its pod template.",
+		oneOf: []string{"annotations", "template_annotations"},
+		parts: []part{
+			{entries("annotations", "The annotations to set on the object."), fixed("metadata", "annotations")},
+			{
+				entries("template_annotations", "The annotations to set on its pod template."),
+				func(arguments schema.Value) objectpath.Path {
+					return podTemplate(arguments).Field("metadata").Field("annotations")
+				},
+			},
+		},
+	}
+}
+
+func podTemplate(arguments schema.Value) objectpath.Path {
+	switch arguments["kind"] {
+	case "Pod":
+		return nil
+	case "CronJob":
+		return objectpath.Fields("spec", "jobTemplate", "spec", "template")
+	}
+	return objectpath.Fields("spec", "template")
+}
+
+func configMapData() *front {
+	return &front{
+		name: "config_map_v1_data", kind: "ConfigMap", description: "Sets keys of a ConfigMap that somebody else owns.",
+		parts: []part{{entries("data", "The keys to set.", schema.Required), fixed("data")}},
+	}
+}

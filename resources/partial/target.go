@@ -1,0 +1,88 @@
+package partial
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"terraform-provider-farrier/internal/client/kube"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tfobject"
+	"terraform-provider-farrier/internal/tfpatch"
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+func (f *front) target(arguments schema.Value) kube.Ref {
+	ref := kube.Core(f.kind, text(schema.Get(arguments, "metadata", "namespace")), text(schema.Get(arguments, "metadata", "name")))
+	if f.kind == "" {
+		ref.APIVersion, ref.Kind = text(arguments["api_version"]), text(arguments["kind"])
+	}
+	return ref
+}
+
+// id is as hashicorp's provider writes it.
+func (f *front) id(arguments schema.Value) (id string, known bool) {
+	switch ref := f.target(arguments); {
+	case f.idSuffix != nil:
+		return ref.Name + f.idSuffix(arguments), schema.Known(arguments)
+	case f.kind != "":
+		id = cmp.Or(ref.Namespace, metav1.NamespaceDefault) + "/" + ref.Name
+	default:
+		id = fmt.Sprintf("apiVersion=%s,kind=%s,name=%s", ref.APIVersion, ref.Kind, ref.Name)
+		if ref.Namespace != "" {
+			id += ",namespace=" + ref.Namespace
+		}
+	}
+	return id, schema.Known([]any{arguments["api_version"], arguments["kind"], arguments["metadata"]})
+}
+
+// Import takes only the target, since nothing in the object says which of its entries the configuration is about.
+// The next apply takes those over.
+func (f *front) Import(_ context.Context, id string, call *server.Call) {
+	cluster, ref, err := f.parseID(id)
+	if err != nil {
+		tfcluster.Report(&call.Diagnostics, "Invalid import id", err)
+		return
+	}
+	call.State.SetString(tfcluster.Name, cluster)
+	f.aim(call, ref)
+	tfpatch.Import(call)
+}
+
+func (f *front) parseID(id string) (cluster string, ref kube.Ref, err error) {
+	if f.kind == "" {
+		return tfobject.ParseID(id)
+	}
+	if parts := strings.SplitN(id, ",", 3); len(parts) == 3 {
+		id = parts[0] + "," + parts[1] // A node's taints may follow.
+	}
+	cluster, namespace, name, err := tfobject.ParseName(id, f.clusterScoped)
+	return cluster, kube.Core(f.kind, namespace, name), err
+}
+
+// Move takes over hashicorp's resource of the same name.
+func (f *front) Move(_ context.Context, source server.Source, call *server.Call) bool {
+	if source.Type != "kubernetes_"+f.name {
+		return false
+	}
+	ref, known := tfpatch.Move(source, call)
+	f.aim(call, ref)
+	return known
+}
+
+// aim fills an empty state with a patch of nothing.
+func (f *front) aim(call *server.Call, ref kube.Ref) {
+	metadata := schema.Value{"name": ref.Name}
+	if ref.Namespace != "" {
+		metadata["namespace"] = ref.Namespace
+	}
+	arguments := f.withDefaults(schema.Value{"api_version": ref.APIVersion, "kind": ref.Kind, "metadata": metadata})
+	tfschema.Write(f.tree(), arguments, call.State)
+	id, _ := f.id(arguments)
+	call.State.SetString(idAttribute, id)
+}
