@@ -12,9 +12,9 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 type allNamespaces struct{}
@@ -23,7 +23,7 @@ func (allNamespaces) Schema() *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		Description: "Lists a cluster's namespaces.",
 		Attributes: []*tfprotov6.SchemaAttribute{
-			tfcluster.RawAttribute(),
+			lifecycle.RawAttribute(),
 			server.Computed("namespaces", tftypes.List{ElementType: tftypes.String}, "Their names."),
 			server.Computed("id", tftypes.String, "A digest of the names."),
 		},

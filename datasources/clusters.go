@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"terraform-provider-farrier/internal/base/failure"
-	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/rancher"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
-type clusters struct{ fleet *cluster.Fleet }
+type clusters struct{ run *run.Run }
 
 // NewClusters makes farrier_clusters.
 func NewClusters() datasource.DataSource { return &clusters{} }
@@ -68,7 +68,7 @@ func (*clusters) Schema(_ context.Context, _ datasource.SchemaRequest, response 
 }
 
 func (c *clusters) Configure(_ context.Context, request datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
-	c.fleet = tfcluster.FleetOf(request.ProviderData)
+	c.run = lifecycle.RunOf(request.ProviderData)
 }
 
 func (c *clusters) Read(ctx context.Context, request datasource.ReadRequest, response *datasource.ReadResponse) {
@@ -82,7 +82,7 @@ func (c *clusters) Read(ctx context.Context, request datasource.ReadRequest, res
 		return
 	}
 	var found map[string]rancher.Cluster
-	client, err := c.fleet.Rancher(ctx)
+	client, err := c.run.Clusters.Rancher(ctx)
 	if err == nil {
 		found, err = client.Clusters(ctx, selector)
 	}
@@ -91,7 +91,7 @@ func (c *clusters) Read(ctx context.Context, request datasource.ReadRequest, res
 		err = failure.New(failure.Refused, "%w", err)
 	}
 	if err != nil {
-		tfcluster.Report(&response.Diagnostics, "Cannot list Rancher's clusters", err)
+		lifecycle.Report(&response.Diagnostics, "Cannot list Rancher's clusters", err)
 		return
 	}
 

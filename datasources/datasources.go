@@ -12,21 +12,21 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
 func schemaOf(description string, tree *schema.Field) *tfprotov6.Schema {
 	block := tfschema.Block(tree)
 	block.Description, block.DescriptionKind = description, tfprotov6.StringKindMarkdown
-	block.Attributes = append(block.Attributes, tfcluster.RawAttribute())
+	block.Attributes = append(block.Attributes, lifecycle.RawAttribute())
 	return &tfprotov6.Schema{Block: block}
 }
 
-func visit(ctx context.Context, call *server.Call, work tfcluster.Work) {
-	tfcluster.Visit(ctx, call.Fleet, call.Config.String(tfcluster.Name), &call.Diagnostics, work, nil)
+func visit(ctx context.Context, call *server.Call, work lifecycle.Work) {
+	lifecycle.Visit(ctx, call.Run, call.Config.String(lifecycle.Name), &call.Diagnostics, work, nil)
 }
 
 // fill reads what the object lacks as zero, as hashicorp's provider does.

@@ -19,7 +19,7 @@ import (
 // Resources is the data source farrier_resources.
 type Resources struct{}
 
-// Schema implements tfraw.DataSource.
+// Schema implements server.DataSource.
 func (Resources) Schema() *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		DescriptionKind: tfprotov6.StringKindMarkdown,
@@ -33,7 +33,7 @@ func (Resources) Schema() *tfprotov6.Schema {
 	}}
 }
 
-// Validate implements tfraw.DataSource.
+// Validate implements server.DataSource.
 func (Resources) Validate(_ context.Context, call *server.Call) {
 	if _, err := labels.Parse(call.Config.String("label_selector")); err != nil {
 		call.Diagnostics.AddAttributeError(path.Root("label_selector"), "Invalid label_selector", err.Error())
@@ -43,7 +43,7 @@ func (Resources) Validate(_ context.Context, call *server.Call) {
 	}
 }
 
-// Read implements tfraw.DataSource.
+// Read implements server.DataSource.
 func (Resources) Read(ctx context.Context, call *server.Call) {
 	config := call.Config
 	visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {

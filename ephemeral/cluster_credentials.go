@@ -16,8 +16,8 @@ import (
 
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/task/access"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfcheck"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 // A new cluster's first node takes minutes to pull its images.
@@ -61,7 +61,7 @@ func (*clusterCredentials) Schema(ctx context.Context, _ ephemeral.SchemaRequest
 			"On a Rancher cluster they are a token for that cluster alone, which is revoked when the run ends. " +
 			"With `service_account` they are that account's token, on any cluster, which ends with its `ttl`.",
 		Attributes: map[string]schema.Attribute{
-			"cluster": schema.StringAttribute{Required: true, Validators: tfcheck.NotEmpty, MarkdownDescription: tfcluster.Description + " A declared cluster needs `service_account`."},
+			"cluster": schema.StringAttribute{Required: true, Validators: tfcheck.NotEmpty, MarkdownDescription: lifecycle.Description + " A declared cluster needs `service_account`."},
 			"ttl":     ttlAttribute(tokenTTL),
 			"wait_for_ready": schema.BoolAttribute{
 				Optional:            true,
@@ -125,13 +125,13 @@ func (c *clusterCredentials) Open(ctx context.Context, request ephemeral.OpenReq
 		limited = retry.WithPatience(limited, retry.Brief)
 	}
 
-	credentials, err := access.ToCluster(limited, c.fleet, wanted)
+	credentials, err := access.ToCluster(limited, c.run, wanted)
 	if !settle(ctx, response, &credentials, err) {
 		return
 	}
 	text, err := credentials.Text()
 	if err != nil {
-		tfcluster.Report(&response.Diagnostics, "Cannot write the kubeconfig", err)
+		lifecycle.Report(&response.Diagnostics, "Cannot write the kubeconfig", err)
 		return
 	}
 	model.Kubeconfig, model.Host, model.Token = types.StringValue(text), types.StringValue(credentials.Server), types.StringValue(credentials.Token)

@@ -113,7 +113,7 @@ func (c *clusterRegistration) Open(ctx context.Context, request ephemeral.OpenRe
 	defer cancel()
 
 	var registration rancher.Registration
-	client, managed, err := c.fleet.Managed(limited, model.Cluster)
+	client, managed, err := c.run.Clusters.InRancher(limited, model.Cluster)
 	if err == nil {
 		registration, err = client.Registration(limited, managed)
 	}

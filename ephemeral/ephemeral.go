@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 
-	"terraform-provider-farrier/internal/client/cluster"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
 // While the connection is unknown, Open gives these, because OpenTofu refuses unknown results. Apply opens it again.
@@ -21,11 +21,11 @@ const (
 
 const leaseKey = "lease"
 
-// configured is embedded by every type, and holds the provider's fleet.
-type configured struct{ fleet *cluster.Fleet }
+// configured is embedded by every type, and holds the provider's run.
+type configured struct{ run *run.Run }
 
 func (c *configured) Configure(_ context.Context, request ephemeral.ConfigureRequest, _ *ephemeral.ConfigureResponse) {
-	c.fleet = tfcluster.FleetOf(request.ProviderData)
+	c.run = lifecycle.RunOf(request.ProviderData)
 }
 
 // leased is embedded instead by a type whose credential is revoked on Close. Its Open calls keepLease.
@@ -44,7 +44,7 @@ func (l *leased) Close(ctx context.Context, request ephemeral.CloseRequest, resp
 	if json.Unmarshal(encoded, &id) != nil {
 		return // Open gave placeholders.
 	}
-	if err := l.fleet.Leases.Release(ctx, id); err != nil {
+	if err := l.run.Leases.Release(ctx, id); err != nil {
 		response.Diagnostics.AddWarning("Credential not revoked",
 			fmt.Sprintf("%v.\n\nFarrier tries once more before it exits. Failing that, the credential lasts until its ttl ends.", err))
 	}

@@ -12,8 +12,8 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfcheck"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfharvester"
 )
 
@@ -93,7 +93,7 @@ func (h *harvesterKubeconfig) Open(ctx context.Context, request ephemeral.OpenRe
 	tfharvester.WarnOfDoubts(&response.Diagnostics, "service account "+model.Namespace+"/"+model.ServiceAccountName, obtained.Doubts)
 	text, err := obtained.Kubeconfig()
 	if err != nil {
-		tfcluster.Report(&response.Diagnostics, "Cannot write the kubeconfig", err)
+		lifecycle.Report(&response.Diagnostics, "Cannot write the kubeconfig", err)
 		return
 	}
 	model.Kubeconfig, model.Host = types.StringValue(text), types.StringValue(obtained.Server)
@@ -102,7 +102,7 @@ func (h *harvesterKubeconfig) Open(ctx context.Context, request ephemeral.OpenRe
 }
 
 func (h *harvesterKubeconfig) obtain(ctx context.Context, model harvesterKubeconfigModel) (harvester.Obtained, error) {
-	on, err := h.fleet.Resolve(ctx, cmp.Or(model.HarvesterCluster.ValueString(), model.CloudCredentialID.ValueString()), "")
+	on, err := h.run.Clusters.Resolve(ctx, cmp.Or(model.HarvesterCluster.ValueString(), model.CloudCredentialID.ValueString()), "")
 	if err != nil {
 		return harvester.Obtained{}, err
 	}

@@ -14,7 +14,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/task/kubeadm"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
 // Open cannot tell a plan from an apply, so its wait for a control plane that is booting has to suit both.
@@ -46,7 +46,7 @@ func (*kubeadmJoin) Schema(ctx context.Context, _ ephemeral.SchemaRequest, respo
 		MarkdownDescription: "A `kubeadm join` command for a provisioner, with the CA pinned and a fresh token. " +
 			"The token is revoked when the run ends, also if it fails or is interrupted.",
 		Attributes: map[string]schema.Attribute{
-			tfcluster.Name: schema.StringAttribute{Required: true, MarkdownDescription: tfcluster.Description},
+			lifecycle.Name: schema.StringAttribute{Required: true, MarkdownDescription: lifecycle.Description},
 			"ttl":          ttlAttribute("How long the token lasts at most; `1h` unless set."),
 			"after":        afterAttribute(),
 			"command":      secretResult("The whole command that joins a worker, without `sudo`."),
@@ -70,7 +70,7 @@ func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, r
 	}
 	// With any more than brief patience a cluster that is starting is waited for, and one that is dead still fails soon.
 	limit, patience := cmp.Or(given, joinTimeout), 2*retry.Brief
-	skips := j.fleet.Policy(model.Cluster.ValueString(), "").Skips()
+	skips := j.run.Clusters.Policy(model.Cluster.ValueString(), "").Skips()
 	if skips {
 		patience = retry.Brief
 	}
@@ -79,9 +79,9 @@ func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, r
 	defer cancel()
 
 	var invitation kubeadm.Invitation
-	on, err := j.fleet.Resolve(ctx, model.Cluster.ValueString(), "")
+	on, err := j.run.Clusters.Resolve(ctx, model.Cluster.ValueString(), "")
 	if err == nil {
-		invitation, err = kubeadm.Invite(ctx, on.Client, ttlOf(model.TTL), &j.fleet.Leases)
+		invitation, err = kubeadm.Invite(ctx, on.Client, ttlOf(model.TTL), &j.run.Leases)
 	}
 	switch {
 	case err == nil:
@@ -94,7 +94,7 @@ func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, r
 	case failure.Is(err, failure.Unknown):
 		model.set(placeholderCommand, placeholder, kubeadm.Discovery{Endpoint: placeholder + ".invalid:443", CACertHashes: []string{placeholder}}, time.Now())
 	default:
-		tfcluster.Report(&response.Diagnostics, "Cannot make a join token", err)
+		lifecycle.Report(&response.Diagnostics, "Cannot make a join token", err)
 		return
 	}
 	response.Diagnostics.Append(response.Result.Set(ctx, model)...)

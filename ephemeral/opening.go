@@ -11,7 +11,7 @@ import (
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kubeconfig"
 	"terraform-provider-farrier/internal/task/access"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
 // Open cannot tell a plan from an apply, so a server that is down gets little time, whatever the timeout.
@@ -21,7 +21,7 @@ const openPatience = 10 * time.Second
 func openContext(ctx context.Context, block timeouts.Value, fallback time.Duration, response *ephemeral.OpenResponse) (context.Context, context.CancelFunc) {
 	given, diagnostics := block.Open(ctx, 0)
 	response.Diagnostics.Append(diagnostics...)
-	ctx, cancel := tfcluster.Timeout{Step: "open", Given: given, Default: fallback}.Start(ctx)
+	ctx, cancel := lifecycle.Timeout{Step: "open", Given: given, Default: fallback}.Start(ctx)
 	return retry.WithPatience(ctx, openPatience), cancel
 }
 
@@ -51,5 +51,5 @@ func reportUnopened(response *ephemeral.OpenResponse, summary string, err error)
 			"Terraform opens an ephemeral resource during the plan, whatever its depends_on."
 	}
 	// The kind is dropped because Report's remedy for an outage, when_unreachable, does nothing here.
-	tfcluster.Report(&response.Diagnostics, summary, failure.New(failure.Refused, "%w%s", err, advice))
+	lifecycle.Report(&response.Diagnostics, summary, failure.New(failure.Refused, "%w%s", err, advice))
 }

@@ -60,7 +60,7 @@ func (r *rancherToken) Open(ctx context.Context, request ephemeral.OpenRequest, 
 	if response.Diagnostics.Append(request.Config.Get(ctx, &model)...); response.Diagnostics.HasError() {
 		return
 	}
-	credentials, err := access.ToRancher(ctx, r.fleet, access.Request{Cluster: model.Cluster.ValueString(), TTL: ttlOf(model.TTL), Purpose: "farrier_rancher_token"})
+	credentials, err := access.ToRancher(ctx, r.run, access.Request{Cluster: model.Cluster.ValueString(), TTL: ttlOf(model.TTL), Purpose: "farrier_rancher_token"})
 	if !settle(ctx, response, &credentials, err) {
 		return
 	}

@@ -16,7 +16,7 @@ import (
 // Resource is the ephemeral resource farrier_resource.
 type Resource struct{}
 
-// Schema implements tfraw.Ephemeral.
+// Schema implements server.Ephemeral.
 func (Resource) Schema() *tfprotov6.Schema {
 	object := server.Computed("object", tftypes.DynamicPseudoType,
 		"The object, without `metadata.managedFields`. While the cluster's connection is unknown it has only its name, so set `after` or use `try`.")
@@ -25,10 +25,10 @@ func (Resource) Schema() *tfprotov6.Schema {
 		object, rawAfterAttribute())
 }
 
-// Validate implements tfraw.Ephemeral.
+// Validate implements server.Ephemeral.
 func (Resource) Validate(_ context.Context, call *server.Call) { tfobject.ValidateLookup(call) }
 
-// Open implements tfraw.Ephemeral.
+// Open implements server.Ephemeral.
 func (Resource) Open(ctx context.Context, call *server.Call) {
 	give := func(live *unstructured.Unstructured) { call.State.Set("object", tfvalue.FromGo(live.Object)) }
 	tfobject.Lookup(ctx, call, func(_ context.Context, _ *kube.Client, live *unstructured.Unstructured) error {

@@ -9,21 +9,21 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/task/csr"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 // SigningRequest is the ephemeral resource farrier_certificate_signing_request_v1.
 type SigningRequest struct{}
 
-// Schema implements tfraw.Ephemeral.
+// Schema implements server.Ephemeral.
 func (SigningRequest) Schema() *tfprotov6.Schema {
 	text := tftypes.String
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		Description: "Has the cluster sign a certificate, and stores nothing. The CertificateSigningRequest is deleted as soon as it is answered.",
 		Attributes: []*tfprotov6.SchemaAttribute{
-			tfcluster.RawAttribute(), rawAfterAttribute(),
+			lifecycle.RawAttribute(), rawAfterAttribute(),
 			server.Optional("auto_approve", tftypes.Bool, "Approve the request, rather than wait for somebody else to. Defaults to `true`."),
 			server.Computed("certificate", text, "The signed certificate, in PEM. It cannot be revoked, so keep `expiration_seconds` short."),
 		},
@@ -34,18 +34,18 @@ func (SigningRequest) Schema() *tfprotov6.Schema {
 				server.Required("signer_name", text, "The signer, such as `kubernetes.io/kube-apiserver-client`."),
 				server.Optional("usages", tftypes.List{ElementType: text}, "The key usages, such as `client auth`. Kubernetes wants at least one."),
 				server.Optional("expiration_seconds", tftypes.Number, "How long the certificate should last: 600 or more.")),
-			tfcluster.RawTimeouts("create"),
+			lifecycle.RawTimeouts("create"),
 		},
 	}}
 }
 
-// Validate implements tfraw.Ephemeral.
+// Validate implements server.Ephemeral.
 func (SigningRequest) Validate(_ context.Context, call *server.Call) {
-	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	requireBlocks(call, "metadata", "spec")
 }
 
-// Open implements tfraw.Ephemeral.
+// Open implements server.Ephemeral.
 func (SigningRequest) Open(ctx context.Context, call *server.Call) {
 	config := call.Config
 	given := tfvalue.Block(config.Get("spec"))
@@ -53,11 +53,11 @@ func (SigningRequest) Open(ctx context.Context, call *server.Call) {
 	spec["request"] = base64.StdEncoding.EncodeToString([]byte(tfvalue.String(given["request"])))
 	content := map[string]any{"metadata": tfvalue.ToGo(config.Get("metadata")), "spec": spec}
 
-	timeout := tfcluster.TimeoutOf(config, "create")
+	timeout := lifecycle.TimeoutOf(config, "create")
 	timeout.Default = csr.DefaultTimeout
 	ctx, cancel := timeout.Start(ctx)
 	defer cancel()
-	tfcluster.Visit(ctx, call.Fleet, config.String(tfcluster.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call.Run, config.String(lifecycle.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
 		signed, err := csr.Sign(ctx, on.Client, content, config.IsNull("auto_approve") || config.Bool("auto_approve"))
 		if signed.LeftBehind != nil {
 			call.Diagnostics.AddWarning("Signing request left behind", signed.LeftBehind.Error())

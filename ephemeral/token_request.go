@@ -11,15 +11,15 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/task/access"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 // TokenRequest is the ephemeral resource farrier_token_request_v1.
 type TokenRequest struct{}
 
-// Schema implements tfraw.Ephemeral.
+// Schema implements server.Ephemeral.
 func (TokenRequest) Schema() *tfprotov6.Schema {
 	text := tftypes.String
 	token := server.Computed("token", text, "The token. It cannot be revoked, and ends with its time or its bound object.")
@@ -35,7 +35,7 @@ func (TokenRequest) Schema() *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		Description: "Requests a service account's token, and stores nothing.",
 		Attributes: []*tfprotov6.SchemaAttribute{
-			tfcluster.RawAttribute(), rawAfterAttribute(), token,
+			lifecycle.RawAttribute(), rawAfterAttribute(), token,
 			server.Computed("expiration_timestamp", text, "When the token expires, in RFC 3339."),
 		},
 		BlockTypes: []*tfprotov6.SchemaNestedBlock{spec, server.SingleBlock("metadata", "The service account. Required.",
@@ -43,10 +43,10 @@ func (TokenRequest) Schema() *tfprotov6.Schema {
 	}}
 }
 
-// Validate implements tfraw.Ephemeral.
+// Validate implements server.Ephemeral.
 func (TokenRequest) Validate(_ context.Context, call *server.Call) { requireBlocks(call, "metadata") }
 
-// Open implements tfraw.Ephemeral.
+// Open implements server.Ephemeral.
 func (TokenRequest) Open(ctx context.Context, call *server.Call) {
 	metadata, given := tfvalue.Block(call.Config.Get("metadata")), tfvalue.Block(call.Config.Get("spec"))
 	spec := jsonOf(given, map[string]string{"audiences": "audiences", "expiration_seconds": "expirationSeconds"})
@@ -61,7 +61,7 @@ func (TokenRequest) Open(ctx context.Context, call *server.Call) {
 			call.State.Set("spec", tftypes.NewValue(call.State.Type("spec"), withGranted(given, reply)))
 		}
 	}
-	tfcluster.Visit(ctx, call.Fleet, call.Config.String(tfcluster.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call.Run, call.Config.String(lifecycle.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
 		reply, err := access.RequestToken(ctx, on.Client, tfvalue.String(metadata["namespace"]), tfvalue.String(metadata["name"]), spec)
 		if err != nil {
 			return err

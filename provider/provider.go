@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-mux/tf6muxserver"
 
 	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/tf/server"
 )
 
@@ -20,7 +21,7 @@ const Address = "terraform.local/farrier/farrier"
 // Provider is one provider block's process.
 type Provider struct {
 	version string
-	fleet   atomic.Pointer[cluster.Fleet]
+	run     atomic.Pointer[run.Run]
 }
 
 var (
@@ -31,13 +32,13 @@ var (
 // New makes a provider that knows no cluster until it is configured.
 func New(version string) *Provider {
 	p := &Provider{version: version}
-	p.fleet.Store(cluster.NewFleet(cluster.Config{MoreUnknown: true}))
+	p.run.Store(run.New(cluster.Config{MoreUnknown: true}))
 	return p
 }
 
 // Server gives the mux of both servers.
 func (p *Provider) Server(ctx context.Context) (func() tfprotov6.ProviderServer, error) {
-	raw := func() tfprotov6.ProviderServer { return server.NewServer(rawTypes(), p.fleet.Load) }
+	raw := func() tfprotov6.ProviderServer { return server.NewServer(rawTypes(), p.run.Load) }
 	mux, err := tf6muxserver.NewMuxServer(ctx, providerserver.NewProtocol6(p), raw)
 	if err != nil {
 		return nil, err
@@ -46,7 +47,7 @@ func (p *Provider) Server(ctx context.Context) (func() tfprotov6.ProviderServer,
 }
 
 // Close revokes the credentials that are still open.
-func (p *Provider) Close(ctx context.Context) error { return p.fleet.Load().Close(ctx) }
+func (p *Provider) Close(ctx context.Context) error { return p.run.Load().Close(ctx) }
 
 // Metadata implements provider.Provider.
 func (p *Provider) Metadata(_ context.Context, _ provider.MetadataRequest, response *provider.MetadataResponse) {
@@ -59,7 +60,7 @@ func (p *Provider) Configure(_ context.Context, request provider.ConfigureReques
 	if response.Diagnostics.HasError() {
 		return
 	}
-	fleet := cluster.NewFleet(config)
-	p.fleet.Store(fleet)
-	response.ResourceData, response.DataSourceData, response.EphemeralResourceData = fleet, fleet, fleet
+	current := run.New(config)
+	p.run.Store(current)
+	response.ResourceData, response.DataSourceData, response.EphemeralResourceData = current, current, current
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
 	"terraform-provider-farrier/acctest/driver"
-	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/resources/manifest"
 	"terraform-provider-farrier/resources/patch"
@@ -45,7 +45,7 @@ func serveIdle() error {
 	debug.SetGCPercent(400)
 	types := server.Types{Resources: map[string]server.Resource{"idle_patch": idleResource{patch.New()}, "idle_manifest": idleResource{manifest.New()}}}
 	return tf6server.Serve(idle, func() tfprotov6.ProviderServer {
-		return idleServer{server.NewServer(types, func() *cluster.Fleet { return nil })}
+		return idleServer{server.NewServer(types, func() *run.Run { return nil })}
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/rancher"
+	"terraform-provider-farrier/internal/run"
 )
 
 // tenants owns the ConfigMap "ours" and patches "theirs", on the cluster that an expression names.
@@ -177,23 +178,23 @@ func TestAMemberFollowsARebuildAlthoughRancherHidesDeletions(t *testing.T) {
 	t.Parallel()
 	r, name := fork(t), sandbox.Name("member")
 	member := r.NewStandardUser()
-	newFleet := func() *cluster.Fleet {
-		return cluster.NewFleet(cluster.Config{Rancher: &cluster.Rancher{Config: rancher.Config{APIURL: r.URL, CACerts: r.CACert, TokenKey: member.Token}}})
+	newRun := func() *run.Run {
+		return run.New(cluster.Config{Rancher: &cluster.Rancher{Config: rancher.Config{APIURL: r.URL, CACerts: r.CACert, TokenKey: member.Token}}})
 	}
 	// The member's rights went with the first cluster.
 	first := addCluster(t, r, standin.ClusterSpec{Name: name})
 	must(t, first.Delete(t.Context()))
-	was := cluster.Binding("rancher:" + first.ID)
-	if _, err := newFleet().Recall(t.Context(), "fleet-default/"+name, was); !failure.Is(err, failure.Forbidden) || !strings.Contains(err.Error(), "state rm") {
+	was := cluster.ID("rancher:" + first.ID)
+	if _, err := newRun().Clusters.ByID(t.Context(), "fleet-default/"+name, was); !failure.Is(err, failure.Forbidden) || !strings.Contains(err.Error(), "state rm") {
 		t.Errorf("without a successor: %v", err)
 	}
 
 	second := addCluster(t, r, standin.ClusterSpec{Name: name})
 	must(t, second.Grant(t.Context(), member))
-	if on, err := newFleet().Resolve(t.Context(), "fleet-default/"+name, was); err != nil || on.Binding != cluster.Binding("rancher:"+second.ID) {
+	if on, err := newRun().Clusters.Resolve(t.Context(), "fleet-default/"+name, was); err != nil || on.ID != cluster.ID("rancher:"+second.ID) {
 		t.Errorf("got %v, %v, want the rebuilt cluster", on, err)
 	}
-	if _, err := newFleet().Recall(t.Context(), name, was); !failure.Is(err, failure.Forbidden) {
+	if _, err := newRun().Clusters.ByID(t.Context(), name, was); !failure.Is(err, failure.Forbidden) {
 		t.Errorf("a namesake was taken for proof: %v", err)
 	}
 }

@@ -1,3 +1,56 @@
-// Package run holds what one run of the CLI knows, whatever the resource type: the owner ids that it draws, and the
-// locks that keep its resources from working on one object at once. The CLI starts a provider process for each run.
+// Package run holds what one run of the CLI knows, whatever the resource type: its clusters, its phase, the credentials
+// to revoke, the warnings already given, the owner ids that it draws, and the locks that keep its resources from
+// working on one object at once. The CLI starts a provider process for each run.
 package run
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/lease"
+)
+
+// Run is one plan or one apply. It is safe for concurrent use.
+type Run struct {
+	Clusters *cluster.Registry
+	// Leases holds the credentials that Close revokes.
+	Leases lease.Book
+
+	phase  atomic.Int32
+	counts sync.Map
+}
+
+// New starts a run without contacting anything.
+func New(config cluster.Config) *Run { return &Run{Clusters: cluster.NewRegistry(config)} }
+
+// Count gives the number of this run's calls with key, this one included. The key must be comparable. One that is about
+// a cluster has the cluster's client or name, never its URL: every RKE2 behind SSH has the same one.
+func (r *Run) Count(key any) int64 {
+	count, _ := r.counts.LoadOrStore(key, &atomic.Int64{})
+	return count.(*atomic.Int64).Add(1)
+}
+
+// Counted reports whether Count has been called with key.
+func (r *Run) Counted(key any) bool {
+	_, found := r.counts.Load(key)
+	return found
+}
+
+// FirstTime reports whether this is the run's first call with key, so that a warning is given once.
+func (r *Run) FirstTime(key string) bool { return r.Count(key) == 1 }
+
+// Close revokes the open leases, and then ends the Rancher session that revoking needs.
+func (r *Run) Close(ctx context.Context) error {
+	leases := ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		// A lease on a dead cluster must leave time for the logout.
+		var cancel context.CancelFunc
+		leases, cancel = context.WithTimeout(ctx, time.Until(deadline)*2/3)
+		defer cancel()
+	}
+	return errors.Join(r.Leases.ReleaseAll(leases), r.Clusters.Logout(ctx))
+}

@@ -7,14 +7,14 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
-// Create implements tfraw.Resource. After a failure, an object that may exist is saved, and so tainted.
+// Create implements server.Resource. After a failure, an object that may exist is saved, and so tainted.
 func (l Lifecycle) Create(ctx context.Context, call *server.Call) { l.write(ctx, call, "create") }
 
-// Update implements tfraw.Resource. Until the write has succeeded, a failure keeps the prior state, from which the
+// Update implements server.Resource. Until the write has succeeded, a failure keeps the prior state, from which the
 // next apply finishes the work.
 func (l Lifecycle) Update(ctx context.Context, call *server.Call) { l.write(ctx, call, "update") }
 
@@ -56,13 +56,13 @@ func (s *Step) send(ctx context.Context, on *cluster.Cluster) (apply.Result, err
 		return apply.Result{}, err
 	case strands:
 		return apply.Result{}, fmt.Errorf("cluster %q is another one than %q, which has %s. %s",
-			on.Name(), s.Prior.String(tfcluster.Name), s.Stored.Ref, apply.NeedsReplacement)
+			on.Name(), s.Prior.String(lifecycle.Name), s.Stored.Ref, apply.NeedsReplacement)
 	}
 	spec.Moved = s.Moved()
 	return s.Engine.Update(ctx, on.Client, *s.Stored, spec)
 }
 
-// Delete implements tfraw.Resource.
+// Delete implements server.Resource.
 func (l Lifecycle) Delete(ctx context.Context, call *server.Call) {
 	if step, ok := l.resume(call); ok {
 		step.Site.Destroy(ctx, l.timeout(call.Prior, "delete"), step.giveUp)
@@ -81,8 +81,8 @@ func (s *Step) giveUp(ctx context.Context, on *cluster.Cluster) error {
 	return err
 }
 
-func (l Lifecycle) timeout(values *server.Values, verb string) tfcluster.Timeout {
-	timeout := tfcluster.TimeoutOf(values, verb)
+func (l Lifecycle) timeout(values *server.Values, verb string) lifecycle.Timeout {
+	timeout := lifecycle.TimeoutOf(values, verb)
 	timeout.Default = l.Timeout
 	return timeout
 }

@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"terraform-provider-farrier/internal/client/kube"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
 const exampleID = "apiVersion=v1,kind=ConfigMap,namespace=default,name=example"
 
 // ParseID reads the import id of a resource that takes an object of any kind.
 func ParseID(id string) (cluster string, ref kube.Ref, err error) {
-	cluster, rest, err := tfcluster.SplitImportID(id, exampleID)
+	cluster, rest, err := lifecycle.SplitImportID(id, exampleID)
 	if err != nil {
 		return "", ref, err
 	}
@@ -37,7 +37,7 @@ func ParseName(id string, clusterScoped bool) (cluster, namespace, name string, 
 	if clusterScoped {
 		form = "NAME"
 	}
-	if cluster, name, err = tfcluster.SplitImportID(id, form); err != nil {
+	if cluster, name, err = lifecycle.SplitImportID(id, form); err != nil {
 		return "", "", "", err
 	}
 	if !clusterScoped {

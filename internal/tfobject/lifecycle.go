@@ -13,9 +13,9 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 // Drift is an attribute that Lifecycle keeps, where a type has it.
@@ -41,7 +41,7 @@ type Form interface {
 	Keeps() bool
 }
 
-// Lifecycle has the Read, Plan, Create, Update and Delete of a tfraw.Resource.
+// Lifecycle has the Read, Plan, Create, Update and Delete of a server.Resource.
 type Lifecycle struct {
 	Form   func(*Step) Form
 	Engine *apply.Engine
@@ -53,7 +53,7 @@ type Lifecycle struct {
 type Step struct {
 	*server.Call
 	Engine *apply.Engine
-	Site   *tfcluster.Site
+	Site   *lifecycle.Site
 	// Stored is what Form.Recall gave, or nil without a Prior.
 	Stored *apply.State
 
@@ -61,7 +61,7 @@ type Step struct {
 }
 
 func (l Lifecycle) begin(call *server.Call) *Step {
-	step := &Step{Call: call, Engine: l.Engine, Site: tfcluster.For(call)}
+	step := &Step{Call: call, Engine: l.Engine, Site: lifecycle.For(call)}
 	step.form = l.Form(step)
 	return step
 }
@@ -72,13 +72,13 @@ func (l Lifecycle) resume(call *server.Call) (*Step, bool) {
 	if call.Prior != nil {
 		stored, err := step.form.Recall()
 		if step.Stored = &stored; err != nil {
-			tfcluster.Report(&call.Diagnostics, "Cannot read the state", err)
+			lifecycle.Report(&call.Diagnostics, "Cannot read the state", err)
 		}
 	}
 	return step, !call.Diagnostics.HasError()
 }
 
-// Read implements tfraw.Resource.
+// Read implements server.Resource.
 func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 	step, ok := l.resume(call)
 	if !ok {
@@ -96,7 +96,7 @@ func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 		step.record(seen.State, seen.Drift)
 		return step.form.Refresh(ctx, seen)
 	})
-	if refreshed == tfcluster.Gone {
+	if refreshed == lifecycle.Gone {
 		call.State = nil
 	}
 }
@@ -105,7 +105,7 @@ func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 func (s *Step) record(state apply.State, drifted []string) {
 	Identify(s.Call, state.Ref)
 	if state.Owner != "" {
-		s.State.SetString(tfcluster.OwnerID, state.Owner)
+		s.State.SetString(lifecycle.OwnerID, state.Owner)
 	}
 	s.State.SetRevision(state.Revision)
 	s.SetDrift(drifted)

@@ -10,16 +10,16 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfwait"
 )
 
 // KindAttributes are the arguments with which every read starts.
 func KindAttributes() []*tfprotov6.SchemaAttribute {
 	return []*tfprotov6.SchemaAttribute{
-		tfcluster.RawAttribute(),
+		lifecycle.RawAttribute(),
 		server.Required("api_version", tftypes.String, "The API version, such as `apps/v1`."),
 		server.Required("kind", tftypes.String, "The kind."),
 	}
@@ -35,14 +35,14 @@ func LookupSchema(description string, attributes ...*tfprotov6.SchemaAttribute) 
 				server.Required("name", tftypes.String, "Its name."),
 				server.Optional("namespace", tftypes.String, "Its namespace. Defaults to `default` for a kind that has one."),
 			),
-			tfwait.Block(), tfcluster.RawTimeouts("read"),
+			tfwait.Block(), lifecycle.RawTimeouts("read"),
 		},
 	}}
 }
 
 // ValidateLookup checks a configuration of LookupSchema.
 func ValidateLookup(call *server.Call) {
-	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	wait, err := tfwait.Decode(call.Config.Get("wait"))
 	if err == nil {
 		err = wait.Validate(call.Config.String("kind"))
@@ -51,7 +51,7 @@ func ValidateLookup(call *server.Call) {
 		err = errors.New(`a metadata block is required, as in metadata { name = "example" }`)
 	}
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Invalid configuration", err)
+		lifecycle.Report(&call.Diagnostics, "Invalid configuration", err)
 	}
 }
 
@@ -65,14 +65,14 @@ func LookupRef(config *server.Values) kube.Ref {
 }
 
 // Lookup reads the object of a configuration of LookupSchema and hands it to found. With a wait block, even an empty
-// one, it also waits for the object to exist. placeholders is tfcluster.Visit's.
+// one, it also waits for the object to exist. placeholders is lifecycle.Visit's.
 func Lookup(ctx context.Context, call *server.Call, found func(context.Context, *kube.Client, *unstructured.Unstructured) error, placeholders func()) {
 	if !call.Config.IsNull("wait") || !call.Config.IsNull("timeouts") {
 		var cancel context.CancelFunc
-		ctx, cancel = tfcluster.TimeoutOf(call.Config, "read").Start(ctx)
+		ctx, cancel = lifecycle.TimeoutOf(call.Config, "read").Start(ctx)
 		defer cancel()
 	}
-	tfcluster.Visit(ctx, call.Fleet, call.Config.String(tfcluster.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call.Run, call.Config.String(lifecycle.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
 		live, err := lookup(ctx, on.Client, call.Config)
 		if err != nil {
 			return err

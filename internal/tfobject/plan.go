@@ -8,17 +8,17 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 // CannotUpdate is the summary of a warning that apply will fail.
 const CannotUpdate = "Cannot update in place"
 
-// Plan implements tfraw.Resource.
+// Plan implements server.Resource.
 func (l Lifecycle) Plan(ctx context.Context, call *server.Call) {
 	if call.State == nil {
-		tfcluster.For(call).Foresee(ctx, nil)
+		lifecycle.For(call).Foresee(ctx, nil)
 		return
 	}
 	step, ok := l.resume(call)
@@ -26,13 +26,13 @@ func (l Lifecycle) Plan(ctx context.Context, call *server.Call) {
 		return
 	}
 	step.form.Plan(ctx)
-	if call.State.IsNull(tfcluster.OwnerID) && !call.State.Same(call.Prior) {
-		call.State.SetUnknown(tfcluster.OwnerID)
+	if call.State.IsNull(lifecycle.OwnerID) && !call.State.Same(call.Prior) {
+		call.State.SetUnknown(lifecycle.OwnerID)
 	}
 }
 
 // Foresee is Site.Foresee for a look that reports whether the stored object is missing from the cluster.
-func (s *Step) Foresee(ctx context.Context, look func(context.Context, *cluster.Cluster) (missing bool, err error)) tfcluster.Outlook {
+func (s *Step) Foresee(ctx context.Context, look func(context.Context, *cluster.Cluster) (missing bool, err error)) lifecycle.Outlook {
 	return s.Site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		strands, err := s.strands(ctx, on)
 		if err != nil {
@@ -59,7 +59,7 @@ func (s *Step) strands(ctx context.Context, on *cluster.Cluster) (bool, error) {
 }
 
 // Strands reports whether the stored object is on another cluster than on, and not just on the same one respelt.
-func Strands(ctx context.Context, site *tfcluster.Site, engine *apply.Engine, stored *apply.State, on *cluster.Cluster) (bool, error) {
+func Strands(ctx context.Context, site *lifecycle.Site, engine *apply.Engine, stored *apply.State, on *cluster.Cluster) (bool, error) {
 	if stored == nil || !site.Elsewhere(on) {
 		return false, nil
 	}
@@ -78,7 +78,7 @@ func Strands(ctx context.Context, site *tfcluster.Site, engine *apply.Engine, st
 
 func (s *Step) planMove(on *cluster.Cluster) {
 	if s.Site.MayReplace() {
-		s.RequireReplace(tfcluster.Name)
+		s.RequireReplace(lifecycle.Name)
 		return
 	}
 	s.Diagnostics.AddWarning(CannotUpdate, fmt.Sprintf("Taking %s to cluster %q needs a replacement, and this plan cannot show one: "+
@@ -97,4 +97,4 @@ func (s *Step) warnOfMissing(on *cluster.Cluster) {
 }
 
 // Moved reports whether a moved block has brought the prior state from a provider that has no cluster argument.
-func (s *Step) Moved() bool { return s.Prior != nil && s.Prior.IsNull(tfcluster.Name) }
+func (s *Step) Moved() bool { return s.Prior != nil && s.Prior.IsNull(lifecycle.Name) }

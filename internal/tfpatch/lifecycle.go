@@ -13,9 +13,9 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/patch"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 // engine is one for the process, since patches of all types must know of each other.
@@ -43,7 +43,7 @@ const (
 	Arguments
 )
 
-// Lifecycle has the Read, Plan, Create, Update and Delete of a tfraw.Resource.
+// Lifecycle has the Read, Plan, Create, Update and Delete of a server.Resource.
 type Lifecycle struct{ Form Form }
 
 // The computed attributes.
@@ -56,16 +56,16 @@ const (
 // Attributes are those that every patch has, cluster among them. They are in the state and not private, because a
 // create that fails loses its private state and must still be undone.
 func Attributes() []*tfprotov6.SchemaAttribute {
-	return append(tfcluster.RawAttributes(),
+	return append(lifecycle.RawAttributes(),
 		server.Computed(holderID, tftypes.String, "This resource's name in the record that Farrier keeps in the cluster."),
 		server.Computed(targets, tftypes.Map{ElementType: tftypes.String}, "The uid of each patched object, by `namespace/name`."),
 		server.Computed(drift, tftypes.List{ElementType: tftypes.String}, "The paths that have drifted, without their values. Empty after an apply."),
 	)
 }
 
-// Read implements tfraw.Resource.
+// Read implements server.Resource.
 func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
-	refreshed := tfcluster.For(call).Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) error {
+	refreshed := lifecycle.For(call).Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		prior, err := l.recall(call)
 		if err != nil {
 			return err
@@ -74,7 +74,7 @@ func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 		if err != nil {
 			return err
 		}
-		prior.values.Copy(call.State, tfcluster.Resolved)
+		prior.values.Copy(call.State, lifecycle.Resolved)
 		call.State, prior.private.Applied = prior.values, nil
 		if report.Current != nil {
 			call.State = prior.values.Clone()
@@ -88,26 +88,26 @@ func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 		call.Private = prior.private.encode()
 		return nil
 	})
-	if refreshed == tfcluster.Gone {
+	if refreshed == lifecycle.Gone {
 		call.State = nil
 	}
 }
 
-// Plan implements tfraw.Resource. It never replaces: apply gives an old target its values back.
+// Plan implements server.Resource. It never replaces: apply gives an old target its values back.
 func (l Lifecycle) Plan(ctx context.Context, call *server.Call) {
-	site := tfcluster.For(call)
+	site := lifecycle.For(call)
 	if call.State == nil {
 		site.Foresee(ctx, nil)
 		return
 	}
 	prior, err := l.recall(call)
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Cannot plan", err)
+		lifecycle.Report(&call.Diagnostics, "Cannot plan", err)
 		return
 	}
 	spec, unknown, err := l.Form.Decode(call.Config)
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Invalid patch", err)
+		lifecycle.Report(&call.Diagnostics, "Invalid patch", err)
 		return
 	}
 	if unknown == WriteOnly {
@@ -132,21 +132,21 @@ func (l Lifecycle) Plan(ctx context.Context, call *server.Call) {
 	}
 	// Terraform plans again during apply, and calls it a bug if a value is unknown only then. The cluster may be away by
 	// that time, or rebuilt.
-	call.State.SetUnknown(targets, tfcluster.Resolved)
+	call.State.SetUnknown(targets, lifecycle.Resolved)
 	call.PlanRevision()
 	if prior.state.ID == "" {
 		call.State.SetUnknown(holderID)
 	}
 }
 
-// Create implements tfraw.Resource.
+// Create implements server.Resource.
 func (l Lifecycle) Create(ctx context.Context, call *server.Call) { l.write(ctx, call, "create") }
 
-// Update implements tfraw.Resource.
+// Update implements server.Resource.
 func (l Lifecycle) Update(ctx context.Context, call *server.Call) { l.write(ctx, call, "update") }
 
 func (l Lifecycle) write(ctx context.Context, call *server.Call, step string) {
-	site, limit := tfcluster.For(call), timeout(call.Planned, step)
+	site, limit := lifecycle.For(call), timeout(call.Planned, step)
 	var prior remembered
 	var next patch.State
 	var elsewhere bool
@@ -190,9 +190,9 @@ func (l Lifecycle) write(ctx context.Context, call *server.Call, step string) {
 	call.Private = kept.encode()
 }
 
-// Delete implements tfraw.Resource.
+// Delete implements server.Resource.
 func (l Lifecycle) Delete(ctx context.Context, call *server.Call) {
-	tfcluster.For(call).Destroy(ctx, timeout(call.Prior, "delete"), func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.For(call).Destroy(ctx, timeout(call.Prior, "delete"), func(ctx context.Context, on *cluster.Cluster) error {
 		prior, err := l.recall(call)
 		if err != nil {
 			return err
@@ -210,11 +210,11 @@ func release(ctx context.Context, call *server.Call, on *cluster.Cluster, prior 
 	return err
 }
 
-func timeout(values *server.Values, step string) tfcluster.Timeout {
+func timeout(values *server.Values, step string) lifecycle.Timeout {
 	if !values.Has("timeouts") {
-		return tfcluster.Timeout{Step: step}
+		return lifecycle.Timeout{Step: step}
 	}
-	return tfcluster.TimeoutOf(values, step)
+	return lifecycle.TimeoutOf(values, step)
 }
 
 func warn(call *server.Call, warnings []patch.Warning) {

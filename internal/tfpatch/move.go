@@ -6,8 +6,8 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 // movable are hashicorp/kubernetes' patch-like resources, each with its core kind if it does not store one.
@@ -30,7 +30,7 @@ func Move(source server.Source, call *server.Call) (target kube.Ref, known bool)
 		Metadata   []struct{ Name, Namespace string }
 	}
 	if err := json.Unmarshal(source.State.JSON, &old); err != nil {
-		tfcluster.Report(&call.Diagnostics, "Cannot read the state of "+source.Type, err)
+		lifecycle.Report(&call.Diagnostics, "Cannot read the state of "+source.Type, err)
 	}
 	target = kube.Ref{APIVersion: cmp.Or(old.APIVersion, "v1"), Kind: cmp.Or(kind, old.Kind)}
 	for _, metadata := range old.Metadata {

@@ -12,21 +12,21 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
-	"terraform-provider-farrier/internal/client/cluster"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
-// Configured is embedded by a resource, and holds the provider's fleet.
-type Configured struct{ Fleet *cluster.Fleet }
+// Configured is embedded by a resource, and holds the provider's run.
+type Configured struct{ Run *run.Run }
 
 // Configure implements resource.ResourceWithConfigure.
 func (c *Configured) Configure(_ context.Context, request resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	c.Fleet = tfcluster.FleetOf(request.ProviderData)
+	c.Run = lifecycle.RunOf(request.ProviderData)
 }
 
 // Site gives a step's site. The prior place is nil on create, and the next on destroy.
-func (c *Configured) Site(diagnostics *diag.Diagnostics, prior, next *tfcluster.Place) *tfcluster.Site {
-	return &tfcluster.Site{Fleet: c.Fleet, Diagnostics: diagnostics, Prior: prior, Next: next}
+func (c *Configured) Site(diagnostics *diag.Diagnostics, prior, next *lifecycle.Place) *lifecycle.Site {
+	return &lifecycle.Site{Run: c.Run, Diagnostics: diagnostics, Prior: prior, Next: next}
 }
 
 // Source is a request's state, plan or configuration.
@@ -41,9 +41,9 @@ func Decode[Model any](ctx context.Context, from Source, diagnostics *diag.Diagn
 }
 
 // Timeout reads one step of a timeouts block, which its own validators have checked.
-func Timeout(ctx context.Context, step string, read func(context.Context, time.Duration) (time.Duration, diag.Diagnostics)) tfcluster.Timeout {
+func Timeout(ctx context.Context, step string, read func(context.Context, time.Duration) (time.Duration, diag.Diagnostics)) lifecycle.Timeout {
 	given, _ := read(ctx, 0)
-	return tfcluster.Timeout{Step: step, Given: given}
+	return lifecycle.Timeout{Step: step, Given: given}
 }
 
 // Result is a computed string.

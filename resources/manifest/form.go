@@ -10,9 +10,9 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 )
 
@@ -39,7 +39,7 @@ func (f *form) Recall() (apply.State, error) {
 	if err := f.describe(f.Prior); err != nil {
 		return apply.State{}, err
 	}
-	f.evident.UID, f.evident.Owner = types.UID(f.Prior.String(uid)), f.Prior.String(tfcluster.OwnerID)
+	f.evident.UID, f.evident.Owner = types.UID(f.Prior.String(uid)), f.Prior.String(lifecycle.OwnerID)
 	if len(f.Private) == 0 {
 		f.described.Owner = f.evident.Owner
 		return apply.Recover(f.described.Spec, f.evident.UID), nil

@@ -7,15 +7,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 )
 
 func (resource) IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttribute {
 	return []*tfprotov6.ResourceIdentitySchemaAttribute{
 		{Name: "api_version", Type: tftypes.String, RequiredForImport: true, Description: "The object's API version."},
-		{Name: tfcluster.Name, Type: tftypes.String, RequiredForImport: true, Description: tfcluster.Description},
+		{Name: lifecycle.Name, Type: tftypes.String, RequiredForImport: true, Description: lifecycle.Description},
 		{Name: "kind", Type: tftypes.String, RequiredForImport: true, Description: "The object's kind."},
 		{Name: "name", Type: tftypes.String, RequiredForImport: true, Description: "The object's name."},
 		{Name: "namespace", Type: tftypes.String, OptionalForImport: true, Description: "The object's namespace, if it has one."},
@@ -27,7 +27,7 @@ func (r resource) Import(ctx context.Context, id string, call *server.Call) {
 	if id != "" {
 		var err error
 		if cluster, ref, err = tfobject.ParseID(id); err != nil {
-			tfcluster.Report(&call.Diagnostics, "Invalid import id", err)
+			lifecycle.Report(&call.Diagnostics, "Invalid import id", err)
 			return
 		}
 	}

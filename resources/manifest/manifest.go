@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/tfwait"
 )
@@ -28,7 +28,7 @@ func (resource) Schema() *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		DescriptionKind: tfprotov6.StringKindMarkdown,
 		Description:     "Any Kubernetes object, by server-side apply. Its cluster, its CRD and its namespace may be created in the same run.",
-		Attributes: append(tfcluster.RawAttributes(),
+		Attributes: append(lifecycle.RawAttributes(),
 			server.Required("manifest", dynamic, "The object, or YAML or JSON text. A null means \"not set\"."),
 			server.WriteOnly("manifest_wo", dynamic, "Secret fields to merge over `manifest`. They are never stored or shown."),
 			server.Optional("manifest_wo_version", text, "Set this if `manifest_wo` has a new value on every run. It is then written only when this changes, or on drift."),
@@ -38,7 +38,7 @@ func (resource) Schema() *tfprotov6.Schema {
 			server.Optional("companion_namespace", text, "Where the record of a cluster-scoped object's write-only values is kept. Defaults to `kube-system`."),
 
 			server.Computed(uid, text, "The object's uid."),
-			tfcluster.RawOwnerID(),
+			lifecycle.RawOwnerID(),
 			server.Computed(status, dynamic, "The object's status."),
 			server.RevisionAttribute(),
 			server.Computed(tfobject.Drift, tftypes.List{ElementType: text}, "The paths that have drifted, without their values. Empty after an apply."),
@@ -48,16 +48,16 @@ func (resource) Schema() *tfprotov6.Schema {
 				server.Optional("force_conflicts", tftypes.Bool, "Take over a newly configured field that another manager has set to something else."),
 				server.Optional("name", text, "The manager's name. Defaults to `farrier`."),
 			),
-			tfwait.Block(), tfcluster.RawTimeouts("create", "update", "delete"),
+			tfwait.Block(), lifecycle.RawTimeouts("create", "update", "delete"),
 		},
 	}}
 }
 
 func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("on_destroy", "delete", "keep")
-	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	if err := validate(call.Config); err != nil {
-		tfcluster.Report(&call.Diagnostics, "Invalid manifest", err)
+		lifecycle.Report(&call.Diagnostics, "Invalid manifest", err)
 	}
 }
 

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfcluster"
 )
 
 // predecessor is what another provider's state says of its object.
@@ -43,7 +43,7 @@ func (resource) Move(_ context.Context, source server.Source, call *server.Call)
 		err = errors.New("it has no manifest in its state; apply it once with its own provider, or import the object instead")
 	}
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Cannot move this "+source.Type, err)
+		lifecycle.Report(&call.Diagnostics, "Cannot move this "+source.Type, err)
 		return true
 	}
 	if from.namespace != "" {

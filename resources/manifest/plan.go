@@ -6,14 +6,14 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfobject"
 )
 
 func (f *form) Plan(ctx context.Context) {
 	desired, err := decode(f.Config)
 	if err != nil {
-		tfcluster.Report(&f.Diagnostics, "Cannot plan", err)
+		lifecycle.Report(&f.Diagnostics, "Cannot plan", err)
 		return
 	}
 	var verdict apply.Verdict

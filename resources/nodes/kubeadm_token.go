@@ -9,7 +9,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/task/kubeadm"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -113,7 +113,7 @@ func (r *tokenResource) Read(ctx context.Context, request resource.ReadRequest, 
 		}
 		state.Drift, state.OwnerID = tfresource.Drift(drift...), state.HolderID
 		return nil
-	}) == tfcluster.Gone {
+	}) == lifecycle.Gone {
 		response.State.RemoveResource(ctx)
 		return
 	}

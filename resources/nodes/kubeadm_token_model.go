@@ -16,11 +16,11 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/task/kubeadm"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
 type tokenModel struct {
-	tfcluster.Place
+	lifecycle.Place
 	Token      types.String   `tfsdk:"token_wo"`
 	Version    types.String   `tfsdk:"token_wo_version"`
 	TTL        types.String   `tfsdk:"ttl"`
@@ -43,7 +43,7 @@ func tokenIn(ctx context.Context, config tfsdk.Config, diagnostics *diag.Diagnos
 	return token
 }
 
-func (m *tokenModel) place() *tfcluster.Place {
+func (m *tokenModel) place() *lifecycle.Place {
 	if m == nil {
 		return nil
 	}
@@ -104,7 +104,7 @@ func (m *tokenModel) find(ctx context.Context, on *cluster.Cluster) error {
 }
 
 // replacedBy gives the replacement that it takes to have token on the cluster on, or nil if that revokes nothing.
-func (m *tokenModel) replacedBy(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, next *tokenModel, token types.String) (*replacement, error) {
+func (m *tokenModel) replacedBy(ctx context.Context, site *lifecycle.Site, on *cluster.Cluster, next *tokenModel, token types.String) (*replacement, error) {
 	id := m.TokenID.ValueString()
 	err := m.find(ctx, on)
 	if failure.Is(err, failure.Gone) {

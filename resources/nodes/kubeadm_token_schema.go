@@ -11,8 +11,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-farrier/internal/task/kubeadm"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfcheck"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -24,7 +24,7 @@ func (*tokenResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 	response.Schema = schema.Schema{
 		MarkdownDescription: "Makes a bootstrap token of your own valid for a while, for cloud-init, which cannot take an ephemeral value. " +
 			"It gives the CA hash too, so the join can verify the cluster. Expiry is not drift; destroy revokes the token.",
-		Attributes: tfcluster.WithAttributes(map[string]schema.Attribute{
+		Attributes: lifecycle.WithAttributes(map[string]schema.Attribute{
 			"token_wo": schema.StringAttribute{
 				Required: true, WriteOnly: true, Sensitive: true,
 				MarkdownDescription: "The token, as from `kubeadm token generate`. One that another resource or kubeadm has made valid is refused. " +
@@ -46,7 +46,7 @@ func (*tokenResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 			"expires_at":      tfresource.Result("When the token expires or expired, in RFC 3339."),
 			"token_id":        tfresource.Result("The part before the dot, which the cluster publishes to everyone."),
 			"uid":             tfresource.Result("The uid of the token's Secret."),
-			tfcluster.OwnerID: tfresource.Result(tfcluster.OwnerIDDescription),
+			lifecycle.OwnerID: tfresource.Result(lifecycle.OwnerIDDescription),
 			"holder_id":       tfresource.Result("An older name of `owner_id`."),
 			"revision":        tfresource.Result("Changes with every write of the token."),
 			"drift": schema.ListAttribute{

@@ -11,7 +11,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/task/node"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -106,7 +106,7 @@ func (r *nodeResource) Read(ctx context.Context, request resource.ReadRequest, r
 		}
 		return state.observe(ctx, on)
 	}
-	if r.Site(diagnostics, &state.Place, &state.Place).Refresh(ctx, observe) == tfcluster.Gone {
+	if r.Site(diagnostics, &state.Place, &state.Place).Refresh(ctx, observe) == lifecycle.Gone {
 		response.State.RemoveResource(ctx)
 		return
 	}
@@ -155,9 +155,9 @@ func (r *nodeResource) Delete(ctx context.Context, request resource.DeleteReques
 
 func (r *nodeResource) ImportState(ctx context.Context, request resource.ImportStateRequest, response *resource.ImportStateResponse) {
 	diagnostics := &response.Diagnostics
-	clusterName, name, err := tfcluster.SplitImportID(request.ID, "worker-01")
+	clusterName, name, err := lifecycle.SplitImportID(request.ID, "worker-01")
 	if err != nil {
-		tfcluster.Report(diagnostics, "Cannot import", err)
+		lifecycle.Report(diagnostics, "Cannot import", err)
 		return
 	}
 	var found node.Node
@@ -165,12 +165,12 @@ func (r *nodeResource) ImportState(ctx context.Context, request resource.ImportS
 		found, err = node.Find(ctx, on.Client, name)
 		return err
 	}
-	if !tfcluster.Visit(ctx, r.Fleet, clusterName, diagnostics, find, nil) {
+	if !lifecycle.Visit(ctx, r.Run, clusterName, diagnostics, find, nil) {
 		return
 	}
 	tfresource.SetImported(ctx, &response.State, diagnostics, map[string]any{
-		tfcluster.Name: clusterName, "name": name, "uid": string(found.UID), "wait_for_ready": true, "on_destroy": drainNode,
-		tfcluster.OwnerID: found.OwnerID,
+		lifecycle.Name: clusterName, "name": name, "uid": string(found.UID), "wait_for_ready": true, "on_destroy": drainNode,
+		lifecycle.OwnerID: found.OwnerID,
 	})
 	diagnostics.Append(response.Private.SetKey(ctx, importedKey, []byte("true"))...)
 }

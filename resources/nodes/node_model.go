@@ -14,12 +14,12 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/task/node"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
 type nodeModel struct {
-	tfcluster.Place
+	lifecycle.Place
 	Name         types.String   `tfsdk:"name"`
 	WaitForReady types.Bool     `tfsdk:"wait_for_ready"`
 	Triggers     types.Map      `tfsdk:"triggers"`
@@ -30,7 +30,7 @@ type nodeModel struct {
 	OwnerID      types.String   `tfsdk:"owner_id"`
 }
 
-func (m *nodeModel) place() *tfcluster.Place {
+func (m *nodeModel) place() *lifecycle.Place {
 	if m == nil {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (m *nodeModel) observe(ctx context.Context, on *cluster.Cluster) error {
 }
 
 // stranded gives the replacement that it takes to go to the cluster on, which does not have the node, or nil.
-func (m *nodeModel) stranded(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, next *nodeModel) (*replacement, error) {
+func (m *nodeModel) stranded(ctx context.Context, site *lifecycle.Site, on *cluster.Cluster, next *nodeModel) (*replacement, error) {
 	if m.keeps() || next.keeps() {
 		return nil, nil
 	}
@@ -77,7 +77,7 @@ func (m *nodeModel) stranded(ctx context.Context, site *tfcluster.Site, on *clus
 }
 
 // follow finds the node of an update: the one in the state, or else the one that joins a rebuilt cluster.
-func (m *nodeModel) follow(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, prior *nodeModel) error {
+func (m *nodeModel) follow(ctx context.Context, site *lifecycle.Site, on *cluster.Cluster, prior *nodeModel) error {
 	if err := prior.observe(ctx, on); !failure.Is(err, failure.Gone) {
 		m.UID = prior.UID
 		return err
@@ -93,10 +93,10 @@ func (m *nodeModel) follow(ctx context.Context, site *tfcluster.Site, on *cluste
 }
 
 // remove gives the work that takes the node out of its cluster, as on_destroy says, and the time for it.
-func (m *nodeModel) remove(ctx context.Context, diagnostics *diag.Diagnostics) (tfcluster.Timeout, tfcluster.Work) {
+func (m *nodeModel) remove(ctx context.Context, diagnostics *diag.Diagnostics) (lifecycle.Timeout, lifecycle.Work) {
 	limit := tfresource.Timeout(ctx, "delete", m.Timeouts.Delete)
 	forceAfter, set := duration(m.ForceAfter)
-	limit.Default = tfcluster.DefaultTimeout + forceAfter
+	limit.Default = lifecycle.DefaultTimeout + forceAfter
 	if !set {
 		forceAfter = node.Never
 	}

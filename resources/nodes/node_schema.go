@@ -18,8 +18,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfcheck"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -41,7 +41,7 @@ func (*nodeResource) Schema(ctx context.Context, _ resource.SchemaRequest, respo
 	const replaces = "A change replaces the resource, except right after an import."
 	response.Schema = schema.Schema{
 		MarkdownDescription: "A machine's membership of a cluster. Create waits for the node to join; destroy cordons, drains and deletes it.",
-		Attributes: tfcluster.WithAttributes(map[string]schema.Attribute{
+		Attributes: lifecycle.WithAttributes(map[string]schema.Attribute{
 			"name": schema.StringAttribute{
 				Required: true, MarkdownDescription: "The node's name, usually the machine's host name. A change replaces the resource.",
 				PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplace()},
@@ -66,7 +66,7 @@ func (*nodeResource) Schema(ctx context.Context, _ resource.SchemaRequest, respo
 				MarkdownDescription: "For a machine that is dead: a duration after which a drain deletes the remaining pods at once, " +
 					"whatever their disruption budgets say. A destroy uses the value that was last applied.",
 			},
-			tfcluster.OwnerID: tfresource.Result("The random id that marks the Node as this resource's to drain and delete, unless `on_destroy` is `keep`."),
+			lifecycle.OwnerID: tfresource.Result("The random id that marks the Node as this resource's to drain and delete, unless `on_destroy` is `keep`."),
 			"uid":             tfresource.Result("The uid of the Node. A later one of the same name is never drained in its place."),
 		}),
 		Blocks: map[string]schema.Block{"timeouts": timeouts.Block(ctx, timeouts.Opts{

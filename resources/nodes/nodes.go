@@ -6,14 +6,14 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
 // joinTimeout covers a machine's boot, its packages and its images.
 const joinTimeout = 20 * time.Minute
 
 // forJoin gives a step that may wait for a machine its longer default.
-func forJoin(limit tfcluster.Timeout) tfcluster.Timeout {
+func forJoin(limit lifecycle.Timeout) lifecycle.Timeout {
 	limit.Default = joinTimeout
 	return limit
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-farrier/internal/engine/apply"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
 // A replacement is a change that deletes something, which an update never does.
@@ -21,7 +21,7 @@ type replacement struct {
 func (r *replacement) Error() string { return r.reason + ". " + apply.NeedsReplacement }
 
 // plan shows the replacement if this plan may, and otherwise says that apply will refuse it.
-func (r *replacement) plan(site *tfcluster.Site, response *resource.ModifyPlanResponse) {
+func (r *replacement) plan(site *lifecycle.Site, response *resource.ModifyPlanResponse) {
 	if site.MayReplace() {
 		response.RequiresReplace.Append(path.Root(r.attribute))
 		return
@@ -31,7 +31,7 @@ func (r *replacement) plan(site *tfcluster.Site, response *resource.ModifyPlanRe
 }
 
 // move is the replacement of what, such as "Node a", which stays on the site's former cluster.
-func move(site *tfcluster.Site, what string) *replacement {
+func move(site *lifecycle.Site, what string) *replacement {
 	reason := fmt.Sprintf("cluster %q is another one than %q, which has %s", site.Next.Cluster.ValueString(), site.Prior.Cluster.ValueString(), what)
-	return &replacement{attribute: tfcluster.Name, reason: reason}
+	return &replacement{attribute: lifecycle.Name, reason: reason}
 }

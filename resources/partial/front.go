@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfpatch"
 	"terraform-provider-farrier/internal/typed/schema"
 )
@@ -92,7 +92,7 @@ func (f *front) Schema() *tfprotov6.Schema {
 	if f.tree().Child(writeOnlyData) != nil {
 		block.Attributes = append(block.Attributes, server.RevisionAttribute())
 	}
-	block.BlockTypes = append(block.BlockTypes, tfcluster.RawTimeouts("create", "update", "delete"))
+	block.BlockTypes = append(block.BlockTypes, lifecycle.RawTimeouts("create", "update", "delete"))
 	return &tfprotov6.Schema{Block: block}
 }
 

@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/tfpatch"
 	"terraform-provider-farrier/internal/typed/schema"
@@ -46,10 +46,10 @@ func (f *front) id(arguments schema.Value) (id string, known bool) {
 func (f *front) Import(_ context.Context, id string, call *server.Call) {
 	cluster, ref, err := f.parseID(id)
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Invalid import id", err)
+		lifecycle.Report(&call.Diagnostics, "Invalid import id", err)
 		return
 	}
-	call.State.SetString(tfcluster.Name, cluster)
+	call.State.SetString(lifecycle.Name, cluster)
 	f.aim(call, ref)
 	tfpatch.Import(call)
 }

@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"strings"
 
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
 // Validate leaves the keys and values to the plan's dry run, where the server has the last word.
 func (f *front) Validate(_ context.Context, call *server.Call) {
-	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	config := tfschema.Read(call, f.tree(), call.Config)
 	tfschema.Report(call, f.tree().Check(config))
 	tfschema.Report(call, f.checkWriteOnly(config))

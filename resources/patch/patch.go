@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfpatch"
 	"terraform-provider-farrier/internal/tfwait"
 )
@@ -51,7 +51,7 @@ func (resource) Schema() *tfprotov6.Schema {
 				"Those of a Secret's data and of `patch_wo` are always kept in a Secret."),
 			server.Optional("companion_namespace", text, "The namespace of the Secret that keeps the original values of a cluster-scoped target. Defaults to `kube-system`."),
 		),
-		BlockTypes: []*tfprotov6.SchemaNestedBlock{tfwait.Block(), tfcluster.RawTimeouts("create", "update", "delete")},
+		BlockTypes: []*tfprotov6.SchemaNestedBlock{tfwait.Block(), lifecycle.RawTimeouts("create", "update", "delete")},
 	}}
 }
 
@@ -60,12 +60,12 @@ func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("on_destroy", "revert", "keep")
 	call.OneOf("when_missing", "wait", "skip")
 	call.OneOf("record_in", "annotation", "secret")
-	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	if call.Diagnostics.HasError() {
 		return
 	}
 	if err := validate(call.Config); err != nil {
-		tfcluster.Report(&call.Diagnostics, "Invalid patch", err)
+		lifecycle.Report(&call.Diagnostics, "Invalid patch", err)
 	}
 }
 

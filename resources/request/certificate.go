@@ -12,9 +12,9 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/task/csr"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/typed/kinds"
 	"terraform-provider-farrier/internal/typed/schema"
 )
@@ -63,12 +63,12 @@ func issueCertificate(ctx context.Context, call *server.Call, client *kube.Clien
 
 // Import leaves the request in the cluster.
 func (c certificate) Import(ctx context.Context, id string, call *server.Call) {
-	clusterName, name, err := tfcluster.SplitImportID(id, "NAME")
+	clusterName, name, err := lifecycle.SplitImportID(id, "NAME")
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Invalid import id", err)
+		lifecycle.Report(&call.Diagnostics, "Invalid import id", err)
 		return
 	}
-	tfcluster.Visit(ctx, call.Fleet, clusterName, &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call.Run, clusterName, &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
 		live, err := on.Get(ctx, csr.Ref(name))
 		if err != nil {
 			return err
@@ -78,7 +78,7 @@ func (c certificate) Import(ctx context.Context, id string, call *server.Call) {
 		}
 		live.SetAnnotations(nil) // kubectl's copy of the request is no argument.
 		tfschema.Write(c.tree(), c.tree().Tidy(c.tree().Decode(live.Object)), call.State)
-		call.State.SetString(tfcluster.Name, clusterName)
+		call.State.SetString(lifecycle.Name, clusterName)
 		return nil
 	}, nil)
 }

@@ -12,9 +12,9 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
@@ -44,13 +44,13 @@ type resource struct {
 func (r *resource) Schema() *tfprotov6.Schema {
 	block := tfschema.Block(r.tree())
 	block.Description, block.DescriptionKind = r.description, tfprotov6.StringKindMarkdown
-	block.Attributes = append(block.Attributes, tfcluster.RawAttributes()...)
-	block.BlockTypes = append(block.BlockTypes, tfcluster.RawTimeouts("create"))
+	block.Attributes = append(block.Attributes, lifecycle.RawAttributes()...)
+	block.BlockTypes = append(block.BlockTypes, lifecycle.RawTimeouts("create"))
 	return &tfprotov6.Schema{Block: block}
 }
 
 func (r *resource) Validate(_ context.Context, call *server.Call) {
-	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	config := tfschema.Read(call, r.tree(), call.Config)
 	problems := r.tree().Check(config)
 	metadata, known := config["metadata"].(schema.Value)
@@ -69,20 +69,20 @@ func nothing(context.Context, *cluster.Cluster) error { return nil }
 
 // Read only learns whether the cluster is still there.
 func (r *resource) Read(ctx context.Context, call *server.Call) {
-	if tfcluster.For(call).Refresh(ctx, nothing) == tfcluster.Gone {
+	if lifecycle.For(call).Refresh(ctx, nothing) == lifecycle.Gone {
 		call.State = nil
 	}
 }
 
 func (r *resource) Plan(ctx context.Context, call *server.Call) {
-	outlook := tfcluster.For(call).Foresee(ctx, nothing)
+	outlook := lifecycle.For(call).Foresee(ctx, nothing)
 	if call.State == nil {
 		return
 	}
 	tree := r.tree()
 	config, prior := tfschema.Read(call, tree, call.Config), tfschema.Read(call, tree, call.Prior)
 	// State that was moved here has no cluster yet, and keeps its credential whichever it gets.
-	memory := schema.Memory{Inherited: prior != nil && call.Prior.IsNull(tfcluster.Name)}
+	memory := schema.Memory{Inherited: prior != nil && call.Prior.IsNull(lifecycle.Name)}
 	planned := tree.Plan(config, prior, memory, nil)
 	if prior != nil {
 		tfschema.RequireReplace(call, tree.Replaced(prior, planned, memory))
@@ -90,7 +90,7 @@ func (r *resource) Plan(ctx context.Context, call *server.Call) {
 	if prior == nil || outlook.Unsettled && !memory.Inherited {
 		// Nothing tells a cluster from itself under another name, so either gets a new credential.
 		planned = tree.Plan(config, prior, memory, func(f *schema.Field) bool { return f.ReadOnly && f.Name != "id" })
-		if r.caution != "" && call.Fleet.FirstTime(r.caution) {
+		if r.caution != "" && call.Run.FirstTime(r.caution) {
 			call.Diagnostics.AddWarning("Credential stored in the state", r.caution)
 		}
 	}
@@ -103,9 +103,9 @@ func (r *resource) Create(ctx context.Context, call *server.Call) { r.Update(ctx
 
 // Update issues only if the plan has left the credential unknown.
 func (r *resource) Update(ctx context.Context, call *server.Call) {
-	timeout := tfcluster.TimeoutOf(call.Config, "create")
+	timeout := lifecycle.TimeoutOf(call.Config, "create")
 	timeout.Default = r.timeout
-	tfcluster.For(call).Write(ctx, timeout, func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.For(call).Write(ctx, timeout, func(ctx context.Context, on *cluster.Cluster) error {
 		planned := tfschema.Read(call, r.tree(), call.Planned)
 		if schema.Known(planned) {
 			return nil
@@ -134,10 +134,10 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 	}
 	state, err := tfschema.ParseState(source.State.JSON)
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Cannot move", err)
+		lifecycle.Report(&call.Diagnostics, "Cannot move", err)
 		return true
 	}
-	place := &schema.Field{Fields: []*schema.Field{{Name: tfcluster.Name}, {Name: tfcluster.Resolved}}}
+	place := &schema.Field{Fields: []*schema.Field{{Name: lifecycle.Name}, {Name: lifecycle.Resolved}}}
 	tfschema.Write(place, state.Of(place), call.State)
 	arguments := state.Of(r.tree())
 	if theirs {

@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfharvester"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -39,7 +39,7 @@ var (
 )
 
 // sites are the resource's two clusters in one step of its life.
-type sites struct{ harvester, rancher *tfcluster.Site }
+type sites struct{ harvester, rancher *lifecycle.Site }
 
 func (r *cloudProvider) sites(diagnostics *diag.Diagnostics, prior, next *providerModel) sites {
 	on := sites{r.Site(diagnostics, nil, nil), r.Site(diagnostics, nil, nil)}
@@ -74,15 +74,15 @@ func (r *cloudProvider) Read(ctx context.Context, request resource.ReadRequest, 
 	}
 }
 
-func (r *cloudProvider) refreshSecret(ctx context.Context, site *tfcluster.Site, state *providerState) (delivered harvester.Delivery, drift []string, told bool) {
+func (r *cloudProvider) refreshSecret(ctx context.Context, site *lifecycle.Site, state *providerState) (delivered harvester.Delivery, drift []string, told bool) {
 	var seen apply.Observation
 	switch site.Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		seen, err = r.readSecret(ctx, on, *state.secret, site.Diagnostics)
 		return err
 	}) {
-	case tfcluster.Kept:
+	case lifecycle.Kept:
 		return delivered, nil, false
-	case tfcluster.Gone:
+	case lifecycle.Gone:
 		return delivered, []string{secretDrift}, true
 	}
 	state.secret = &seen.State
@@ -95,15 +95,15 @@ func (r *cloudProvider) refreshSecret(ctx context.Context, site *tfcluster.Site,
 	return deliveryIn(seen), drift, true
 }
 
-func refreshAccount(ctx context.Context, site *tfcluster.Site, order harvester.Order, state *providerState, delivered harvester.Delivery) (drift []string) {
+func refreshAccount(ctx context.Context, site *lifecycle.Site, order harvester.Order, state *providerState, delivered harvester.Delivery) (drift []string) {
 	var found harvester.Findings
 	switch site.Refresh(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		found, err = harvester.On(on).Inspect(ctx, order, state.Memory, delivered)
 		return err
 	}) {
-	case tfcluster.Kept:
+	case lifecycle.Kept:
 		return nil
-	case tfcluster.Gone:
+	case lifecycle.Gone:
 		return []string{clusterDrift}
 	}
 	tfharvester.WarnOfDoubts(site.Diagnostics, fmt.Sprintf("guest cluster %q", order.Guest), found.Doubts)

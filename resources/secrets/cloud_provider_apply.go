@@ -17,7 +17,7 @@ import (
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfharvester"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -50,7 +50,7 @@ func (r *cloudProvider) newDelivery(diagnostics *diag.Diagnostics, prior, next *
 	}
 }
 
-func (d *delivery) run(ctx context.Context, limit tfcluster.Timeout) bool {
+func (d *delivery) run(ctx context.Context, limit lifecycle.Timeout) bool {
 	return d.on.rancher.Write(ctx, limit, d.prepare) &&
 		d.on.harvester.Write(ctx, limit, d.issue) &&
 		d.on.rancher.Write(ctx, limit, d.deliver) &&

@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/internal/client/rancher"
 	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -22,7 +22,7 @@ const importForm = "NAMESPACE/GUEST_CLUSTER_NAME[,secret=NAMESPACE/NAME][,ranche
 type providerID struct{ harvester, namespace, guest, rancher, secretNamespace, secretName string }
 
 func parseProviderID(text string) (providerID, error) {
-	name, rest, err := tfcluster.SplitImportID(text, importForm)
+	name, rest, err := lifecycle.SplitImportID(text, importForm)
 	if err != nil {
 		return providerID{}, err
 	}
@@ -51,7 +51,7 @@ func (r *cloudProvider) ImportState(ctx context.Context, request resource.Import
 	diagnostics := &response.Diagnostics
 	id, err := parseProviderID(request.ID)
 	if err != nil {
-		tfcluster.Report(diagnostics, "Cannot import", err)
+		lifecycle.Report(diagnostics, "Cannot import", err)
 		return
 	}
 	state := providerState{Memory: harvester.Memory{Imported: true}}
@@ -84,7 +84,7 @@ func (r *cloudProvider) ImportState(ctx context.Context, request resource.Import
 		server, err = harvester.On(on).Override(ctx, credential)
 		return err
 	}
-	if !tfcluster.Visit(ctx, r.Fleet, id.rancher, diagnostics, readSecret, nil) || !tfcluster.Visit(ctx, r.Fleet, id.harvester, diagnostics, readServer, nil) {
+	if !lifecycle.Visit(ctx, r.Run, id.rancher, diagnostics, readSecret, nil) || !lifecycle.Visit(ctx, r.Run, id.harvester, diagnostics, readServer, nil) {
 		return
 	}
 

@@ -8,7 +8,7 @@ import (
 
 	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -42,7 +42,7 @@ type providerModel struct {
 }
 
 // places gives the resource's two clusters. A cloud credential's id resolves as a cluster's name does.
-func (m *providerModel) places() (onHarvester, onRancher *tfcluster.Place) {
+func (m *providerModel) places() (onHarvester, onRancher *lifecycle.Place) {
 	if m == nil {
 		return nil, nil
 	}
@@ -50,7 +50,7 @@ func (m *providerModel) places() (onHarvester, onRancher *tfcluster.Place) {
 	if !m.CloudCredentialID.IsNull() && (name.IsNull() || m.CloudCredentialID.IsUnknown()) {
 		name = m.CloudCredentialID
 	}
-	return &tfcluster.Place{Cluster: name, Resolved: m.ResolvedHarvester}, &tfcluster.Place{Cluster: m.RancherCluster, Resolved: m.ResolvedRancher}
+	return &lifecycle.Place{Cluster: name, Resolved: m.ResolvedHarvester}, &lifecycle.Place{Cluster: m.RancherCluster, Resolved: m.ResolvedRancher}
 }
 
 // order gives what the model wants of Harvester. The prior model may be nil.

@@ -13,13 +13,13 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
 // prospect is what a plan has found out about one of the two clusters.
 type prospect struct {
-	tfcluster.Outlook
+	lifecycle.Outlook
 	// other says that what the resource made is not there, though the refresh did not say so: it is another cluster.
 	other bool
 	// moves says that it is still on the cluster that the resource is bound to, and that only a destroy removes it.
@@ -112,7 +112,7 @@ func (m *providerModel) drifted(path string) bool {
 	return slices.ContainsFunc(m.Drift.Elements(), types.StringValue(path).Equal)
 }
 
-func foreseeAccount(ctx context.Context, site *tfcluster.Site, chart *chartLookup, state providerState) (found prospect) {
+func foreseeAccount(ctx context.Context, site *lifecycle.Site, chart *chartLookup, state providerState) (found prospect) {
 	found.Outlook = site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		if err := chart.askHarvester(ctx, on, site.Diagnostics); err != nil || chart.prior == nil {
 			return err
@@ -127,7 +127,7 @@ func foreseeAccount(ctx context.Context, site *tfcluster.Site, chart *chartLooku
 	return found
 }
 
-func (r *cloudProvider) foreseeSecret(ctx context.Context, site *tfcluster.Site, chart *chartLookup, state providerState) (found prospect) {
+func (r *cloudProvider) foreseeSecret(ctx context.Context, site *lifecycle.Site, chart *chartLookup, state providerState) (found prospect) {
 	prior, next := chart.prior, chart.next
 	found.Outlook = site.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		if found.moves, err = r.strandsSecret(ctx, site, on, state.secret); err != nil {

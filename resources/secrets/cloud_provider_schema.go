@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-farrier/internal/task/ranchersecret"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfcheck"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfharvester"
 	"terraform-provider-farrier/internal/tfresource"
 )
@@ -34,7 +34,7 @@ func (*cloudProvider) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 				MarkdownDescription: "The service account. One that exists already is used, and outlives a destroy. Defaults to `guest_cluster_name`.",
 			},
 			"server":           schema.StringAttribute{Optional: true, Validators: tfcheck.Server, MarkdownDescription: tfharvester.ServerDescription},
-			"rancher_cluster":  defaulted(ranchersecret.DefaultCluster, "Rancher's own cluster. "+tfcluster.Description, tfcheck.NotEmpty),
+			"rancher_cluster":  defaulted(ranchersecret.DefaultCluster, "Rancher's own cluster. "+lifecycle.Description, tfcheck.NotEmpty),
 			"secret_namespace": defaulted(ranchersecret.DefaultNamespace, "The guest cluster's `fleet_namespace`. Rancher notices new content only there.", tfcheck.Namespace),
 			"secret_name": schema.StringAttribute{
 				Optional: true, Computed: true, Validators: tfcheck.Name,
@@ -52,7 +52,7 @@ func (*cloudProvider) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 					"or the next rotation. Defaults to `true`.",
 			},
 
-			tfcluster.OwnerID:         tfresource.Result(tfcluster.OwnerIDDescription),
+			lifecycle.OwnerID:         tfresource.Result(lifecycle.OwnerIDDescription),
 			"cloud_provider_config":   tfresource.Result("The reference to the Secret, `secret://NAMESPACE:NAME`."),
 			"machine_selector_config": tfresource.Result("YAML for `config` in the cluster's `machine_selector_config`."),
 			"chart_values":            tfresource.Result("YAML for the cluster's `chart_values`."),

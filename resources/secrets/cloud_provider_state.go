@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -44,7 +44,7 @@ func (m *providerModel) state(ctx context.Context, from private, diagnostics *di
 	encoded, problems := from.GetKey(ctx, accountKey)
 	diagnostics.Append(problems...)
 	if err := versioned.DecodePrivate(encoded, &state, &state.Version, accountVersion); err != nil && encoded != nil {
-		tfcluster.Report(diagnostics, "Cannot use the state", err)
+		lifecycle.Report(diagnostics, "Cannot use the state", err)
 	}
 	state.secret = new(loadSecret(ctx, from, m.secret(""), m.SecretUID, diagnostics))
 	state.owner = state.secret.Owner

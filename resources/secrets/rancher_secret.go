@@ -11,7 +11,7 @@ import (
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -71,7 +71,7 @@ func (r *rancherSecret) ModifyPlan(ctx context.Context, request resource.ModifyP
 		return err
 	})
 	if moves {
-		planReplacement(site, response, tfcluster.Name)
+		planReplacement(site, response, lifecycle.Name)
 	}
 	// Whether data_wo is written may turn out otherwise by the time of the apply, so every update leaves revision open.
 	if verdict.Update || outlook.Unsettled || !request.Plan.Raw.Equal(request.State.Raw) || outlook.Seen && len(prior.Drift.Elements()) > 0 {
@@ -88,7 +88,7 @@ func (r *rancherSecret) ModifyPlan(ctx context.Context, request resource.ModifyP
 }
 
 // put writes the Secret. The result says whether one may exist, even after a failure.
-func (r *rancherSecret) put(ctx context.Context, site *tfcluster.Site, limit tfcluster.Timeout, state *apply.State, secret ranchersecret.Secret) (result apply.Result, ok bool) {
+func (r *rancherSecret) put(ctx context.Context, site *lifecycle.Site, limit lifecycle.Timeout, state *apply.State, secret ranchersecret.Secret) (result apply.Result, ok bool) {
 	ok = site.Write(ctx, limit, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		if err := r.refuseSecretMove(ctx, site, on, state); err != nil {
 			return err
@@ -126,9 +126,9 @@ func (r *rancherSecret) Read(ctx context.Context, request resource.ReadRequest, 
 		seen, err = r.readSecret(ctx, on, *state, diagnostics)
 		return err
 	}) {
-	case tfcluster.Gone:
+	case lifecycle.Gone:
 		response.State.RemoveResource(ctx)
-	case tfcluster.Seen:
+	case lifecycle.Seen:
 		model.Drift = tfresource.Drift(seen.Drift...)
 		model.save(ctx, seen.State, &response.State, response.Private, diagnostics)
 	}

@@ -10,7 +10,7 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -18,7 +18,7 @@ type secretID struct{ cluster, namespace, name string }
 
 // parseSecretID lets the cluster be left out, as the resource's argument may be.
 func parseSecretID(text string) (secretID, error) {
-	name, rest, err := tfcluster.SplitImportID(text, "")
+	name, rest, err := lifecycle.SplitImportID(text, "")
 	if err != nil {
 		name, rest = ranchersecret.DefaultCluster, strings.TrimSpace(text)
 	}
@@ -33,12 +33,12 @@ func (r *rancherSecret) ImportState(ctx context.Context, request resource.Import
 	diagnostics := &response.Diagnostics
 	id, err := parseSecretID(request.ID)
 	if err != nil {
-		tfcluster.Report(diagnostics, "Cannot import", err)
+		lifecycle.Report(diagnostics, "Cannot import", err)
 		return
 	}
 	var secret ranchersecret.Secret
 	var seen apply.Observation
-	if !tfcluster.Visit(ctx, r.Fleet, id.cluster, diagnostics, func(ctx context.Context, on *cluster.Cluster) (err error) {
+	if !lifecycle.Visit(ctx, r.Run, id.cluster, diagnostics, func(ctx context.Context, on *cluster.Cluster) (err error) {
 		secret, seen, err = ranchersecret.Import(ctx, on.Client, id.namespace, id.name)
 		return err
 	}, nil) {
@@ -46,7 +46,7 @@ func (r *rancherSecret) ImportState(ctx context.Context, request resource.Import
 	}
 
 	attributes := map[string]any{
-		tfcluster.Name: id.cluster, "namespace": id.namespace, "name": id.name, "type": secret.Type, "data_wo_version": tfresource.OrNull(secret.Version),
+		lifecycle.Name: id.cluster, "namespace": id.namespace, "name": id.name, "type": secret.Type, "data_wo_version": tfresource.OrNull(secret.Version),
 		"authorized_clusters": secret.AuthorizedClusters, "reference": secret.Reference(),
 	}
 	for attribute, entries := range map[string]map[string]string{"labels": secret.Labels, "annotations": secret.Annotations} {

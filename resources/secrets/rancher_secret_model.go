@@ -12,12 +12,12 @@ import (
 
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
 type secretModel struct {
-	tfcluster.Place
+	lifecycle.Place
 	Namespace          types.String   `tfsdk:"namespace"`
 	Name               types.String   `tfsdk:"name"`
 	Type               types.String   `tfsdk:"type"`
@@ -48,7 +48,7 @@ func (m *secretModel) secret(data types.Map) ranchersecret.Secret {
 	return secret
 }
 
-func (m *secretModel) place() *tfcluster.Place {
+func (m *secretModel) place() *lifecycle.Place {
 	if m == nil {
 		return nil
 	}

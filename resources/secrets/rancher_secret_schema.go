@@ -16,8 +16,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-farrier/internal/task/ranchersecret"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfcheck"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -41,7 +41,7 @@ func (*rancherSecret) Metadata(_ context.Context, request resource.MetadataReque
 
 func (*rancherSecret) Schema(ctx context.Context, _ resource.SchemaRequest, response *resource.SchemaResponse) {
 	replace := stringplanmodifier.RequiresReplace()
-	attributes := tfcluster.WithAttributes(map[string]schema.Attribute{
+	attributes := lifecycle.WithAttributes(map[string]schema.Attribute{
 		"name": schema.StringAttribute{
 			Required: true, Validators: tfcheck.Name, PlanModifiers: []planmodifier.String{replace},
 			MarkdownDescription: "The Secret's name. An existing Secret of that name is refused; import it instead.",
@@ -63,14 +63,14 @@ func (*rancherSecret) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 		"labels":      schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Secret's labels."},
 		"annotations": schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: "The Secret's other annotations."},
 
-		tfcluster.OwnerID: tfresource.Result(tfcluster.OwnerIDDescription),
+		lifecycle.OwnerID: tfresource.Result(lifecycle.OwnerIDDescription),
 
 		"uid":       tfresource.Result("The Secret's uid."),
 		"reference": tfresource.Result("`secret://NAMESPACE:NAME`, as `cloud-provider-config` takes it."),
 		"revision":  tfresource.Result("Changes with each write of `data_wo`."),
 		"drift":     schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The paths that someone changed, never their values. Empty after an apply."},
 	})
-	attributes[tfcluster.Name] = defaulted(ranchersecret.DefaultCluster, "Rancher's own cluster. "+tfcluster.Description, tfcheck.NotEmpty)
+	attributes[lifecycle.Name] = defaulted(ranchersecret.DefaultCluster, "Rancher's own cluster. "+lifecycle.Description, tfcheck.NotEmpty)
 	response.Schema = schema.Schema{
 		MarkdownDescription: "A Secret in Rancher's own cluster, with write-only content, for `rancher2_cluster_v2` to refer to. " +
 			"The rancher2 provider has no write-only argument, so this is how a secret reaches it and stays out of state.",

@@ -11,12 +11,12 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/task/harvester"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfobject"
 )
 
 // planReplacement shows that a change of these attributes replaces the resource, and reports whether this plan could.
-func planReplacement(site *tfcluster.Site, response *resource.ModifyPlanResponse, attributes ...string) bool {
+func planReplacement(site *lifecycle.Site, response *resource.ModifyPlanResponse, attributes ...string) bool {
 	if !site.MayReplace() {
 		site.Diagnostics.AddAttributeWarning(path.Root(attributes[0]), tfobject.CannotUpdate, "This change needs a replacement, and this plan cannot show one: "+
 			"the value was unknown, or the resource was not refreshed. So apply fails, unless you plan again or use -replace.")
@@ -29,12 +29,12 @@ func planReplacement(site *tfcluster.Site, response *resource.ModifyPlanResponse
 }
 
 // strandsSecret reports whether the state's Secret is on another cluster than on. The state is nil for a create.
-func (k *keeping) strandsSecret(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, state *apply.State) (bool, error) {
+func (k *keeping) strandsSecret(ctx context.Context, site *lifecycle.Site, on *cluster.Cluster, state *apply.State) (bool, error) {
 	return tfobject.Strands(ctx, site, &k.keeper.Engine, state, on)
 }
 
 // refuseSecretMove stops an update that would leave the Secret behind on another cluster.
-func (k *keeping) refuseSecretMove(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, state *apply.State) error {
+func (k *keeping) refuseSecretMove(ctx context.Context, site *lifecycle.Site, on *cluster.Cluster, state *apply.State) error {
 	strands, err := k.strandsSecret(ctx, site, on, state)
 	if err != nil || !strands {
 		return err
@@ -43,7 +43,7 @@ func (k *keeping) refuseSecretMove(ctx context.Context, site *tfcluster.Site, on
 }
 
 // strandsAccount reports whether the resource's holding is on another cluster than on.
-func strandsAccount(ctx context.Context, site *tfcluster.Site, on *cluster.Cluster, order harvester.Order, memory harvester.Memory) (bool, error) {
+func strandsAccount(ctx context.Context, site *lifecycle.Site, on *cluster.Cluster, order harvester.Order, memory harvester.Memory) (bool, error) {
 	if !site.Elsewhere(on) {
 		return false, nil
 	}
@@ -63,6 +63,6 @@ func strandsAccount(ctx context.Context, site *tfcluster.Site, on *cluster.Clust
 	})
 }
 
-func movedError(site *tfcluster.Site, on *cluster.Cluster, what fmt.Stringer) error {
+func movedError(site *lifecycle.Site, on *cluster.Cluster, what fmt.Stringer) error {
 	return fmt.Errorf("cluster %q is another one than %s, which has %s. %s", on.Name(), site.Prior.Cluster, what, apply.NeedsReplacement)
 }

@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/task/ranchersecret"
-	"terraform-provider-farrier/internal/tfcluster"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tfresource"
 )
 
@@ -67,7 +67,7 @@ func loadSecret(ctx context.Context, from private, secret ranchersecret.Secret, 
 	}
 	state, err := apply.DecodeState(encoded)
 	if err != nil {
-		tfcluster.Report(diagnostics, "Cannot use the state", err)
+		lifecycle.Report(diagnostics, "Cannot use the state", err)
 	}
 	if state.Owner == "" {
 		state.Owner = secret.Recover("").Owner // 0.2.0 gave an import none.

@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/typed/kinds"
 	"terraform-provider-farrier/internal/typed/schema"
@@ -39,7 +39,7 @@ func (f *form) Recall() (apply.State, error) {
 // recovered stands in for the private state that Terraform withholds when it replaces a tainted resource.
 func (f *form) recovered() (apply.State, error) {
 	manifest, _, err := f.kind.Manifest(schema.Write{Planned: f.prior, Config: f.kind.Shape().Unserved(f.prior)})
-	spec := apply.Spec{Object: manifest, Owner: f.Prior.String(tfcluster.OwnerID), Adopt: f.prior["adopt"] == true, NoBaseline: true}
+	spec := apply.Spec{Object: manifest, Owner: f.Prior.String(lifecycle.OwnerID), Adopt: f.prior["adopt"] == true, NoBaseline: true}
 	return apply.Recover(spec, uidOf(f.prior)), err
 }
 
@@ -80,7 +80,7 @@ func (f *form) remember(v schema.Value, state apply.State, memory schema.Memory)
 }
 
 func (f *form) evident(v schema.Value, values *server.Values) apply.Evident {
-	return apply.Evident{Ref: f.kind.Ref(v), UID: uidOf(v), Owner: values.String(tfcluster.OwnerID)}
+	return apply.Evident{Ref: f.kind.Ref(v), UID: uidOf(v), Owner: values.String(lifecycle.OwnerID)}
 }
 
 // visible gives live as the resource sees it, whose arguments are v.

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 )
 
@@ -23,7 +23,7 @@ func (r *resource) IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttri
 		}
 	}
 	all := []*tfprotov6.ResourceIdentitySchemaAttribute{
-		attribute(tfcluster.Name, true, "As the resource's argument."), attribute("name", true, "The object's name."),
+		attribute(lifecycle.Name, true, "As the resource's argument."), attribute("name", true, "The object's name."),
 		attribute("api_version", false, "Not needed."), attribute("kind", false, "Not needed."),
 	}
 	if !r.kind.ClusterScoped {
@@ -35,7 +35,7 @@ func (r *resource) IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttri
 func (r *resource) Import(ctx context.Context, id string, call *server.Call) {
 	name, ref, err := r.toImport(id, call.Identity)
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Cannot import", err)
+		lifecycle.Report(&call.Diagnostics, "Cannot import", err)
 		return
 	}
 	r.ImportObject(ctx, call, name, ref)
@@ -51,7 +51,7 @@ func (r *resource) toImport(id string, identity map[string]string) (string, kube
 		if ref.Name = identity["name"]; !r.kind.ClusterScoped {
 			ref.Namespace = cmp.Or(identity["namespace"], metav1.NamespaceDefault)
 		}
-		return identity[tfcluster.Name], ref, nil
+		return identity[lifecycle.Name], ref, nil
 	}
 
 	cluster, namespace, name, err := tfobject.ParseName(id, r.kind.ClusterScoped)

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/typed/kinds"
 	"terraform-provider-farrier/internal/typed/schema"
@@ -22,7 +22,7 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 	}
 	state, err := tfschema.ParseState(source.State.JSON)
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Cannot move", err)
+		lifecycle.Report(&call.Diagnostics, "Cannot move", err)
 		return true
 	}
 	r.loadEnvelope(state, call)

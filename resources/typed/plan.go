@@ -9,9 +9,9 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/typed/schema"
 )
@@ -37,14 +37,14 @@ func (f *form) Plan(ctx context.Context) {
 	}
 
 	writeOnly := f.kind.WriteOnly(f.over(nil))
-	edited := writeOnly.Pending || !reflect.DeepEqual(f.planned, f.prior) || !f.State.Same(f.Prior, tfcluster.Name, timeoutsBlock)
+	edited := writeOnly.Pending || !reflect.DeepEqual(f.planned, f.prior) || !f.State.Same(f.Prior, lifecycle.Name, timeoutsBlock)
 	var seen forecast
 	outlook := f.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (missing bool, err error) {
 		seen, err = f.look(ctx, on.Client, edited)
 		return seen.missing, err
 	})
 	if seen.missing {
-		f.State.SetUnknown(tfcluster.Resolved)
+		f.State.SetUnknown(lifecycle.Resolved)
 	}
 
 	// The same object under another name of its cluster keeps what the server gave it.

@@ -12,9 +12,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/typed/kinds"
 )
@@ -60,9 +60,9 @@ func (r *resource) buildSchema() *tfprotov6.Schema {
 	block := tfschema.Block(r.kind.Shape())
 	block.Description = fmt.Sprintf("Manages one %s (`%s`) on any cluster.", r.kind.Kind, r.kind.APIVersion)
 	block.DescriptionKind = tfprotov6.StringKindMarkdown
-	block.Attributes = append(block.Attributes, tfcluster.RawAttributes()...)
-	block.Attributes = append(block.Attributes, tfcluster.RawOwnerID())
-	block.BlockTypes = append(block.BlockTypes, tfcluster.RawTimeouts(r.steps()...))
+	block.Attributes = append(block.Attributes, lifecycle.RawAttributes()...)
+	block.Attributes = append(block.Attributes, lifecycle.RawOwnerID())
+	block.BlockTypes = append(block.BlockTypes, lifecycle.RawTimeouts(r.steps()...))
 	// Any other drift shows in the arguments themselves.
 	if r.kind.HasWriteOnly() {
 		block.Attributes = append(block.Attributes,
@@ -80,6 +80,6 @@ func (r *resource) steps() []string {
 }
 
 func (r *resource) Validate(_ context.Context, call *server.Call) {
-	tfcluster.ValidateTimeouts(call.Config, &call.Diagnostics)
+	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	tfschema.Report(call, r.kind.Check(tfschema.Read(call, r.kind.Shape(), call.Config)))
 }

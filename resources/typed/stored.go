@@ -7,9 +7,9 @@ import (
 
 	"terraform-provider-farrier/internal/base/versioned"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcluster"
 	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/typed/schema"
 )
@@ -53,7 +53,7 @@ func uidOf(v schema.Value) types.UID {
 func (r *resource) Load(stored []byte, call *server.Call) {
 	state, err := tfschema.ParseState(stored)
 	if err != nil {
-		tfcluster.Report(&call.Diagnostics, "Cannot read the state", err)
+		lifecycle.Report(&call.Diagnostics, "Cannot read the state", err)
 		return
 	}
 	tfschema.Write(r.kind.Shape(), state.Of(r.kind.Shape()), call.State)
@@ -66,7 +66,7 @@ func (r *resource) loadEnvelope(state tfschema.State, call *server.Call) {
 	for _, step := range r.steps() {
 		timeouts.Fields = append(timeouts.Fields, &schema.Field{Name: step})
 	}
-	envelope := &schema.Field{Fields: []*schema.Field{{Name: tfcluster.Name}, {Name: tfcluster.Resolved}, {Name: tfcluster.OwnerID}, timeouts}}
+	envelope := &schema.Field{Fields: []*schema.Field{{Name: lifecycle.Name}, {Name: lifecycle.Resolved}, {Name: lifecycle.OwnerID}, timeouts}}
 	if r.kind.HasWriteOnly() {
 		envelope.Fields = append(envelope.Fields, &schema.Field{Name: tfobject.Drift, Count: schema.List}, &schema.Field{Name: server.Revision})
 	}

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/client/kubeconfig"
 	"terraform-provider-farrier/internal/client/rancher"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Request asks for credentials.
@@ -29,7 +29,7 @@ type Request struct {
 type Credentials struct {
 	kubeconfig.Access
 	ExpiresAt time.Time
-	// Lease is the id in the fleet's book, if the token can be revoked.
+	// Lease is the id in the run's book, if the token can be revoked.
 	Lease    string
 	Warnings []Warning
 }
@@ -38,11 +38,11 @@ type Credentials struct {
 type Warning struct{ Summary, Detail string }
 
 // ToCluster makes credentials for one cluster. The failure is Unknown while the connection is.
-func ToCluster(ctx context.Context, fleet *cluster.Fleet, request Request) (Credentials, error) {
-	if fleet.Declares(request.Cluster) {
-		return toDeclared(ctx, fleet, request)
+func ToCluster(ctx context.Context, current *run.Run, request Request) (Credentials, error) {
+	if current.Clusters.Declares(request.Cluster) {
+		return toDeclared(ctx, current, request)
 	}
-	client, managed, err := fleet.Managed(ctx, request.Cluster)
+	client, managed, err := current.Clusters.InRancher(ctx, request.Cluster)
 	if err != nil {
 		return Credentials{}, err
 	}
@@ -58,7 +58,7 @@ func ToCluster(ctx context.Context, fleet *cluster.Fleet, request Request) (Cred
 		return throughRancher(ctx, client, managed, request)
 	}
 
-	credentials, err := rancherToken(ctx, fleet, client, rancher.TokenRequest{Purpose: request.Purpose, TTL: request.TTL, ClusterID: managed.ID})
+	credentials, err := rancherToken(ctx, current, client, rancher.TokenRequest{Purpose: request.Purpose, TTL: request.TTL, ClusterID: managed.ID})
 	if err != nil {
 		return Credentials{}, fmt.Errorf("cluster %q: %w", request.Cluster, err)
 	}
@@ -74,28 +74,28 @@ func ToCluster(ctx context.Context, fleet *cluster.Fleet, request Request) (Cred
 }
 
 // ToRancher makes a token for Rancher's own API, limited to a cluster if the request names one.
-func ToRancher(ctx context.Context, fleet *cluster.Fleet, request Request) (Credentials, error) {
+func ToRancher(ctx context.Context, current *run.Run, request Request) (Credentials, error) {
 	wanted := rancher.TokenRequest{Purpose: request.Purpose, TTL: request.TTL, ForV3: true}
-	client, err := fleet.Rancher(ctx)
+	client, err := current.Clusters.Rancher(ctx)
 	if err != nil {
 		return Credentials{}, err
 	}
 	if request.Cluster != "" {
-		_, managed, err := fleet.Managed(ctx, request.Cluster)
+		_, managed, err := current.Clusters.InRancher(ctx, request.Cluster)
 		if err != nil {
 			return Credentials{}, err
 		}
 		wanted.ClusterID = managed.ID
 	}
-	return rancherToken(ctx, fleet, client, wanted)
+	return rancherToken(ctx, current, client, wanted)
 }
 
-func rancherToken(ctx context.Context, fleet *cluster.Fleet, client *rancher.Client, wanted rancher.TokenRequest) (Credentials, error) {
+func rancherToken(ctx context.Context, current *run.Run, client *rancher.Client, wanted rancher.TokenRequest) (Credentials, error) {
 	trust, err := client.Trust(ctx)
 	if err != nil {
 		return Credentials{}, err
 	}
-	token, err := client.NewToken(ctx, wanted, &fleet.Leases)
+	token, err := client.NewToken(ctx, wanted, &current.Leases)
 	if err != nil {
 		return Credentials{}, err
 	}

@@ -12,10 +12,10 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
-	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/client/kubeconfig"
 	"terraform-provider-farrier/internal/client/rancher"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Account is a service account.
@@ -37,8 +37,8 @@ func CheckAccountTTL(ttl time.Duration) error {
 	return nil
 }
 
-func toDeclared(ctx context.Context, fleet *cluster.Fleet, request Request) (Credentials, error) {
-	on, err := fleet.Resolve(ctx, request.Cluster, "")
+func toDeclared(ctx context.Context, current *run.Run, request Request) (Credentials, error) {
+	on, err := current.Clusters.Resolve(ctx, request.Cluster, "")
 	if err != nil {
 		return Credentials{}, err
 	}

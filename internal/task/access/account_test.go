@@ -8,12 +8,13 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/rancher"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/task/access"
 )
 
-func declared(token string) *cluster.Fleet {
+func declared(token string) *run.Run {
 	connection := cluster.Connection{Kubeconfig: local.Kubeconfig(token)}
-	return cluster.NewFleet(cluster.Config{Declared: map[string]cluster.Declared{"lab": {Connection: connection}}})
+	return run.New(cluster.Config{Declared: map[string]cluster.Declared{"lab": {Connection: connection}}})
 }
 
 func TestADeclaredClusterGivesOnlyAServiceAccountsToken(t *testing.T) {
@@ -39,9 +40,9 @@ func TestADeclaredClusterGivesOnlyAServiceAccountsToken(t *testing.T) {
 func TestAServiceAccountOfARancherClusterNeedsAWayPastTheProxy(t *testing.T) {
 	r, namespace := newRancher(t), local.Namespace(t)
 	local.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-root-ca.crt, namespace: %s}, data: {ca.crt: %q}}", namespace, local.CA))
-	c, fleet := addCluster(t, r, true), newFleet(r, rancher.Config{})
+	c, current := addCluster(t, r, true), newRun(r, rancher.Config{})
 	open := func(server string) access.Credentials {
-		credentials, err := access.ToCluster(patient(t), fleet, access.Request{
+		credentials, err := access.ToCluster(patient(t), current, access.Request{
 			Cluster: c.Name, TTL: time.Hour, Account: &access.Account{Namespace: namespace, Name: "default", Server: server},
 		})
 		must(t, err)

@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/client/rancher"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/task/access"
 )
 
@@ -35,8 +36,8 @@ func newRancher(t *testing.T) *standin.Rancher {
 	return r
 }
 
-// newFleet reaches r as its administrator, unless config says who else.
-func newFleet(r *standin.Rancher, config rancher.Config) *cluster.Fleet {
+// newRun reaches r as its administrator, unless config says who else.
+func newRun(r *standin.Rancher, config rancher.Config) *run.Run {
 	config.APIURL = r.URL
 	if !config.IsInsecure() {
 		config.CACerts = r.CACert
@@ -44,7 +45,7 @@ func newFleet(r *standin.Rancher, config rancher.Config) *cluster.Fleet {
 	if config.TokenKey == "" && config.Username == "" {
 		config.TokenKey = r.Admin.Token
 	}
-	return cluster.NewFleet(cluster.Config{Rancher: &cluster.Rancher{Config: config}})
+	return run.New(cluster.Config{Rancher: &cluster.Rancher{Config: config}})
 }
 
 // patient bears a busy machine, as an apply would.

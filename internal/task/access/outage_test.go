@@ -24,19 +24,19 @@ func TestARunThatFailedOnAnOutageStillRevokesOnceThatIsOver(t *testing.T) {
 	r := newRancher(t)
 	r.SetVersion("v2.11.0")
 	for _, tokens := range []int{1, 0} {
-		fleet := newFleet(r, rancher.Config{Username: r.Admin.Username, Password: r.Admin.Password})
-		_, _, err := fleet.Managed(patient(t), "local")
+		current := newRun(r, rancher.Config{Username: r.Admin.Username, Password: r.Admin.Password})
+		_, _, err := current.Clusters.InRancher(patient(t), "local")
 		must(t, err)
 		for range tokens {
-			_, err := access.ToRancher(patient(t), fleet, access.Request{TTL: time.Hour})
+			_, err := access.ToRancher(patient(t), current, access.Request{TTL: time.Hour})
 			must(t, err)
 		}
 		r.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { unavailable(w) })
-		_, _, err = fleet.Managed(patient(t), "local")
+		_, _, err = current.Clusters.InRancher(patient(t), "local")
 		expectError(t, err, "503")
 
 		r.Intercept(nil)
-		if must(t, fleet.Close(patient(t))); len(r.Tokens()) > 0 {
+		if must(t, current.Close(patient(t))); len(r.Tokens()) > 0 {
 			t.Errorf("Rancher still has %+v", r.Tokens())
 		}
 	}
@@ -58,7 +58,7 @@ func TestAWaitForAClusterOutlastsARestartOfRancher(t *testing.T) {
 	})
 	ctx, cancel := context.WithTimeout(retry.WithPatience(t.Context(), time.Minute), sandbox.Patience)
 	defer cancel()
-	credentials, err := access.ToCluster(ctx, newFleet(r, rancher.Config{}), access.Request{Cluster: c.ID, TTL: time.Hour, Wait: true})
+	credentials, err := access.ToCluster(ctx, newRun(r, rancher.Config{}), access.Request{Cluster: c.ID, TTL: time.Hour, Wait: true})
 	must(t, err)
 	must(t, use(t, credentials))
 }

@@ -31,9 +31,9 @@ func TestEveryReleaseGivesOneScopedTokenThatWorksUntilRevoked(t *testing.T) {
 			if tc.extKey {
 				config.TokenKey = r.NewExtKey(r.Admin)
 			}
-			c, fleet := addCluster(t, r, true), newFleet(r, config)
+			c, current := addCluster(t, r, true), newRun(r, config)
 
-			credentials, err := access.ToCluster(patient(t), fleet, access.Request{Cluster: c.Name, TTL: time.Hour})
+			credentials, err := access.ToCluster(patient(t), current, access.Request{Cluster: c.Name, TTL: time.Hour})
 			must(t, err)
 			issued := r.Issued()
 			if len(issued) != 1 || issued[0].Ext != tc.wantExt || issued[0].Cluster != c.ID {
@@ -45,7 +45,7 @@ func TestEveryReleaseGivesOneScopedTokenThatWorksUntilRevoked(t *testing.T) {
 			expectWarning(t, credentials, "lasts 30m0s and not 1h0m0s")
 			must(t, use(t, credentials))
 
-			must(t, fleet.Leases.Release(patient(t), credentials.Lease))
+			must(t, current.Leases.Release(patient(t), credentials.Lease))
 			if err := use(t, credentials); !failure.Is(err, failure.Forbidden) {
 				t.Errorf("after its release the token gives %v", err)
 			}
@@ -58,7 +58,7 @@ func TestATokenIsNeverWiderThanAsked(t *testing.T) {
 	r.SetVersion("v2.12.3")
 	request := access.Request{Cluster: "local", TTL: time.Hour}
 
-	_, err := access.ToCluster(patient(t), newFleet(r, rancher.Config{TokenKey: r.NewExtKey(r.Admin)}), request)
+	_, err := access.ToCluster(patient(t), newRun(r, rancher.Config{TokenKey: r.NewExtKey(r.Admin)}), request)
 	expectError(t, err, "an ext/ API key cannot make a token for one cluster")
 
 	// A development build does not say that it is as old as 2.12.
@@ -69,7 +69,7 @@ func TestATokenIsNeverWiderThanAsked(t *testing.T) {
 		}
 		next.ServeHTTP(w, req)
 	})
-	_, err = access.ToCluster(patient(t), newFleet(r, rancher.Config{}), request)
+	_, err = access.ToCluster(patient(t), newRun(r, rancher.Config{}), request)
 	must(t, err)
 	if open := r.Tokens(); len(open) != 1 || open[0].Cluster != "local" {
 		t.Errorf("Rancher has %+v, want one scoped token", open)
@@ -85,11 +85,11 @@ func TestV3StandsInWhereExtTokensAreNotServed(t *testing.T) {
 		}
 		next.ServeHTTP(w, req)
 	})
-	fleet := newFleet(r, rancher.Config{})
-	credentials, err := access.ToCluster(patient(t), fleet, access.Request{Cluster: "local", TTL: time.Hour})
+	current := newRun(r, rancher.Config{})
+	credentials, err := access.ToCluster(patient(t), current, access.Request{Cluster: "local", TTL: time.Hour})
 	must(t, err)
 	must(t, use(t, credentials))
-	must(t, fleet.Close(patient(t)))
+	must(t, current.Close(patient(t)))
 	if open := r.Tokens(); len(open) > 0 {
 		t.Errorf("Rancher still has %+v", open)
 	}
@@ -104,10 +104,10 @@ func TestV3StandsInWhileTheAggregatedServerIsDown(t *testing.T) {
 		}
 		next.ServeHTTP(w, req)
 	})
-	fleet := newFleet(r, rancher.Config{})
-	credentials, err := access.ToCluster(t.Context(), fleet, access.Request{Cluster: "local", TTL: time.Hour})
+	current := newRun(r, rancher.Config{})
+	credentials, err := access.ToCluster(t.Context(), current, access.Request{Cluster: "local", TTL: time.Hour})
 	must(t, err)
-	must(t, fleet.Leases.Release(t.Context(), credentials.Lease))
+	must(t, current.Leases.Release(t.Context(), credentials.Lease))
 	if issued := r.Issued(); len(issued) != 1 || !issued[0].Revoked {
 		t.Errorf("Rancher issued %+v", issued)
 	}
@@ -117,7 +117,7 @@ func TestTokensWhoseReplyWasLostAreRevokedToo(t *testing.T) {
 	for _, version := range []string{"v2.11.0", "v2.15.0"} {
 		r := newRancher(t)
 		r.SetVersion(version)
-		bystander, err := access.ToCluster(patient(t), newFleet(r, rancher.Config{}), access.Request{Cluster: "local", TTL: time.Hour})
+		bystander, err := access.ToCluster(patient(t), newRun(r, rancher.Config{}), access.Request{Cluster: "local", TTL: time.Hour})
 		must(t, err)
 
 		var lost sync.Map // The first reply to each kind of write is lost.
@@ -129,14 +129,14 @@ func TestTokensWhoseReplyWasLostAreRevokedToo(t *testing.T) {
 			next.ServeHTTP(httptest.NewRecorder(), req)
 			http.Error(w, "upstream closed", http.StatusBadGateway)
 		})
-		fleet := newFleet(r, rancher.Config{Username: r.Admin.Username, Password: r.Admin.Password})
-		_, err = access.ToCluster(patient(t), fleet, access.Request{Cluster: "local", TTL: time.Hour})
+		current := newRun(r, rancher.Config{Username: r.Admin.Username, Password: r.Admin.Password})
+		_, err = access.ToCluster(patient(t), current, access.Request{Cluster: "local", TTL: time.Hour})
 		must(t, err)
 		if open := r.Tokens(); len(open) != 5 {
 			t.Fatalf("%s: Rancher has %d tokens, want two logins, two tokens and the bystander's", version, len(open))
 		}
 
-		must(t, fleet.Close(patient(t)))
+		must(t, current.Close(patient(t)))
 		if open := r.Tokens(); len(open) != 1 || use(t, bystander) != nil {
 			t.Errorf("%s: Rancher has %+v, want only the bystander's", version, open)
 		}
@@ -146,10 +146,10 @@ func TestTokensWhoseReplyWasLostAreRevokedToo(t *testing.T) {
 func TestTheUsersOwnKeySurvivesTheWayOut(t *testing.T) {
 	r := newRancher(t)
 	for range 2 {
-		fleet := newFleet(r, rancher.Config{})
-		_, err := access.ToRancher(patient(t), fleet, access.Request{TTL: time.Hour})
+		current := newRun(r, rancher.Config{})
+		_, err := access.ToRancher(patient(t), current, access.Request{TTL: time.Hour})
 		must(t, err)
-		must(t, fleet.Close(patient(t)))
+		must(t, current.Close(patient(t)))
 	}
 	if issued := r.Issued(); len(issued) != 2 || len(r.Tokens()) != 0 {
 		t.Errorf("Rancher issued %+v, want one revoked token for each run", issued)
@@ -160,7 +160,7 @@ func TestAnInsecureProviderStillHandsOutTheCAWhereItFits(t *testing.T) {
 	r, insecure := newRancher(t), true
 	for ca, wantInsecure := range map[string]bool{r.CACert: false, local.CA: true, "": true} {
 		r.SetSetting("cacerts", ca)
-		credentials, err := access.ToCluster(patient(t), newFleet(r, rancher.Config{Insecure: &insecure}), access.Request{Cluster: "local", TTL: time.Hour})
+		credentials, err := access.ToCluster(patient(t), newRun(r, rancher.Config{Insecure: &insecure}), access.Request{Cluster: "local", TTL: time.Hour})
 		must(t, err)
 		must(t, use(t, credentials))
 		if credentials.Insecure != wantInsecure {
@@ -182,7 +182,7 @@ func atThirdProbe(r *standin.Rancher, act func()) {
 
 func TestWaitingEndsWhenTheClusterAnswersAndOtherwiseSaysWhyNot(t *testing.T) {
 	r := newRancher(t)
-	c, fleet := addCluster(t, r, false), newFleet(r, rancher.Config{})
+	c, current := addCluster(t, r, false), newRun(r, rancher.Config{})
 	wait := func(act func(giveUp func()) error) error {
 		ctx, giveUp := context.WithCancel(patient(t))
 		defer giveUp()
@@ -191,7 +191,7 @@ func TestWaitingEndsWhenTheClusterAnswersAndOtherwiseSaysWhyNot(t *testing.T) {
 				t.Error(err)
 			}
 		})
-		_, err := access.ToCluster(ctx, fleet, access.Request{Cluster: c.Name, TTL: time.Hour, Wait: true})
+		_, err := access.ToCluster(ctx, current, access.Request{Cluster: c.Name, TTL: time.Hour, Wait: true})
 		return err
 	}
 	giveUp := func(giveUp func()) error { giveUp(); return nil }
@@ -218,7 +218,7 @@ func TestANewClustersCreatorIsGivenTimeToGetTheirRights(t *testing.T) {
 		}
 		next.ServeHTTP(w, req)
 	})
-	credentials, err := access.ToCluster(patient(t), newFleet(r, rancher.Config{}), access.Request{Cluster: "fleet-default/" + c.Name, TTL: time.Hour})
+	credentials, err := access.ToCluster(patient(t), newRun(r, rancher.Config{}), access.Request{Cluster: "fleet-default/" + c.Name, TTL: time.Hour})
 	must(t, err)
 	must(t, use(t, credentials))
 }

@@ -37,7 +37,7 @@ type Cluster struct {
 
 // On takes a resolved cluster for a Harvester.
 func On(resolved *cluster.Cluster) Cluster {
-	_, managed := resolved.Binding.RancherID()
+	_, managed := resolved.ID.RancherID()
 	return Cluster{Client: resolved.Client, Managed: managed}
 }
 

@@ -39,7 +39,7 @@ func FormerKey(secretOwner, guest string) string {
 
 // DestinationOf tells one Rancher's Secret from another's, without showing Harvester's users where either is.
 func DestinationOf(rancher *cluster.Cluster, secret kube.Ref) string {
-	return digest(rancher.Binding, rancher.Server(), secret.Namespace, secret.Name)
+	return digest(rancher.ID, rancher.Server(), secret.Namespace, secret.Name)
 }
 
 // Memory is what a resource keeps between runs. It holds no token and nothing computed from a token's secret part.

@@ -40,14 +40,14 @@ func (*Server) RenewEphemeralResource(_ context.Context, request *tfprotov6.Rene
 // CloseEphemeralResource releases the lease that Open took, if any.
 func (s *Server) CloseEphemeralResource(ctx context.Context, request *tfprotov6.CloseEphemeralResourceRequest) (*tfprotov6.CloseEphemeralResourceResponse, error) {
 	call := &Call{}
-	if err := s.fleet().Leases.Release(ctx, string(request.Private)); err != nil {
+	if err := s.run().Leases.Release(ctx, string(request.Private)); err != nil {
 		call.Diagnostics.AddWarning("Cannot clean up after "+request.TypeName, err.Error())
 	}
 	return &tfprotov6.CloseEphemeralResourceResponse{Diagnostics: call.diagnostics()}, nil
 }
 
 func (s *Server) fromConfig(shape *shape, config *tfprotov6.DynamicValue) *Call {
-	call := &Call{Fleet: s.fleet()}
+	call := &Call{Run: s.run()}
 	call.Config = call.decode(shape, config)
 	call.State = call.Config.Clone()
 	return call

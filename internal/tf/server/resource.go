@@ -34,7 +34,7 @@ func validate[T Type](ctx context.Context, served *served[T], config *tfprotov6.
 // ReadResource implements tfprotov6.ResourceServer.
 func (s *Server) ReadResource(ctx context.Context, request *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
 	resource := s.resources[request.TypeName]
-	call := &Call{Fleet: s.fleet(), Private: request.Private}
+	call := &Call{Run: s.run(), Private: request.Private}
 	call.decodeIdentity(request.CurrentIdentity)
 	call.Prior = call.decode(resource.shape(), request.CurrentState)
 	if call.State = call.Prior.Clone(); call.State != nil {
@@ -48,7 +48,7 @@ func (s *Server) ReadResource(ctx context.Context, request *tfprotov6.ReadResour
 // PlanResourceChange implements tfprotov6.ResourceServer.
 func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
 	resource := s.resources[request.TypeName]
-	call := &Call{Fleet: s.fleet(), Private: request.PriorPrivate}
+	call := &Call{Run: s.run(), Private: request.PriorPrivate}
 	call.decodeIdentity(request.PriorIdentity)
 	call.Config = call.decode(resource.shape(), request.Config)
 	call.Prior = call.decode(resource.shape(), request.PriorState)
@@ -68,7 +68,7 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov6.Plan
 // ApplyResourceChange implements tfprotov6.ResourceServer.
 func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	resource := s.resources[request.TypeName]
-	call := &Call{Fleet: s.fleet(), Private: request.PlannedPrivate}
+	call := &Call{Run: s.run(), Private: request.PlannedPrivate}
 	call.decodeIdentity(request.PlannedIdentity)
 	call.Config = call.decode(resource.shape(), request.Config)
 	call.Prior = call.decode(resource.shape(), request.PriorState)

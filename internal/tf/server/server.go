@@ -5,9 +5,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"terraform-provider-farrier/internal/run"
 
-	"terraform-provider-farrier/internal/client/cluster"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 )
 
 // Types lists what a server serves, by full type name.
@@ -19,7 +19,7 @@ type Types struct {
 
 // Server is one of the mux's servers. The framework's declares and decodes the provider block for both.
 type Server struct {
-	fleet       func() *cluster.Fleet
+	run         func() *run.Run
 	resources   map[string]*served[Resource]
 	dataSources map[string]*served[DataSource]
 	ephemerals  map[string]*served[Ephemeral]
@@ -32,8 +32,8 @@ type served[T Type] struct {
 }
 
 // NewServer makes a server, and builds no schema yet.
-func NewServer(types Types, fleet func() *cluster.Fleet) *Server {
-	return &Server{fleet: fleet, resources: serve(types.Resources), dataSources: serve(types.DataSources), ephemerals: serve(types.Ephemerals)}
+func NewServer(types Types, current func() *run.Run) *Server {
+	return &Server{run: current, resources: serve(types.Resources), dataSources: serve(types.DataSources), ephemerals: serve(types.Ephemerals)}
 }
 
 func serve[T Type](types map[string]T) map[string]*served[T] {

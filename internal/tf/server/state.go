@@ -53,7 +53,7 @@ func load(stored []byte, call *Call) {
 // ImportResourceState implements tfprotov6.ResourceServer.
 func (s *Server) ImportResourceState(ctx context.Context, request *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
 	resource := s.resources[request.TypeName]
-	call := &Call{Fleet: s.fleet()}
+	call := &Call{Run: s.run()}
 	call.decodeIdentity(request.Identity)
 	call.State = call.empty(resource.shape())
 	if importer, ok := resource.methods.(Importer); ok {

@@ -6,18 +6,18 @@ package server
 import (
 	"context"
 
+	"terraform-provider-farrier/internal/run"
+
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"terraform-provider-farrier/internal/client/cluster"
 )
 
 // Type is what resources, data sources and ephemeral resources share. One value serves all calls, concurrently.
 type Type interface {
 	// Schema is called at most once, and only if the type is needed.
 	Schema() *tfprotov6.Schema
-	// Validate checks Config, any part of which may be unknown. There is no Fleet yet. It runs at least twice for each
+	// Validate checks Config, any part of which may be unknown. There is no Run yet. It runs at least twice for each
 	// instance in each plan, so it should be cheap.
 	Validate(ctx context.Context, call *Call)
 }
@@ -53,7 +53,7 @@ type Identified interface {
 	IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttribute
 }
 
-// Mover is a Resource that takes over another provider's with a moved block. It fills an empty State, without a Fleet,
+// Mover is a Resource that takes over another provider's with a moved block. It fills an empty State, without a Run,
 // and reports whether it knows the source.
 type Mover interface {
 	Move(ctx context.Context, source Source, call *Call) bool
@@ -81,7 +81,7 @@ type Ephemeral interface {
 
 // Call is one request and its response.
 type Call struct {
-	Fleet *cluster.Fleet
+	Run *run.Run
 	// Config, Prior and Planned are nil where the request has none. Only Config has write-only values.
 	Config, Prior, Planned *Values
 	// State is the result. The server nulls its top-level write-only attributes and, after an apply, its unknowns.

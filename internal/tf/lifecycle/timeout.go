@@ -1,4 +1,4 @@
-package tfcluster
+package lifecycle
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package tfcluster
+package lifecycle
 
 import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"

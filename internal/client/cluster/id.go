@@ -5,23 +5,23 @@ import (
 	"strings"
 )
 
-// Binding is how a cluster's name resolved: "declared:NAME" or "rancher:ID". A resource keeps it in state, so that a
+// ID is how a cluster's name resolved: "declared:NAME" or "rancher:ID". A resource keeps it in state, so that a
 // name never silently comes to mean another cluster. It is empty before the first resolution.
-type Binding string
+type ID string
 
 const (
 	declaredPrefix = "declared:"
 	rancherPrefix  = "rancher:"
 )
 
-// Declared gives the cluster_name that the binding stands for, if it is a declared cluster's.
-func (b Binding) Declared() (name string, ok bool) {
-	return strings.CutPrefix(string(b), declaredPrefix)
+// Declared gives the cluster_name that the id stands for, if it is a declared cluster's.
+func (i ID) Declared() (name string, ok bool) {
+	return strings.CutPrefix(string(i), declaredPrefix)
 }
 
-// RancherID gives the cluster's id, if the binding is a Rancher cluster's.
-func (b Binding) RancherID() (id string, ok bool) {
-	return strings.CutPrefix(string(b), rancherPrefix)
+// RancherID gives the cluster's id in Rancher, if it is a Rancher cluster.
+func (i ID) RancherID() (id string, ok bool) {
+	return strings.CutPrefix(string(i), rancherPrefix)
 }
 
 // UndeclaredError says that a resource lives on a declared cluster whose block is gone.

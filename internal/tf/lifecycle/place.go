@@ -1,6 +1,6 @@
 // Package tfcluster is what every type does about its cluster: it resolves the name, remembers the result, applies
 // when_unreachable and the timeouts, and turns failures into diagnostics. It serves framework and raw types alike.
-package tfcluster
+package lifecycle
 
 import (
 	"fmt"
@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
@@ -33,7 +34,7 @@ type Place struct {
 
 func (p *Place) name() string { return p.Cluster.ValueString() }
 
-func (p *Place) binding() cluster.Binding { return cluster.Binding(p.Resolved.ValueString()) }
+func (p *Place) binding() cluster.ID { return cluster.ID(p.Resolved.ValueString()) }
 
 // WithAttributes adds cluster and resolved_cluster to a framework resource's attributes.
 func WithAttributes(attributes map[string]schema.Attribute) map[string]schema.Attribute {
@@ -55,7 +56,7 @@ func RawAttributes() []*tfprotov6.SchemaAttribute {
 // For gives the Site of a raw resource's call. It keeps resolved_cluster of call.State up to date.
 func For(call *server.Call) *Site {
 	site := &Site{
-		Fleet: call.Fleet, Diagnostics: &call.Diagnostics, Prior: placeOf(call.Prior), Next: placeOf(call.State),
+		Run: call.Run, Diagnostics: &call.Diagnostics, Prior: placeOf(call.Prior), Next: placeOf(call.State),
 		resolved: func(binding types.String) {
 			switch {
 			case call.State == nil:
@@ -98,8 +99,8 @@ func SplitImportID(id, example string) (name, rest string, err error) {
 	return "", "", fmt.Errorf("the import id %q is not of the form cluster=NAME,%s", id, example)
 }
 
-// FleetOf gives the fleet in a framework type's Configure. It is nil during validation.
-func FleetOf(providerData any) *cluster.Fleet {
-	fleet, _ := providerData.(*cluster.Fleet)
-	return fleet
+// RunOf gives the run in a framework type's Configure. It is nil during validation.
+func RunOf(providerData any) *run.Run {
+	current, _ := providerData.(*run.Run)
+	return current
 }

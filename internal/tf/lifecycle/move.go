@@ -1,4 +1,4 @@
-package tfcluster
+package lifecycle
 
 import (
 	"context"
@@ -6,11 +6,12 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/run"
 )
 
 // MayReplace reports whether this is the plan that the user sees. Terraform plans each update again during apply, when
 // unknown values have become known, and rejects a replacement there.
-func (s *Site) MayReplace() bool { return s.Fleet.Refreshing.Load() }
+func (s *Site) MayReplace() bool { return s.Run.Phase() == run.Refreshed }
 
 // Strands reports whether an update on the cluster on would leave the resource's object behind on the one that it is
 // bound to. A plan must then show a replacement if it may, and an update must stop before it writes.
@@ -18,10 +19,10 @@ func (s *Site) MayReplace() bool { return s.Fleet.Refreshing.Load() }
 // Call it when on does not have the object under its known uid. find runs on the old cluster, and its failure is Gone
 // if there is nothing to remove there.
 func (s *Site) Strands(ctx context.Context, on *cluster.Cluster, find Work) (bool, error) {
-	if !s.Elsewhere(on) || s.Fleet.Retired(ctx, s.Prior.name(), s.Prior.binding()) {
+	if !s.Elsewhere(on) || s.Run.Clusters.IsBeingDeleted(ctx, s.Prior.name(), s.Prior.binding()) {
 		return false, nil
 	}
-	old, err := s.Fleet.Recall(ctx, s.Prior.name(), s.Prior.binding())
+	old, err := s.Run.Clusters.ByID(ctx, s.Prior.name(), s.Prior.binding())
 	if err == nil {
 		err = s.run(ctx, old, find)
 	}

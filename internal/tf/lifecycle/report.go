@@ -1,4 +1,4 @@
-package tfcluster
+package lifecycle
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"terraform-provider-farrier/internal/base/failure"
-	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Report adds err as an error, with the remedy that its kind has in common.
@@ -32,8 +32,8 @@ func Report(diagnostics *diag.Diagnostics, summary string, err error) {
 //
 // While the connection is unknown, placeholders is called instead and must give inert results, because OpenTofu
 // refuses unknown ones; apply opens the resource again. A data source passes nil, and so gets an error.
-func Visit(ctx context.Context, fleet *cluster.Fleet, name string, diagnostics *diag.Diagnostics, work Work, placeholders func()) bool {
-	on, err := fleet.Resolve(ctx, name, "")
+func Visit(ctx context.Context, current *run.Run, name string, diagnostics *diag.Diagnostics, work Work, placeholders func()) bool {
+	on, err := current.Clusters.Resolve(ctx, name, "")
 	if err == nil {
 		err = work(ctx, on)
 	}

@@ -1,4 +1,4 @@
-package tfcluster
+package lifecycle
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Work is what a resource does on its cluster.
@@ -18,7 +19,7 @@ type Work func(ctx context.Context, on *cluster.Cluster) error
 
 // Site runs one lifecycle step of a resource on its cluster, and reports failures to Diagnostics.
 type Site struct {
-	Fleet       *cluster.Fleet
+	Run         *run.Run
 	Diagnostics *diag.Diagnostics
 	// Prior is the state's place, and nil on create. Next is the place being refreshed, planned or applied, and nil on
 	// destroy. Each step sets Next.Resolved. In Read both may point to the same Place.
@@ -43,14 +44,14 @@ const (
 
 // Refresh runs Read's work on the cluster that the resource is bound to.
 func (s *Site) Refresh(ctx context.Context, read Work) Refreshed {
-	s.Fleet.Refreshing.Store(true)
+	s.Run.Reach(run.Refreshed)
 	if s.Prior.Cluster.IsNull() {
 		// A moved block has brought state from a provider that has no cluster argument. The next apply fills it in.
 		return Kept
 	}
-	on, err := s.Fleet.Recall(ctx, s.Prior.name(), s.Prior.binding())
+	on, err := s.Run.Clusters.ByID(ctx, s.Prior.name(), s.Prior.binding())
 	if err == nil {
-		s.resolve(types.StringValue(string(on.Binding)))
+		s.resolve(types.StringValue(string(on.ID)))
 		err = s.run(ctx, on, read)
 	}
 	switch {
@@ -90,7 +91,7 @@ type Outlook struct {
 func (s *Site) Foresee(ctx context.Context, look Work) Outlook {
 	if s.Next == nil {
 		if _, declared := s.Prior.binding().Declared(); declared {
-			if _, err := s.Fleet.Recall(ctx, s.Prior.name(), s.Prior.binding()); undeclared(err) {
+			if _, err := s.Run.Clusters.ByID(ctx, s.Prior.name(), s.Prior.binding()); undeclared(err) {
 				Report(s.Diagnostics, "Cluster not declared", err)
 			}
 		}
@@ -111,7 +112,7 @@ func (s *Site) foresee(ctx context.Context, look Work) Outlook {
 	}
 	was := s.was()
 	ask := func(ctx context.Context) (*cluster.Cluster, error) {
-		on, err := s.Fleet.Resolve(ctx, s.Next.name(), was)
+		on, err := s.Run.Clusters.Resolve(ctx, s.Next.name(), was)
 		if err == nil {
 			err = s.run(ctx, on, look)
 		}
@@ -122,22 +123,22 @@ func (s *Site) foresee(ctx context.Context, look Work) Outlook {
 
 	// Terraform plans an update again just before it applies it, without a refresh, and by then what was planned as
 	// known must stay so. Only the cluster can tell whether it is the same or was rebuilt, so it gets the update's wait.
-	needed := s.Prior != nil && !skips && !s.Fleet.Refreshing.Load()
+	needed := s.Prior != nil && !skips && s.Run.Phase() != run.Refreshed
 	if needed && failure.Is(err, failure.Unreachable) {
 		s.Update.Step = "update"
-		ctx, cancel := s.Update.start(ctx, s.Fleet.Policy(s.Next.name(), was))
+		ctx, cancel := s.Update.start(ctx, s.Run.Clusters.Policy(s.Next.name(), was))
 		defer cancel()
 		on, err = ask(ctx)
 	}
 	switch {
 	case err == nil:
-		return Outlook{Unsettled: on.Binding != was, Seen: true}
+		return Outlook{Unsettled: on.ID != was, Seen: true}
 	case skips:
 		s.warnSkipped(s.Prior, err)
 		return Outlook{}
 	case kube.MaybeStored(err):
 		s.warnNotServed(err)
-		return Outlook{Unsettled: on.Binding != was}
+		return Outlook{Unsettled: on.ID != was}
 	case failure.Is(err, failure.Unreachable) && needed:
 		Report(s.Diagnostics, "Cannot update", err)
 	case failure.Of(err).ServerUp:
@@ -157,7 +158,7 @@ func (s *Site) foresee(ctx context.Context, look Work) Outlook {
 // Elsewhere reports whether on is reached otherwise than the cluster that the resource is bound to. It may still be
 // the same cluster respelt: only the uid of an object tells.
 func (s *Site) Elsewhere(on *cluster.Cluster) bool {
-	return s.Prior != nil && s.Prior.binding() != "" && s.Prior.binding() != on.Binding
+	return s.Prior != nil && s.Prior.binding() != "" && s.Prior.binding() != on.ID
 }
 
 // WarnOfMove says in the plan that apply will take what, such as "ConfigMap default/a", to another cluster.
@@ -169,7 +170,7 @@ func (s *Site) WarnOfMove(what string) {
 // WarnOfLoss explains the error that the CLI is about to give if what, which a saved plan was to update, has been
 // deleted since. Where that plan could not see the cluster, nothing is wrong, and the provider cannot tell which it is.
 func (s *Site) WarnOfLoss(what string) {
-	if !s.Fleet.Refreshing.Load() {
+	if s.Run.Phase() != run.Refreshed {
 		s.warnOnce("lost "+s.Next.name(), "Object not found",
 			fmt.Sprintf("Cluster %q no longer has %s, so it has to be created again. If the plan did not foresee that, "+
 				"the CLI stops here and reports an inconsistent plan. Nothing was written then: plan again.", s.Next.name(), what))
@@ -179,11 +180,11 @@ func (s *Site) WarnOfLoss(what string) {
 // Write runs Create's or Update's work within the timeout, and reports whether it succeeded.
 func (s *Site) Write(ctx context.Context, timeout Timeout, write Work) bool {
 	was := s.was()
-	ctx, cancel := timeout.start(ctx, s.Fleet.Policy(s.Next.name(), was))
+	ctx, cancel := timeout.start(ctx, s.Run.Clusters.Policy(s.Next.name(), was))
 	defer cancel()
-	on, err := s.Fleet.Resolve(ctx, s.Next.name(), was)
+	on, err := s.Run.Clusters.Resolve(ctx, s.Next.name(), was)
 	if err == nil {
-		s.resolve(types.StringValue(string(on.Binding)))
+		s.resolve(types.StringValue(string(on.ID)))
 		err = write(ctx, on)
 	}
 	if err != nil {
@@ -215,7 +216,7 @@ func (s *Site) cleanUp(ctx context.Context, timeout Timeout, work Work, moved bo
 	policy := s.policy(s.Prior)
 	ctx, cancel := timeout.startCleanUp(ctx, policy)
 	defer cancel()
-	on, err := s.Fleet.Recall(ctx, s.Prior.name(), s.Prior.binding())
+	on, err := s.Run.Clusters.ByID(ctx, s.Prior.name(), s.Prior.binding())
 	if err == nil {
 		err = s.run(ctx, on, work)
 	}
@@ -237,14 +238,14 @@ func (s *Site) cleanUp(ctx context.Context, timeout Timeout, work Work, moved bo
 // run does the work, and asks Rancher about a cluster that does not answer, since its proxy's word does not count.
 func (s *Site) run(ctx context.Context, on *cluster.Cluster, work Work) error {
 	err := work(ctx, on)
-	if failure.Is(err, failure.Unreachable) && s.Fleet.Deleted(ctx, on) {
+	if failure.Is(err, failure.Unreachable) && s.Run.Clusters.IsDeleted(ctx, on) {
 		return failure.New(failure.Gone, "cluster %q has been deleted in Rancher", on.Name())
 	}
 	return err
 }
 
 // was gives the binding that still holds: the prior one, unless the user has named another cluster.
-func (s *Site) was() cluster.Binding {
+func (s *Site) was() cluster.ID {
 	if s.Prior == nil || !s.Prior.Cluster.Equal(s.Next.Cluster) {
 		return ""
 	}
@@ -261,7 +262,7 @@ func (s *Site) resolve(binding types.String) {
 }
 
 func (s *Site) policy(place *Place) cluster.Policy {
-	return s.Fleet.Policy(place.name(), place.binding())
+	return s.Run.Clusters.Policy(place.name(), place.binding())
 }
 
 func (s *Site) warnSkipped(place *Place, err error) {
@@ -277,7 +278,7 @@ func (s *Site) warnNotServed(err error) {
 }
 
 func (s *Site) warnOnce(key, summary, detail string) {
-	if s.Fleet.FirstTime(key) {
+	if s.Run.FirstTime(key) {
 		s.Diagnostics.AddWarning(summary, detail)
 	}
 }

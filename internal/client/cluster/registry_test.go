@@ -33,7 +33,7 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 		return added
 	}
 	// Each call is another run of the provider.
-	run := func(r *standin.Rancher, declared ...string) *cluster.Fleet {
+	run := func(r *standin.Rancher, declared ...string) *cluster.Registry {
 		config := cluster.Config{
 			Declared: map[string]cluster.Declared{},
 			Rancher:  &cluster.Rancher{Config: rancher.Config{APIURL: r.URL + "/v3/", TokenKey: r.Admin.Token + "\n", CACerts: r.CACert}},
@@ -41,23 +41,23 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 		for _, name := range declared {
 			config.Declared[name] = cluster.Declared{Connection: cluster.Connection{Kubeconfig: local.Kubeconfig(local.Token)}}
 		}
-		return cluster.NewFleet(config)
+		return cluster.NewRegistry(config)
 	}
 	prod := add(t, "", "prod")
-	bound := cluster.Binding("rancher:" + prod.ID)
+	bound := cluster.ID("rancher:" + prod.ID)
 
 	t.Run("by name, by namespace and name, and by id", func(t *testing.T) {
-		for _, name := range []string{"prod", "fleet-default/prod", prod.ID} {
+		for _, name := range []string{"prod", "registry-default/prod", prod.ID} {
 			on, err := run(root).Resolve(t.Context(), name, "")
 			must(t, err)
-			if _, err := on.Get(t.Context(), kube.Core("Namespace", "", "kube-system")); err != nil || on.Binding != bound {
-				t.Errorf("%s is %s: %v", name, on.Binding, err)
+			if _, err := on.Get(t.Context(), kube.Core("Namespace", "", "kube-system")); err != nil || on.ID != bound {
+				t.Errorf("%s is %s: %v", name, on.ID, err)
 			}
 		}
 	})
 
 	t.Run("a binding never falls from one kind to the other", func(t *testing.T) {
-		if on, err := run(root, "prod").Resolve(t.Context(), "prod", bound); err != nil || on.Binding != bound {
+		if on, err := run(root, "prod").Resolve(t.Context(), "prod", bound); err != nil || on.ID != bound {
 			t.Errorf("a new block took over a Rancher cluster's resources: %v, %v", on, err)
 		}
 		_, err := run(root).Resolve(t.Context(), "prod", "declared:prod")
@@ -80,12 +80,12 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 	t.Run("a rebuilt cluster is gone, and its name leads to the new one", func(t *testing.T) {
 		old := add(t, "", "phoenix")
 		must(t, old.Delete(t.Context()))
-		if _, err := run(root).Recall(t.Context(), "phoenix", cluster.Binding("rancher:"+old.ID)); !failure.Is(err, failure.Gone) {
+		if _, err := run(root).ByID(t.Context(), "phoenix", cluster.ID("rancher:"+old.ID)); !failure.Is(err, failure.Gone) {
 			t.Errorf("the old one: %v", err)
 		}
 		rebuilt := add(t, "", "phoenix")
-		on, err := run(root, "phoenix").Resolve(t.Context(), "phoenix", cluster.Binding("rancher:"+old.ID))
-		if err != nil || on.Binding != cluster.Binding("rancher:"+rebuilt.ID) {
+		on, err := run(root, "phoenix").Resolve(t.Context(), "phoenix", cluster.ID("rancher:"+old.ID))
+		if err != nil || on.ID != cluster.ID("rancher:"+rebuilt.ID) {
 			t.Errorf("the new one: %v, %v", on, err)
 		}
 	})
@@ -94,8 +94,8 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 		r := root.Fork()
 		defer r.Close()
 		r.Intercept(func(w http.ResponseWriter, request *http.Request, _ http.Handler) { http.NotFound(w, request) })
-		for name, binding := range map[string]cluster.Binding{"prod": "", "fleet-default/prod": "", prod.ID: bound} {
-			if _, err := run(r).Recall(retry.WithPatience(t.Context(), 0), name, binding); !failure.Is(err, failure.Unreachable) {
+		for name, id := range map[string]cluster.ID{"prod": "", "registry-default/prod": "", prod.ID: bound} {
+			if _, err := run(r).ByID(retry.WithPatience(t.Context(), 0), name, id); !failure.Is(err, failure.Unreachable) {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
@@ -106,12 +106,12 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 			r := root.Fork()
 			defer r.Close()
 			r.SetVersion(version)
-			login := cluster.NewFleet(cluster.Config{Rancher: &cluster.Rancher{
+			login := cluster.NewRegistry(cluster.Config{Rancher: &cluster.Rancher{
 				Config: rancher.Config{APIURL: r.URL, Username: r.Admin.Username, Password: r.Admin.Password, CACerts: r.CACert},
 			}})
-			for _, fleet := range []*cluster.Fleet{login, run(r), run(r)} {
-				_, err := fleet.Resolve(t.Context(), "prod", "")
-				must(t, errors.Join(err, fleet.Close(t.Context())))
+			for _, registry := range []*cluster.Registry{login, run(r), run(r)} {
+				_, err := registry.Resolve(t.Context(), "prod", "")
+				must(t, errors.Join(err, registry.Logout(t.Context())))
 			}
 			if len(r.Issued()) != 1 || len(r.Tokens()) != 0 {
 				t.Errorf("%s: issued %v, left %v", version, r.Issued(), r.Tokens())
@@ -121,13 +121,13 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 }
 
 func TestAnUnknownBlockHidesOnlyWhatItCouldDeclare(t *testing.T) {
-	fleet := cluster.NewFleet(cluster.Config{MoreUnknown: true, Declared: map[string]cluster.Declared{
+	registry := cluster.NewRegistry(cluster.Config{MoreUnknown: true, Declared: map[string]cluster.Declared{
 		"known": {Connection: cluster.Connection{Host: new("https://known.invalid")}}, "pending": {Unknown: true},
 	}})
-	_, err := fleet.Resolve(t.Context(), "known", "")
+	_, err := registry.Resolve(t.Context(), "known", "")
 	must(t, err)
 	for _, name := range []string{"pending", "other"} {
-		if _, err := fleet.Resolve(t.Context(), name, ""); !failure.Is(err, failure.Unknown) {
+		if _, err := registry.Resolve(t.Context(), name, ""); !failure.Is(err, failure.Unknown) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
