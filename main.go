@@ -38,5 +38,5 @@ func serve(debug bool) error {
 		err := tf6server.Serve(provider.Address, server, tf6server.WithManagedDebug())
 		return errors.Join(err, farrier.Close(context.Background()))
 	}
-	return lease.Guard(func() error { return tf6server.Serve(provider.Address, server) }, farrier.Close)
+	return lease.RevokeOnExit(func() error { return tf6server.Serve(provider.Address, server) }, farrier.Close)
 }

@@ -106,7 +106,7 @@ func (c *clusterRegistration) Open(ctx context.Context, request ephemeral.OpenRe
 		Roles: model.Roles, Labels: model.Labels, Taints: model.Taints,
 		Name: model.NodeName.ValueString(), Address: model.Address.ValueString(), InternalAddress: model.InternalAddress.ValueString(),
 	}
-	for _, doubt := range node.Doubts() {
+	for _, doubt := range node.Warnings() {
 		response.Diagnostics.AddWarning("The node will not start", doubt)
 	}
 	limited, cancel := openContext(ctx, model.Timeouts, registrationTimeout, response)
@@ -128,7 +128,7 @@ func (c *clusterRegistration) Open(ctx context.Context, request ephemeral.OpenRe
 		reportUnopened(response, "Cannot read the registration", err)
 		return
 	default:
-		model.set(registration.For(node))
+		model.set(registration.ForNode(node))
 	}
 	response.Diagnostics.Append(response.Result.Set(ctx, &model)...)
 }

@@ -78,10 +78,10 @@ func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, r
 		fmt.Errorf("timed out after %s; timeouts.open allows more", limit))
 	defer cancel()
 
-	var invitation kubeadm.Invitation
+	var invitation kubeadm.Join
 	on, err := j.run.Clusters.Resolve(ctx, model.Cluster.ValueString(), "")
 	if err == nil {
-		invitation, err = kubeadm.Invite(ctx, on.Client, ttlOf(model.TTL), &j.run.Leases)
+		invitation, err = kubeadm.PrepareJoin(ctx, on.Client, ttlOf(model.TTL), &j.run.Leases)
 	}
 	switch {
 	case err == nil:

@@ -36,7 +36,7 @@ func TestBehindRancherAnOutageCountsOnlyForWhatHasIt(t *testing.T) {
 	if _, err := proxy.Get(ctx, metrics); !failure.Dead(err) {
 		t.Errorf("a disconnected cluster is not dead: %v", err)
 	}
-	client.TakesServiceAccounts(ctx, c.ID, r.Admin.Token)
+	client.AcceptsServiceAccountToken(ctx, c.ID, r.Admin.Token)
 	if _, err := client.ClusterByID(ctx, c.ID); err != nil {
 		t.Errorf("one cluster took Rancher down: %v", err)
 	}

@@ -75,7 +75,7 @@ func TestAStandardUserIsToldWhatRanchers403MayMean(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	own, err := client.FindCluster(t.Context(), "local")
-	if must(t, err); own.Absence() != nil {
-		t.Errorf("Rancher's own cluster, which this user may not see: %v", own.Absence())
+	if must(t, err); own.CheckConnected() != nil {
+		t.Errorf("Rancher's own cluster, which this user may not see: %v", own.CheckConnected())
 	}
 }

@@ -47,7 +47,7 @@ func TestRegistrationIsAwaitedOnEveryRelease(t *testing.T) {
 
 		got, err := registration(t, r, c)
 		must(t, err)
-		got = got.For(rancher.Node{})
+		got = got.ForNode(rancher.Node{})
 		for i, text := range []string{
 			got.Token, got.ManifestURL, got.Command, got.InsecureCommand,
 			got.NodeCommand, got.InsecureNodeCommand, got.WindowsNodeCommand, got.InsecureWindowsNodeCommand,

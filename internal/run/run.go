@@ -18,7 +18,7 @@ import (
 type Run struct {
 	Clusters *cluster.Registry
 	// Leases holds the credentials that Close revokes.
-	Leases lease.Book
+	Leases lease.Tracker
 
 	phase  atomic.Int32
 	counts sync.Map

@@ -103,7 +103,7 @@ func show(state *server.Values, current map[string]any) {
 	// drift still names the paths.
 	was, _ := document.Decode(text)
 	wanted := tfvalue.ToGo(tfvalue.Overlay(tfvalue.FromGo(was), apply.WithoutNulls(current)))
-	if edited, err := document.KubectlKeys.Show(text, wanted); err == nil {
+	if edited, err := document.KubectlKeys.RewriteForDisplay(text, wanted); err == nil {
 		state.Set("manifest", tfvalue.FromGo(edited))
 	}
 }

@@ -48,7 +48,7 @@ func (r *tokenResource) ModifyPlan(ctx context.Context, request resource.ModifyP
 		if needed != nil {
 			needed.plan(site, response)
 		}
-		discovery, err := kubeadm.ObserveDiscovery(ctx, on.Client)
+		discovery, err := kubeadm.DiscoverCached(ctx, on.Client)
 		if err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (r *tokenResource) Create(ctx context.Context, request resource.CreateReque
 			return err
 		}
 		next.setDiscovery(discovery)
-		return next.write(ctx, on, token, kubeadm.Grant{})
+		return next.write(ctx, on, token, kubeadm.IssuedToken{})
 	})
 	if next.TokenID.ValueString() != "" {
 		diagnostics.Append(response.State.Set(ctx, next)...)

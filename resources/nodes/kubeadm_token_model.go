@@ -50,13 +50,13 @@ func (m *tokenModel) place() *lifecycle.Place {
 	return &m.Place
 }
 
-func (m *tokenModel) grant() kubeadm.Grant {
+func (m *tokenModel) grant() kubeadm.IssuedToken {
 	expires, _ := time.Parse(time.RFC3339, m.ExpiresAt.ValueString()) // setGrant wrote it
 	// The state of 0.2.0 has the owner id only as holder_id.
-	return kubeadm.Grant{ID: m.TokenID.ValueString(), UID: kubetypes.UID(m.UID.ValueString()), Expires: expires, OwnerID: m.HolderID.ValueString()}
+	return kubeadm.IssuedToken{ID: m.TokenID.ValueString(), UID: kubetypes.UID(m.UID.ValueString()), Expires: expires, OwnerID: m.HolderID.ValueString()}
 }
 
-func (m *tokenModel) setGrant(grant kubeadm.Grant, revision string) {
+func (m *tokenModel) setGrant(grant kubeadm.IssuedToken, revision string) {
 	m.TokenID, m.UID = types.StringValue(grant.ID), types.StringValue(string(grant.UID))
 	m.OwnerID, m.HolderID = types.StringValue(grant.OwnerID), types.StringValue(grant.OwnerID)
 	m.ExpiresAt, m.Revision = types.StringValue(grant.Expires.Format(time.RFC3339)), types.StringValue(revision)
@@ -85,7 +85,7 @@ func (m *tokenModel) stale(ctx context.Context, on *cluster.Cluster, token types
 	if err != nil {
 		return true, nil //nolint:nilerr // It is unknown, since validation refuses a malformed one.
 	}
-	same, err := m.grant().Is(ctx, on.Client, parsed)
+	same, err := m.grant().Matches(ctx, on.Client, parsed)
 	return !same, err
 }
 
@@ -131,13 +131,13 @@ func (m *tokenModel) replacedBy(ctx context.Context, site *lifecycle.Site, on *c
 }
 
 // write makes the token valid. After an error, the model has a token_id only if the token may be valid.
-func (m *tokenModel) write(ctx context.Context, on *cluster.Cluster, token types.String, previous kubeadm.Grant) error {
+func (m *tokenModel) write(ctx context.Context, on *cluster.Cluster, token types.String, previous kubeadm.IssuedToken) error {
 	parsed, err := kubeadm.ParseToken(token.ValueString())
 	if err != nil {
 		return fmt.Errorf("token_wo is malformed: %w", err)
 	}
 	ttl, _ := duration(m.TTL)
-	grant, err := kubeadm.MakeValid(ctx, on.Client, parsed, ttl, previous)
+	grant, err := kubeadm.Issue(ctx, on.Client, parsed, ttl, previous)
 	m.setGrant(grant, rand.Text())
 	return err
 }

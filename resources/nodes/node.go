@@ -79,7 +79,7 @@ func (r *nodeResource) Create(ctx context.Context, request resource.CreateReques
 		if err := next.await(ctx, on); err != nil || next.keeps() {
 			return err
 		}
-		err := next.node().Claim(ctx, on.Client)
+		err := next.node().SetOwner(ctx, on.Client)
 		_, refused := errors.AsType[*node.OwnedError](err)
 		mayHaveMarked = !refused
 		return err
@@ -131,11 +131,11 @@ func (r *nodeResource) Update(ctx context.Context, request resource.UpdateReques
 		case err != nil:
 			return err
 		case !next.keeps():
-			return next.node().Claim(ctx, on.Client)
+			return next.node().SetOwner(ctx, on.Client)
 		case prior.keeps() || imported != nil:
 			return nil // A mark is not this resource's work.
 		}
-		return next.node().Release(ctx, on.Client)
+		return next.node().RemoveOwner(ctx, on.Client)
 	})
 	if settled {
 		diagnostics.Append(response.Private.SetKey(ctx, importedKey, nil)...)

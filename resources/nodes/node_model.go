@@ -61,7 +61,7 @@ func (m *nodeModel) drawOwnerID() {
 }
 
 func (m *nodeModel) observe(ctx context.Context, on *cluster.Cluster) error {
-	return m.node().Observe(ctx, on.Client)
+	return m.node().CheckExists(ctx, on.Client)
 }
 
 // stranded gives the replacement that it takes to go to the cluster on, which does not have the node, or nil.
@@ -103,9 +103,9 @@ func (m *nodeModel) remove(ctx context.Context, diagnostics *diag.Diagnostics) (
 	return limit, func(ctx context.Context, on *cluster.Cluster) error {
 		n := m.node()
 		if m.unfinished() {
-			return n.Release(ctx, on.Client)
+			return n.RemoveOwner(ctx, on.Client)
 		}
-		others, err := n.IsOthers(ctx, on.Client)
+		others, err := n.HasOtherOwner(ctx, on.Client)
 		if err != nil {
 			return err
 		}

@@ -72,7 +72,7 @@ func content(values *server.Values, name string) (any, error) {
 		return value, nil
 	}
 	// A key such as on must name the same key in a document that the target holds.
-	value, err := document.WrittenKeys.Decode(text)
+	value, err := document.VerbatimKeys.Decode(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -82,7 +82,7 @@ func content(values *server.Values, name string) (any, error) {
 func (form) Show(state *server.Values, current any) {
 	// Text is edited as a document in a target is, so that the plan marks only the lines that differ.
 	if text := state.String("patch"); text != "" {
-		edited, err := document.WrittenKeys.Show(text, current)
+		edited, err := document.VerbatimKeys.RewriteForDisplay(text, current)
 		if err != nil {
 			return
 		}

@@ -34,8 +34,8 @@ type Keys int
 const (
 	// KubectlKeys reads the key on as "true", and 1.10 as "1.1".
 	KubectlKeys Keys = iota
-	// WrittenKeys reads each key as it is written. It is for other programs' documents, which kubectl never reads.
-	WrittenKeys
+	// VerbatimKeys reads each key as it is written. It is for other programs' documents, which kubectl never reads.
+	VerbatimKeys
 )
 
 // Decode reads text that holds exactly one document.

@@ -271,7 +271,7 @@ func TestUndoingRandomEditsGivesTheOriginalBytes(t *testing.T) {
 			value, _, _ = drawEdit(t, runtime.DeepCopyJSONValue(value), "")
 		}
 		text := mustRewrite(t, original, value)
-		if got, err := document.Restore(text, decoded(t, original), original); err != nil || got != original {
+		if got, err := document.Revert(text, decoded(t, original), original); err != nil || got != original {
 			t.Fatalf("%s\nbecame\n%s\nand then\n%s\n%v", original, text, got, err)
 		}
 	})
@@ -286,7 +286,7 @@ func TestUndoingARandomEditKeepsWhatOthersWroteAndBringsBackEverySpellingAndComm
 			theirs = "\t\n"
 		}
 		text := mustRewrite(t, original, value) + theirs
-		got, err := document.Restore(text, decoded(t, original), original)
+		got, err := document.Revert(text, decoded(t, original), original)
 		if err != nil || !strings.HasSuffix(got, theirs) || !document.Equivalent(got, original+theirs) {
 			t.Fatalf("%s\nbecame\n%s\nand then\n%s\n%v", original, text, got, err)
 		}
@@ -297,7 +297,7 @@ func TestUndoGivesTheValueEvenIfOthersHaveRewrittenTheWholeText(t *testing.T) {
 	seeded(t, func(t *rapid.T) {
 		original, _ := drawDocument(t)
 		text, _ := drawDocument(t)
-		got, err := document.Restore(text, decoded(t, original), original)
+		got, err := document.Revert(text, decoded(t, original), original)
 		if err != nil || !cmp.Equal(decoded(t, got), decoded(t, original)) {
 			t.Fatalf("%s\nundone to\n%s\ngave\n%s\n%v", text, original, got, err)
 		}

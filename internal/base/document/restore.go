@@ -12,18 +12,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Restore is Rewrite for undoing edits of original. What goes back to its value there gets its spelling and its place
+// Revert is Rewrite for undoing edits of original. What goes back to its value there gets its spelling and its place
 // from there too. A key that was inherited is inherited again, and a map or list that was null is null once it is empty.
-func Restore(text string, value any, original string) (string, error) {
-	was, err := parse(original, WrittenKeys)
+func Revert(text string, value any, original string) (string, error) {
+	was, err := parse(original, VerbatimKeys)
 	if err != nil {
 		return Rewrite(text, value)
 	}
-	restored, err := WrittenKeys.rewrite(text, runtime.DeepCopyJSONValue(value), was.root)
+	restored, err := VerbatimKeys.rewrite(text, runtime.DeepCopyJSONValue(value), was.root)
 	if err != nil || restored == original {
 		return restored, err
 	}
-	if sameValue(WrittenKeys, restored, original) && isRewriteOf(text, original) {
+	if sameValue(VerbatimKeys, restored, original) && isRewriteOf(text, original) {
 		return original, nil
 	}
 	// Text that an encoder wrote, as that of Farrier 0.2.0 did, has no comment or spelling that anybody chose.
@@ -35,7 +35,7 @@ func Restore(text string, value any, original string) (string, error) {
 
 // isRewriteOf reports whether text is what Rewrite makes of original, and so has nobody else's comment or layout.
 func isRewriteOf(text, original string) bool {
-	value, _ := WrittenKeys.Decode(text)
+	value, _ := VerbatimKeys.Decode(text)
 	rewritten, err := Rewrite(original, value)
 	return err == nil && rewritten == text
 }
@@ -43,7 +43,7 @@ func isRewriteOf(text, original string) bool {
 // Equivalent reports whether two texts differ at most in white space, punctuation and the order of keys. They have the
 // same value and the same comments, and 1.10 is not 1.1. An empty map or list is as good as no document.
 func Equivalent(a, b string) bool {
-	return a == b || slices.Equal(sortedWords(a), sortedWords(b)) && sameValue(WrittenKeys, a, b)
+	return a == b || slices.Equal(sortedWords(a), sortedWords(b)) && sameValue(VerbatimKeys, a, b)
 }
 
 func sortedWords(text string) []string {
@@ -71,7 +71,7 @@ func sameValue(keys Keys, a, b string) bool {
 
 // isEncoded reports whether text is exactly what an encoder gives for its value.
 func isEncoded(text string) bool {
-	value, _ := WrittenKeys.Decode(text)
+	value, _ := VerbatimKeys.Decode(text)
 	if !IsJSON(text) {
 		encoded, _ := EncodeYAML(value)
 		return text == encoded

@@ -18,12 +18,12 @@ var (
 // Rewrite edits text in place so that it holds value, with keys as they are written. Only the bytes of what is changed,
 // added or removed differ; where that cannot be done, it fails. The text may be empty.
 func Rewrite(text string, value any) (string, error) {
-	return WrittenKeys.rewrite(text, value, nil)
+	return VerbatimKeys.rewrite(text, value, nil)
 }
 
-// Show gives a text for value that differs little from text, for a person to compare. Where no edit in place can do
+// RewriteForDisplay gives a text for value that differs little from text, for a person to compare. Where no edit in place can do
 // that it encodes value anew, so its result must never be written to a cluster.
-func (k Keys) Show(text string, value any) (string, error) {
+func (k Keys) RewriteForDisplay(text string, value any) (string, error) {
 	if edited, err := k.rewrite(text, value, nil); err == nil {
 		return edited, nil
 	}

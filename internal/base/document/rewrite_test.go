@@ -14,7 +14,7 @@ import (
 
 func decoded(t rapid.TB, text string) any {
 	t.Helper()
-	value, err := document.WrittenKeys.Decode(text)
+	value, err := document.VerbatimKeys.Decode(text)
 	if err != nil {
 		t.Fatalf("%q: %v", text, err)
 	}
@@ -83,7 +83,7 @@ func TestOnlyTheBytesOfWhatChangesDiffer(t *testing.T) {
 
 func TestUndoingAnEditGivesTheOriginal(t *testing.T) {
 	for name, edit := range edits {
-		got, err := document.Restore(edit[1], decoded(t, edit[0]), edit[0])
+		got, err := document.Revert(edit[1], decoded(t, edit[0]), edit[0])
 		if got != edit[0] || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", name, got, err, edit[0])
 		}
@@ -110,7 +110,7 @@ func TestAnEditThatWouldChangeMoreIsRefusedWithoutQuotingTheText(t *testing.T) {
 }
 
 func TestDriftIsShownEvenWhereNoEditInPlaceCanHoldIt(t *testing.T) {
-	got, err := document.KubectlKeys.Show("a: &a 1\nb: *a\n", decoded(t, "{a: 2, b: 1}"))
+	got, err := document.KubectlKeys.RewriteForDisplay("a: &a 1\nb: *a\n", decoded(t, "{a: 2, b: 1}"))
 	if want := "a: 2\nb: 1\n"; got != want || err != nil {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
@@ -121,11 +121,11 @@ func FuzzAnEditHoldsItsValueOrIsRefused(f *testing.F) {
 		f.Add(edit[0], edit[1])
 	}
 	f.Fuzz(func(t *testing.T, text, other string) {
-		value, err := document.WrittenKeys.Decode(other)
+		value, err := document.VerbatimKeys.Decode(other)
 		if err != nil {
 			return
 		}
-		_, _ = document.Restore(text, value, other) // It must not panic.
+		_, _ = document.Revert(text, value, other) // It must not panic.
 		if got, err := document.Rewrite(text, value); err == nil && !cmp.Equal(decoded(t, got), value) {
 			t.Errorf("%q became %q", text, got)
 		}
@@ -157,7 +157,7 @@ func BenchmarkEditingEveryOtherRow(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				if restored, err := document.Restore(edited, was, original); restored != original {
+				if restored, err := document.Revert(edited, was, original); restored != original {
 					b.Fatal("the original is not back:", err)
 				}
 			}

@@ -127,7 +127,7 @@ func (k Keys) mapping(node *yaml.Node) (any, error) {
 }
 
 func (k Keys) keyOf(node *yaml.Node) (string, error) {
-	if k == WrittenKeys && node.Kind == yaml.ScalarNode {
+	if k == VerbatimKeys && node.Kind == yaml.ScalarNode {
 		return node.Value, nil
 	}
 	key, err := k.plain(node)

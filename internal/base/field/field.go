@@ -14,8 +14,8 @@ import (
 // Path is a sequence of map keys (string) and list indexes (int). In a pattern, a step may also be Every.
 type Path []any
 
-// Every is the step [*], which stands for each entry of a list or a map.
-type Every struct{}
+// Wildcard is the step [*], which stands for each entry of a list or a map.
+type Wildcard struct{}
 
 var (
 	step    = regexp.MustCompile(`^(?:\.([\w$/-]+)|\[(\d{1,9})\]|\[("(?:[^"\\]|\\.)*")\]|\[\*\])`)
@@ -25,7 +25,7 @@ var (
 // Parse reads a path to one field.
 func Parse(text string) (Path, error) {
 	path, err := ParsePattern(text)
-	if slices.Contains(path, any(Every{})) {
+	if slices.Contains(path, any(Wildcard{})) {
 		return nil, fmt.Errorf("%q must name one field; write an index in place of [*]", text)
 	}
 	return path, err
@@ -46,7 +46,7 @@ func ParsePattern(text string) (Path, error) {
 		} else if match[1] != "" {
 			path = append(path, match[1])
 		} else if match[0] == "[*]" {
-			path = append(path, Every{})
+			path = append(path, Wildcard{})
 		} else {
 			break
 		}
@@ -64,7 +64,7 @@ func (p Path) String() string {
 	for _, step := range p {
 		if key, ok := step.(string); ok && bareKey.MatchString(key) {
 			text.WriteString("." + key)
-		} else if step == (Every{}) {
+		} else if step == (Wildcard{}) {
 			text.WriteString("[*]")
 		} else {
 			fmt.Fprintf(&text, "[%#v]", step)
@@ -78,7 +78,7 @@ func (p Path) Child(step any) Path { return append(slices.Clip(p), step) }
 
 // Expand gives the paths that a pattern stands for in a plain value.
 func (p Path) Expand(value any) []Path {
-	at := slices.Index(p, any(Every{}))
+	at := slices.Index(p, any(Wildcard{}))
 	if at < 0 {
 		return []Path{p}
 	}

@@ -240,7 +240,7 @@ func (r *Registry) lookUp(ctx context.Context, name, id string) (rancher.Cluster
 	}
 	period := time.Now().Truncate(lookupPeriod)
 	if id != "" {
-		return r.lookups.Get(ctx, lookup{id: id, period: period}, func() (rancher.Cluster, error) { return client.RecallCluster(ctx, name, id) })
+		return r.lookups.Get(ctx, lookup{id: id, period: period}, func() (rancher.Cluster, error) { return client.RefreshCluster(ctx, name, id) })
 	}
 	return r.lookups.Get(ctx, lookup{name: name, period: period}, func() (rancher.Cluster, error) { return client.FindCluster(ctx, name) })
 }

@@ -107,11 +107,11 @@ func TestAnAPIThatHangsAtTheFirstRequestIsNoOutage(t *testing.T) {
 }
 
 func TestAClusterIsSilentOnlyIfItsAPIServerDoesNotAnswer(t *testing.T) {
-	if connect(t, cluster.Config()).Silent(t.Context()) {
+	if connect(t, cluster.Config()).NeverAnswered(t.Context()) {
 		t.Error("a cluster that was not asked yet is silent")
 	}
 	t.Setenv("FARRIER_CONNECT_TIMEOUT", "50ms")
-	if !behind(t, func(w http.ResponseWriter, r *http.Request) bool { hang(w, r); return true }).Silent(t.Context()) {
+	if !behind(t, func(w http.ResponseWriter, r *http.Request) bool { hang(w, r); return true }).NeverAnswered(t.Context()) {
 		t.Error("a cluster that hangs is not silent")
 	}
 }
@@ -161,7 +161,7 @@ func TestAFailingWebhookIsNoOutage(t *testing.T) {
 func expectMaybeStored(t *testing.T, client *kube.Client, ref kube.Ref, phrases ...string) {
 	t.Helper()
 	_, get := client.Get(t.Context(), ref)
-	_, observe := client.Observe(t.Context(), ref)
+	_, observe := client.GetCached(t.Context(), ref)
 	_, list := client.List(t.Context(), kube.Query{APIVersion: ref.APIVersion, Kind: ref.Kind})
 	_, remove := client.Delete(t.Context(), ref, metav1.DeleteOptions{})
 	for _, err := range []error{get, observe, list, remove} {

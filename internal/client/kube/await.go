@@ -50,7 +50,7 @@ func (w *waiter) see(object *unstructured.Unstructured) (bool, error) {
 
 func (w *waiter) round(ctx context.Context) (bool, error) {
 	if w.outage != nil {
-		ctx = transport.Insist(ctx)
+		ctx = transport.IgnoreCachedOutage(ctx)
 	}
 	resource, err := w.client.Resource(ctx, w.ref.APIVersion, w.ref.Kind)
 	if err != nil {
@@ -65,7 +65,7 @@ func (w *waiter) round(ctx context.Context) (bool, error) {
 	}
 
 	query := Query{
-		APIVersion: w.ref.APIVersion, Kind: w.ref.Kind, Namespace: resource.Locate(w.ref).Namespace,
+		APIVersion: w.ref.APIVersion, Kind: w.ref.Kind, Namespace: resource.NormalizeRef(w.ref).Namespace,
 		FieldSelector: fields.OneTermEqualSelector("metadata.name", w.ref.Name).String(),
 	}
 	current, err := w.client.page(ctx, query, 0, "")

@@ -16,8 +16,8 @@ import (
 type Change struct {
 	From *unstructured.Unstructured
 	To   map[string]any
-	// Relies names further fields, each by its keys, whose values the change was worked out from.
-	Relies [][]string
+	// Preconditions names further fields, each by its keys, whose values the change was worked out from.
+	Preconditions [][]string
 }
 
 // IsEmpty reports whether there is nothing to write.
@@ -30,7 +30,7 @@ func (c Change) IsEmpty() bool { return len(mergePatch(c.From.Object, c.To)) == 
 func (c *Client) Change(ctx context.Context, change Change, options WriteOptions) (*unstructured.Unstructured, error) {
 	ref, patch := RefOf(change.From), mergePatch(change.From.Object, change.To)
 	if ref.IsSecret() {
-		options.Hide = slices.Concat(options.Hide, secretValues(change.From.Object), secretValues(change.To))
+		options.Sensitive = slices.Concat(options.Sensitive, secretValues(change.From.Object), secretValues(change.To))
 	}
 	if !options.DryRun {
 		metadata := map[string]any{"resourceVersion": change.From.GetResourceVersion()}

@@ -96,13 +96,13 @@ type Request struct {
 	// ContentType and Accept are JSON's unless set.
 	ContentType, Accept string
 	Body                []byte
-	// Once says that the request must not take effect twice, so it is not repeated after a lost reply.
-	Once bool
-	// Hide lists secret values that an error must not quote.
-	Hide []string
-	// Judge, if set, classifies error replies that are no Status, for paths outside the Kubernetes API.
+	// NonIdempotent says that the request must not take effect twice, so it is not repeated after a lost reply.
+	NonIdempotent bool
+	// Sensitive lists secret values that an error must not quote.
+	Sensitive []string
+	// ClassifyError, if set, classifies error replies that are no Status, for paths outside the Kubernetes API.
 	// Where it gives nil, the reply counts as a proxy's.
-	Judge func(reply *http.Response, body []byte) error
+	ClassifyError func(reply *http.Response, body []byte) error
 }
 
 // Do sends a request and gives the body of a successful reply. Its errors name the cluster but no object.
@@ -132,14 +132,14 @@ func (c *Client) do(ctx context.Context, request Request) (body []byte, err erro
 		}
 		return c.confirm(ctx, request.Path, err)
 	}
-	err = c.endpoint.CallAndConfirm(ctx, request.Once, attempt, confirm)
+	err = c.endpoint.CallAndConfirm(ctx, request.NonIdempotent, attempt, confirm)
 	return body, err
 }
 
 // attempt sends a request once, and gives the body of a successful reply. An interrupt lets a write finish.
 func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
 	if request.Method != http.MethodGet && !request.Query.Has("dryRun") {
-		longer, cancel := transport.Outlasting(ctx)
+		longer, cancel := transport.WithGracePeriod(ctx)
 		defer cancel()
 		ctx = longer
 	}
@@ -161,7 +161,7 @@ func (c *Client) send(ctx context.Context, request Request) (*http.Response, err
 	if err != nil {
 		return nil, err
 	}
-	if reply.StatusCode < http.StatusMultipleChoices && !transport.IsPage(reply) {
+	if reply.StatusCode < http.StatusMultipleChoices && !transport.IsHTML(reply) {
 		return reply, nil
 	}
 	body, err := transport.ReadBody(reply)

@@ -26,8 +26,8 @@ type Resource struct {
 	Subresources []string
 }
 
-// Locate gives ref the namespace that the server will use.
-func (r Resource) Locate(ref Ref) Ref {
+// NormalizeRef gives ref the namespace that the server will use.
+func (r Resource) NormalizeRef(ref Ref) Ref {
 	if !r.Namespaced {
 		ref.Namespace = ""
 	} else if ref.Namespace == "" {

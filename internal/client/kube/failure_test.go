@@ -199,8 +199,8 @@ func TestMissingRightsPrintTheRole(t *testing.T) {
 	namespace := cluster.Namespace(t)
 	user := cluster.User(t, sandbox.Rule{Namespace: namespace, Resources: []string{"secrets"}, Verbs: []string{"create"}})
 	client := connect(t, cluster.ConfigFor(user.Token))
-	needed := kube.Rights{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "delete"}}
-	err := client.Require(t.Context(), needed)
+	needed := kube.Permissions{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "delete"}}
+	err := client.RequirePermissions(t.Context(), needed)
 	expectFailure(t, err, failure.Forbidden, "may not get, delete secrets in the namespace "+namespace)
 
 	_, role, _ := strings.Cut(err.Error(), "\n\n")
@@ -208,8 +208,8 @@ func TestMissingRightsPrintTheRole(t *testing.T) {
 		t.Errorf("the printed Role is %v", applied)
 	}
 	needed.Verbs = []string{"create"}
-	must(t, client.Require(t.Context(), needed))
+	must(t, client.RequirePermissions(t.Context(), needed))
 
-	err = client.Require(t.Context(), kube.Rights{Resource: "serviceaccounts/token", Namespace: namespace, Name: "deployer", Verbs: []string{"create"}})
+	err = client.RequirePermissions(t.Context(), kube.Permissions{Resource: "serviceaccounts/token", Namespace: namespace, Name: "deployer", Verbs: []string{"create"}})
 	expectFailure(t, err, failure.Forbidden, "resourceNames:\n    - deployer")
 }

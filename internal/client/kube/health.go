@@ -30,9 +30,9 @@ func (c *Client) notKubernetes() error {
 	return failure.New(failure.Unreachable, "%s does not answer as a Kubernetes API server does; check the host", c.server)
 }
 
-// Silent reports whether the server has replied to nothing yet, and does not reply to a probe either. The probe gets
+// NeverAnswered reports whether the server has replied to nothing yet, and does not reply to a probe either. The probe gets
 // its usual time even if ctx has ended.
-func (c *Client) Silent(ctx context.Context) bool {
+func (c *Client) NeverAnswered(ctx context.Context) bool {
 	if c.endpoint.Answered() {
 		return false
 	}

@@ -25,7 +25,7 @@ var escapeToken = strings.NewReplacer("~", "~0", "/", "~1").Replace
 // testedPatch is the change as a JSON patch that first tests each value which it overwrites or relies on.
 func (c Change) testedPatch() jsonPatch {
 	patch := jsonPatch{{"test", "/metadata/uid", c.From.GetUID()}}
-	for _, keys := range c.Relies {
+	for _, keys := range c.Preconditions {
 		patch.testField(c.From.Object, keys)
 	}
 	patch.change("", c.From.Object, c.To)

@@ -44,9 +44,9 @@ type collection struct {
 // listing holds a collection's objects by name, all of them or some.
 type listing map[string]*unstructured.Unstructured
 
-// Observe is Get for refresh and plan: it fetches an object once for each process, and many of one kind and namespace
+// GetCached is Get for refresh and plan: it fetches an object once for each process, and many of one kind and namespace
 // with one list. The object is shared, so the caller must not change it. Writes and data sources use Get.
-func (c *Client) Observe(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+func (c *Client) GetCached(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
 	if c.reader.applying.Load() {
 		return c.Get(ctx, ref)
 	}
@@ -63,8 +63,8 @@ func (c *Client) Observe(ctx context.Context, ref Ref) (*unstructured.Unstructur
 	return seen.object, seen.gone
 }
 
-// ObserveList is List for refresh and plan, on Observe's terms.
-func (c *Client) ObserveList(ctx context.Context, query Query) ([]*unstructured.Unstructured, error) {
+// ListCached is List for refresh and plan, on Observe's terms.
+func (c *Client) ListCached(ctx context.Context, query Query) ([]*unstructured.Unstructured, error) {
 	if c.reader.applying.Load() {
 		return c.List(ctx, query)
 	}
@@ -77,7 +77,7 @@ func (c *Client) observe(ctx context.Context, ref Ref) (*unstructured.Unstructur
 		return nil, c.failed("read", ref, err)
 	}
 	// A list of Secrets would bring others' into this process.
-	if ref = resource.Locate(ref); !ref.IsSecret() {
+	if ref = resource.NormalizeRef(ref); !ref.IsSecret() {
 		listed := c.listed(ctx, Query{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace})
 		if object, ok := listed[ref.Name]; ok {
 			return object, nil

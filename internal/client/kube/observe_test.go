@@ -33,7 +33,7 @@ func observe(t *testing.T, client *kube.Client, kind, namespace string, count in
 	mark := cluster.Mark(t)
 	for i := range 2 * count {
 		ref := kube.Core(kind, namespace, fmt.Sprint("o", i/2))
-		object, err := client.Observe(t.Context(), ref)
+		object, err := client.GetCached(t.Context(), ref)
 		must(t, err)
 		if kube.RefOf(object) != ref {
 			t.Fatalf("asked for %s, got %s", ref, kube.RefOf(object))
@@ -69,11 +69,11 @@ func TestManyObjectsOfAKindAreServedFromOneListWhereThatIsCheaper(t *testing.T) 
 func TestAWriteEndsTheSharedView(t *testing.T) {
 	ref := kube.Core("ConfigMap", cluster.Namespace(t), "a")
 	client := connect(t, cluster.Config())
-	_, err := client.Observe(t.Context(), ref)
+	_, err := client.GetCached(t.Context(), ref)
 	expectFailure(t, err, failure.Gone)
 	_, err = client.Create(t.Context(), ref.Object(), kube.WriteOptions{})
 	must(t, err)
-	_, err = client.Observe(t.Context(), ref)
+	_, err = client.GetCached(t.Context(), ref)
 	must(t, err)
 }
 

@@ -37,7 +37,7 @@ func (c *Client) exchange(ctx context.Context, verb string, ref Ref, request Req
 	if err != nil {
 		return nil, c.failed(verb, ref, err)
 	}
-	ref = resource.Locate(ref)
+	ref = resource.NormalizeRef(ref)
 	if request.Path, err = resource.path(ref.Namespace, below...); err != nil {
 		return nil, c.failed(verb, ref, err)
 	}

@@ -84,6 +84,6 @@ spec:
 `)
 	object := kube.Ref{APIVersion: "example.com/v1", Kind: "Tattler", Name: "a"}.Object()
 	object.Object["word"] = "hunter2"
-	_, err := connect(t, cluster.Config()).Create(t.Context(), object, kube.WriteOptions{Hide: []string{"hunter2"}})
+	_, err := connect(t, cluster.Config()).Create(t.Context(), object, kube.WriteOptions{Sensitive: []string{"hunter2"}})
 	expectFailure(t, err, failure.Refused, "word", "cannot take (hidden)")
 }

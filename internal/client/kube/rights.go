@@ -15,9 +15,9 @@ import (
 	"terraform-provider-farrier/internal/base/memo"
 )
 
-// Rights are verbs on a resource, such as "secrets" or "pods/eviction". An empty namespace means the whole cluster.
+// Permissions are verbs on a resource, such as "secrets" or "pods/eviction". An empty namespace means the whole cluster.
 // With a name, rights that RBAC grants on just that object are enough.
-type Rights struct {
+type Permissions struct {
 	Group, Resource, Namespace, Name string
 	Verbs                            []string
 }
@@ -33,9 +33,9 @@ type access struct {
 
 type rights = memo.Map[access, bool]
 
-// Require asks the server whether the caller has the rights, and writes nothing. If some are missing, the failure is
+// RequirePermissions asks the server whether the caller has the rights, and writes nothing. If some are missing, the failure is
 // Forbidden and prints the Role that grants them. Answers are remembered, so this costs a run a few requests in all.
-func (c *Client) Require(ctx context.Context, needed Rights) error {
+func (c *Client) RequirePermissions(ctx context.Context, needed Permissions) error {
 	allowed := make([]bool, len(needed.Verbs))
 	var reviews errgroup.Group
 	for i, verb := range needed.Verbs {
@@ -87,7 +87,7 @@ func (c *Client) allowed(ctx context.Context, asked access) (bool, error) {
 }
 
 // role is indented, because the CLIs rewrap the lines of a message that start without a space.
-func (r Rights) role() (string, error) {
+func (r Permissions) role() (string, error) {
 	role := Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "Role", Namespace: r.Namespace, Name: "farrier-" + strings.ReplaceAll(r.Resource, "/", "-")}
 	if r.Namespace == "" {
 		role.Kind = "ClusterRole"

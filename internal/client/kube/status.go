@@ -63,24 +63,24 @@ var errNoSuchPath = errors.New("no such path")
 func replyError(request Request, reply *http.Response, body []byte) error {
 	var status metav1.Status
 	isStatus := json.Unmarshal(body, &status) == nil && status.Kind == "Status"
-	if !isStatus && request.Judge != nil {
-		if err := request.Judge(reply, body); err != nil {
+	if !isStatus && request.ClassifyError != nil {
+		if err := request.ClassifyError(reply, body); err != nil {
 			return err
 		}
 	}
 	if reply.StatusCode == http.StatusNotFound && (!isStatus || status.Details == nil || status.Details.Name == "") {
-		foreign := transport.Foreign(reply, body)
+		foreign := transport.ProxyError(reply, body)
 		if strings.HasPrefix(request.Path, "/apis/") {
 			return failure.New(failure.Unreachable, "%w: %w", errNoSuchPath, foreign.Err)
 		}
 		return foreign
 	}
 	if !isStatus {
-		return transport.Foreign(reply, []byte(hide(string(body), request.Hide)))
+		return transport.ProxyError(reply, []byte(hide(string(body), request.Sensitive)))
 	}
 
 	status.Code = int32(reply.StatusCode)
-	classified := failure.FromReply(reply, true, &StatusError{redact(status, request.Hide)})
+	classified := failure.FromReply(reply, true, &StatusError{redact(status, request.Sensitive)})
 	// Server-side apply refuses a misspelt or mistyped field with a 500 that has no reason, as etcd's errors have none.
 	if request.ContentType == string(types.ApplyPatchType) && status.Code == http.StatusInternalServerError &&
 		status.Reason == metav1.StatusReasonUnknown && !strings.HasPrefix(status.Message, "etcdserver:") {

@@ -27,8 +27,8 @@ type WriteOptions struct {
 	Lenient     bool
 	// Force lets Apply take fields from other managers.
 	Force bool
-	// Hide lists secret values that an error must not quote. A Secret's own content is always hidden.
-	Hide []string
+	// Sensitive lists secret values that an error must not quote. A Secret's own content is always hidden.
+	Sensitive []string
 }
 
 func (o WriteOptions) request(method string, body []byte) Request {
@@ -39,7 +39,7 @@ func (o WriteOptions) request(method string, body []byte) Request {
 	if o.DryRun {
 		query.Set("dryRun", metav1.DryRunAll)
 	}
-	return Request{Method: method, Query: query, Body: body, Hide: o.Hide}
+	return Request{Method: method, Query: query, Body: body, Sensitive: o.Sensitive}
 }
 
 // Create creates an object. A retry after a lost reply meets AlreadyExists, so callers must recognise their own work.
@@ -49,7 +49,7 @@ func (c *Client) Create(ctx context.Context, object *unstructured.Unstructured, 
 	if err != nil {
 		return nil, c.failed("create", RefOf(object), err)
 	}
-	request.Once = object.GetName() == "" && object.GetGenerateName() != "" && !options.DryRun
+	request.NonIdempotent = object.GetName() == "" && object.GetGenerateName() != "" && !options.DryRun
 	return c.write(ctx, "create", RefOf(object), request)
 }
 
@@ -92,7 +92,7 @@ func (c *Client) Patch(ctx context.Context, ref Ref, kind types.PatchType, patch
 	request.ContentType = string(kind)
 	var content map[string]any
 	if ref.IsSecret() && json.Unmarshal(patch, &content) == nil {
-		request.Hide = slices.Concat(request.Hide, secretValues(content))
+		request.Sensitive = slices.Concat(request.Sensitive, secretValues(content))
 	}
 	return c.write(ctx, "patch", ref, request, ref.Name, options.Subresource)
 }
@@ -128,7 +128,7 @@ func objectRequest(method string, object *unstructured.Unstructured, options Wri
 	body, err := document.EncodeJSON(object.Object) // The server reads an apply as YAML.
 	request := options.request(method, []byte(body))
 	if RefOf(object).IsSecret() {
-		request.Hide = slices.Concat(request.Hide, secretValues(object.Object))
+		request.Sensitive = slices.Concat(request.Sensitive, secretValues(object.Object))
 	}
 	return request, err
 }

@@ -20,13 +20,13 @@ const (
 	parentPoll       = 200 * time.Millisecond
 )
 
-// Guard runs a provider's serve, and calls revokeAll however the run ends. When it returns, the process should exit.
+// RevokeOnExit runs a provider's serve, and calls revokeAll however the run ends. When it returns, the process should exit.
 //
 // After a failed apply or an interrupt, serve returns. After SIGTERM to the process group the CLI stops in order too,
 // so the provider goes on serving, but revokes early: SIGKILL may come first, and the other providers and the
 // provisioners that held the credentials have died of the signal. SIGHUP ends the CLI at once, as SIGKILL does, and
 // then serve would never return.
-func Guard(serve func() error, revokeAll func(context.Context) error) error {
+func RevokeOnExit(serve func() error, revokeAll func(context.Context) error) error {
 	terminated := make(chan os.Signal, 1)
 	signal.Notify(terminated, syscall.SIGTERM)
 	// A log line raises SIGPIPE once the CLI has died. Unlike signal.Ignore, this is not passed on to exec plugins.

@@ -16,14 +16,14 @@ import (
 // Revoke ends one credential. It must succeed if the credential is already gone.
 type Revoke func(context.Context) error
 
-// Book holds the open leases of a process. The zero value is ready for use.
-type Book struct {
+// Tracker holds the open leases of a process. The zero value is ready for use.
+type Tracker struct {
 	mu   sync.Mutex
 	open map[string]Revoke
 }
 
 // Add opens a lease and gives its id, which is no secret and can be kept in an ephemeral resource's private state.
-func (b *Book) Add(revoke Revoke) string {
+func (b *Tracker) Add(revoke Revoke) string {
 	id := rand.Text()
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -35,7 +35,7 @@ func (b *Book) Add(revoke Revoke) string {
 }
 
 // Release revokes one lease. If that fails it stays open, and the way out tries again.
-func (b *Book) Release(ctx context.Context, id string) error {
+func (b *Tracker) Release(ctx context.Context, id string) error {
 	b.mu.Lock()
 	revoke := b.open[id]
 	b.mu.Unlock()
@@ -43,7 +43,7 @@ func (b *Book) Release(ctx context.Context, id string) error {
 		return nil
 	}
 	// The run may have failed on an outage that is over by now.
-	if err := revoke(transport.Insist(ctx)); err != nil {
+	if err := revoke(transport.IgnoreCachedOutage(ctx)); err != nil {
 		return err
 	}
 	b.mu.Lock()
@@ -53,7 +53,7 @@ func (b *Book) Release(ctx context.Context, id string) error {
 }
 
 // ReleaseAll revokes all open leases side by side, because the CLI kills the provider two seconds after it is done.
-func (b *Book) ReleaseAll(ctx context.Context) error {
+func (b *Tracker) ReleaseAll(ctx context.Context) error {
 	b.mu.Lock()
 	ids := slices.Collect(maps.Keys(b.open))
 	b.mu.Unlock()

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheWayOutRevokesWhatCloseDidNot(t *testing.T) {
-	var book lease.Book
+	var book lease.Tracker
 	var closed, failedOnce, neverClosed int
 	first := book.Add(func(context.Context) error { closed++; return nil })
 	second := book.Add(func(context.Context) error {

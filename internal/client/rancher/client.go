@@ -162,7 +162,7 @@ func (c *Client) judged(ctx context.Context) http.RoundTripper {
 			request.Header.Del("Authorization")
 		}
 		reply, err := c.endpoint.Transport(c.transport).RoundTrip(request)
-		if err != nil || reply.StatusCode < http.StatusMultipleChoices && !transport.IsPage(reply) {
+		if err != nil || reply.StatusCode < http.StatusMultipleChoices && !transport.IsHTML(reply) {
 			return reply, err
 		}
 		body, err := transport.ReadBody(reply)

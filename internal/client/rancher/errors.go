@@ -36,7 +36,7 @@ func classify(reply *http.Response, body []byte) error {
 	_ = json.Unmarshal(body, &own) // Anything else is a proxy's.
 	notFound := reply.StatusCode == http.StatusNotFound
 	if own.Type != "error" && (own.Kind != "Status" || notFound && own.Details.Name == "") {
-		foreign := transport.Foreign(reply, body)
+		foreign := transport.ProxyError(reply, body)
 		foreign.Err = &replyError{StatusCode: reply.StatusCode, err: foreign.Err}
 		// Older versions lack some routes, and that should be found out at once.
 		foreign.Transient, foreign.Outage = foreign.Transient && !notFound, foreign.Outage && !notFound

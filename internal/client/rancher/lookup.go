@@ -33,9 +33,9 @@ func (c *Client) ClusterByID(ctx context.Context, id string) (Cluster, error) {
 	return cluster, err
 }
 
-// RecallCluster is ClusterByID for a cluster that was once found by name. To all but administrators, Rancher says
+// RefreshCluster is ClusterByID for a cluster that was once found by name. To all but administrators, Rancher says
 // Forbidden of a deleted cluster, which is not proof. That its provisioning cluster now has another id is.
-func (c *Client) RecallCluster(ctx context.Context, name, id string) (Cluster, error) {
+func (c *Client) RefreshCluster(ctx context.Context, name, id string) (Cluster, error) {
 	cluster, err := c.ClusterByID(ctx, id)
 	if StatusCode(err) != http.StatusForbidden {
 		return cluster, err

@@ -43,8 +43,8 @@ func CheckValue(text string) error {
 	return nil
 }
 
-// Doubts lists the values that reach the node intact, but that Kubernetes will refuse.
-func (n Node) Doubts() (doubts []string) {
+// Warnings lists the values that reach the node intact, but that Kubernetes will refuse.
+func (n Node) Warnings() (doubts []string) {
 	doubt := func(what string, problems []string) {
 		if len(problems) > 0 {
 			doubts = append(doubts, fmt.Sprintf("Kubernetes will refuse the %s: %s.", what, problems[0]))
@@ -67,8 +67,8 @@ func (n Node) Doubts() (doubts []string) {
 	return doubts
 }
 
-// For gives the registration with the node's settings in its node commands.
-func (r Registration) For(node Node) Registration {
+// ForNode gives the registration with the node's settings in its node commands.
+func (r Registration) ForNode(node Node) Registration {
 	r.NodeCommand, r.InsecureNodeCommand = node.linux(r.NodeCommand), node.linux(r.InsecureNodeCommand)
 	r.WindowsNodeCommand, r.InsecureWindowsNodeCommand = node.windows(r.WindowsNodeCommand), node.windows(r.InsecureWindowsNodeCommand)
 	return r

@@ -30,7 +30,7 @@ func TestAWindowsCommandNamesEachParameterOnce(t *testing.T) {
 	registration := rancher.Registration{
 		WindowsNodeCommand:         "./install.ps1 -Label 'cattle.io/os=windows' -Token t -Worker",
 		InsecureWindowsNodeCommand: `PowerShell -Command "& {docker run rancher/rancher-agent bootstrap | iex}"`,
-	}.For(rancher.Node{
+	}.ForNode(rancher.Node{
 		Roles: []string{"etcd"}, Labels: map[string]string{"b": "$env:x", "a": "1"}, Taints: []string{"k:NoSchedule", "l=v:NoExecute"},
 		Name: "it's ‘one’", Address: "192.0.2.1", InternalAddress: "Ethernet 2",
 	})
@@ -46,11 +46,11 @@ func TestAWindowsCommandNamesEachParameterOnce(t *testing.T) {
 
 func TestWhatKubernetesWillRefuseIsDoubted(t *testing.T) {
 	good := rancher.Node{Labels: map[string]string{"example.com/pool": "gpu", "empty": ""}, Taints: []string{"k:NoExecute"}, Name: "Node-1"}
-	if doubts := good.Doubts(); doubts != nil {
+	if doubts := good.Warnings(); doubts != nil {
 		t.Errorf("got %q", doubts)
 	}
 	bad := rancher.Node{Labels: map[string]string{"zone": "eu west"}, Taints: []string{"a b:NoSchedule"}, Name: "node_1"}
-	if doubts := bad.Doubts(); len(doubts) != 3 {
+	if doubts := bad.Warnings(); len(doubts) != 3 {
 		t.Errorf("got %q, want one for the label, the taint and the name", doubts)
 	}
 }
@@ -58,7 +58,7 @@ func TestWhatKubernetesWillRefuseIsDoubted(t *testing.T) {
 // arguments gives the words that a real shell makes of what is added to a node command.
 func arguments(t *testing.T, node rancher.Node) []string {
 	t.Helper()
-	command := rancher.Registration{NodeCommand: `printf '%s\n'`}.For(node).NodeCommand
+	command := rancher.Registration{NodeCommand: `printf '%s\n'`}.ForNode(node).NodeCommand
 	output, err := exec.CommandContext(t.Context(), "sh", "-c", command).Output()
 	if err != nil {
 		t.Fatalf("%s: %v", command, err)
@@ -98,7 +98,7 @@ func FuzzAnAcceptedValueStaysOneWordInBothShells(f *testing.F) {
 		if got := arguments(t, node); !slices.Equal(got, []string{"--label", "k=" + text, "--node-name", text}) {
 			t.Errorf("%q was sent as %q", text, got)
 		}
-		if got := (rancher.Registration{WindowsNodeCommand: "install -Label 'os=windows' -Worker"}).For(node).WindowsNodeCommand; !windows.MatchString(got) {
+		if got := (rancher.Registration{WindowsNodeCommand: "install -Label 'os=windows' -Worker"}).ForNode(node).WindowsNodeCommand; !windows.MatchString(got) {
 			t.Errorf("%q gave %s", text, got)
 		}
 	})

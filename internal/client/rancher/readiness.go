@@ -12,8 +12,8 @@ import (
 	"terraform-provider-farrier/internal/client/transport"
 )
 
-// Absence says why Rancher believes that the cluster does not answer, or is nil.
-func (c Cluster) Absence() error {
+// CheckConnected says why Rancher believes that the cluster does not answer, or is nil.
+func (c Cluster) CheckConnected() error {
 	switch {
 	case c.Connected():
 		return nil
@@ -30,9 +30,9 @@ func (c Cluster) remark() string {
 	return ""
 }
 
-// AwaitAnswer waits until the cluster's API server says through the proxy that it is ready. Rancher's conditions lag
+// AwaitReady waits until the cluster's API server says through the proxy that it is ready. Rancher's conditions lag
 // in both directions, so they only explain a wait that fails.
-func (c *Client) AwaitAnswer(ctx context.Context, cluster Cluster) error {
+func (c *Client) AwaitReady(ctx context.Context, cluster Cluster) error {
 	var last error
 	err := retry.Until(ctx, func() (bool, error) {
 		// A shared client would remember the outage, and not ask again.
@@ -42,7 +42,7 @@ func (c *Client) AwaitAnswer(ctx context.Context, cluster Cluster) error {
 		}
 		_, silence := proxy.Do(retry.WithPatience(ctx, 0), kube.Request{Method: http.MethodGet, Path: "/readyz"})
 		// Asking Rancher also ends the memory of an outage that it has had during the wait.
-		now, err := c.ClusterByID(transport.Insist(ctx), cluster.ID)
+		now, err := c.ClusterByID(transport.IgnoreCachedOutage(ctx), cluster.ID)
 		if silence == nil && err == nil {
 			return true, nil
 		}
@@ -58,7 +58,7 @@ func (c *Client) AwaitAnswer(ctx context.Context, cluster Cluster) error {
 		case err != nil:
 			return false, err
 		}
-		last = cmp.Or(now.Absence(),
+		last = cmp.Or(now.CheckConnected(),
 			failure.New(failure.Unreachable, "cluster %q (%s) does not answer, although Rancher counts it as connected: %w", cluster.Name, cluster.ID, silence))
 		return false, nil
 	})
@@ -68,9 +68,9 @@ func (c *Client) AwaitAnswer(ctx context.Context, cluster Cluster) error {
 	return err
 }
 
-// TakesServiceAccounts reports whether the proxy lets a service account's token through to the cluster, which it
+// AcceptsServiceAccountToken reports whether the proxy lets a service account's token through to the cluster, which it
 // does only where "JWT Authentication" is turned on.
-func (c *Client) TakesServiceAccounts(ctx context.Context, id, token string) bool {
+func (c *Client) AcceptsServiceAccountToken(ctx context.Context, id, token string) bool {
 	err := c.doAs(ctx, token, Request{Method: http.MethodGet, Path: proxyPath(id) + "/version"}, nil)
 	return StatusCode(err) != http.StatusUnauthorized
 }

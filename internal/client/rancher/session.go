@@ -27,7 +27,7 @@ func (c *Client) login(ctx context.Context) (string, error) {
 	credentials := map[string]string{
 		"type": "localProvider", "username": c.config.Username, "password": c.config.Password, "description": c.logins.description,
 	}
-	ctx, cancel := transport.Outlasting(ctx)
+	ctx, cancel := transport.WithGracePeriod(ctx)
 	defer cancel()
 	err := c.firstServed(ctx, "", Request{Body: credentials, lost: c.logins.lose}, &session, "/v1-public/login", "/v3-public/localProviders/local?action=login")
 	if err == nil && session.Token == "" {
@@ -49,7 +49,7 @@ func (c *Client) Logout(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
-	ctx = transport.Insist(ctx) // The run may have failed on an outage that is over by now.
+	ctx = transport.IgnoreCachedOutage(ctx) // The run may have failed on an outage that is over by now.
 	name, _, _ := strings.Cut(token, ":")
 	strays := c.logins.sweep(ctx, v3Tokens{c}, name)
 	c.session.Forget(struct{}{})

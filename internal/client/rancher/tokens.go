@@ -41,12 +41,12 @@ var errUnscoped = errors.New("this Rancher did not limit the token to the cluste
 
 // NewToken makes a token. Its lease is in the book before Rancher is asked, so that even a token whose reply never
 // arrived is revoked with the others.
-func (c *Client) NewToken(ctx context.Context, request TokenRequest, book *lease.Book) (token Token, err error) {
+func (c *Client) NewToken(ctx context.Context, request TokenRequest, book *lease.Tracker) (token Token, err error) {
 	apis, err := c.tokenAPIs(ctx, request)
 	if err != nil {
 		return Token{}, fmt.Errorf("creating a Rancher token: %w", err)
 	}
-	ctx, cancel := transport.Outlasting(ctx)
+	ctx, cancel := transport.WithGracePeriod(ctx)
 	defer cancel()
 	for _, api := range apis {
 		m := &minting{api: api, attempts: attempts{description: describe(request.Purpose)}}
@@ -107,7 +107,7 @@ type minting struct {
 	name string
 }
 
-func (m *minting) mint(ctx context.Context, request TokenRequest, book *lease.Book) (Token, error) {
+func (m *minting) mint(ctx context.Context, request TokenRequest, book *lease.Tracker) (Token, error) {
 	m.mu.Lock()
 	id := book.Add(m.revoke)
 	token, err := m.api.create(ctx, request, &m.attempts)

@@ -29,14 +29,14 @@ func ReadBody(reply *http.Response) ([]byte, error) {
 	return body, nil
 }
 
-// IsPage reports whether a reply is an HTML page, which no API sends but a gateway or a login portal may, even with 200.
-func IsPage(reply *http.Response) bool {
+// IsHTML reports whether a reply is an HTML page, which no API sends but a gateway or a login portal may, even with 200.
+func IsHTML(reply *http.Response) bool {
 	mediaType, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type"))
 	return mediaType == "text/html"
 }
 
-// Foreign classifies and describes a reply that did not come from the API that was asked, but from a proxy before it.
-func Foreign(reply *http.Response, body []byte) *failure.Error {
+// ProxyError classifies and describes a reply that did not come from the API that was asked, but from a proxy before it.
+func ProxyError(reply *http.Response, body []byte) *failure.Error {
 	// Rancher's proxy sends this shape as text/plain.
 	var proxied struct {
 		Code    struct{ Code string }
@@ -46,7 +46,7 @@ func Foreign(reply *http.Response, body []byte) *failure.Error {
 	switch {
 	case reply.Header.Get("Location") != "":
 		return &failure.Error{Err: fmt.Errorf("the server answered %s, and redirects are not followed; configure the final URL", reply.Status)}
-	case IsPage(reply):
+	case IsHTML(reply):
 		text = "an HTML page"
 	case json.Unmarshal(body, &proxied) == nil && proxied.Message != "":
 		text = proxied.Message

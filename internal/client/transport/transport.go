@@ -52,8 +52,10 @@ func (e *Endpoint) Answered() bool { return e.answered.Load() }
 
 type insistKey struct{}
 
-// Insist makes calls try a server whatever is remembered of it. It is for a caller that waits for an outage to end.
-func Insist(ctx context.Context) context.Context { return context.WithValue(ctx, insistKey{}, true) }
+// IgnoreCachedOutage makes calls try a server whatever is remembered of it. It is for a caller that waits for an outage to end.
+func IgnoreCachedOutage(ctx context.Context) context.Context {
+	return context.WithValue(ctx, insistKey{}, true)
+}
 
 // Call runs attempt with retries. After an outage has outlasted one caller, callers with no more patience fail at once.
 // With once, attempt is repeated only where the server surely did not act.

@@ -128,9 +128,9 @@ func (w *write) writeDirectly(ctx context.Context, o *overlay, live *unstructure
 	if err != nil {
 		return nil, fmt.Errorf("encoding the change of %s: %w", w.state.Ref, err)
 	}
-	options := kube.WriteOptions{FieldManager: interimManager, DryRun: dryRun, Hide: w.hide}
+	options := kube.WriteOptions{FieldManager: interimManager, DryRun: dryRun, Sensitive: w.hide}
 	if w.state.Ref.IsSecret() {
-		options.Hide = kube.AppendStrings(slices.Clip(options.Hide), o.content["data"])
+		options.Sensitive = kube.AppendStrings(slices.Clip(options.Sensitive), o.content["data"])
 	}
 	return w.client.Patch(ctx, w.state.Ref, types.JSONPatchType, patch, options)
 }

@@ -17,7 +17,7 @@ import (
 // Import gives the state of an existing object. Its Applied is the object as people and their tools wrote it, without
 // what controllers added, a Secret's content or write-only values.
 func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation, error) {
-	live, err := State{Ref: ref, Inherited: true, Unverified: true}.find(ctx, client, client.Observe)
+	live, err := State{Ref: ref, Inherited: true, Unverified: true}.find(ctx, client, client.GetCached)
 	if err != nil {
 		return Observation{}, err
 	}

@@ -33,7 +33,7 @@ func locate(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, erro
 		// With a name from the server, a create whose reply was lost could not be repeated.
 		ref.Name = namePrefix(spec) + rand.String(suffixLength)
 	}
-	return resource.Locate(ref), nil
+	return resource.NormalizeRef(ref), nil
 }
 
 // isBuiltIn reports whether no CRD can ever supply the kind, as the group of a CRD has a dot.

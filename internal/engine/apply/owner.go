@@ -97,7 +97,7 @@ func (s State) heir(ledger *record.Ledger) string {
 // passMark makes another resource the owner of live.
 func passMark(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, heir string) error {
 	marked := merge(live.Object, markFor(heir)).(map[string]any)
-	change := kube.Change{From: live, To: marked, Relies: [][]string{{"metadata", "annotations", record.Annotation}}}
+	change := kube.Change{From: live, To: marked, Preconditions: [][]string{{"metadata", "annotations", record.Annotation}}}
 	_, err := client.Change(ctx, change, kube.WriteOptions{})
 	return err
 }

@@ -30,7 +30,7 @@ type Observation struct {
 // else's has taken its name.
 func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Observation, error) {
 	e.established.Store(true)
-	live, err := state.find(ctx, client, client.Observe)
+	live, err := state.find(ctx, client, client.GetCached)
 	if err != nil {
 		return Observation{}, err
 	}

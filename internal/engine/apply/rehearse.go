@@ -50,7 +50,7 @@ func (e *Engine) rehearseCreate(ctx context.Context, client *kube.Client, spec S
 		return nil
 	}
 
-	w := newWrite(client, resource.Locate(ref), State{}, spec)
+	w := newWrite(client, resource.NormalizeRef(ref), State{}, spec)
 	body := w.withSecrets(w.body())
 	body.SetResourceVersion(noSuchVersion)
 	if _, err = client.Apply(ctx, body, w.options(true, true)); apierrors.IsConflict(err) && !spec.Partial && !spec.Adopt {

@@ -119,7 +119,7 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 
 	changed := live.DeepCopy()
 	changed.SetManagedFields(append(entries, withFields(ours, owned)))
-	return w.client.Change(ctx, kube.Change{From: live, To: changed.Object}, kube.WriteOptions{FieldManager: ours.Manager, Hide: w.hide})
+	return w.client.Change(ctx, kube.Change{From: live, To: changed.Object}, kube.WriteOptions{FieldManager: ours.Manager, Sensitive: w.hide})
 }
 
 func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.ManagedFieldsEntry {

@@ -90,7 +90,7 @@ func (w *write) withSecrets(body *unstructured.Unstructured) *unstructured.Unstr
 }
 
 func (w *write) options(dryRun, force bool) kube.WriteOptions {
-	return kube.WriteOptions{FieldManager: w.state.Manager, DryRun: dryRun, Force: force, Hide: w.hide}
+	return kube.WriteOptions{FieldManager: w.state.Manager, DryRun: dryRun, Force: force, Sensitive: w.hide}
 }
 
 // bodyOver gives all that is applied over live, which is as the resource sees it, and whether that has new write-only

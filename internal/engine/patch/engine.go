@@ -65,7 +65,7 @@ type reader struct {
 	list func(context.Context, kube.Query) ([]*unstructured.Unstructured, error)
 }
 
-func observing(client *kube.Client) reader { return reader{client.Observe, client.ObserveList} }
+func observing(client *kube.Client) reader { return reader{client.GetCached, client.ListCached} }
 func fresh(client *kube.Client) reader     { return reader{client.Get, client.List} }
 
 // inAnyVersion finds what was patched under a version that the cluster has stopped serving since.

@@ -92,7 +92,7 @@ func fetchSchema(ctx context.Context, client *kube.Client, resource kube.Resourc
 		path = "/openapi/v3/api/v1"
 	}
 	found := &schema{custom: true}
-	body, err := client.Do(ctx, kube.Request{Method: http.MethodGet, Path: path, Judge: func(reply *http.Response, _ []byte) error {
+	body, err := client.Do(ctx, kube.Request{Method: http.MethodGet, Path: path, ClassifyError: func(reply *http.Response, _ []byte) error {
 		if reply.StatusCode == http.StatusNotFound && resource.Group != "" {
 			return errUnpublished
 		}

@@ -33,7 +33,7 @@ func (s Step) readText(parent any) (text string, value any, err error) {
 	if value, known := parsed.Get(text); known {
 		return text, value, nil
 	}
-	if value, err = document.WrittenKeys.Decode(text); err != nil && !errors.Is(err, document.ErrEmpty) {
+	if value, err = document.VerbatimKeys.Decode(text); err != nil && !errors.Is(err, document.ErrEmpty) {
 		return text, nil, err
 	}
 	parsed.Add(text, value)
@@ -68,7 +68,7 @@ func (p Path) rewrite(text string, old, value any) (string, error) {
 	if step.Original != "" {
 		// An original that cannot be read gives no spellings.
 		original, _, _ := step.readText(step.Original)
-		return document.Restore(text, value, original)
+		return document.Revert(text, value, original)
 	}
 	// Only its name tells that a file with nothing in it is meant to be JSON.
 	content := strings.TrimSpace(text)

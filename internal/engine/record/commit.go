@@ -118,7 +118,7 @@ func (e *Edit) save(ctx context.Context, object map[string]any, annotation recor
 	if change.IsEmpty() {
 		return nil
 	}
-	change.Relies = append(relies, fieldsOf(annotationPath))
+	change.Preconditions = append(relies, fieldsOf(annotationPath))
 	reply, err := e.send(ctx, change, kube.WriteOptions{})
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (e *Edit) header(r record) header {
 func (e *Edit) changeTo(object map[string]any) kube.Change {
 	from := withMetadata(e.before, "resourceVersion", e.ledger.live.GetResourceVersion())
 	to := withMetadata(object, "resourceVersion", e.ledger.live.GetResourceVersion())
-	return kube.Change{From: &unstructured.Unstructured{Object: from}, To: to, Relies: e.claimedFields()}
+	return kube.Change{From: &unstructured.Unstructured{Object: from}, To: to, Preconditions: e.claimedFields()}
 }
 
 // claimedFields names each claim's value, or the list or string that it is in. The originals were taken from those.
@@ -175,14 +175,14 @@ func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteO
 	options.FieldManager = e.holder.Manager
 	for _, c := range e.claims {
 		if c.Secret {
-			options.Hide = kube.AppendStrings(options.Hide, c.Value)
+			options.Sensitive = kube.AppendStrings(options.Sensitive, c.Value)
 		}
 	}
 	for _, h := range e.was {
 		for _, c := range h.Claims {
 			if c.inCompanion() {
 				value, _ := c.Path.Get(e.before)
-				options.Hide = kube.AppendStrings(kube.AppendStrings(options.Hide, value), c.Original)
+				options.Sensitive = kube.AppendStrings(kube.AppendStrings(options.Sensitive, value), c.Original)
 			}
 		}
 	}

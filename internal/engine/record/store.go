@@ -56,7 +56,7 @@ type Ledger struct {
 
 // Observe reads the record of live for a refresh or a plan, through the client's shared reader.
 func (s Store) Observe(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
-	return (&Ledger{store: s, get: s.Client.Observe}).load(ctx, live, scope)
+	return (&Ledger{store: s, get: s.Client.GetCached}).load(ctx, live, scope)
 }
 
 // Open reads the record of live afresh, for a write.
@@ -67,7 +67,7 @@ func (s Store) Open(ctx context.Context, live *unstructured.Unstructured, scope 
 // Require checks the rights that the companion of an object in the namespace needs, and writes nothing. The namespace
 // is empty for a cluster-scoped object.
 func (s Store) Require(ctx context.Context, namespace string) error {
-	err := s.Client.Require(ctx, kube.Rights{Resource: "secrets", Namespace: s.namespace(namespace), Verbs: []string{"get", "create", "update", "delete"}})
+	err := s.Client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: s.namespace(namespace), Verbs: []string{"get", "create", "update", "delete"}})
 	if err != nil {
 		return fmt.Errorf("what is secret of Farrier's record goes in a Secret: %w", err)
 	}

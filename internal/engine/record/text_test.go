@@ -62,7 +62,7 @@ func FuzzEditingADocumentChangesOnlyItsPath(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		decoded, _ := document.WrittenKeys.Decode(text)
+		decoded, _ := document.VerbatimKeys.Decode(text)
 		want, isMap := decoded.(map[string]any)
 		if !isMap {
 			return

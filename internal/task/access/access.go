@@ -46,10 +46,10 @@ func ToCluster(ctx context.Context, current *run.Run, request Request) (Credenti
 	if err != nil {
 		return Credentials{}, err
 	}
-	absence := managed.Absence()
+	absence := managed.CheckConnected()
 	if request.Wait {
 		// The wait comes first, so that it uses up none of the ttl.
-		if err := client.AwaitAnswer(ctx, managed); err != nil {
+		if err := client.AwaitReady(ctx, managed); err != nil {
 			return Credentials{}, err
 		}
 		absence = nil

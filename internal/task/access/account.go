@@ -63,8 +63,8 @@ func throughRancher(ctx context.Context, client *rancher.Client, managed rancher
 		return Credentials{}, err
 	}
 	credentials, err := accountToken(ctx, proxy, request)
-	if failure.Is(err, failure.Unreachable) && !request.Wait && managed.Absence() != nil {
-		err = fmt.Errorf("%w. Only the cluster itself can make a service account's token; wait_for_ready waits for it", managed.Absence())
+	if failure.Is(err, failure.Unreachable) && !request.Wait && managed.CheckConnected() != nil {
+		err = fmt.Errorf("%w. Only the cluster itself can make a service account's token; wait_for_ready waits for it", managed.CheckConnected())
 	}
 	if err != nil {
 		return Credentials{}, err
@@ -82,7 +82,7 @@ func throughRancher(ctx context.Context, client *rancher.Client, managed rancher
 	trust, err := client.Trust(ctx)
 	credentials.aim(proxy.Server(), trust)
 	// A token for other audiences is not meant for the API server.
-	if len(request.Account.Audiences) == 0 && !client.TakesServiceAccounts(ctx, managed.ID, credentials.Token) {
+	if len(request.Account.Audiences) == 0 && !client.AcceptsServiceAccountToken(ctx, managed.ID, credentials.Token) {
 		credentials.warn("Rancher's proxy refuses the token", "The token is good on cluster %q, but host is Rancher's proxy, which refuses it. "+
 			"Turn on JWT Authentication for the cluster in Rancher, or set service_account.server to the API server's own URL.", managed.Name)
 	}
@@ -117,8 +117,8 @@ func RequestToken(ctx context.Context, client *kube.Client, namespace, name stri
 	reply, err := client.Post(ctx, kube.Core("ServiceAccount", namespace, name),
 		map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}, kube.WriteOptions{Subresource: "token"})
 	if failure.Is(err, failure.Forbidden) {
-		needed := kube.Rights{Resource: "serviceaccounts/token", Namespace: namespace, Name: name, Verbs: []string{"create"}}
-		return nil, cmp.Or(client.Require(ctx, needed), err)
+		needed := kube.Permissions{Resource: "serviceaccounts/token", Namespace: namespace, Name: name, Verbs: []string{"create"}}
+		return nil, cmp.Or(client.RequirePermissions(ctx, needed), err)
 	}
 	return reply, err
 }

@@ -37,7 +37,7 @@ func (c Cluster) fetch(ctx context.Context, request Request) (Credential, error)
 }
 
 func (c Cluster) call(ctx context.Context, request Request, call kube.Request) (Credential, error) {
-	call.Path, call.Judge = endpointPath, judge
+	call.Path, call.ClassifyError = endpointPath, judge
 	body, err := c.Do(ctx, call)
 	if err != nil {
 		return Credential{}, fmt.Errorf("%w (asking for the kubeconfig of %s)", err, request.ref())

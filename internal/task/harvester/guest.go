@@ -39,7 +39,7 @@ type Guest struct {
 func FindGuest(ctx context.Context, rancher *kube.Client, name string, namespaces ...string) (Guest, error) {
 	guest := Guest{ClusterName: name}
 	for _, namespace := range slices.Compact(namespaces) {
-		live, err := rancher.Observe(ctx, kube.Ref{APIVersion: "provisioning.cattle.io/v1", Kind: "Cluster", Namespace: namespace, Name: name})
+		live, err := rancher.GetCached(ctx, kube.Ref{APIVersion: "provisioning.cattle.io/v1", Kind: "Cluster", Namespace: namespace, Name: name})
 		switch {
 		case err == nil:
 			return Guest{Exists: true, ClusterName: clusterNameOf(live)}, nil
@@ -93,7 +93,7 @@ func valuesInManifest(manifest string) map[string]any {
 // HasMachines reports whether the namespace has virtual machines of a guest cluster. It tells a new guest from a
 // running one where Rancher will not.
 func (c Cluster) HasMachines(ctx context.Context, namespace, guest string) (bool, error) {
-	machines, err := c.ObserveList(ctx, kube.Query{APIVersion: "kubevirt.io/v1", Kind: "VirtualMachine", Namespace: namespace})
+	machines, err := c.ListCached(ctx, kube.Query{APIVersion: "kubevirt.io/v1", Kind: "VirtualMachine", Namespace: namespace})
 	if isAbsent(err) {
 		return false, nil
 	}

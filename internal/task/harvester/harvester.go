@@ -87,7 +87,7 @@ func (c Cluster) address(ctx context.Context, get getter, override string) (stri
 
 // Override gives the server of an imported credential if that is known not to be the VIP's, and otherwise nothing.
 func (c Cluster) Override(ctx context.Context, credential Credential) (string, error) {
-	vip, err := c.address(ctx, c.Observe, "")
+	vip, err := c.address(ctx, c.GetCached, "")
 	if _, none := errors.AsType[*noAddressError](err); none || err == nil && vip != credential.Server {
 		return credential.Server, nil
 	}

@@ -49,7 +49,7 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 		found.Memory = was.noting(origin(credential, delivered.Text), false)
 	}
 
-	account, err := findAccount(ctx, c.Observe, order.Account)
+	account, err := findAccount(ctx, c.GetCached, order.Account)
 	if err != nil {
 		return found, err
 	}
@@ -63,7 +63,7 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 	}
 	said := subjectOf(credential.Token)
 	h, held := r.Holders[order.Owner]
-	s, err := takeSurvey(ctx, c.Observe, account, cmp.Or(h.Token, said.Secret, order.standardToken()))
+	s, err := takeSurvey(ctx, c.GetCached, account, cmp.Or(h.Token, said.Secret, order.standardToken()))
 	if err != nil {
 		return found, err
 	}
@@ -99,13 +99,13 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 // Lacks reports whether the account of the memory is known not to be here. It tells one cluster under two names from
 // two clusters.
 func (c Cluster) Lacks(ctx context.Context, account Account, memory Memory) (bool, error) {
-	found, err := findAccount(ctx, c.Observe, account)
+	found, err := findAccount(ctx, c.GetCached, account)
 	return err == nil && found.condition != hidden && memory.UID != "" && found.uid() != memory.UID, err
 }
 
 // Holds gives the uid of the account on which the resource has a holding to release. The failure is Gone if it has none.
 func (c Cluster) Holds(ctx context.Context, order Order, memory Memory) (types.UID, error) {
-	account, err := findAccount(ctx, c.Observe, order.Account)
+	account, err := findAccount(ctx, c.GetCached, order.Account)
 	if err != nil {
 		return "", err
 	}
@@ -123,7 +123,7 @@ func (c Cluster) inspectRetired(ctx context.Context, found *Findings, s survey, 
 	if !r.Revoked {
 		return nil
 	}
-	standard, err := s.findToken(ctx, c.Observe, s.name().standardToken())
+	standard, err := s.findToken(ctx, c.GetCached, s.name().standardToken())
 	if err == nil && s.revived(standard) {
 		found.note(retiredDrift, false)
 	}
@@ -137,7 +137,7 @@ func (c Cluster) inspectCredential(ctx context.Context, found *Findings, order O
 	if s.token.condition == sound {
 		current = credentialIn(s.token.live, held.Server)
 	}
-	server, err := c.address(ctx, c.Observe, order.Server)
+	server, err := c.address(ctx, c.GetCached, order.Server)
 	switch _, none := errors.AsType[*noAddressError](err); {
 	case none, apierrors.IsForbidden(err):
 		found.Doubts, found.Unsure = append(found.Doubts, err.Error()), true

@@ -100,7 +100,7 @@ func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change 
 		h.Token = cmp.Or(h.Token, order.standardToken())
 		next := change(account, r, h)
 		if next.Token != h.Token {
-			if err := c.Require(ctx, s.token.rights("get", "create", "patch", "delete")); err != nil {
+			if err := c.RequirePermissions(ctx, s.token.rights("get", "create", "patch", "delete")); err != nil {
 				return err
 			}
 		}

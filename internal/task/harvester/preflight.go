@@ -32,7 +32,7 @@ func (c Cluster) preflight(ctx context.Context, request Request, s survey) error
 		if !p.lacking() && (p.condition != hidden || s.account.condition != missing) {
 			continue
 		}
-		if err := c.Require(ctx, p.rights("get", "create")); err != nil {
+		if err := c.RequirePermissions(ctx, p.rights("get", "create")); err != nil {
 			return err
 		}
 		if p.role != "" {
@@ -57,8 +57,8 @@ func (c Cluster) mayBind(ctx context.Context, s survey, binding piece) error {
 	return explainNamespace(err)
 }
 
-func (p piece) rights(verbs ...string) kube.Rights {
-	rights := kube.Rights{Resource: strings.ToLower(p.ref.Kind) + "s", Namespace: p.ref.Namespace, Verbs: verbs}
+func (p piece) rights(verbs ...string) kube.Permissions {
+	rights := kube.Permissions{Resource: strings.ToLower(p.ref.Kind) + "s", Namespace: p.ref.Namespace, Verbs: verbs}
 	if p.role != "" {
 		rights.Group = rbacGroup
 	}
@@ -67,7 +67,7 @@ func (p piece) rights(verbs ...string) kube.Rights {
 
 // denied words a missing right with the Role that grants it.
 func (c Cluster) denied(ctx context.Context, p piece, verbs ...string) error {
-	if err := c.Require(ctx, p.rights(verbs...)); err != nil {
+	if err := c.RequirePermissions(ctx, p.rights(verbs...)); err != nil {
 		return err
 	}
 	return &failure.Error{Kind: failure.Forbidden, Err: errors.New(c.mayNotRead(p.ref))}

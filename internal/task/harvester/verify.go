@@ -35,7 +35,7 @@ func (c Cluster) verify(ctx context.Context, token string) error {
 	if err != nil {
 		return err
 	}
-	_, err = alone.Do(ctx, kube.Request{Method: http.MethodGet, Path: "/api", Hide: []string{token}})
+	_, err = alone.Do(ctx, kube.Request{Method: http.MethodGet, Path: "/api", Sensitive: []string{token}})
 	if err == nil {
 		return nil
 	}
@@ -55,7 +55,7 @@ func (c Cluster) review(ctx context.Context, token string) error {
 	if err != nil {
 		return err
 	}
-	body, err = c.Do(ctx, kube.Request{Method: http.MethodPost, Path: "/apis/authentication.k8s.io/v1/tokenreviews", Body: body, Hide: []string{token}})
+	body, err = c.Do(ctx, kube.Request{Method: http.MethodPost, Path: "/apis/authentication.k8s.io/v1/tokenreviews", Body: body, Sensitive: []string{token}})
 	if err != nil {
 		return err
 	}

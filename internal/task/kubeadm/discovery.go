@@ -52,9 +52,9 @@ func Discover(ctx context.Context, client *kube.Client) (Discovery, error) {
 	return readClusterInfo(client, configMap)
 }
 
-// ObserveDiscovery is Discover for refresh and plan. It does not wait, and fails with Gone if there is no cluster-info.
-func ObserveDiscovery(ctx context.Context, client *kube.Client) (Discovery, error) {
-	configMap, err := client.Observe(ctx, clusterInfo)
+// DiscoverCached is Discover for refresh and plan. It does not wait, and fails with Gone if there is no cluster-info.
+func DiscoverCached(ctx context.Context, client *kube.Client) (Discovery, error) {
+	configMap, err := client.GetCached(ctx, clusterInfo)
 	if err != nil {
 		return Discovery{}, err
 	}

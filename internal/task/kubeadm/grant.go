@@ -21,8 +21,8 @@ import (
 // clockSkew is how much earlier than this machine the cluster may think that a token has expired.
 const clockSkew = time.Minute
 
-// Grant is a token that was made valid. It holds nothing secret.
-type Grant struct {
+// IssuedToken is a token that was made valid. It holds nothing secret.
+type IssuedToken struct {
 	ID      string
 	UID     types.UID // of its Secret
 	Expires time.Time
@@ -31,24 +31,24 @@ type Grant struct {
 }
 
 // owns reports whether the grant may rewrite and delete a Secret. The uid stands in for a record that was removed.
-func (g Grant) owns(s stored) bool {
+func (g IssuedToken) owns(s stored) bool {
 	if s.ownerID == "" {
 		return s.GetUID() == g.UID
 	}
 	return s.ownerID == g.OwnerID
 }
 
-// MakeValid makes a token valid for ttl from now. previous is the zero Grant, or the one that is renewed. A Secret with
+// Issue makes a token valid for ttl from now. previous is the zero Grant, or the one that is renewed. A Secret with
 // the token's ID that it does not own is refused. With an error, the Grant is zero unless the token may be valid.
-func MakeValid(ctx context.Context, client *kube.Client, token Token, ttl time.Duration, previous Grant) (Grant, error) {
-	if err := client.Require(ctx, kube.Rights{Resource: "secrets", Namespace: "kube-system", Verbs: []string{"get", "create", "delete"}}); err != nil {
-		return Grant{}, err
+func Issue(ctx context.Context, client *kube.Client, token Token, ttl time.Duration, previous IssuedToken) (IssuedToken, error) {
+	if err := client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: "kube-system", Verbs: []string{"get", "create", "delete"}}); err != nil {
+		return IssuedToken{}, err
 	}
 	previous.OwnerID = cmp.Or(previous.OwnerID, run.NewOwnerID())
-	grant := Grant{ID: token.ID, OwnerID: previous.OwnerID, Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
+	grant := IssuedToken{ID: token.ID, OwnerID: previous.OwnerID, Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
 	desired, err := token.secret(grant)
 	if err != nil {
-		return Grant{}, err
+		return IssuedToken{}, err
 	}
 	err = retry.Persist(ctx, func() error {
 		written, err := client.Create(ctx, desired, kube.WriteOptions{})
@@ -64,7 +64,7 @@ func MakeValid(ctx context.Context, client *kube.Client, token Token, ttl time.D
 		return err
 	})
 	if _, taken := errors.AsType[*takenError](err); taken {
-		return Grant{}, err
+		return IssuedToken{}, err
 	}
 	return grant, err
 }
@@ -86,7 +86,7 @@ func (e *takenError) Error() string {
 		"change triggers instead, which makes the token valid again. If another state has it, use another token.", text, resume)
 }
 
-func rewrite(ctx context.Context, client *kube.Client, token Token, desired *unstructured.Unstructured, previous Grant) (*unstructured.Unstructured, error) {
+func rewrite(ctx context.Context, client *kube.Client, token Token, desired *unstructured.Unstructured, previous IssuedToken) (*unstructured.Unstructured, error) {
 	existing, err := fetch(ctx, client, token.ID)
 	if err != nil {
 		return nil, err
@@ -111,8 +111,8 @@ func fetch(ctx context.Context, client *kube.Client, id string) (stored, error) 
 }
 
 // observe gives the grant's Secret, or nil if it is missing.
-func (g Grant) observe(ctx context.Context, client *kube.Client) (*stored, error) {
-	secret, err := client.Observe(ctx, secretRef(g.ID))
+func (g IssuedToken) observe(ctx context.Context, client *kube.Client) (*stored, error) {
+	secret, err := client.GetCached(ctx, secretRef(g.ID))
 	if err != nil {
 		return nil, failure.Unless(err, failure.Gone)
 	}
@@ -124,13 +124,13 @@ func (g Grant) observe(ctx context.Context, client *kube.Client) (*stored, error
 }
 
 // Revocable reports whether Revoke would delete a Secret.
-func (g Grant) Revocable(ctx context.Context, client *kube.Client) (bool, error) {
+func (g IssuedToken) Revocable(ctx context.Context, client *kube.Client) (bool, error) {
 	s, err := g.observe(ctx, client)
 	return err == nil && s != nil && g.owns(*s), err
 }
 
 // Drift lists what someone else has changed: paths in the token's Secret, or "token" if it was revoked. Expiry is not drift.
-func (g Grant) Drift(ctx context.Context, client *kube.Client) ([]string, error) {
+func (g IssuedToken) Drift(ctx context.Context, client *kube.Client) ([]string, error) {
 	s, err := g.observe(ctx, client)
 	switch {
 	case err != nil:
@@ -143,8 +143,8 @@ func (g Grant) Drift(ctx context.Context, client *kube.Client) ([]string, error)
 	return []string{"token"}, nil
 }
 
-// Is reports whether the grant is for this token. Once its Secret is gone, only the ID can tell.
-func (g Grant) Is(ctx context.Context, client *kube.Client, token Token) (bool, error) {
+// Matches reports whether the grant is for this token. Once its Secret is gone, only the ID can tell.
+func (g IssuedToken) Matches(ctx context.Context, client *kube.Client, token Token) (bool, error) {
 	if token.ID != g.ID {
 		return false, nil
 	}
@@ -153,7 +153,7 @@ func (g Grant) Is(ctx context.Context, client *kube.Client, token Token) (bool, 
 }
 
 // Revoke ends the grant. It leaves alone a Secret that the grant does not own.
-func (g Grant) Revoke(ctx context.Context, client *kube.Client) error {
+func (g IssuedToken) Revoke(ctx context.Context, client *kube.Client) error {
 	return revoke(ctx, client, g.ID, g.owns)
 }
 

@@ -9,8 +9,8 @@ import (
 	"terraform-provider-farrier/internal/client/lease"
 )
 
-// Invitation is a fresh token, with all else that a machine needs to join.
-type Invitation struct {
+// Join is a fresh token, with all else that a machine needs to join.
+type Join struct {
 	Discovery
 	Token   Token
 	Expires time.Time
@@ -18,12 +18,12 @@ type Invitation struct {
 	Lease string
 }
 
-// Invite makes a token for one run. The lease comes first, so that a token whose reply is lost or interrupted is
+// PrepareJoin makes a token for one run. The lease comes first, so that a token whose reply is lost or interrupted is
 // revoked too.
-func Invite(ctx context.Context, client *kube.Client, ttl time.Duration, book *lease.Book) (Invitation, error) {
+func PrepareJoin(ctx context.Context, client *kube.Client, ttl time.Duration, book *lease.Tracker) (Join, error) {
 	discovery, err := Discover(ctx, client)
 	if err != nil {
-		return Invitation{}, err
+		return Join{}, err
 	}
 	token := NewToken()
 	// A revocation waits for the write, or it might find nothing yet.
@@ -35,6 +35,6 @@ func Invite(ctx context.Context, client *kube.Client, ttl time.Duration, book *l
 		defer writing.Unlock()
 		return token.Revoke(ctx, client)
 	})
-	grant, err := MakeValid(ctx, client, token, ttl, Grant{})
-	return Invitation{Discovery: discovery, Token: token, Expires: grant.Expires, Lease: id}, err
+	grant, err := Issue(ctx, client, token, ttl, IssuedToken{})
+	return Join{Discovery: discovery, Token: token, Expires: grant.Expires, Lease: id}, err
 }

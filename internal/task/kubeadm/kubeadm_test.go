@@ -69,7 +69,7 @@ timeouts: {discovery: %s, kubernetesAPICall: 1s}
 func TestTheRealKubeadmAcceptsTheTokenAndTheHash(t *testing.T) {
 	cluster.PublishClusterInfo(t)
 	token := kubeadm.NewToken()
-	must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 	discovery := must(kubeadm.Discover(t.Context(), admin()))
 	sandbox.Eventually(t, "the signature", func() bool {
 		return sandbox.Field(cluster.Get(t, "v1", "ConfigMap", "kube-public", "cluster-info"), "data", "jws-kubeconfig-"+token.ID) != nil
@@ -122,8 +122,8 @@ kubernetesVersion: v1.34.3
 
 func TestATokenIsRecognisedByItsOwnerIDAndRevokedWithoutItsGrant(t *testing.T) {
 	token := kubeadm.NewToken()
-	first := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
-	second := must(kubeadm.MakeValid(t.Context(), admin(), token, 48*time.Hour, kubeadm.Grant{OwnerID: first.OwnerID}))
+	first := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
+	second := must(kubeadm.Issue(t.Context(), admin(), token, 48*time.Hour, kubeadm.IssuedToken{OwnerID: first.OwnerID}))
 	if first.UID != second.UID || !second.Expires.After(first.Expires) {
 		t.Errorf("first %v, second %v", first, second)
 	}
@@ -139,18 +139,18 @@ func TestATokenIsRecognisedByItsOwnerIDAndRevokedWithoutItsGrant(t *testing.T) {
 
 func TestAnEqualTokenIsTakenOverOnlyWhenItsRunIsResumed(t *testing.T) {
 	token := kubeadm.NewToken()
-	old := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{OwnerID: "owner-killed"}))
-	refused, err := kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{})
-	if err == nil || !strings.Contains(err.Error(), "FARRIER_RESUME=killed") || refused != (kubeadm.Grant{}) {
+	old := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{OwnerID: "owner-killed"}))
+	refused, err := kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{})
+	if err == nil || !strings.Contains(err.Error(), "FARRIER_RESUME=killed") || refused != (kubeadm.IssuedToken{}) {
 		t.Fatalf("got %v, %v", refused, err)
 	}
 
 	t.Setenv(run.ResumeVariable, "killed")
-	resumed := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
-	if _, err := kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, old); err == nil {
+	resumed := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
+	if _, err := kubeadm.Issue(t.Context(), admin(), token, time.Hour, old); err == nil {
 		t.Error("the former owner rewrote the token")
 	}
-	for _, grant := range []kubeadm.Grant{old, resumed} {
+	for _, grant := range []kubeadm.IssuedToken{old, resumed} {
 		if err := grant.Revoke(t.Context(), admin()); err != nil {
 			t.Fatal(err)
 		}
@@ -163,7 +163,7 @@ func TestAnEqualTokenIsTakenOverOnlyWhenItsRunIsResumed(t *testing.T) {
 func TestARestoredTokenIsNoDriftAndIsRevoked(t *testing.T) {
 	token := kubeadm.NewToken()
 	name := "bootstrap-token-" + token.ID
-	grant := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	grant := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 	backup := cluster.Get(t, "v1", "Secret", "kube-system", name)
 	cluster.Delete(t, "v1", "Secret", "kube-system", name)
 	backup.SetUID("")
@@ -181,17 +181,17 @@ func TestARestoredTokenIsNoDriftAndIsRevoked(t *testing.T) {
 func TestSomeoneElsesTokenIsNeitherOverwrittenNorRevoked(t *testing.T) {
 	token := kubeadm.NewToken()
 	name := "bootstrap-token-" + token.ID
-	old := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	old := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 
 	sameID := kubeadm.Token{ID: token.ID, Secret: kubeadm.NewToken().Secret}
-	if _, err := kubeadm.MakeValid(t.Context(), admin(), sameID, time.Hour, kubeadm.Grant{}); err == nil {
+	if _, err := kubeadm.Issue(t.Context(), admin(), sameID, time.Hour, kubeadm.IssuedToken{}); err == nil {
 		t.Error("another resource's token was overwritten")
 	}
 
 	cluster.Delete(t, "v1", "Secret", "kube-system", name)
 	theirs := cluster.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, type: bootstrap.kubernetes.io/token,
 metadata: {namespace: kube-system, name: %s}, stringData: {token-id: %q, token-secret: %q}}`, name, token.ID, token.Secret))
-	_, err := kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, old)
+	_, err := kubeadm.Issue(t.Context(), admin(), token, time.Hour, old)
 	if err == nil || !strings.Contains(err.Error(), "kubeadm token delete "+token.ID) || strings.Contains(err.Error(), token.Secret) {
 		t.Errorf("error = %v", err)
 	}
@@ -206,7 +206,7 @@ metadata: {namespace: kube-system, name: %s}, stringData: {token-id: %q, token-s
 func TestEditsAndEarlyRevocationAreDriftButExpiryIsNot(t *testing.T) {
 	token := kubeadm.NewToken()
 	name := "bootstrap-token-" + token.ID
-	grant := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	grant := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 	expect := func(want ...string) {
 		t.Helper()
 		if got := must(grant.Drift(t.Context(), admin())); !slices.Equal(got, want) {
@@ -217,19 +217,19 @@ func TestEditsAndEarlyRevocationAreDriftButExpiryIsNot(t *testing.T) {
 	expect()
 	cluster.Patch(t, "v1", "Secret", "kube-system", name, "{stringData: {token-secret: 0123456789abcdef}, data: {expiration: null}}")
 	expect("data.expiration", "data.token-secret")
-	grant = must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, grant))
+	grant = must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, grant))
 	expect()
 	cluster.Delete(t, "v1", "Secret", "kube-system", name)
 	expect("token")
 
-	grant = must(kubeadm.MakeValid(t.Context(), admin(), token, time.Second, grant))
+	grant = must(kubeadm.Issue(t.Context(), admin(), token, time.Second, grant))
 	sandbox.Eventually(t, "the token cleaner", func() bool { return cluster.Get(t, "v1", "Secret", "kube-system", name) == nil })
 	expect()
 }
 
 func TestARecordFromANewerFarrierIsRefused(t *testing.T) {
 	token := kubeadm.NewToken()
-	grant := must(kubeadm.MakeValid(t.Context(), admin(), token, time.Hour, kubeadm.Grant{}))
+	grant := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 	cluster.Patch(t, "v1", "Secret", "kube-system", "bootstrap-token-"+token.ID,
 		"data: {farrier-record: "+base64.StdEncoding.EncodeToString([]byte(`{"version": 2, "written": []}`))+"}")
 	if _, err := grant.Drift(t.Context(), admin()); err == nil || !strings.Contains(err.Error(), "upgrade the provider") {
@@ -240,7 +240,7 @@ func TestARecordFromANewerFarrierIsRefused(t *testing.T) {
 func TestAUserWhoCouldNotRevokeATokenMakesNone(t *testing.T) {
 	user := cluster.User(t, sandbox.Rule{Namespace: "kube-system", Resources: []string{"secrets"}, Verbs: []string{"get", "create"}})
 	token := kubeadm.NewToken()
-	_, err := kubeadm.MakeValid(t.Context(), must(kube.New("lab", cluster.ConfigFor(user.Token))), token, time.Hour, kubeadm.Grant{})
+	_, err := kubeadm.Issue(t.Context(), must(kube.New("lab", cluster.ConfigFor(user.Token))), token, time.Hour, kubeadm.IssuedToken{})
 	if !failure.Is(err, failure.Forbidden) || !strings.Contains(err.Error(), "may not delete secrets") {
 		t.Errorf("error = %v", err)
 	}
@@ -268,12 +268,12 @@ func TestTheLeastRightsMakeATokenEvenAfterALostReply(t *testing.T) {
 		})
 	})
 	client, ctx := must(kube.New("lab", config)), retry.WithPatience(t.Context(), sandbox.Patience)
-	var book lease.Book
-	token := must(kubeadm.Invite(ctx, client, time.Hour, &book)).Token
+	var book lease.Tracker
+	token := must(kubeadm.PrepareJoin(ctx, client, time.Hour, &book)).Token
 
 	cluster.Grant(t, user.Name, onSecrets("update"))
-	renewed := must(kubeadm.MakeValid(ctx, client, kubeadm.NewToken(), time.Hour, kubeadm.Grant{}))
-	must(kubeadm.MakeValid(ctx, client, kubeadm.Token{ID: renewed.ID, Secret: token.Secret}, 2*time.Hour, renewed))
+	renewed := must(kubeadm.Issue(ctx, client, kubeadm.NewToken(), time.Hour, kubeadm.IssuedToken{}))
+	must(kubeadm.Issue(ctx, client, kubeadm.Token{ID: renewed.ID, Secret: token.Secret}, 2*time.Hour, renewed))
 	if err := book.ReleaseAll(ctx); err != nil || !lost.Load() || cluster.Get(t, "v1", "Secret", "kube-system", "bootstrap-token-"+token.ID) != nil {
 		t.Errorf("no reply was lost, or the token was not revoked: %v", err)
 	}

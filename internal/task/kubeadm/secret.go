@@ -32,7 +32,7 @@ type record struct {
 func secretRef(id string) kube.Ref { return kube.Core("Secret", "kube-system", "bootstrap-token-"+id) }
 
 // secret gives the Secret that "kubeadm token create" would make, with the record.
-func (t Token) secret(grant Grant) (*unstructured.Unstructured, error) {
+func (t Token) secret(grant IssuedToken) (*unstructured.Unstructured, error) {
 	written := map[string]string{
 		"description":                    "Made by the Farrier Terraform provider",
 		"token-id":                       t.ID,

@@ -63,12 +63,12 @@ func requireRights(ctx context.Context, client *kube.Client, force bool) error {
 		onPods = append(onPods, "delete")
 	}
 	var missing []error
-	for _, rights := range []kube.Rights{
+	for _, rights := range []kube.Permissions{
 		{Resource: "nodes", Verbs: []string{"patch", "delete"}},
 		{Resource: "pods", Verbs: onPods},
 		{Resource: "pods/eviction", Verbs: []string{"create"}},
 	} {
-		missing = append(missing, client.Require(ctx, rights))
+		missing = append(missing, client.RequirePermissions(ctx, rights))
 	}
 	return errors.Join(missing...)
 }

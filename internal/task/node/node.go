@@ -36,9 +36,9 @@ func Find(ctx context.Context, client *kube.Client, name string) (Node, error) {
 	return Node{Name: name, UID: object.GetUID(), OwnerID: ownerOf(object)}, nil
 }
 
-// Observe fails with Gone if the node has been deleted, whether or not another has its name.
-func (n Node) Observe(ctx context.Context, client *kube.Client) error {
-	object, err := client.Observe(ctx, ref(n.Name))
+// CheckExists fails with Gone if the node has been deleted, whether or not another has its name.
+func (n Node) CheckExists(ctx context.Context, client *kube.Client) error {
+	object, err := client.GetCached(ctx, ref(n.Name))
 	if err == nil && !n.is(object) {
 		return failure.New(failure.Gone, "cluster %q: another node has joined as %s", client.Name(), n.Name)
 	}

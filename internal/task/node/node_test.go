@@ -197,10 +197,10 @@ func TestASuccessorOfTheSameNameIsLeftAlone(t *testing.T) {
 		}
 	}
 	expectPods(t, ns, "db", "new")
-	if err := successor.Observe(t.Context(), admin(t)); err != nil || cordoned(t, successor) {
+	if err := successor.CheckExists(t.Context(), admin(t)); err != nil || cordoned(t, successor) {
 		t.Errorf("the successor was deleted or cordoned: %v", err)
 	}
-	if err := old.Observe(t.Context(), admin(t)); !failure.Is(err, failure.Gone) {
+	if err := old.CheckExists(t.Context(), admin(t)); !failure.Is(err, failure.Gone) {
 		t.Errorf("the old node should be gone: %v", err)
 	}
 }

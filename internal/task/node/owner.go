@@ -38,14 +38,14 @@ func (n Node) isOthers(object *unstructured.Unstructured) bool {
 	return ownerOf(object) != "" && ownerOf(object) != n.OwnerID
 }
 
-// IsOthers reports whether another resource has marked the node, so that this one must neither drain nor delete it.
-func (n Node) IsOthers(ctx context.Context, client *kube.Client) (bool, error) {
+// HasOtherOwner reports whether another resource has marked the node, so that this one must neither drain nor delete it.
+func (n Node) HasOtherOwner(ctx context.Context, client *kube.Client) (bool, error) {
 	object, err := n.fetch(ctx, client)
 	return object != nil && n.isOthers(object), err
 }
 
-// Claim marks the node with its OwnerID. It gives an *OwnedError if another resource's mark is there.
-func (n Node) Claim(ctx context.Context, client *kube.Client) error {
+// SetOwner marks the node with its OwnerID. It gives an *OwnedError if another resource's mark is there.
+func (n Node) SetOwner(ctx context.Context, client *kube.Client) error {
 	return n.edit(ctx, client, func(object *unstructured.Unstructured) (map[string]any, error) {
 		owner := ownerOf(object)
 		if owner == n.OwnerID {
@@ -58,8 +58,8 @@ func (n Node) Claim(ctx context.Context, client *kube.Client) error {
 	})
 }
 
-// Release takes the resource's mark off whichever node has the name, and leaves all else as it is.
-func (n Node) Release(ctx context.Context, client *kube.Client) error {
+// RemoveOwner takes the resource's mark off whichever node has the name, and leaves all else as it is.
+func (n Node) RemoveOwner(ctx context.Context, client *kube.Client) error {
 	current, err := Find(ctx, client, n.Name)
 	if err != nil {
 		return failure.Unless(err, failure.Gone)

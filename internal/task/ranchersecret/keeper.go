@@ -19,7 +19,7 @@ type Keeper struct{ apply.Engine }
 // Require checks the rights that the Secret's whole life needs. A standard Rancher user has only the first of them,
 // and would otherwise create a Secret that nobody can refresh or destroy.
 func Require(ctx context.Context, client *kube.Client, namespace string) error {
-	return client.Require(ctx, kube.Rights{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "update", "patch", "delete"}})
+	return client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "update", "patch", "delete"}})
 }
 
 // TakenError says that the name belongs to someone else's Secret.
@@ -35,7 +35,7 @@ func (e *TakenError) Error() string {
 // Vacant gives a *TakenError unless the name is free, or the Secret there is the resource's to write. It gives the
 // owner id of such a Secret.
 func Vacant(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
-	live, err := client.Observe(ctx, secret.Ref())
+	live, err := client.GetCached(ctx, secret.Ref())
 	if err != nil || live.GetDeletionTimestamp() != nil {
 		return "", failure.Unless(err, failure.Gone)
 	}

@@ -221,7 +221,9 @@ func (s *Site) cleanUp(ctx context.Context, timeout Timeout, work Work, moved bo
 		err = s.run(ctx, on, work)
 	}
 	// Running out of time says nothing of a cluster that answers, as in a slow drain. An interrupt never does.
-	silent := func() bool { return errors.Is(ctx.Err(), context.DeadlineExceeded) && (on == nil || on.Silent(ctx)) }
+	silent := func() bool {
+		return errors.Is(ctx.Err(), context.DeadlineExceeded) && (on == nil || on.NeverAnswered(ctx))
+	}
 	switch {
 	case err == nil, failure.Is(err, failure.Gone):
 	case policy == cluster.Forget && (silent() || failure.Dead(err) && ctx.Err() == nil):
