@@ -31,7 +31,7 @@ func visit(ctx context.Context, call *server.Call, work lifecycle.Work) {
 
 // fill reads what the object lacks as zero, as hashicorp's provider does.
 func fill(call *server.Call, tree *schema.Field, object map[string]any) {
-	tfschema.Write(tree, tree.With("", schema.ReadOnly).Decode(object), call.State)
+	tfschema.Write(tree, tree.With("", schema.Computed).Decode(object), call.State)
 }
 
 // unmark takes out the one annotation by which an object differs from what hashicorp's provider would have made.

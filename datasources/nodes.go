@@ -20,18 +20,18 @@ import (
 type nodes struct{}
 
 var nodesTree = sync.OnceValue(func() *schema.Field {
-	each := &schema.Field{Name: "nodes", JSON: "items", Form: schema.Object, Count: schema.List, Description: "The nodes, in the order of their names."}
+	each := &schema.Field{Name: "nodes", JSON: "items", Type: schema.Object, Collection: schema.List, Description: "The nodes, in the order of their names."}
 	each = each.With("", schema.Adding(
 		kinds.Metadata(true).With("", schema.Without("generate_name")),
 		inside("spec", kinds.Reflect[corev1.NodeSpec](), "pod_cidr", "pod_cidrs", "provider_id", "taints", "unschedulable").
 			With("taints", schema.Only("effect", "key", "value")),
 		inside("status", kinds.Reflect[corev1.NodeStatus](), "addresses", "allocatable", "capacity", "conditions", "node_info").
 			With("node_info", schema.Without("swap")),
-	), schema.ReadOnly)
+	), schema.Computed)
 	return new(schema.Field).With("", schema.Adding(each,
 		&schema.Field{Name: "id", JSON: "id", ReadOnly: true, Description: "A digest of their names."},
-		&schema.Field{Name: "metadata", Form: schema.Object, Description: "Which nodes to list. Without it, all.", Fields: []*schema.Field{
-			{Name: "labels", Count: schema.Map, Required: true, Description: "The labels that a node must have."},
+		&schema.Field{Name: "metadata", Type: schema.Object, Description: "Which nodes to list. Without it, all.", Fields: []*schema.Field{
+			{Name: "labels", Collection: schema.Map, Required: true, Description: "The labels that a node must have."},
 		}}))
 })
 

@@ -43,7 +43,7 @@ func Typed() map[string]server.DataSource {
 // computed shows some fields of the resource as read-only attributes.
 func computed(names ...string) func(*schema.Field) *schema.Field {
 	return func(resource *schema.Field) *schema.Field {
-		tree := resource.With("", schema.Only(names...), schema.ReadOnly)
+		tree := resource.With("", schema.Only(names...), schema.Computed)
 		tree.ReadOnly = false
 		return tree
 	}
@@ -57,14 +57,14 @@ func blocks(names ...string) func(*schema.Field) *schema.Field {
 
 // answered makes a field and all inside it optional, and the server's to fill.
 func answered(f *schema.Field) {
-	f.Required, f.Default, f.Implied, f.Served = false, nil, false, !f.ReadOnly && f.Form != schema.Object
+	f.Required, f.Default, f.DefaultIsImplied, f.Served = false, nil, false, !f.ReadOnly && f.Type != schema.Object
 	for _, child := range f.Fields {
 		*f = *f.With(child.Name, answered)
 	}
 }
 
 func configMapContent(resource *schema.Field) *schema.Field {
-	return blocks("binary_data", "data", "immutable")(resource).With("binary_data", schema.ReadOnly).With("data", schema.ReadOnly)
+	return blocks("binary_data", "data", "immutable")(resource).With("binary_data", schema.Computed).With("data", schema.Computed)
 }
 
 func namespaceContent(*schema.Field) *schema.Field {
@@ -72,7 +72,7 @@ func namespaceContent(*schema.Field) *schema.Field {
 }
 
 func claimContent(resource *schema.Field) *schema.Field {
-	return blocks("spec")(resource).With("spec.access_modes", schema.ReadOnly).With("spec.resources", schema.ReadOnly)
+	return blocks("spec")(resource).With("spec.access_modes", schema.Computed).With("spec.resources", schema.Computed)
 }
 
 func podContent(resource *schema.Field) *schema.Field {
@@ -88,12 +88,12 @@ func podContent(resource *schema.Field) *schema.Field {
 }
 
 func accountContent(resource *schema.Field) *schema.Field {
-	asList := func(f *schema.Field) { f.Count = schema.List }
+	asList := func(f *schema.Field) { f.Collection = schema.List }
 	return computed("automount_service_account_token", "default_secret_name", "image_pull_secret", "secret")(resource).
 		With("image_pull_secret", asList).With("secret", asList)
 }
 
 func storageClassContent(resource *schema.Field) *schema.Field {
 	return blocks("allow_volume_expansion", "allowed_topologies", "mount_options", "parameters", "reclaim_policy",
-		"storage_provisioner", "volume_binding_mode")(resource).With("storage_provisioner", schema.ReadOnly)
+		"storage_provisioner", "volume_binding_mode")(resource).With("storage_provisioner", schema.Computed)
 }

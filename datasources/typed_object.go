@@ -24,7 +24,7 @@ type typedObject struct {
 }
 
 func (o *typedObject) buildTree(content func(resource *schema.Field) *schema.Field) *schema.Field {
-	resource := o.kind.Shape()
+	resource := o.kind.Schema()
 	metadata := resource.Child("metadata").With("", answered, schema.Required, schema.Described("The object to read.")).
 		With("labels", schema.Described("Its labels.")).With("annotations", schema.Described("Its annotations.")).
 		With("generate_name", schema.Described("The prefix from which its name was made."))

@@ -19,11 +19,11 @@ const ephemeralRead = `ephemeral "farrier_resource"`
 func secretContent(resource *schema.Field) *schema.Field {
 	return computed("immutable", "type")(resource).With("", schema.Adding(
 		&schema.Field{
-			Name: "data", JSON: "data", Form: schema.Text, Count: schema.Map, ReadOnly: true, Sensitive: true,
+			Name: "data", JSON: "data", Type: schema.Text, Collection: schema.Map, ReadOnly: true, Sensitive: true,
 			Description: "The values as plain text, apart from those that Farrier wrote as write-only.",
 		},
 		&schema.Field{
-			Name: "binary_data", JSON: "binaryData", Form: schema.Base64, Count: schema.Map, Served: true, Sensitive: true,
+			Name: "binary_data", JSON: "binaryData", Type: schema.Base64, Collection: schema.Map, Served: true, Sensitive: true,
 			Description: "Name keys here, with any value, to get them in base64 instead.",
 		}))
 }

@@ -58,7 +58,7 @@ func (f *front) Decode(values *server.Values) (patch.Spec, tfpatch.Unknown, erro
 	content := map[string]any{}
 	for _, p := range f.parts {
 		tree, name := p.alone()
-		encoded, _, err := tree.Encode(schema.Write{Planned: arguments})
+		encoded, _, err := tree.Encode(schema.Change{Planned: arguments})
 		if err == nil && !isEmpty(encoded[name]) {
 			err = p.at(arguments).Set(content, encoded[name])
 		}

@@ -62,12 +62,12 @@ var _ interface {
 } = (*front)(nil)
 
 func (f *front) buildTree() *schema.Field {
-	metadata := &schema.Field{Name: "metadata", Form: schema.Object, Required: true, Description: "The object to patch.", Fields: []*schema.Field{
+	metadata := &schema.Field{Name: "metadata", Type: schema.Object, Required: true, Description: "The object to patch.", Fields: []*schema.Field{
 		{Name: "name", Required: true, Description: "Its name."},
 	}}
 	fields := []*schema.Field{
 		{Name: "field_manager", Default: record.HashiCorpManager, Description: "The field manager of the writes."},
-		{Name: "force", Form: schema.Bool, Description: "Take over a field that another of Farrier's patches sets to a different value."},
+		{Name: "force", Type: schema.Bool, Description: "Take over a field that another of Farrier's patches sets to a different value."},
 	}
 	switch {
 	case f.kind == "":
@@ -112,5 +112,5 @@ func (f *front) Plan(ctx context.Context, call *server.Call) {
 
 // withDefaults also drops what is write-only.
 func (f *front) withDefaults(arguments schema.Value) schema.Value {
-	return f.tree().Plan(arguments, nil, schema.Memory{}, nil)
+	return f.tree().Plan(arguments, nil, schema.PrivateState{}, nil)
 }

@@ -27,7 +27,7 @@ func env() *front {
 
 func variables() *schema.Field {
 	return kinds.Reflect[corev1.EnvVar]().With("", schema.Named("env"), schema.Described("A variable."), schema.Required,
-		schema.Keyed("name"), asList, schema.Converted(wholeVariable, nil))
+		schema.MergeKeys("name"), asList, schema.Converted(wholeVariable, nil))
 }
 
 func variablesPath(arguments schema.Value) objectpath.Path {
@@ -57,7 +57,7 @@ func absentIfBlank(entry map[string]any) map[string]any {
 	return entry
 }
 
-func asList(f *schema.Field) { f.Count = schema.List }
+func asList(f *schema.Field) { f.Collection = schema.List }
 
 func nodeTaint() *front {
 	return &front{
@@ -77,7 +77,7 @@ func nodeTaint() *front {
 
 func taints() *schema.Field {
 	return &schema.Field{
-		Name: "taint", Description: "A taint.", Form: schema.Object, Count: schema.List, Required: true,
+		Name: "taint", Description: "A taint.", Type: schema.Object, Collection: schema.List, Required: true,
 		Keys: []string{"key", "effect"}, ToJSON: absentIfBlank,
 		Fields: []*schema.Field{
 			{Name: "effect", JSON: "effect", Required: true, Description: "`NoSchedule`, `PreferNoSchedule` or `NoExecute`."},

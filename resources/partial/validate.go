@@ -15,7 +15,7 @@ import (
 func (f *front) Validate(_ context.Context, call *server.Call) {
 	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	config := tfschema.Read(call, f.tree(), call.Config)
-	tfschema.Report(call, f.tree().Check(config))
+	tfschema.Report(call, f.tree().Validate(config))
 	tfschema.Report(call, f.checkWriteOnly(config))
 	for _, dotted := range []string{"api_version", "kind", "metadata.name", "field_manager", "container", "init_container"} {
 		if given, ok := schema.Get(config, strings.Split(dotted, ".")...).(string); ok && strings.TrimSpace(given) == "" {

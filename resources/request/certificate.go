@@ -35,7 +35,7 @@ func signingRequest() certificate {
 func certificateArguments() *schema.Field {
 	return kinds.Reflect[certificatesv1.CertificateSigningRequest]().
 		With("", schema.Only("spec"), schema.Adding(kinds.Metadata(true),
-			&schema.Field{Name: autoApprove, Form: schema.Bool, Local: true, Default: true, Description: "Approve the request, rather than wait for somebody else to."},
+			&schema.Field{Name: autoApprove, Type: schema.Bool, Local: true, Default: true, Description: "Approve the request, rather than wait for somebody else to."},
 			result("id", "The request's name.", func(reply map[string]any) any { return schema.Get(reply, "metadata", "name") }),
 			result("certificate", "The signed certificate, in PEM.", func(reply map[string]any) any { return csr.Certificate(reply) }),
 		)).
@@ -77,7 +77,7 @@ func (c certificate) Import(ctx context.Context, id string, call *server.Call) {
 			return failure.New(failure.Refused, "cluster %q has not signed %s; approve it, and import it once it has a certificate", on.Name(), csr.Ref(name))
 		}
 		live.SetAnnotations(nil) // kubectl's copy of the request is no argument.
-		tfschema.Write(c.tree(), c.tree().Tidy(c.tree().Decode(live.Object)), call.State)
+		tfschema.Write(c.tree(), c.tree().NormalizeInherited(c.tree().Decode(live.Object)), call.State)
 		call.State.SetString(lifecycle.Name, clusterName)
 		return nil
 	}, nil)

@@ -52,7 +52,7 @@ func (r *resource) Schema() *tfprotov6.Schema {
 func (r *resource) Validate(_ context.Context, call *server.Call) {
 	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
 	config := tfschema.Read(call, r.tree(), call.Config)
-	problems := r.tree().Check(config)
+	problems := r.tree().Validate(config)
 	metadata, known := config["metadata"].(schema.Value)
 	blank := func(name string) bool { return metadata[name] == nil || metadata[name] == "" }
 	switch name := r.tree().Path("metadata.name"); {
@@ -82,10 +82,10 @@ func (r *resource) Plan(ctx context.Context, call *server.Call) {
 	tree := r.tree()
 	config, prior := tfschema.Read(call, tree, call.Config), tfschema.Read(call, tree, call.Prior)
 	// State that was moved here has no cluster yet, and keeps its credential whichever it gets.
-	memory := schema.Memory{Inherited: prior != nil && call.Prior.IsNull(lifecycle.Name)}
+	memory := schema.PrivateState{Inherited: prior != nil && call.Prior.IsNull(lifecycle.Name)}
 	planned := tree.Plan(config, prior, memory, nil)
 	if prior != nil {
-		tfschema.RequireReplace(call, tree.Replaced(prior, planned, memory))
+		tfschema.RequireReplace(call, tree.RequiresReplace(prior, planned, memory))
 	}
 	if prior == nil || outlook.Unsettled && !memory.Inherited {
 		// Nothing tells a cluster from itself under another name, so either gets a new credential.
@@ -111,14 +111,14 @@ func (r *resource) Update(ctx context.Context, call *server.Call) {
 			return nil
 		}
 		// An unknown is the server's to choose. A name that it chose for the last cluster is kept.
-		request := r.tree().Settle(planned, nil)
-		content, _, err := r.tree().Encode(schema.Write{Planned: request})
+		request := r.tree().ResolveUnknowns(planned, nil)
+		content, _, err := r.tree().Encode(schema.Change{Planned: request})
 		if err != nil {
 			return err
 		}
 		reply, err := r.issue(ctx, call, on.Client, content)
 		if err == nil {
-			tfschema.Write(r.tree(), r.tree().Settle(planned, reply), call.State)
+			tfschema.Write(r.tree(), r.tree().ResolveUnknowns(planned, reply), call.State)
 		}
 		return err
 	})
@@ -141,7 +141,7 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 	tfschema.Write(place, state.Of(place), call.State)
 	arguments := state.Of(r.tree())
 	if theirs {
-		arguments = r.tree().Tidy(r.tree().WithoutZeros(arguments))
+		arguments = r.tree().NormalizeInherited(r.tree().WithoutZeros(arguments))
 	}
 	tfschema.Write(r.tree(), arguments, call.State)
 	return true

@@ -36,7 +36,7 @@ func tokenArguments() *schema.Field {
 			}),
 		)).
 		With("spec", schema.Optional, schema.Immutable, schema.Only("audiences", "bound_object_ref", "expiration_seconds"), schema.Described("What the token is good for.")).
-		With("spec.audiences", schema.Served).With("spec.expiration_seconds", schema.Served)
+		With("spec.audiences", schema.OptionalComputed).With("spec.expiration_seconds", schema.OptionalComputed)
 }
 
 func result(name, description string, from func(reply map[string]any) any) *schema.Field {

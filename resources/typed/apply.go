@@ -22,7 +22,7 @@ func (f *form) Compose(ctx context.Context, client *kube.Client) (spec apply.Spe
 	if f.Stored != nil && (f.Stored.Inherited || f.Stored.Restored) {
 		// hashicorp's provider reads everybody's labels into state, whereas an import has kept only the maker's.
 		taken := f.over(live)
-		taken.Planned, taken.WithWithdrawn = f.kind.Shape().Overlay(f.prior, f.planned, f.Moved()), true
+		taken.Planned, taken.IncludeRemoved = f.kind.Schema().WithRemoved(f.prior, f.planned, f.Moved()), true
 		if f.Stored.Applied, _, err = f.kind.Manifest(taken); err != nil {
 			return spec, err
 		}
@@ -61,13 +61,13 @@ func (f *form) isNew(live *unstructured.Unstructured) bool {
 }
 
 // over describes the write over live, which is nil for a new object.
-func (f *form) over(live map[string]any) schema.Write {
+func (f *form) over(live map[string]any) schema.Change {
 	adopted := live != nil && (f.Stored == nil || f.Stored.Adopted)
-	return schema.Write{Planned: f.planned, Config: f.config, Prior: f.prior, Live: live, Memory: f.memory, Adopted: adopted}
+	return schema.Change{Planned: f.planned, Config: f.config, Prior: f.prior, Live: live, Private: f.memory, Adopted: adopted}
 }
 
 // spec gives what to apply over live, and what to remember of it.
-func (f *form) spec(live map[string]any) (apply.Spec, schema.Memory, error) {
+func (f *form) spec(live map[string]any) (apply.Spec, schema.PrivateState, error) {
 	manifest, written, err := f.kind.Manifest(f.over(live))
 	writeOnly := f.kind.WriteOnly(f.over(live))
 	return apply.Spec{
@@ -77,17 +77,17 @@ func (f *form) spec(live map[string]any) (apply.Spec, schema.Memory, error) {
 }
 
 func (f *form) Await(ctx context.Context, client *kube.Client, result apply.Result) (*unstructured.Unstructured, error) {
-	return f.kind.Await(ctx, client, f.planned, result.Live, f.isNew(result.Live))
+	return f.kind.Wait(ctx, client, f.planned, result.Live, f.isNew(result.Live))
 }
 
 func (f *form) Save(result apply.Result, last *unstructured.Unstructured) error {
-	tree := f.kind.Shape()
+	tree := f.kind.Schema()
 	reply, errReply := f.visible(result.View, result.Live, f.planned)
 	live, errLive := f.visible(result.View, last, f.planned)
-	state := tree.Settle(f.planned, live)
+	state := tree.ResolveUnknowns(f.planned, live)
 	f.write(state)
 	memory := f.written
-	memory.Altered, memory.Inherited = tree.Alterations(state, reply, f.written), result.State.Inherited
+	memory.Mutations, memory.Inherited = tree.Mutations(state, reply, f.written), result.State.Inherited
 	f.remember(state, result.State, memory)
 	return cmp.Or(errReply, errLive)
 }

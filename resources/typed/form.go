@@ -21,9 +21,9 @@ type form struct {
 	kind *kinds.Kind
 	// prior is nil for a create. Only a plan and an apply have the others.
 	prior, config, planned schema.Value
-	memory                 schema.Memory
+	memory                 schema.PrivateState
 	// written is what Compose has learnt for the next memory.
-	written schema.Memory
+	written schema.PrivateState
 }
 
 func (f *form) Recall() (apply.State, error) {
@@ -38,7 +38,7 @@ func (f *form) Recall() (apply.State, error) {
 
 // recovered stands in for the private state that Terraform withholds when it replaces a tainted resource.
 func (f *form) recovered() (apply.State, error) {
-	manifest, _, err := f.kind.Manifest(schema.Write{Planned: f.prior, Config: f.kind.Shape().Unserved(f.prior)})
+	manifest, _, err := f.kind.Manifest(schema.Change{Planned: f.prior, Config: f.kind.Schema().WithoutComputed(f.prior)})
 	spec := apply.Spec{Object: manifest, Owner: f.Prior.String(lifecycle.OwnerID), Adopt: f.prior["adopt"] == true, NoBaseline: true}
 	return apply.Recover(spec, uidOf(f.prior)), err
 }
@@ -50,7 +50,7 @@ func (f *form) Import(seen apply.Observation) error {
 	}
 	imported := f.kind.Import(seen.Current, &unstructured.Unstructured{Object: live})
 	f.write(imported)
-	f.remember(imported, seen.State, schema.Memory{Inherited: true})
+	f.remember(imported, seen.State, schema.PrivateState{Inherited: true})
 	return nil
 }
 
@@ -69,13 +69,13 @@ func (f *form) Refresh(ctx context.Context, seen apply.Observation) error {
 func (*form) Keeps() bool { return false }
 
 func (f *form) read(values *server.Values) schema.Value {
-	return tfschema.Read(f.Call, f.kind.Shape(), values)
+	return tfschema.Read(f.Call, f.kind.Schema(), values)
 }
 
-func (f *form) write(v schema.Value) { tfschema.Write(f.kind.Shape(), v, f.State) }
+func (f *form) write(v schema.Value) { tfschema.Write(f.kind.Schema(), v, f.State) }
 
 // remember stores the private state that goes with v.
-func (f *form) remember(v schema.Value, state apply.State, memory schema.Memory) {
+func (f *form) remember(v schema.Value, state apply.State, memory schema.PrivateState) {
 	f.Private = private{state.Without(f.evident(v, f.State)), memory}.encode()
 }
 
@@ -93,8 +93,8 @@ func (f *form) manifestOf(v schema.Value) map[string]any {
 	if v == nil {
 		return nil
 	}
-	settled := f.kind.Shape().Settle(v, nil)
-	manifest, _, _ := f.kind.Manifest(schema.Write{Planned: settled}) // Arguments that cannot be encoded say nothing.
+	settled := f.kind.Schema().ResolveUnknowns(v, nil)
+	manifest, _, _ := f.kind.Manifest(schema.Change{Planned: settled}) // Arguments that cannot be encoded say nothing.
 	return manifest
 }
 
@@ -104,7 +104,7 @@ func (f *form) observe(ctx context.Context, seen apply.Observation) (live map[st
 		if live, err = f.visible(seen.View, seen.Live, f.prior); err != nil {
 			return nil, nil, err
 		}
-		now = f.kind.Shape().Refresh(f.prior, live, f.memory)
+		now = f.kind.Schema().Refresh(f.prior, live, f.memory)
 		if widened || reflect.DeepEqual(now, f.prior) || reflect.DeepEqual(f.manifestOf(now), f.manifestOf(f.prior)) {
 			break
 		}

@@ -26,15 +26,15 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 		return true
 	}
 	r.loadEnvelope(state, call)
-	v := state.Of(r.kind.Shape())
+	v := state.Of(r.kind.Schema())
 	if provider == "kubernetes" {
 		v = r.kind.Move(v)
 		inherited := apply.Inherit(r.kind.Ref(v).Object().Object, uidOf(v))
-		call.Private = private{inherited, schema.Memory{Inherited: true}}.encode()
+		call.Private = private{inherited, schema.PrivateState{Inherited: true}}.encode()
 	} else {
 		call.Private = source.Private
 		tfobject.Identify(call, r.kind.Ref(v))
 	}
-	tfschema.Write(r.kind.Shape(), v, call.State)
+	tfschema.Write(r.kind.Schema(), v, call.State)
 	return true
 }

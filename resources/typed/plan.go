@@ -29,7 +29,7 @@ func (f *form) Plan(ctx context.Context) {
 	}
 	f.planned = f.kind.Plan(f.config, f.prior, f.memory, nil)
 	if f.prior != nil {
-		if replaced := f.kind.Replaced(f.config, f.prior, f.memory); len(replaced) > 0 {
+		if replaced := f.kind.RequiresReplace(f.config, f.prior, f.memory); len(replaced) > 0 {
 			// Terraform asks again for the plan of the new object.
 			f.replace(replaced)
 			return
@@ -94,7 +94,7 @@ func (f *form) look(ctx context.Context, client *kube.Client, edited bool) (seen
 			return seen, err
 		}
 		state, seen.found = &observed.State, true
-		seen.stale = f.Stored.Unready || !edited && f.kind.Shape().Drifted(f.prior, live, f.memory)
+		seen.stale = f.Stored.Unready || !edited && f.kind.Schema().Drifted(f.prior, live, f.memory)
 	}
 	if !schema.Known(f.config) || !edited && !f.kind.HasWriteOnly() {
 		return seen, nil

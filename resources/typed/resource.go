@@ -57,7 +57,7 @@ var _ interface {
 func (r *resource) Schema() *tfprotov6.Schema { return r.schema() }
 
 func (r *resource) buildSchema() *tfprotov6.Schema {
-	block := tfschema.Block(r.kind.Shape())
+	block := tfschema.Block(r.kind.Schema())
 	block.Description = fmt.Sprintf("Manages one %s (`%s`) on any cluster.", r.kind.Kind, r.kind.APIVersion)
 	block.DescriptionKind = tfprotov6.StringKindMarkdown
 	block.Attributes = append(block.Attributes, lifecycle.RawAttributes()...)
@@ -81,5 +81,5 @@ func (r *resource) steps() []string {
 
 func (r *resource) Validate(_ context.Context, call *server.Call) {
 	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
-	tfschema.Report(call, r.kind.Check(tfschema.Read(call, r.kind.Shape(), call.Config)))
+	tfschema.Report(call, r.kind.Validate(tfschema.Read(call, r.kind.Schema(), call.Config)))
 }

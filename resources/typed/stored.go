@@ -19,13 +19,13 @@ const privateVersion = 1
 // private is a resource's private state.
 type private struct {
 	object apply.State
-	memory schema.Memory
+	memory schema.PrivateState
 }
 
 type storedPrivate struct {
-	Version int             `json:"version"`
-	Object  json.RawMessage `json:"object"`
-	Memory  schema.Memory   `json:"memory,omitzero"`
+	Version int                 `json:"version"`
+	Object  json.RawMessage     `json:"object"`
+	Memory  schema.PrivateState `json:"memory,omitzero"`
 }
 
 func (p private) encode() []byte {
@@ -56,19 +56,19 @@ func (r *resource) Load(stored []byte, call *server.Call) {
 		lifecycle.Report(&call.Diagnostics, "Cannot read the state", err)
 		return
 	}
-	tfschema.Write(r.kind.Shape(), state.Of(r.kind.Shape()), call.State)
+	tfschema.Write(r.kind.Schema(), state.Of(r.kind.Schema()), call.State)
 	r.loadEnvelope(state, call)
 }
 
 // loadEnvelope copies the attributes that are about the resource and not about its object.
 func (r *resource) loadEnvelope(state tfschema.State, call *server.Call) {
-	timeouts := &schema.Field{Name: timeoutsBlock, Form: schema.Object, Style: schema.Attribute}
+	timeouts := &schema.Field{Name: timeoutsBlock, Type: schema.Object, Style: schema.Attribute}
 	for _, step := range r.steps() {
 		timeouts.Fields = append(timeouts.Fields, &schema.Field{Name: step})
 	}
 	envelope := &schema.Field{Fields: []*schema.Field{{Name: lifecycle.Name}, {Name: lifecycle.Resolved}, {Name: lifecycle.OwnerID}, timeouts}}
 	if r.kind.HasWriteOnly() {
-		envelope.Fields = append(envelope.Fields, &schema.Field{Name: tfobject.Drift, Count: schema.List}, &schema.Field{Name: server.Revision})
+		envelope.Fields = append(envelope.Fields, &schema.Field{Name: tfobject.Drift, Collection: schema.List}, &schema.Field{Name: server.Revision})
 	}
 	tfschema.Write(envelope, state.Of(envelope), call.State)
 }

@@ -54,17 +54,17 @@ func absent(d *msgpack.Decoder) (v any, is bool, err error) {
 }
 
 func decodeField(d *msgpack.Decoder, f *schema.Field) (any, error) {
-	if f.Count == schema.One && !isWrapped(f) {
+	if f.Collection == schema.Single && !isWrapped(f) {
 		return decodeOne(d, f)
 	}
 	if v, is, err := absent(d); is {
 		return v, err
 	}
-	if f.Count == schema.Map {
+	if f.Collection == schema.Map {
 		return decodeMap(d, func(string) (any, error) { return decodeOne(d, f) }, true)
 	}
 	n, err := d.DecodeArrayLen()
-	if err != nil || n == 0 && f.Form == schema.Object && f.Style == schema.Block {
+	if err != nil || n == 0 && f.Type == schema.Object && f.Style == schema.Block {
 		return nil, err
 	}
 	items := []any{}
@@ -75,7 +75,7 @@ func decodeField(d *msgpack.Decoder, f *schema.Field) (any, error) {
 		}
 		items = append(items, item)
 	}
-	if f.Count == schema.One {
+	if f.Collection == schema.Single {
 		return items[0], nil
 	}
 	return items, nil
@@ -107,7 +107,7 @@ func decodeOne(d *msgpack.Decoder, f *schema.Field) (any, error) {
 	if v, is, err := absent(d); is {
 		return v, err
 	}
-	switch f.Form {
+	switch f.Type {
 	case schema.Object:
 		return decodeMap(d, func(name string) (any, error) {
 			if c := f.Child(name); c != nil {

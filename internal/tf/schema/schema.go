@@ -38,12 +38,12 @@ func block(f *schema.Field, level int) *tfprotov6.SchemaBlock {
 
 // Terraform has no computed blocks, so a ReadOnly one is an attribute that reads as a block would.
 func isBlock(f *schema.Field) bool {
-	return f.Form == schema.Object && f.Style != schema.Attribute && !f.ReadOnly
+	return f.Type == schema.Object && f.Style != schema.Attribute && !f.ReadOnly
 }
 
 // isWrapped reports whether one object travels as a list of one.
 func isWrapped(f *schema.Field) bool {
-	return f.Form == schema.Object && f.Count == schema.One && f.Style == schema.Block
+	return f.Type == schema.Object && f.Collection == schema.Single && f.Style == schema.Block
 }
 
 func nestedBlock(f *schema.Field, level int) *tfprotov6.SchemaNestedBlock {
@@ -55,10 +55,10 @@ func nestedBlock(f *schema.Field, level int) *tfprotov6.SchemaNestedBlock {
 	if f.Required {
 		out.MinItems = 1
 	}
-	switch f.Count {
+	switch f.Collection {
 	case schema.Set:
 		out.Nesting = tfprotov6.SchemaNestedBlockNestingModeSet
-	case schema.One:
+	case schema.Single:
 		out.MaxItems = 1
 	}
 	if level > describedLevels {
@@ -73,12 +73,12 @@ func attribute(f *schema.Field, level int) *tfprotov6.SchemaAttribute {
 		Sensitive: f.Sensitive, WriteOnly: f.WriteOnly,
 	}
 	out.Description, out.DescriptionKind = description(f, level)
-	if f.Form != schema.Object || f.ReadOnly {
+	if f.Type != schema.Object || f.ReadOnly {
 		out.Type = typeOf(f)
 		return out
 	}
 	out.NestedType = &tfprotov6.SchemaObject{Attributes: block(f, level+1).Attributes, Nesting: tfprotov6.SchemaObjectNestingModeSingle}
-	if f.Count == schema.List {
+	if f.Collection == schema.List {
 		out.NestedType.Nesting = tfprotov6.SchemaObjectNestingModeList
 	}
 	return out
@@ -96,7 +96,7 @@ func description(f *schema.Field, level int) (string, tfprotov6.StringKind) {
 
 func typeOf(f *schema.Field) tftypes.Type {
 	var one tftypes.Type = tftypes.String
-	switch f.Form {
+	switch f.Type {
 	case schema.Bool:
 		one = tftypes.Bool
 	case schema.Int:
@@ -109,11 +109,11 @@ func typeOf(f *schema.Field) tftypes.Type {
 		one = tftypes.Object{AttributeTypes: attributes}
 	}
 	switch {
-	case f.Count == schema.List || isWrapped(f):
+	case f.Collection == schema.List || isWrapped(f):
 		return tftypes.List{ElementType: one}
-	case f.Count == schema.Set:
+	case f.Collection == schema.Set:
 		return tftypes.Set{ElementType: one}
-	case f.Count == schema.Map:
+	case f.Collection == schema.Map:
 		return tftypes.Map{ElementType: one}
 	}
 	return one

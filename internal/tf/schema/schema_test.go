@@ -29,7 +29,7 @@ func draw(t *rapid.T, f *schema.Field, unknowns bool) any {
 	}
 	one := func(i int) any {
 		n := rapid.Int64Range(0, 0o777).Draw(t, f.Name)
-		switch f.Form {
+		switch f.Type {
 		case schema.Object:
 			object := schema.Value{}
 			for _, c := range f.Fields {
@@ -38,7 +38,7 @@ func draw(t *rapid.T, f *schema.Field, unknowns bool) any {
 				}
 			}
 			for _, key := range f.Keys {
-				if object[key] = any(fmt.Sprint("key", i)); f.Child(key).Form == schema.Int {
+				if object[key] = any(fmt.Sprint("key", i)); f.Child(key).Type == schema.Int {
 					object[key] = int64(i + 1)
 				}
 			}
@@ -54,7 +54,7 @@ func draw(t *rapid.T, f *schema.Field, unknowns bool) any {
 		}
 		return fmt.Sprint(n)
 	}
-	switch f.Count {
+	switch f.Collection {
 	case schema.Map:
 		return map[string]any{f.Name: one(0)}
 	case schema.List:
@@ -66,7 +66,7 @@ func draw(t *rapid.T, f *schema.Field, unknowns bool) any {
 }
 
 func drawConfig(t *rapid.T, unknowns bool) (*schema.Field, schema.Value) {
-	tree := kinds.All()[rapid.IntRange(0, len(kinds.All())-1).Draw(t, "kind")].Shape()
+	tree := kinds.All()[rapid.IntRange(0, len(kinds.All())-1).Draw(t, "kind")].Schema()
 	config := schema.Value{}
 	for _, f := range tree.Fields {
 		if !f.ReadOnly && !f.WriteOnly {
@@ -101,14 +101,14 @@ func TestValuesTravelAsTerraformsOwnLibraryHasThem(t *testing.T) {
 func TestTheSecondPlanOfAnyConfigurationIsEmpty(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		tree, config := drawConfig(t, false)
-		planned := tree.Plan(config, nil, schema.Memory{}, nil)
-		stored, memory, err := tree.Encode(schema.Write{Planned: planned, Config: config})
+		planned := tree.Plan(config, nil, schema.PrivateState{}, nil)
+		stored, memory, err := tree.Encode(schema.Change{Planned: planned, Config: config})
 		if err != nil {
 			t.Fatal(err)
 		}
 		stored["metadata"].(map[string]any)["name"] = "it"
-		state := tree.Settle(planned, stored)
-		memory.Altered = tree.Alterations(state, stored, memory)
+		state := tree.ResolveUnknowns(planned, stored)
+		memory.Mutations = tree.Mutations(state, stored, memory)
 
 		refreshed := tree.Refresh(state, stored, memory)
 		if diff := cmp.Diff(refreshed, tree.Plan(config, refreshed, memory, nil)); diff != "" || tree.Drifted(refreshed, stored, memory) {
@@ -118,7 +118,7 @@ func TestTheSecondPlanOfAnyConfigurationIsEmpty(t *testing.T) {
 }
 
 func FuzzDecodeRefusesOrReadsAnything(f *testing.F) {
-	spec := kinds.Named("service_v1").Shape().Child("spec")
+	spec := kinds.Named("service_v1").Schema().Child("spec")
 	f.Add(encode(spec, schema.Value{"port": []any{schema.Value{"port": int64(80)}}, "selector": map[string]any{"a": "b"}, "type": schema.Unknown}))
 	f.Add([]byte{0x91, 0x81, 0xa1, 'x', 0xc0})
 	f.Add([]byte{0xdd, 0xff, 0xff, 0xff, 0xff})
@@ -135,7 +135,7 @@ func BenchmarkSchemas(b *testing.B) {
 	for b.Loop() {
 		nested.Clear()
 		for _, kind := range kinds.All() {
-			Block(kind.Shape())
+			Block(kind.Schema())
 		}
 	}
 }

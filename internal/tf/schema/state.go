@@ -29,12 +29,12 @@ func fromState(f *schema.Field, stored map[string]any) schema.Value {
 		v := stored[c.Name]
 		items, isList := v.([]any)
 		switch {
-		case v == nil || c.Form == schema.Object && c.Style == schema.Block && len(items) == 0:
+		case v == nil || c.Type == schema.Object && c.Style == schema.Block && len(items) == 0:
 			continue
-		case c.Form == schema.Object && !isList:
+		case c.Type == schema.Object && !isList:
 			object, _ := v.(map[string]any)
 			v = fromState(c, object)
-		case c.Form == schema.Object:
+		case c.Type == schema.Object:
 			entries := make([]any, len(items))
 			for i, item := range items {
 				object, _ := item.(map[string]any)

@@ -19,8 +19,8 @@ func FuzzAnyStoredStateCanBeMovedAndHandedOn(f *testing.F) {
 		if err != nil {
 			return
 		}
-		moved := kind.Move(state.Of(kind.Shape()))
-		for _, field := range kind.Shape().Fields {
+		moved := kind.Move(state.Of(kind.Schema()))
+		for _, field := range kind.Schema().Fields {
 			if len(encode(field, moved[field.Name])) == 0 {
 				t.Fatalf("%s gave nothing for %s", stored, field.Name)
 			}

@@ -41,14 +41,14 @@ func (w writer) field(f *schema.Field, v any) {
 	items, isList := v.([]any)
 	entries, isMap := v.(map[string]any)
 	switch {
-	case v == nil && f.Form == schema.Object && f.Style == schema.Block:
+	case v == nil && f.Type == schema.Object && f.Style == schema.Block:
 		_ = w.msgpack.EncodeArrayLen(0)
 	case isList:
 		_ = w.msgpack.EncodeArrayLen(len(items))
 		for _, item := range items {
 			w.one(f, item)
 		}
-	case isMap && f.Count == schema.Map:
+	case isMap && f.Collection == schema.Map:
 		_ = w.msgpack.EncodeMapLen(len(entries))
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
 			_ = w.msgpack.EncodeString(key)
@@ -99,10 +99,10 @@ func RequireReplace(call *server.Call, paths []schema.Path) {
 func walk(steps schema.Path, name func(string), index func(int)) {
 	for i, step := range steps {
 		name(step.Field.Name)
-		if i == len(steps)-1 || step.Field.Count == schema.Set {
+		if i == len(steps)-1 || step.Field.Collection == schema.Set {
 			return
 		}
-		if step.Field.Count == schema.List || isWrapped(step.Field) {
+		if step.Field.Collection == schema.List || isWrapped(step.Field) {
 			index(step.Index)
 		}
 	}

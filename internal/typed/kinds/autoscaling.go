@@ -31,7 +31,7 @@ func autoscalingKinds() []*Kind {
 func autoscalerArguments() *schema.Field {
 	return Reflect[autoscalingv2.HorizontalPodAutoscaler]().With("spec", schema.Converted(cpuTargetToMetric, cpuTargetFromMetric),
 		schema.Adding(&schema.Field{
-			Name: "target_cpu_utilization_percentage", JSON: cpuTarget, Form: schema.Int, Served: true, Blank: true,
+			Name: "target_cpu_utilization_percentage", JSON: cpuTarget, Type: schema.Int, Served: true, ZeroIsUnset: true,
 			Description: "The average CPU use to aim for, if there is no metric block.",
 		}))
 }

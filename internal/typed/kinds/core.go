@@ -70,7 +70,7 @@ func serviceAccount() *schema.Field {
 }
 
 // frozenContent is for a ConfigMap or a Secret, whose content cannot change once it is marked immutable.
-func frozenContent(prior, planned schema.Value, memory schema.Memory) (paths []string) {
+func frozenContent(prior, planned schema.Value, private schema.PrivateState) (paths []string) {
 	if prior["immutable"] != true {
 		return nil
 	}
@@ -81,7 +81,7 @@ func frozenContent(prior, planned schema.Value, memory schema.Memory) (paths []s
 		had, _ := prior[name].(map[string]any)
 		has, _ := planned[name].(map[string]any)
 		// An import does not read a Secret's values, so it cannot tell whether they differ.
-		unread := memory.Inherited && had == nil
+		unread := private.Inherited && had == nil
 		if !unread && (planned[name] == schema.Unknown || len(had)+len(has) > 0 && !reflect.DeepEqual(had, has)) {
 			paths = append(paths, name)
 		}

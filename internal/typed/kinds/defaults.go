@@ -10,26 +10,26 @@ import (
 // markDefaults gives fields the defaults that they have in hashicorp's provider.
 func markDefaults(t table) {
 	// These differ from what Kubernetes assumes, and configurations rely on them.
-	t.Mark(schema.Default("default"), "Subject.namespace")
-	t.Mark(schema.Default(true), "StorageClass.allowVolumeExpansion")
+	t.Add(schema.Default("default"), "Subject.namespace")
+	t.Add(schema.Default(true), "StorageClass.allowVolumeExpansion")
 
 	// The server fills these in anyway, or refuses an object without them.
-	t.Mark(schema.Default("TCP"), "ContainerPort.protocol", "EndpointPort.protocol", "NetworkPolicyPort.protocol", "ServicePort.protocol")
-	t.Mark(schema.Default("0644"), "ConfigMapVolumeSource.defaultMode", "DownwardAPIVolumeSource.defaultMode",
+	t.Add(schema.Default("TCP"), "ContainerPort.protocol", "EndpointPort.protocol", "NetworkPolicyPort.protocol", "ServicePort.protocol")
+	t.Add(schema.Default("0644"), "ConfigMapVolumeSource.defaultMode", "DownwardAPIVolumeSource.defaultMode",
 		"ProjectedVolumeSource.defaultMode", "SecretVolumeSource.defaultMode")
-	t.Mark(schema.Default("RollingUpdate"), "DaemonSetUpdateStrategy.type", "DeploymentStrategy.type", "StatefulSetUpdateStrategy.type")
-	t.Mark(schema.Default("25%"), "RollingUpdateDeployment.maxSurge", "RollingUpdateDeployment.maxUnavailable")
-	t.Mark(schema.Default("Retain"), "PersistentVolumeSpec.persistentVolumeReclaimPolicy",
+	t.Add(schema.Default("RollingUpdate"), "DaemonSetUpdateStrategy.type", "DeploymentStrategy.type", "StatefulSetUpdateStrategy.type")
+	t.Add(schema.Default("25%"), "RollingUpdateDeployment.maxSurge", "RollingUpdateDeployment.maxUnavailable")
+	t.Add(schema.Default("Retain"), "PersistentVolumeSpec.persistentVolumeReclaimPolicy",
 		"StatefulSetPersistentVolumeClaimRetentionPolicy.whenDeleted", "StatefulSetPersistentVolumeClaimRetentionPolicy.whenScaled")
-	t.Mark(schema.Default("Fail"), "MutatingWebhook.failurePolicy", "ValidatingWebhook.failurePolicy")
-	t.Mark(schema.Default("Equivalent"), "MutatingWebhook.matchPolicy", "ValidatingWebhook.matchPolicy")
-	t.Mark(schema.Default(1), "CronJobSpec.failedJobsHistoryLimit", "HorizontalPodAutoscalerSpec.minReplicas",
+	t.Add(schema.Default("Fail"), "MutatingWebhook.failurePolicy", "ValidatingWebhook.failurePolicy")
+	t.Add(schema.Default("Equivalent"), "MutatingWebhook.matchPolicy", "ValidatingWebhook.matchPolicy")
+	t.Add(schema.Default(1), "CronJobSpec.failedJobsHistoryLimit", "HorizontalPodAutoscalerSpec.minReplicas",
 		"JobSpec.parallelism", "Probe.successThreshold", "Probe.timeoutSeconds", "ReplicationControllerSpec.replicas",
 		"TopologySpreadConstraint.maxSkew")
-	t.Mark(schema.Default(3), "CronJobSpec.successfulJobsHistoryLimit", "Probe.failureThreshold")
-	t.Mark(schema.Default(10), "DaemonSetSpec.revisionHistoryLimit", "DeploymentSpec.revisionHistoryLimit",
+	t.Add(schema.Default(3), "CronJobSpec.successfulJobsHistoryLimit", "Probe.failureThreshold")
+	t.Add(schema.Default(10), "DaemonSetSpec.revisionHistoryLimit", "DeploymentSpec.revisionHistoryLimit",
 		"MutatingWebhook.timeoutSeconds", "Probe.periodSeconds", "ValidatingWebhook.timeoutSeconds")
-	t.Mark(schema.Default(0), "RollingUpdateStatefulSetStrategy.partition")
+	t.Add(schema.Default(0), "RollingUpdateStatefulSetStrategy.partition")
 	for place, value := range map[string]any{
 		"Container.terminationMessagePath":                "/dev/termination-log",
 		"CronJobSpec.concurrencyPolicy":                   "Allow",
@@ -62,17 +62,17 @@ func markDefaults(t table) {
 		"StorageClass.volumeBindingMode":                  "Immediate",
 		"TopologySpreadConstraint.whenUnsatisfiable":      "DoNotSchedule",
 	} {
-		t.Mark(schema.Default(value), place)
+		t.Add(schema.Default(value), place)
 	}
 
 	// The server leaves these absent, so to add one to an existing pod template would restart its pods for nothing.
-	t.Mark(schema.Implied(true), "PodSpec.enableServiceLinks", "ServiceSpec.allocateLoadBalancerNodePorts")
-	t.Mark(schema.Implied("None"), "VolumeMount.mountPropagation")
-	t.Mark(schema.Implied("Equal"), "Toleration.operator")
-	t.Mark(schema.Implied("1"), "ResourceFieldSelector.divisor")
-	t.Mark(schema.Implied(0), "DaemonSetSpec.minReadySeconds", "DeploymentSpec.minReadySeconds",
+	t.Add(schema.ImpliedDefault(true), "PodSpec.enableServiceLinks", "ServiceSpec.allocateLoadBalancerNodePorts")
+	t.Add(schema.ImpliedDefault("None"), "VolumeMount.mountPropagation")
+	t.Add(schema.ImpliedDefault("Equal"), "Toleration.operator")
+	t.Add(schema.ImpliedDefault("1"), "ResourceFieldSelector.divisor")
+	t.Add(schema.ImpliedDefault(0), "DaemonSetSpec.minReadySeconds", "DeploymentSpec.minReadySeconds",
 		"ReplicationControllerSpec.minReadySeconds", "StatefulSetSpec.minReadySeconds")
-	t.Mark(schema.Implied(false),
+	t.Add(schema.ImpliedDefault(false),
 		"apiServiceSpec.insecureSkipTLSVerify", "AzureDiskVolumeSource.readOnly", "ConfigMapEnvSource.optional",
 		"ConfigMapKeySelector.optional", "ConfigMapProjection.optional", "ConfigMapVolumeSource.optional", "Container.stdin",
 		"Container.stdinOnce", "Container.tty", "CronJobSpec.suspend", "CSIVolumeSource.readOnly", "DeploymentSpec.paused",
@@ -81,33 +81,33 @@ func markDefaults(t table) {
 		"SecretEnvSource.optional", "SecretKeySelector.optional", "SecretProjection.optional", "SecretVolumeSource.optional",
 		"SecurityContext.privileged", "ServiceSpec.publishNotReadyAddresses", "VolumeMount.readOnly", "WindowsSecurityContextOptions.hostProcess",
 		"ConfigMap.immutable", "EndpointConditions.terminating")
-	t.Mark(schema.Implied(""), "CSIVolumeSource.fsType", "PodDNSConfigOption.value")
-	t.Mark(schema.Converted(withoutLinuxDefaults, nil), "PodSpec")
+	t.Add(schema.ImpliedDefault(""), "CSIVolumeSource.fsType", "PodDNSConfigOption.value")
+	t.Add(schema.Converted(withoutLinuxDefaults, nil), "PodSpec")
 }
 
 // markLegacyDefaults lists what hashicorp's provider sends unasked, although Kubernetes reads an absent field otherwise.
 func markLegacyDefaults(t table) {
 	// These override the pod, the service account, or an admission policy that hardens what is not set.
-	t.Mark(schema.Legacy(true), "PodSpec.automountServiceAccountToken", "SecurityContext.allowPrivilegeEscalation",
+	t.Add(schema.LegacyDefault(true), "PodSpec.automountServiceAccountToken", "SecurityContext.allowPrivilegeEscalation",
 		"ServiceAccount.automountServiceAccountToken")
-	t.Mark(schema.Legacy(false), "PodSecurityContext.runAsNonRoot", "SecurityContext.readOnlyRootFilesystem", "SecurityContext.runAsNonRoot")
-	t.Mark(schema.Legacy("Unconfined"), "SeccompProfile.type")
+	t.Add(schema.LegacyDefault(false), "PodSecurityContext.runAsNonRoot", "SecurityContext.readOnlyRootFilesystem", "SecurityContext.runAsNonRoot")
+	t.Add(schema.LegacyDefault("Unconfined"), "SeccompProfile.type")
 
-	t.Mark(schema.Legacy(""), "AzureDiskVolumeSource.fsType")
-	t.Mark(schema.Legacy(false), "EndpointConditions.ready", "EndpointConditions.serving")
-	t.Mark(schema.Legacy(0), "HPAScalingRules.stabilizationWindowSeconds", "JobSpec.backoffLimitPerIndex", "JobSpec.maxFailedIndexes")
-	t.Mark(servedLegacyZero, "StatefulSetSpec.revisionHistoryLimit")
+	t.Add(schema.LegacyDefault(""), "AzureDiskVolumeSource.fsType")
+	t.Add(schema.LegacyDefault(false), "EndpointConditions.ready", "EndpointConditions.serving")
+	t.Add(schema.LegacyDefault(0), "HPAScalingRules.stabilizationWindowSeconds", "JobSpec.backoffLimitPerIndex", "JobSpec.maxFailedIndexes")
+	t.Add(servedLegacyZero, "StatefulSetSpec.revisionHistoryLimit")
 
-	t.Mark(schema.Legacy(1), "JobSpec.completions")
-	t.Mark(schema.DefaultFrom(defaultCompletions), "JobSpec.completions")
-	t.Mark(schema.Legacy(defaultJobRetries), "JobSpec.backoffLimit")
-	t.Mark(schema.DefaultFrom(defaultBackoffLimit), "JobSpec.backoffLimit")
+	t.Add(schema.LegacyDefault(1), "JobSpec.completions")
+	t.Add(schema.DefaultFrom(defaultCompletions), "JobSpec.completions")
+	t.Add(schema.LegacyDefault(defaultJobRetries), "JobSpec.backoffLimit")
+	t.Add(schema.DefaultFrom(defaultBackoffLimit), "JobSpec.backoffLimit")
 }
 
 // servedLegacyZero is for a field that hashicorp's provider starts at zero and then only reads, so that an existing
 // object may have any value in it.
 func servedLegacyZero(f *schema.Field) {
-	*f = *f.With("", schema.Served, schema.Sticky, schema.Legacy(0))
+	*f = *f.With("", schema.OptionalComputed, schema.KeepIfRemoved, schema.LegacyDefault(0))
 }
 
 // defaultCompletions leaves a parallel Job to run until one of its pods succeeds, as Kubernetes does. With one

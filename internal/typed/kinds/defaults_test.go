@@ -39,18 +39,18 @@ func markUnknowns(v any) {
 }
 
 // created gives the state, the manifest and the stored memory of a new object, on a server that adds nothing.
-func created(t *testing.T, kind *Kind, config schema.Value) (state schema.Value, manifest map[string]any, memory schema.Memory) {
+func created(t *testing.T, kind *Kind, config schema.Value) (state schema.Value, manifest map[string]any, private schema.PrivateState) {
 	t.Helper()
-	planned := kind.Plan(config, nil, schema.Memory{}, nil)
-	manifest, written, err := kind.Manifest(schema.Write{Planned: planned, Config: config})
+	planned := kind.Plan(config, nil, schema.PrivateState{}, nil)
+	manifest, written, err := kind.Manifest(schema.Change{Planned: planned, Config: config})
 	if err != nil {
 		t.Fatal(err)
 	}
 	stored, err := json.Marshal(written)
-	if err != nil || json.Unmarshal(stored, &memory) != nil {
+	if err != nil || json.Unmarshal(stored, &private) != nil {
 		t.Fatalf("the memory %s cannot be kept: %v", stored, err)
 	}
-	return kind.Shape().Settle(planned, manifest), manifest, memory
+	return kind.Schema().ResolveUnknowns(planned, manifest), manifest, private
 }
 
 func TestAJobGetsTheLimitsThatKubernetesWouldGiveIt(t *testing.T) {
@@ -84,8 +84,8 @@ func TestOnlyAChoiceThatTheServerCannotUndoReplacesWhenItIsRemoved(t *testing.T)
 		{"job_v1", `{}`, `{"parallelism": 3}`, "[]"},
 		{"job_v1", `{}`, `{"parallelism": "?"}`, "[]"},
 	} {
-		state, _, memory := created(t, Named(c.kind), withSpec(t, c.before))
-		if got := fmt.Sprint(Named(c.kind).Replaced(withSpec(t, c.after), state, memory)); got != c.want {
+		state, _, private := created(t, Named(c.kind), withSpec(t, c.before))
+		if got := fmt.Sprint(Named(c.kind).RequiresReplace(withSpec(t, c.after), state, private)); got != c.want {
 			t.Errorf("%s from %s to %s replaces %s, not %s", c.kind, c.before, c.after, got, c.want)
 		}
 	}
@@ -99,11 +99,11 @@ func TestAHeadlessServiceOfTheEarlierReleaseIsReplacedOnlyIfNoneWasConfigured(t 
 		`{"written": {"spec.cluster_ip": true, "spec.cluster_ips": true}}`: "[]",
 		`{"inherited": true}`:                                              "[]",
 	} {
-		var memory schema.Memory
-		if err := json.Unmarshal([]byte(stored), &memory); err != nil {
+		var private schema.PrivateState
+		if err := json.Unmarshal([]byte(stored), &private); err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(Named("service_v1").Replaced(withSpec(t, `{}`), prior, memory)); got != want {
+		if got := fmt.Sprint(Named("service_v1").RequiresReplace(withSpec(t, `{}`), prior, private)); got != want {
 			t.Errorf("with %s it replaces %s, not %s", stored, got, want)
 		}
 	}
@@ -118,7 +118,7 @@ func TestAKeptValueIsUnknownWhileItsEntryOrItsClusterIs(t *testing.T) {
 		fresh func(*schema.Field) bool
 		want  any
 	}{{"app", nil, false}, {"other", nil, nil}, {"?", nil, schema.Unknown}, {"app", elsewhere, schema.Unknown}} {
-		planned := Named("deployment_v1").Plan(withSpec(t, fmt.Sprintf(container, c.name, "")), prior, schema.Memory{}, c.fresh)
+		planned := Named("deployment_v1").Plan(withSpec(t, fmt.Sprintf(container, c.name, "")), prior, schema.PrivateState{}, c.fresh)
 		containers, _ := schema.Get(planned, "spec", "template", "spec", "container").([]any)
 		if got := schema.Get(containers[0], "security_context", "run_as_non_root"); got != c.want {
 			t.Errorf("container %s plans %v, not %v", c.name, got, c.want)
@@ -132,14 +132,14 @@ func TestAValueThatOnlyTheStateHasIsNeitherDriftNorSent(t *testing.T) {
 	state, live, _ := created(t, kind, config)
 	schema.Get(state, "spec", "template", "spec").(schema.Value)["automount_service_account_token"] = true
 
-	if kind.Shape().Drifted(state, live, schema.Memory{}) {
+	if kind.Schema().Drifted(state, live, schema.PrivateState{}) {
 		t.Error("it is drift")
 	}
-	manifest, memory, err := kind.Manifest(schema.Write{Planned: kind.Plan(config, state, schema.Memory{}, nil), Config: config, Prior: state, Live: live})
+	manifest, private, err := kind.Manifest(schema.Change{Planned: kind.Plan(config, state, schema.PrivateState{}, nil), Config: config, Prior: state, Live: live})
 	if diff := cmp.Diff(schema.Get(live, "spec", "template"), schema.Get(manifest, "spec", "template")); err != nil || diff != "" {
 		t.Errorf("the template changes: %v\n%s", err, diff)
 	}
-	if diff := cmp.Diff(state, kind.Plan(config, state, memory, nil)); diff != "" {
+	if diff := cmp.Diff(state, kind.Plan(config, state, private, nil)); diff != "" {
 		t.Errorf("the next plan is not empty:\n%s", diff)
 	}
 }
@@ -147,11 +147,11 @@ func TestAValueThatOnlyTheStateHasIsNeitherDriftNorSent(t *testing.T) {
 func TestEveryListThatCarriesValuesOverKnowsItsEntries(t *testing.T) {
 	var walk func(f *schema.Field, path, byPosition string)
 	walk = func(f *schema.Field, path, byPosition string) {
-		if byPosition != "" && (f.Served || f.Legacy != nil) {
+		if byPosition != "" && (f.Served || f.LegacyDefault != nil) {
 			t.Errorf("%s would stay at its position in %s; mark that list as Identified", path, byPosition)
 		}
 		// Reordering an immutable list makes a new object.
-		if f.Count != schema.One && f.Keys == nil && !f.Immutable {
+		if f.Collection != schema.Single && f.Keys == nil && !f.Immutable {
 			byPosition = path
 		}
 		for _, child := range f.Fields {
@@ -159,6 +159,6 @@ func TestEveryListThatCarriesValuesOverKnowsItsEntries(t *testing.T) {
 		}
 	}
 	for _, kind := range All() {
-		walk(kind.Shape(), kind.Names[0], "")
+		walk(kind.Schema(), kind.Names[0], "")
 	}
 }

@@ -8,19 +8,19 @@ import (
 )
 
 // Reflect returns the tree of any API type, with the departures below.
-func Reflect[T any]() *schema.Field { return departures().Of(reflect.TypeFor[T]()) }
+func Reflect[T any]() *schema.Field { return departures().Reflect(reflect.TypeFor[T]()) }
 
 // departures is the one table of where arguments differ from the API's fields. Most rows are there so that a
 // configuration written for hashicorp/kubernetes means the same here.
-var departures = sync.OnceValue(func() *schema.Table {
-	t := &schema.Table{}
+var departures = sync.OnceValue(func() *schema.Overrides {
+	t := &schema.Overrides{}
 	markAll(t)
 	return t
 })
 
 // table takes the rows of a shape.Table.
 type table interface {
-	Mark(mark schema.Mark, places ...string)
+	Add(mark schema.Option, places ...string)
 }
 
 func markAll(t table) {
@@ -34,7 +34,7 @@ func markAll(t table) {
 }
 
 func markNames(t table) {
-	t.Mark(schema.Singular,
+	t.Add(schema.Singular,
 		"ClusterRole.rules", "ClusterRoleBinding.subjects", "Container.ports", "Container.volumeDevices", "Container.volumeMounts",
 		"EndpointSlice.endpoints", "EndpointSlice.ports", "Endpoint.conditions", "Endpoints.subsets", "EndpointSubset.addresses",
 		"EndpointSubset.notReadyAddresses", "EndpointSubset.ports", "HorizontalPodAutoscalerSpec.metrics", "HPAScalingRules.policies",
@@ -46,32 +46,32 @@ func markNames(t table) {
 		"ServiceSpec.ports", "StatefulSetSpec.volumeClaimTemplates", "SuccessPolicy.rules", "ValidatingWebhook.rules",
 		"ValidatingWebhookConfiguration.webhooks")
 
-	t.Mark(schema.Named("ceph_fs"), "VolumeSource.cephfs", "PersistentVolumeSource.cephfs")
-	t.Mark(schema.Named("ceph_monitors"), "RBDVolumeSource.monitors", "RBDPersistentVolumeSource.monitors")
-	t.Mark(schema.Named("data_disk_uri"), "AzureDiskVolumeSource.diskURI")
-	t.Mark(schema.Named("endpoints_name"), "GlusterfsVolumeSource.endpoints", "GlusterfsPersistentVolumeSource.endpoints")
-	t.Mark(schema.Named("persistent_volume_source"), "PersistentVolumeSpec.PersistentVolumeSource")
-	t.Mark(schema.Named("rados_user"), "RBDVolumeSource.user", "RBDPersistentVolumeSource.user")
-	t.Mark(schema.Named("rbd_image"), "RBDVolumeSource.image", "RBDPersistentVolumeSource.image")
-	t.Mark(schema.Named("rbd_pool"), "RBDVolumeSource.pool", "RBDPersistentVolumeSource.pool")
-	t.Mark(schema.Named("run_as_username"), "WindowsSecurityContextOptions.runAsUserName")
-	t.Mark(schema.Named("storage_provisioner"), "StorageClass.provisioner")
-	t.Mark(schema.Named("strategy"), "DaemonSetSpec.updateStrategy")
-	t.Mark(schema.Named("target_ww_ns"), "FCVolumeSource.targetWWNs")
-	t.Mark(schema.Named("timezone"), "CronJobSpec.timeZone")
+	t.Add(schema.Named("ceph_fs"), "VolumeSource.cephfs", "PersistentVolumeSource.cephfs")
+	t.Add(schema.Named("ceph_monitors"), "RBDVolumeSource.monitors", "RBDPersistentVolumeSource.monitors")
+	t.Add(schema.Named("data_disk_uri"), "AzureDiskVolumeSource.diskURI")
+	t.Add(schema.Named("endpoints_name"), "GlusterfsVolumeSource.endpoints", "GlusterfsPersistentVolumeSource.endpoints")
+	t.Add(schema.Named("persistent_volume_source"), "PersistentVolumeSpec.PersistentVolumeSource")
+	t.Add(schema.Named("rados_user"), "RBDVolumeSource.user", "RBDPersistentVolumeSource.user")
+	t.Add(schema.Named("rbd_image"), "RBDVolumeSource.image", "RBDPersistentVolumeSource.image")
+	t.Add(schema.Named("rbd_pool"), "RBDVolumeSource.pool", "RBDPersistentVolumeSource.pool")
+	t.Add(schema.Named("run_as_username"), "WindowsSecurityContextOptions.runAsUserName")
+	t.Add(schema.Named("storage_provisioner"), "StorageClass.provisioner")
+	t.Add(schema.Named("strategy"), "DaemonSetSpec.updateStrategy")
+	t.Add(schema.Named("target_ww_ns"), "FCVolumeSource.targetWWNs")
+	t.Add(schema.Named("timezone"), "CronJobSpec.timeZone")
 }
 
 func markForms(t table) {
-	t.Mark(schema.As(schema.Decimal),
+	t.Add(schema.As(schema.Decimal),
 		"DeploymentSpec.replicas", "EndpointPort.port", "JobSpec.ttlSecondsAfterFinished", "PodSecurityContext.fsGroup",
 		"PodSecurityContext.runAsGroup", "PodSecurityContext.runAsUser", "SecurityContext.runAsGroup", "SecurityContext.runAsUser",
 		"StatefulSetSpec.replicas", "Toleration.tolerationSeconds")
-	t.Mark(schema.As(schema.Octal),
+	t.Add(schema.As(schema.Octal),
 		"ConfigMapVolumeSource.defaultMode", "DownwardAPIVolumeFile.mode", "DownwardAPIVolumeSource.defaultMode", "KeyToPath.mode",
 		"ProjectedVolumeSource.defaultMode", "SecretVolumeSource.defaultMode")
-	t.Mark(schema.As(schema.Base64), "ConfigMap.binaryData")
+	t.Add(schema.As(schema.Base64), "ConfigMap.binaryData")
 
-	t.Mark(schema.AsSet,
+	t.Add(schema.AsSet,
 		"CephFSPersistentVolumeSource.monitors", "CephFSVolumeSource.monitors", "Endpoints.subsets", "EndpointSubset.addresses",
 		"EndpointSubset.notReadyAddresses", "EndpointSubset.ports", "FCVolumeSource.targetWWNs", "LabelSelectorRequirement.values",
 		"NodeSelectorRequirement.values", "PersistentVolumeClaimSpec.accessModes", "PersistentVolumeSpec.accessModes",
@@ -82,7 +82,7 @@ func markForms(t table) {
 		"TopologySelectorLabelRequirement.values", "TopologySpreadConstraint.matchLabelKeys")
 
 	// Modules pass these a zero to mean "not set". The server would refuse it, or, for a starting deadline, run nothing.
-	t.Mark(schema.Blank,
+	t.Add(schema.ZeroIsUnset,
 		"AzureFilePersistentVolumeSource.secretNamespace", "CronJobSpec.startingDeadlineSeconds", "CronJobSpec.timeZone",
 		"Endpoint.hostname", "Endpoint.nodeName", "Endpoint.zone", "EndpointAddress.nodeName", "EndpointPort.appProtocol",
 		"IngressClassParametersReference.apiGroup", "IngressClassParametersReference.namespace", "IngressClassParametersReference.scope",
@@ -91,21 +91,21 @@ func markForms(t table) {
 		"SeccompProfile.localhostProfile", "ServicePort.appProtocol", "ServiceReference.path", "ServiceSpec.loadBalancerClass",
 		"TopologySpreadConstraint.minDomains", "WebhookClientConfig.url")
 
-	t.Mark(schema.Only("annotations", "generate_name", "labels", "name", "namespace"), "ObjectMeta")
-	t.Mark(schema.Only("annotations", "labels"), "PersistentVolumeClaimTemplate.metadata")
-	t.Mark(schema.Only("name"), "ServiceAccount.secrets")
-	t.Mark(schema.Only("name", "namespace"), "PersistentVolumeSpec.claimRef")
-	t.Mark(oneSourceEach, "ProjectedVolumeSource")
+	t.Add(schema.Only("annotations", "generate_name", "labels", "name", "namespace"), "ObjectMeta")
+	t.Add(schema.Only("annotations", "labels"), "PersistentVolumeClaimTemplate.metadata")
+	t.Add(schema.Only("name"), "ServiceAccount.secrets")
+	t.Add(schema.Only("name", "namespace"), "PersistentVolumeSpec.claimRef")
+	t.Add(oneSourceEach, "ProjectedVolumeSource")
 
 	// hashicorp's provider gives pods the arguments of a PersistentVolume's source, and sends these nowhere.
-	t.Mark(schema.Adding(ignored("namespace")), "CephFSVolumeSource.secretRef", "FlexVolumeSource.secretRef", "RBDVolumeSource.secretRef")
-	t.Mark(schema.Adding(ignored("secret_namespace")), "AzureFileVolumeSource")
+	t.Add(schema.Adding(ignored("namespace")), "CephFSVolumeSource.secretRef", "FlexVolumeSource.secretRef", "RBDVolumeSource.secretRef")
+	t.Add(schema.Adding(ignored("secret_namespace")), "AzureFileVolumeSource")
 }
 
 // markOmissions leaves out fields that hashicorp's provider lacks and few would use. Every plan pays for each field of
 // a pod 14 times over.
 func markOmissions(t table) {
-	t.Mark(schema.Drop,
+	t.Add(schema.Omit,
 		"CinderVolumeSource.secretRef", "ConfigMapVolumeSource.defaultUser", "Container.resizePolicy",
 		"Container.restartPolicyRules", "DownwardAPIVolumeFile.user", "DownwardAPIVolumeSource.defaultUser",
 		"EmptyDirVolumeSource.mode", "Endpoint.deprecatedTopology", "Endpoint.hints", "EndpointAddress.targetRef",
@@ -129,10 +129,10 @@ func markOmissions(t table) {
 
 // markRequirements corrects the guess that a field is required if JSON never omits it.
 func markRequirements(t table) {
-	t.Mark(schema.Required,
+	t.Add(schema.Required,
 		"CronJob.spec", "DaemonSet.spec", "Deployment.spec", "Job.spec", "Pod.spec", "StatefulSet.spec")
 	// The server has the last word on these, so that no configuration of hashicorp's provider is refused here.
-	t.Mark(schema.Optional,
+	t.Add(schema.Optional,
 		"ConfigMapKeySelector.key", "ContainerResourceMetricSource.target", "CSIDriver.spec", "ExternalMetricSource.target",
 		"GitRepoVolumeSource.repository", "HostPathVolumeSource.path", "HTTPGetAction.port", "HTTPHeader.name", "HTTPHeader.value",
 		"HTTPIngressPath.backend", "IPBlock.cidr", "ISCSIPersistentVolumeSource.lun", "ISCSIVolumeSource.lun", "KeyToPath.key",
@@ -153,7 +153,7 @@ func ignored(name string) *schema.Field {
 
 // oneSourceEach lets a sources block of a projected volume hold several sources, where the API wants an entry for each.
 func oneSourceEach(volume *schema.Field) {
-	repeated := func(f *schema.Field) { f.Count = schema.List }
+	repeated := func(f *schema.Field) { f.Collection = schema.List }
 	sources := volume.With("sources.secret", repeated).With("sources.config_map", repeated)
 	volume.Fields = sources.Fields
 	volume.ToJSON = func(object map[string]any) map[string]any {

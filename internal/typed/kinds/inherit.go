@@ -13,17 +13,17 @@ import (
 // Import returns the arguments that would make an object. Authored is the part of it that people and their tools wrote.
 func (k *Kind) Import(authored map[string]any, live *unstructured.Unstructured) schema.Value {
 	keepMakersMarks(authored, live)
-	tree := k.Shape()
-	return k.inherit(tree.Refresh(tree.Decode(authored), live.Object, schema.Memory{}))
+	tree := k.Schema()
+	return k.inherit(tree.Refresh(tree.Decode(authored), live.Object, schema.PrivateState{}))
 }
 
 // Move returns the arguments in the state of the same resource of hashicorp's provider.
 func (k *Kind) Move(theirs schema.Value) schema.Value {
-	return k.inherit(k.Shape().WithoutZeros(theirs))
+	return k.inherit(k.Schema().WithoutZeros(theirs))
 }
 
 func (k *Kind) inherit(v schema.Value) schema.Value {
-	v = k.Shape().Tidy(v)
+	v = k.Schema().NormalizeInherited(v)
 	if k.disown != nil {
 		k.disown(v)
 	}

@@ -40,10 +40,10 @@ type Kind struct {
 	// replan adjusts a plan for what one field does to another. Prior is nil for a new object.
 	replan func(config, prior, planned schema.Value)
 	// replaced gives the dotted paths of further changes that need a new object.
-	replaced func(prior, planned schema.Value, memory schema.Memory) []string
+	replaced func(prior, planned schema.Value, private schema.PrivateState) []string
 	// withdrawn names the immutable arguments of the spec that the configuration has stopped setting, and that the
 	// server would fill in otherwise for a new object.
-	withdrawn func(config, prior schema.Value, memory schema.Memory) []string
+	withdrawn func(config, prior schema.Value, private schema.PrivateState) []string
 	// disown removes from an inherited value what a controller wrote.
 	disown func(inherited schema.Value)
 	wait   waiter
@@ -69,8 +69,8 @@ func Named(name string) *Kind {
 
 func withV1(name string) []string { return []string{name + "_v1", name} }
 
-// Shape returns the kind's arguments and attributes, apart from those about the cluster and the timeouts.
-func (k *Kind) Shape() *schema.Field {
+// Schema returns the kind's arguments and attributes, apart from those about the cluster and the timeouts.
+func (k *Kind) Schema() *schema.Field {
 	k.once.Do(func() {
 		tree := k.arguments()
 		style := tree.Child("metadata").Style
@@ -93,7 +93,7 @@ func (k *Kind) Shape() *schema.Field {
 }
 
 func option(name string, value bool, description string) *schema.Field {
-	return &schema.Field{Name: name, Form: schema.Bool, Local: true, Default: value, Description: description}
+	return &schema.Field{Name: name, Type: schema.Bool, Local: true, Default: value, Description: description}
 }
 
 // Ref names the object. The name is empty while it is unknown or yet to be generated.
@@ -111,9 +111,9 @@ func (k *Kind) Ref(v schema.Value) kube.Ref {
 }
 
 // Manifest returns what to apply, and what to remember of it.
-func (k *Kind) Manifest(w schema.Write) (manifest map[string]any, memory schema.Memory, err error) {
-	if manifest, memory, err = k.Shape().Encode(w); err != nil {
-		return nil, memory, err
+func (k *Kind) Manifest(w schema.Change) (manifest map[string]any, private schema.PrivateState, err error) {
+	if manifest, private, err = k.Schema().Encode(w); err != nil {
+		return nil, private, err
 	}
 	manifest["apiVersion"], manifest["kind"] = k.APIVersion, k.Kind
 	metadata, _ := manifest["metadata"].(map[string]any)
@@ -124,18 +124,18 @@ func (k *Kind) Manifest(w schema.Write) (manifest map[string]any, memory schema.
 	if ref.Namespace != "" {
 		metadata["namespace"] = ref.Namespace
 	}
-	return manifest, memory, nil
+	return manifest, private, nil
 }
 
-// Check finds the mistakes in a configuration that can be found without a cluster.
-func (k *Kind) Check(config schema.Value) []schema.Problem {
-	return slices.Concat(k.Shape().Check(config), k.checkMetadata(config), k.checkSecret(config))
+// Validate finds the mistakes in a configuration that can be found without a cluster.
+func (k *Kind) Validate(config schema.Value) []schema.Problem {
+	return slices.Concat(k.Schema().Validate(config), k.checkMetadata(config), k.checkSecret(config))
 }
 
 // Plan returns what state will be, if nothing but the configuration calls for a write. Prior is nil for a new object.
 // Fresh, which may be nil, picks the attributes that the server may change by that write.
-func (k *Kind) Plan(config, prior schema.Value, memory schema.Memory, fresh func(*schema.Field) bool) schema.Value {
-	planned := k.planArguments(config, prior, memory, fresh)
+func (k *Kind) Plan(config, prior schema.Value, private schema.PrivateState, fresh func(*schema.Field) bool) schema.Value {
+	planned := k.planArguments(config, prior, private, fresh)
 	if k.replan != nil {
 		k.replan(config, prior, planned)
 	}
@@ -143,27 +143,27 @@ func (k *Kind) Plan(config, prior schema.Value, memory schema.Memory, fresh func
 }
 
 // planArguments is Plan without what one field does to another.
-func (k *Kind) planArguments(config, prior schema.Value, memory schema.Memory, fresh func(*schema.Field) bool) schema.Value {
-	planned := k.Shape().Plan(config, prior, memory, fresh)
+func (k *Kind) planArguments(config, prior schema.Value, private schema.PrivateState, fresh func(*schema.Field) bool) schema.Value {
+	planned := k.Schema().Plan(config, prior, private, fresh)
 	if spec, ok := planned["spec"].(schema.Value); ok && k.withdrawn != nil {
-		for _, name := range k.withdrawn(config, prior, memory) {
+		for _, name := range k.withdrawn(config, prior, private) {
 			spec[name] = schema.Unknown
 		}
 	}
 	return planned
 }
 
-// Replaced returns the changes that the server cannot make to an existing object.
-func (k *Kind) Replaced(config, prior schema.Value, memory schema.Memory) []schema.Path {
+// RequiresReplace returns the changes that the server cannot make to an existing object.
+func (k *Kind) RequiresReplace(config, prior schema.Value, private schema.PrivateState) []schema.Path {
 	// What replan leaves to the server is no change of the user's.
-	planned := k.planArguments(config, prior, memory, nil)
+	planned := k.planArguments(config, prior, private, nil)
 	if reflect.DeepEqual(planned, prior) {
 		return nil
 	}
-	paths := k.Shape().Replaced(prior, planned, memory)
+	paths := k.Schema().RequiresReplace(prior, planned, private)
 	if k.replaced != nil {
-		for _, dotted := range k.replaced(prior, planned, memory) {
-			paths = append(paths, k.Shape().Path(dotted))
+		for _, dotted := range k.replaced(prior, planned, private) {
+			paths = append(paths, k.Schema().Path(dotted))
 		}
 	}
 	return paths

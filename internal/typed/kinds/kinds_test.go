@@ -16,21 +16,21 @@ var update = flag.Bool("update", false, "rewrite testdata/schema.txt")
 
 // watchedTable knows the places that no tree has met so far.
 type watchedTable struct {
-	schema.Table
+	schema.Overrides
 	unmet map[string]bool
 }
 
-func (w *watchedTable) Mark(mark schema.Mark, places ...string) {
+func (w *watchedTable) Add(mark schema.Option, places ...string) {
 	for _, place := range places {
 		w.unmet[place] = true
-		w.Table.Mark(func(f *schema.Field) { delete(w.unmet, place); mark(f) }, place)
+		w.Overrides.Add(func(f *schema.Field) { delete(w.unmet, place); mark(f) }, place)
 	}
 }
 
 func TestEveryRowOfTheTableNamesARealField(t *testing.T) {
 	watched, usual := &watchedTable{unmet: map[string]bool{}}, departures
 	t.Cleanup(func() { departures = usual })
-	departures = func() *schema.Table { return &watched.Table }
+	departures = func() *schema.Overrides { return &watched.Overrides }
 	markAll(watched)
 	for _, kind := range All() {
 		kind.arguments()
@@ -42,7 +42,7 @@ func TestEveryRowOfTheTableNamesARealField(t *testing.T) {
 
 func TestWhatAUserSeesFirstIsDescribed(t *testing.T) {
 	for _, kind := range All() {
-		for _, top := range kind.Shape().Fields {
+		for _, top := range kind.Schema().Fields {
 			if top.Description == "" {
 				t.Errorf("%s.%s has no description", kind.Names[0], top.Name)
 			}
@@ -57,7 +57,7 @@ func TestArgumentsAreThoseOfTheSnapshot(t *testing.T) {
 	s := snapshot{seen: map[string]string{}}
 	for _, kind := range All() {
 		fmt.Fprintf(&s.text, "\n# %s: %s %s\n", strings.Join(kind.Names, ", "), kind.APIVersion, kind.Kind)
-		s.block(kind.Names[0], kind.Shape())
+		s.block(kind.Names[0], kind.Schema())
 	}
 	if *update {
 		if err := os.WriteFile(path, []byte(s.text.String()), 0o644); err != nil {
@@ -82,11 +82,11 @@ type snapshot struct {
 func (s *snapshot) block(name string, block *schema.Field) string {
 	var fields []string
 	for _, f := range block.Fields {
-		kind := [...]string{"", "bool", "int", "decimal", "octal", "intstr", "quantity", "text", "base64", ""}[f.Form]
-		if f.Form == schema.Object {
+		kind := [...]string{"", "bool", "int", "decimal", "octal", "intstr", "quantity", "text", "base64", ""}[f.Type]
+		if f.Type == schema.Object {
 			kind = "@" + s.block(strings.TrimPrefix(block.Name+"."+f.Name, "."), f)
 		}
-		kind = [...]string{"", "[]", "set:", "map:"}[f.Count] + kind
+		kind = [...]string{"", "[]", "set:", "map:"}[f.Collection] + kind
 		fields = append(fields, strings.TrimSuffix(f.Name+":"+kind, ":")+flags(f))
 	}
 	line := strings.Join(fields, " ")
@@ -114,8 +114,8 @@ func flags(f *schema.Field) string {
 	if f.Default != nil {
 		set = append(set, fmt.Sprint("=", f.Default))
 	}
-	if f.Legacy != nil {
-		set = append(set, fmt.Sprint("legacy=", f.Legacy))
+	if f.LegacyDefault != nil {
+		set = append(set, fmt.Sprint("legacy=", f.LegacyDefault))
 	}
 	if set == nil {
 		return ""

@@ -19,12 +19,12 @@ func Metadata(clusterScoped bool) *schema.Field {
 			schema.Only("annotations", "generate_name", "generation", "labels", "name", "namespace", "resource_version", "uid")).
 		With("annotations", schema.Described("Annotations. Those that others add are left alone.")).
 		With("labels", schema.Described("Labels. Those that others add are left alone.")).
-		With("name", schema.Served, schema.Immutable, schema.Described("The object's name.")).
-		With("generate_name", schema.Blank, schema.Immutable, schema.Described("A prefix for a random name, in place of `name`.")).
-		With("namespace", schema.Default(metav1.NamespaceDefault), schema.Blank, schema.Immutable, schema.Described("The object's namespace.")).
-		With("uid", schema.ReadOnly, schema.Described("Tells this object from others that have had its name.")).
-		With("generation", schema.ReadOnly, schema.Volatile, schema.Described("Counts the changes to the spec.")).
-		With("resource_version", schema.ReadOnly, schema.Volatile, schema.Described("Changes with every write."))
+		With("name", schema.OptionalComputed, schema.Immutable, schema.Described("The object's name.")).
+		With("generate_name", schema.ZeroIsUnset, schema.Immutable, schema.Described("A prefix for a random name, in place of `name`.")).
+		With("namespace", schema.Default(metav1.NamespaceDefault), schema.ZeroIsUnset, schema.Immutable, schema.Described("The object's namespace.")).
+		With("uid", schema.Computed, schema.Described("Tells this object from others that have had its name.")).
+		With("generation", schema.Computed, schema.Volatile, schema.Described("Counts the changes to the spec.")).
+		With("resource_version", schema.Computed, schema.Volatile, schema.Described("Changes with every write."))
 	block.JSON = "metadata"
 	block.Child("generation").From = func(metadata map[string]any) any {
 		generation, _ := metadata["generation"].(int64)
@@ -55,7 +55,7 @@ func (k *Kind) checkMetadata(config schema.Value) (problems []schema.Problem) {
 		return nil
 	}
 	report := func(name, reason string) {
-		problems = append(problems, schema.Problem{Path: k.Shape().Path("metadata." + name), Reason: reason})
+		problems = append(problems, schema.Problem{Path: k.Schema().Path("metadata." + name), Reason: reason})
 	}
 	name, prefix := metadata["name"], metadata["generate_name"]
 	switch {

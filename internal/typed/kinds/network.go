@@ -35,7 +35,7 @@ func networkKinds() []*Kind {
 		Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice",
 		arguments: func() *schema.Field {
 			return immutable(Reflect[discoveryv1.EndpointSlice](), "address_type").
-				With("endpoint.target_ref.namespace", schema.Legacy(metav1.NamespaceDefault))
+				With("endpoint.target_ref.namespace", schema.LegacyDefault(metav1.NamespaceDefault))
 		},
 	}, {
 		Names: []string{"ingress_v1"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
@@ -55,7 +55,7 @@ func networkKinds() []*Kind {
 // balanced shows the addresses of a kind's load balancer.
 func balanced(tree *schema.Field, waits bool) *schema.Field {
 	return tree.With("status.load_balancer.ingress", schema.Without("ports")).
-		With("status", schema.Only("load_balancer"), schema.ReadOnly, schema.Described("The load balancer's addresses.")).
+		With("status", schema.Only("load_balancer"), schema.Computed, schema.Described("The load balancer's addresses.")).
 		With("", schema.Adding(option("wait_for_load_balancer", waits, "Wait until the load balancer has an address.")))
 }
 
@@ -105,7 +105,7 @@ func replanService(config, prior, planned schema.Value) {
 }
 
 // noLongerHeadless finds the "None" that a configuration has dropped. Only a new Service can get an address.
-func noLongerHeadless(config, prior schema.Value, memory schema.Memory) (names []string) {
+func noLongerHeadless(config, prior schema.Value, private schema.PrivateState) (names []string) {
 	spec, _ := config["spec"].(schema.Value)
 	addresses, _ := spec["cluster_ips"].([]any)
 	wasHeadless := schema.Get(prior, "spec", "cluster_ip") == corev1.ClusterIPNone
@@ -114,10 +114,10 @@ func noLongerHeadless(config, prior schema.Value, memory schema.Memory) (names [
 		return nil
 	}
 	// Farrier 0.2.0 did not record what it kept, but of an inherited Service it always sent both fields.
-	onlyOneSent := memory.Written["spec.cluster_ip"] != memory.Written["spec.cluster_ips"]
+	onlyOneSent := private.Written["spec.cluster_ip"] != private.Written["spec.cluster_ips"]
 	for _, name := range []string{"cluster_ip", "cluster_ips"} {
 		at := "spec." + name
-		wasConfigured := memory.Configured(at) || memory.Kept == nil && onlyOneSent && memory.Written[at]
+		wasConfigured := private.Configured(at) || private.Kept == nil && onlyOneSent && private.Written[at]
 		if wasConfigured && spec[name] == nil {
 			names = append(names, name)
 		}
@@ -140,7 +140,7 @@ func equalAt(a, b schema.Value, names ...string) bool {
 func betaIngress() *schema.Field {
 	backend := func(f *schema.Field) {
 		f.Name, f.ToJSON, f.FromJSON = "backend", backendToV1, backendFromV1
-		f.Fields = []*schema.Field{{Name: "service_name", JSON: "name"}, {Name: "service_port", JSON: "port", Form: schema.IntOrString}}
+		f.Fields = []*schema.Field{{Name: "service_name", JSON: "name"}, {Name: "service_port", JSON: "port", Type: schema.IntOrString}}
 	}
 	return balanced(Reflect[networkingv1.Ingress](), false).With("spec.default_backend", backend).
 		With("spec.rule.http.path.backend", backend)

@@ -17,7 +17,7 @@ const tokenSecret = string(corev1.SecretTypeServiceAccountToken)
 // secretContent lists the arguments that fill a Secret's one map. Each has a write-only twin.
 var secretContent = []struct {
 	name, holds string
-	form        schema.Form
+	form        schema.Type
 }{{"data", "plain text", schema.Text}, {"binary_data", "base64", schema.Base64}}
 
 func secretKinds() []*Kind {
@@ -37,21 +37,21 @@ func secretArguments() *schema.Field {
 		wo := c.name + "_wo"
 		fields = append(fields,
 			&schema.Field{
-				Name: c.name, JSON: "data", Form: c.form, Count: schema.Map, Sensitive: true,
+				Name: c.name, JSON: "data", Type: c.form, Collection: schema.Map, Sensitive: true,
 				Description: fmt.Sprintf("Values as %s. They are stored in state; those of `%s` are not.", c.holds, wo),
 			},
 			&schema.Field{
-				Name: wo, JSON: "data", Form: c.form, Count: schema.Map, Sensitive: true, WriteOnly: true,
+				Name: wo, JSON: "data", Type: c.form, Collection: schema.Map, Sensitive: true, WriteOnly: true,
 				Description: fmt.Sprintf("Write-only values as %s.", c.holds),
 			},
 			&schema.Field{
-				Name: wo + "_revision", Form: schema.Int, Local: true,
+				Name: wo + "_revision", Type: schema.Int, Local: true,
 				Description: fmt.Sprintf("If set, `%s` is written when this changes or the Secret drifts, and not for each new value.", wo),
 			},
 			&schema.Field{Name: wo + "_version", Local: true, Description: fmt.Sprintf("As `%s_revision`, but a string.", wo)})
 	}
 	return Reflect[corev1.Secret]().With("", schema.Without("data", "string_data"), schema.Adding(fields...)).
-		With("type", schema.Immutable).With("data", schema.Served, func(f *schema.Field) { f.From = issuedToken })
+		With("type", schema.Immutable).With("data", schema.OptionalComputed, func(f *schema.Field) { f.From = issuedToken })
 }
 
 // issuedToken gives what Kubernetes puts in a service account's token Secret, which is what that resource is for.
@@ -84,14 +84,14 @@ type WriteOnly struct {
 }
 
 // WriteOnly reads the write-only arguments of a write's Config.
-func (k *Kind) WriteOnly(w schema.Write) (out WriteOnly) {
+func (k *Kind) WriteOnly(w schema.Change) (out WriteOnly) {
 	if !k.HasWriteOnly() {
 		return out
 	}
 	tree, values := &schema.Field{}, schema.Value{}
 	for _, c := range secretContent {
 		if name := c.name + "_wo"; w.Config[name] != nil {
-			tree.Fields = append(tree.Fields, &schema.Field{Name: name, JSON: "data", Form: c.form, Count: schema.Map})
+			tree.Fields = append(tree.Fields, &schema.Field{Name: name, JSON: "data", Type: c.form, Collection: schema.Map})
 			values[name] = w.Config[name]
 		}
 	}
@@ -102,7 +102,7 @@ func (k *Kind) WriteOnly(w schema.Write) (out WriteOnly) {
 		return out
 	}
 
-	manifest, _, _ := tree.Encode(schema.Write{Planned: values}) // Check has seen them.
+	manifest, _, _ := tree.Encode(schema.Change{Planned: values}) // Check has seen them.
 	data, _ := manifest["data"].(map[string]any)
 	if len(data) == 0 {
 		return out
@@ -111,7 +111,7 @@ func (k *Kind) WriteOnly(w schema.Write) (out WriteOnly) {
 		text, _ := json.Marshal(versions) // Strings and numbers always encode.
 		out.Version = string(text)
 	}
-	if pinned && w.Memory.Inherited {
+	if pinned && w.Private.Inherited {
 		// hashicorp's provider has written this revision. A value that is fresh on every run must not rotate by a move.
 		for key := range data {
 			if held := schema.Get(w.Live, "data", key); held != nil {
@@ -148,7 +148,7 @@ func (k *Kind) checkSecret(config schema.Value) (problems []schema.Problem) {
 					continue
 				}
 				if other, taken := setBy[key]; taken {
-					problems = append(problems, schema.Problem{Path: k.Shape().Path(name), Reason: fmt.Sprintf("and %s both have the key %q; keep one", other, key)})
+					problems = append(problems, schema.Problem{Path: k.Schema().Path(name), Reason: fmt.Sprintf("and %s both have the key %q; keep one", other, key)})
 				}
 				setBy[key] = name
 			}

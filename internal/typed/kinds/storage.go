@@ -41,7 +41,7 @@ func storageKinds() []*Kind {
 }
 
 // shrunk replaces a claim that asks for less than it did. A size that is not known yet never costs the data.
-func shrunk(prior, planned schema.Value, _ schema.Memory) []string {
+func shrunk(prior, planned schema.Value, _ schema.PrivateState) []string {
 	size := func(v schema.Value) (resource.Quantity, error) {
 		text, _ := schema.Get(v, "spec", "resources", "requests", "storage").(string)
 		return document.ParseQuantity(text)

@@ -27,9 +27,9 @@ type written struct {
 // waiter returns the last state of the object that it saw, with any error.
 type waiter func(ctx context.Context, w written) (*unstructured.Unstructured, error)
 
-// Await waits for what planned asks of an object that has just been written, and returns the last state of it that was
+// Wait waits for what planned asks of an object that has just been written, and returns the last state of it that was
 // seen, with any error.
-func (k *Kind) Await(ctx context.Context, client *kube.Client, planned schema.Value, reply *unstructured.Unstructured, created bool) (*unstructured.Unstructured, error) {
+func (k *Kind) Wait(ctx context.Context, client *kube.Client, planned schema.Value, reply *unstructured.Unstructured, created bool) (*unstructured.Unstructured, error) {
 	if k.wait == nil {
 		return reply, nil
 	}

@@ -17,9 +17,9 @@ func workloadKinds() []*Kind {
 		Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", wait: awaitPod,
 		arguments: func() *schema.Field {
 			return immutable(Reflect[corev1.Pod](), "spec").With("spec.active_deadline_seconds", schema.Mutable).
-				With("spec.node_name", schema.Served).With("spec.service_account_name", schema.Served).
+				With("spec.node_name", schema.OptionalComputed).With("spec.service_account_name", schema.OptionalComputed).
 				With("", schema.Adding(&schema.Field{
-					Name: "target_state", Count: schema.List, Local: true,
+					Name: "target_state", Collection: schema.List, Local: true,
 					Description: "The phases that end the wait for a new pod. The default is `Running`.",
 				}))
 		},
@@ -34,7 +34,7 @@ func workloadKinds() []*Kind {
 		withdrawn: withdrawnChoice("pod_management_policy", string(appsv1.ParallelPodManagement)),
 		arguments: func() *schema.Field {
 			tree := rolling(Reflect[appsv1.StatefulSet]()).
-				With("spec.volume_claim_template.metadata.namespace", schema.Implied(metav1.NamespaceDefault))
+				With("spec.volume_claim_template.metadata.namespace", schema.ImpliedDefault(metav1.NamespaceDefault))
 			return immutable(tree, "spec.pod_management_policy", "spec.service_name", "spec.volume_claim_template")
 		},
 	}, {
@@ -64,9 +64,9 @@ func rolling(workload *schema.Field) *schema.Field {
 }
 
 // withdrawnChoice is a Kind's withdrawn for a value in the spec that the server would not have chosen.
-func withdrawnChoice(name, choice string) func(config, prior schema.Value, memory schema.Memory) []string {
-	return func(config, prior schema.Value, memory schema.Memory) []string {
-		removed := memory.Configured("spec."+name) && schema.Get(config, "spec", name) == nil
+func withdrawnChoice(name, choice string) func(config, prior schema.Value, private schema.PrivateState) []string {
+	return func(config, prior schema.Value, private schema.PrivateState) []string {
+		removed := private.Configured("spec."+name) && schema.Get(config, "spec", name) == nil
 		if removed && schema.Get(prior, "spec", name) == choice {
 			return []string{name}
 		}

@@ -21,7 +21,7 @@ func (p Path) String() string {
 	names := make([]string, len(p))
 	for i, step := range p {
 		names[i] = step.Field.Name
-		if i < len(p)-1 && step.Field.Count == List {
+		if i < len(p)-1 && step.Field.Collection == List {
 			names[i] += fmt.Sprintf("[%d]", step.Index)
 		}
 	}
@@ -46,9 +46,9 @@ type Problem struct {
 
 func (p Problem) Error() string { return p.Path.String() + " " + p.Reason }
 
-// Check finds the values that have no JSON form, and list entries that the server could not tell apart.
+// Validate finds the values that have no JSON form, and list entries that the server could not tell apart.
 // It passes over what is unknown.
-func (f *Field) Check(config Value) []Problem { return f.check(config, nil) }
+func (f *Field) Validate(config Value) []Problem { return f.check(config, nil) }
 
 func (f *Field) check(config Value, at Path) (problems []Problem) {
 	for _, c := range f.Fields {
@@ -59,9 +59,9 @@ func (f *Field) check(config Value, at Path) (problems []Problem) {
 		report := func(reason string) {
 			problems = append(problems, Problem{append(slices.Clip(at), Step{Field: c}), reason})
 		}
-		if entries, ok := v.(map[string]any); ok && c.Form != Object {
+		if entries, ok := v.(map[string]any); ok && c.Type != Object {
 			for _, key := range slices.Sorted(maps.Keys(entries)) {
-				if _, err := c.Form.toJSON(entries[key]); err != nil {
+				if _, err := c.Type.toJSON(entries[key]); err != nil {
 					report(fmt.Sprintf("has an entry %q that %v", key, err))
 				}
 			}
@@ -69,7 +69,7 @@ func (f *Field) check(config Value, at Path) (problems []Problem) {
 		}
 		seen := map[string]bool{}
 		for i, item := range entriesOf(v) {
-			if _, err := c.Form.toJSON(item); err != nil {
+			if _, err := c.Type.toJSON(item); err != nil {
 				report(err.Error())
 			}
 			entry, ok := item.(Value)

@@ -10,8 +10,8 @@ func (f *Field) Decode(live map[string]any) Value {
 			continue
 		}
 		v := c.decode(live)
-		if v == nil && f.ReadOnly && c.Form != Object {
-			v = map[Count]any{One: c.Form.zero(), List: []any{}, Set: []any{}, Map: map[string]any{}}[c.Count]
+		if v == nil && f.ReadOnly && c.Type != Object {
+			v = map[Collection]any{Single: c.Type.zero(), List: []any{}, Set: []any{}, Map: map[string]any{}}[c.Collection]
 		}
 		put(out, c.Name, v)
 	}
@@ -28,12 +28,12 @@ func (f *Field) decode(parent map[string]any) any {
 
 func (f *Field) decodeJSON(live any) any {
 	switch {
-	case live == nil && f.Implied:
+	case live == nil && f.DefaultIsImplied:
 		return f.Default
 	case live == nil:
 		return nil
-	case f.Form != Object:
-		return mapValues(live, f.Form.fromJSON)
+	case f.Type != Object:
+		return mapValues(live, f.Type.fromJSON)
 	}
 	var entries []any
 	for _, item := range entriesOf(live) {

@@ -22,7 +22,7 @@ func entriesOf(v any) []any {
 // fromEntries is the reverse of entriesOf.
 func (f *Field) fromEntries(entries []any) any {
 	switch {
-	case f.Count != One && (len(entries) > 0 || f.Style == Attribute):
+	case f.Collection != Single && (len(entries) > 0 || f.Style == Attribute):
 		return entries
 	case len(entries) == 0:
 		return nil
@@ -79,7 +79,7 @@ func (f *Field) liveEntry(entry Value, i int, live any) map[string]any {
 			other, _ := f.keyBy(func(c *Field) any { return c.in(f.view(item)) })
 			return other == key
 		})
-	} else if f.Count == Set {
+	} else if f.Collection == Set {
 		i = slices.IndexFunc(entries, func(item any) bool {
 			return reflect.DeepEqual(f.refreshObject(entry, f.view(item), reading{whole: true}), entry)
 		})
@@ -92,7 +92,7 @@ func (f *Field) liveEntry(entry Value, i int, live any) map[string]any {
 
 // storedEntry is liveEntry for reading a list back. One that is owned whole is compared whole, and so in its order.
 func (f *Field) storedEntry(entry Value, i int, live any) map[string]any {
-	if f.Atomic && f.Count == List {
+	if f.Atomic && f.Collection == List {
 		return f.view(entryAt(live, i))
 	}
 	return f.liveEntry(entry, i, live)
@@ -136,7 +136,7 @@ func entryAt(v any, i int) Value {
 
 // place extends the name by which Memory knows a field with one of that field's entries.
 func (f *Field) place(at string, entry Value, i int) string {
-	if f.Count == One {
+	if f.Collection == Single {
 		return at + "."
 	}
 	if key, ok := f.key(entry); ok && !f.Atomic {

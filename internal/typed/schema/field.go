@@ -21,12 +21,12 @@ type unknown struct{}
 // Unknown stands for a value that is not known until apply.
 var Unknown any = unknown{}
 
-// Form is what one value of a field is, as an argument and in JSON.
-type Form int
+// Type is what one value of a field is, as an argument and in JSON.
+type Type int
 
 // The forms. All but Bool, Int and Object are strings as arguments.
 const (
-	String      Form = iota
+	String      Type = iota
 	Bool             // a boolean on both sides
 	Int              // a number on both sides
 	Decimal          // a number in JSON
@@ -38,12 +38,12 @@ const (
 	Object           // has Fields
 )
 
-// Count is how many values a field holds.
-type Count int
+// Collection is how many values a field holds.
+type Collection int
 
 // The counts.
 const (
-	One Count = iota
+	Single Collection = iota
 	List
 	Set
 	Map
@@ -63,8 +63,8 @@ type Field struct {
 	Name        string
 	JSON        string // empty for an Object whose fields JSON keeps in the parent
 	Description string
-	Form        Form
-	Count       Count
+	Type        Type
+	Collection  Collection
 	Style       Style
 	Fields      []*Field // sorted by name
 
@@ -76,14 +76,14 @@ type Field struct {
 	Served    bool // the server sets it unless the configuration does
 	Volatile  bool // the server changes it with every write
 
-	Default any  // planned and sent if the configuration is silent
-	Implied bool // Default is what an absent field means, so an object that lacks it is not rewritten to get it
-	Pointer bool // the API tells zero from absent
-	Blank   bool // zero is a way to write "not set"
+	Default          any  // planned and sent if the configuration is silent
+	DefaultIsImplied bool // Default is what an absent field means, so an object that lacks it is not rewritten to get it
+	Pointer          bool // the API tells zero from absent
+	ZeroIsUnset      bool // zero is a way to write "not set"
 
-	// Legacy is what hashicorp's provider and Farrier 0.2.0 send if the configuration is silent. A block that has it
+	// LegacyDefault is what hashicorp's provider and Farrier 0.2.0 send if the configuration is silent. A block that has it
 	// keeps it, and no other gets it.
-	Legacy any
+	LegacyDefault any
 	// DefaultFrom stands in for Default where that depends on the enclosing block's configuration. It may give nil or
 	// Unknown.
 	DefaultFrom func(config Value) any
@@ -92,11 +92,11 @@ type Field struct {
 	Atomic bool     // owned whole, so that whatever someone adds to it is drift
 	Always bool     // an Atomic list that is owned even while it is empty
 
-	Immutable  bool // a change needs a new object
-	Mutable    bool // an exception inside an Immutable block
-	Sticky     bool // a Served field that keeps its value when the configuration stops setting it
-	Shared     bool // others write here too, so what another provider read here may not be ours to remove
-	ServerMade bool // the server adds this block to an object that lacks it
+	Immutable     bool // a change needs a new object
+	Mutable       bool // an exception inside an Immutable block
+	KeepIfRemoved bool // a Served field that keeps its value when the configuration stops setting it
+	Shared        bool // others write here too, so what another provider read here may not be ours to remove
+	ServerAdded   bool // the server adds this block to an object that lacks it
 
 	// From gives a Served or ReadOnly value from the enclosing JSON object, in place of the entry called JSON.
 	From func(parent map[string]any) any
@@ -107,7 +107,7 @@ type Field struct {
 // Computed reports whether the provider may supply the value.
 func (f *Field) Computed() bool { return f.ReadOnly || f.Served || f.hasDefault() }
 
-func (f *Field) hasDefault() bool { return f.Default != nil || f.Legacy != nil }
+func (f *Field) hasDefault() bool { return f.Default != nil || f.LegacyDefault != nil }
 
 // defaultIn gives the field's default in a block with that configuration, or nil.
 func (f *Field) defaultIn(config Value) any {
@@ -131,7 +131,7 @@ func (f *Field) index(name string) (int, bool) {
 
 // With returns a copy of the tree with marks applied at a dotted path of argument names. The empty path is f itself.
 // Paths are constants of the program, so a wrong one panics.
-func (f *Field) With(path string, marks ...Mark) *Field {
+func (f *Field) With(path string, marks ...Option) *Field {
 	changed := *f
 	if path == "" {
 		for _, mark := range marks {

@@ -5,48 +5,48 @@ import (
 	"strings"
 )
 
-// Mark is one way in which a field departs from what reflection gives. Field documents what each flag means.
-type Mark func(*Field)
+// Option is one way in which a field departs from what reflection gives. Field documents what each flag means.
+type Option func(*Field)
 
 // Marks that set one flag.
 var (
-	Required   Mark = func(f *Field) { f.Required = true }
-	Optional   Mark = func(f *Field) { f.Required = false }
-	Sensitive  Mark = func(f *Field) { f.Sensitive = true }
-	Volatile   Mark = func(f *Field) { f.Volatile = true }
-	Blank      Mark = func(f *Field) { f.Blank = true }
-	Atomic     Mark = func(f *Field) { f.Atomic = true }
-	Always     Mark = func(f *Field) { f.Always = true }
-	Immutable  Mark = func(f *Field) { f.Immutable = true }
-	Mutable    Mark = func(f *Field) { f.Mutable = true }
-	Sticky     Mark = func(f *Field) { f.Sticky = true }
-	Shared     Mark = func(f *Field) { f.Shared = true }
-	ServerMade Mark = func(f *Field) { f.ServerMade = true }
-	AsSet      Mark = func(f *Field) { f.Count = Set }
+	Required          Option = func(f *Field) { f.Required = true }
+	Optional          Option = func(f *Field) { f.Required = false }
+	Sensitive         Option = func(f *Field) { f.Sensitive = true }
+	Volatile          Option = func(f *Field) { f.Volatile = true }
+	ZeroIsUnset       Option = func(f *Field) { f.ZeroIsUnset = true }
+	Atomic            Option = func(f *Field) { f.Atomic = true }
+	AtomicEvenIfEmpty Option = func(f *Field) { f.Always = true }
+	Immutable         Option = func(f *Field) { f.Immutable = true }
+	Mutable           Option = func(f *Field) { f.Mutable = true }
+	KeepIfRemoved     Option = func(f *Field) { f.KeepIfRemoved = true }
+	Shared            Option = func(f *Field) { f.Shared = true }
+	ServerAdded       Option = func(f *Field) { f.ServerAdded = true }
+	AsSet             Option = func(f *Field) { f.Collection = Set }
 )
 
-// Served leaves the field to the server unless the configuration sets it.
-func Served(f *Field) {
-	f.Served, f.Required, f.Default, f.Implied = true, false, nil, false
-	f.Blank = f.Blank || !f.Pointer && f.Count == One
+// OptionalComputed leaves the field to the server unless the configuration sets it.
+func OptionalComputed(f *Field) {
+	f.Served, f.Required, f.Default, f.DefaultIsImplied = true, false, nil, false
+	f.ZeroIsUnset = f.ZeroIsUnset || !f.Pointer && f.Collection == Single
 }
 
-// ReadOnly leaves the field, and all inside it, to the server.
-func ReadOnly(f *Field) {
-	f.ReadOnly, f.Required, f.Served, f.Default, f.Implied = true, false, false, nil, false
-	f.Legacy, f.DefaultFrom = nil, nil
-	eachChild(f, ReadOnly)
+// Computed leaves the field, and all inside it, to the server.
+func Computed(f *Field) {
+	f.ReadOnly, f.Required, f.Served, f.Default, f.DefaultIsImplied = true, false, false, nil, false
+	f.LegacyDefault, f.DefaultFrom = nil, nil
+	eachChild(f, Computed)
 }
 
 // AsAttributes has the block, and all inside it, written as attributes.
 func AsAttributes(f *Field) {
-	if f.Form == Object {
+	if f.Type == Object {
 		f.Style = Attribute
 		eachChild(f, AsAttributes)
 	}
 }
 
-func eachChild(f *Field, mark Mark) {
+func eachChild(f *Field, mark Option) {
 	f.Fields = slices.Clone(f.Fields)
 	for i, child := range f.Fields {
 		f.Fields[i] = child.With("", mark)
@@ -65,37 +65,37 @@ func Singular(f *Field) {
 	}
 }
 
-// Drop leaves the field out. It is for a Table; in a tree, use Without.
-func Drop(f *Field) { f.Name = "" }
+// Omit leaves the field out. It is for a Table; in a tree, use Without.
+func Omit(f *Field) { f.Name = "" }
 
 // Named renames the argument.
-func Named(name string) Mark { return func(f *Field) { f.Name = name } }
+func Named(name string) Option { return func(f *Field) { f.Name = name } }
 
 // Described replaces the description.
-func Described(text string) Mark { return func(f *Field) { f.Description = text } }
+func Described(text string) Option { return func(f *Field) { f.Description = text } }
 
 // As changes the form.
-func As(form Form) Mark { return func(f *Field) { f.Form = form } }
+func As(form Type) Option { return func(f *Field) { f.Type = form } }
 
-// Keyed names the arguments that identify a list's entries.
-func Keyed(names ...string) Mark { return func(f *Field) { f.Keys, f.Atomic = names, false } }
+// MergeKeys names the arguments that identify a list's entries.
+func MergeKeys(names ...string) Option { return func(f *Field) { f.Keys, f.Atomic = names, false } }
 
-// Identified names the arguments by which to recognise the entries of a list that is owned whole.
-func Identified(names ...string) Mark { return func(f *Field) { f.Keys = names } }
+// IdentifiedBy names the arguments by which to recognise the entries of a list that is owned whole.
+func IdentifiedBy(names ...string) Option { return func(f *Field) { f.Keys = names } }
 
 // Default gives the field a value of our own, which is always sent.
-func Default(value any) Mark {
-	return func(f *Field) { f.Default, f.Required, f.Implied = widened(value), false, false }
+func Default(value any) Option {
+	return func(f *Field) { f.Default, f.Required, f.DefaultIsImplied = widened(value), false, false }
 }
 
 // DefaultFrom gives the field a default that depends on its neighbours.
-func DefaultFrom(choose func(config Value) any) Mark {
+func DefaultFrom(choose func(config Value) any) Option {
 	return func(f *Field) { f.DefaultFrom = choose }
 }
 
-// Legacy leaves the field to Kubernetes, except in a block that was given this value without asking for it.
-func Legacy(value any) Mark {
-	return func(f *Field) { f.Legacy, f.Required = widened(value), false }
+// LegacyDefault leaves the field to Kubernetes, except in a block that was given this value without asking for it.
+func LegacyDefault(value any) Option {
+	return func(f *Field) { f.LegacyDefault, f.Required = widened(value), false }
 }
 
 // widened turns an untyped constant into a Value's number.
@@ -106,16 +106,16 @@ func widened(value any) any {
 	return value
 }
 
-// Implied gives the field a default that means the same to Kubernetes as no value.
-func Implied(value any) Mark {
+// ImpliedDefault gives the field a default that means the same to Kubernetes as no value.
+func ImpliedDefault(value any) Option {
 	return func(f *Field) {
 		Default(value)(f)
-		f.Implied = true
+		f.DefaultIsImplied = true
 	}
 }
 
 // Adding gives the block more fields.
-func Adding(fields ...*Field) Mark {
+func Adding(fields ...*Field) Option {
 	return func(f *Field) {
 		f.Fields = slices.Concat(f.Fields, fields)
 		sortFields(f.Fields)
@@ -123,20 +123,20 @@ func Adding(fields ...*Field) Mark {
 }
 
 // Without takes fields from the block.
-func Without(names ...string) Mark {
+func Without(names ...string) Option {
 	return func(f *Field) {
 		f.Fields = slices.DeleteFunc(slices.Clone(f.Fields), func(c *Field) bool { return slices.Contains(names, c.Name) })
 	}
 }
 
 // Only takes all other fields from the block.
-func Only(names ...string) Mark {
+func Only(names ...string) Option {
 	return func(f *Field) {
 		f.Fields = slices.DeleteFunc(slices.Clone(f.Fields), func(c *Field) bool { return !slices.Contains(names, c.Name) })
 	}
 }
 
 // Converted sets ToJSON and FromJSON. Either may be nil.
-func Converted(toJSON, fromJSON func(map[string]any) map[string]any) Mark {
+func Converted(toJSON, fromJSON func(map[string]any) map[string]any) Option {
 	return func(f *Field) { f.ToJSON, f.FromJSON = toJSON, fromJSON }
 }

@@ -8,13 +8,13 @@ import (
 
 // Plan returns what state will be once config is applied. Prior is nil for a new object. What the server supplies
 // keeps its prior value, unless fresh, which may be nil, says that it could change.
-func (f *Field) Plan(config, prior Value, memory Memory, fresh func(*Field) bool) Value {
-	return planner{memory: memory, fresh: fresh}.object(f, config, prior, prior, "", false)
+func (f *Field) Plan(config, prior Value, private PrivateState, fresh func(*Field) bool) Value {
+	return planner{private: private, fresh: fresh}.object(f, config, prior, prior, "", false)
 }
 
 type planner struct {
-	memory Memory
-	fresh  func(*Field) bool
+	private PrivateState
+	fresh   func(*Field) bool
 	// unmatched is set inside an entry whose key is not known yet, so that any prior entry may turn out to be its own.
 	unmatched bool
 }
@@ -31,7 +31,7 @@ func (p planner) object(f *Field, config, prior, placed Value, at string, frozen
 		case c.WriteOnly:
 			continue
 		case v == nil && (c.ReadOnly || c.Served):
-			withdrawn := c.Served && !frozen && p.memory.withdraws(c, at+c.Name)
+			withdrawn := c.Served && !frozen && p.private.withdraws(c, at+c.Name)
 			if v = had; prior == nil || withdrawn || p.isFresh(c) {
 				v = Unknown
 			}
@@ -40,7 +40,7 @@ func (p planner) object(f *Field, config, prior, placed Value, at string, frozen
 		case v == nil:
 			v = p.omitted(c, config, had, at+c.Name)
 		case v == Unknown || c.ReadOnly:
-		case c.Form == Object:
+		case c.Type == Object:
 			v = p.entries(c, v, had, placed[c.Name], at+c.Name, frozen)
 		case had != nil && c.respelt(v, had) && reflect.DeepEqual(had, placed[c.Name]):
 			// Terraform takes the old spelling for the configured one only at the place where it was.
@@ -55,11 +55,11 @@ func (p planner) object(f *Field, config, prior, placed Value, at string, frozen
 func (p planner) omitted(f *Field, config Value, had any, at string) any {
 	usual := f.defaultIn(config)
 	switch {
-	case f.Legacy == nil:
+	case f.LegacyDefault == nil:
 		return usual
 	case p.unmatched:
 		return Unknown
-	case !p.memory.keeps(f, at, had) || had == usual:
+	case !p.private.keeps(f, at, had) || had == usual:
 		return usual
 	case p.isFresh(f):
 		return Unknown // The write may make a new object.
@@ -81,7 +81,7 @@ func (p planner) entries(f *Field, config, had, placed any, at string, frozen bo
 		was := f.position(entry, i, had)
 		entries[i] = inner.object(f, entry, entryAt(had, was), entryAt(placed, i), f.place(at, entry, was), frozen)
 	}
-	if f.Count == Set && sameSet(entries, entriesOf(had)) {
+	if f.Collection == Set && sameSet(entries, entriesOf(had)) {
 		return had
 	}
 	return f.fromEntries(entries)
@@ -94,17 +94,17 @@ func sameSet(a, b []any) bool {
 
 // respelt reports whether two arguments are the same quantities or the same file mode.
 func (f *Field) respelt(a, b any) bool {
-	if f.Form != Quantity && f.Form != Octal {
+	if f.Type != Quantity && f.Type != Octal {
 		return false
 	}
 	return f.holds(a, mapValues(b, func(item any) any {
-		encoded, _ := f.Form.toJSON(item)
+		encoded, _ := f.Type.toJSON(item)
 		return encoded
 	}))
 }
 
-// Settle replaces what is Unknown in a plan with what the live object has. With no object, it becomes null.
-func (f *Field) Settle(planned Value, live map[string]any) Value {
+// ResolveUnknowns replaces what is Unknown in a plan with what the live object has. With no object, it becomes null.
+func (f *Field) ResolveUnknowns(planned Value, live map[string]any) Value {
 	return f.settle(planned, f.view(live))
 }
 
@@ -114,7 +114,7 @@ func (f *Field) settle(planned Value, live map[string]any) Value {
 		switch v := planned[c.Name]; {
 		case v == Unknown:
 			put(out, c.Name, c.decode(live))
-		case c.Form == Object && !Known(v):
+		case c.Type == Object && !Known(v):
 			entries := slices.Clone(entriesOf(v))
 			for i, item := range entries {
 				entry, _ := item.(Value)

@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// Replaced returns the Immutable fields that the plan changes. An inherited state holds much that the server added, so
+// RequiresReplace returns the Immutable fields that the plan changes. An inherited state holds much that the server added, so
 // there only what the plan adds or alters counts, until an apply has put the configuration in its place.
-func (f *Field) Replaced(prior, planned Value, memory Memory) []Path {
-	neverApplied := memory.Inherited && memory.Kept == nil
+func (f *Field) RequiresReplace(prior, planned Value, private PrivateState) []Path {
+	neverApplied := private.Inherited && private.Kept == nil
 	return f.replaced(prior, planned, neverApplied, nil)
 }
 
@@ -25,11 +25,11 @@ func (f *Field) replaced(prior, planned Value, inherited bool, at Path) (paths [
 			if inherited && !covers(before, after) || !inherited && !reflect.DeepEqual(before, after) {
 				paths = append(paths, here)
 			}
-		case c.Form == Object && c.Count == One && v == Unknown:
+		case c.Type == Object && c.Collection == Single && v == Unknown:
 			if c.hasImmutable() {
 				paths = append(paths, here)
 			}
-		case c.Form == Object && c.Count == One:
+		case c.Type == Object && c.Collection == Single:
 			before, _ := had.(Value)
 			after, _ := v.(Value)
 			paths = append(paths, c.replaced(before, after, inherited, here)...)
@@ -46,13 +46,13 @@ func (f *Field) hasImmutable() bool {
 func (f *Field) meaning(v any) any {
 	e := newEncoder()
 	e.skip = func(c *Field, v any) bool {
-		if entries, ok := v.(map[string]any); ok && (c.Form != Object || c.Pointer) {
-			return c.Mutable || c.Form != Object && len(entries) == 0
+		if entries, ok := v.(map[string]any); ok && (c.Type != Object || c.Pointer) {
+			return c.Mutable || c.Type != Object && len(entries) == 0
 		}
 		return c.Mutable || !c.Pointer && empty(v)
 	}
 	holder := Value{f.Name: v}
-	return e.object(&Field{Fields: []*Field{f}}, Write{Planned: holder, Config: holder}, "", false)
+	return e.object(&Field{Fields: []*Field{f}}, Change{Planned: holder, Config: holder}, "", false)
 }
 
 // covers reports whether have holds all that want does, zeros aside. A list of objects may have further entries.

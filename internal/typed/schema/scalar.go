@@ -13,7 +13,7 @@ import (
 )
 
 // toJSON converts one value. Its errors never quote the value, which may be a secret.
-func (form Form) toJSON(v any) (any, error) {
+func (form Type) toJSON(v any) (any, error) {
 	if _, fraction := v.(float64); fraction {
 		return nil, errors.New("must be a whole number of at most 64 bits")
 	}
@@ -54,7 +54,7 @@ func (form Form) toJSON(v any) (any, error) {
 	return text, nil
 }
 
-func (form Form) fromJSON(v any) any {
+func (form Type) fromJSON(v any) any {
 	if v == nil {
 		return nil
 	}
@@ -71,7 +71,7 @@ func (form Form) fromJSON(v any) any {
 	return v
 }
 
-func (form Form) zero() any {
+func (form Type) zero() any {
 	switch form {
 	case Bool:
 		return false
@@ -82,7 +82,7 @@ func (form Form) zero() any {
 }
 
 // holds reports whether a JSON value is what the argument asks for, however either is spelt.
-func (form Form) holds(argument, live any) bool {
+func (form Type) holds(argument, live any) bool {
 	want, err := form.toJSON(argument)
 	if err != nil || want == Unknown {
 		return false
@@ -100,10 +100,10 @@ func (f *Field) unset(v any) bool {
 	switch {
 	case v == nil:
 		return true
-	case f.Count != One || f.Form == Object || v != f.Form.zero():
+	case f.Collection != Single || f.Type == Object || v != f.Type.zero():
 		return false
 	}
-	return f.Blank || f.Form == Decimal || f.Form == Octal || f.Form == IntOrString || f.Form == Quantity
+	return f.ZeroIsUnset || f.Type == Decimal || f.Type == Octal || f.Type == IntOrString || f.Type == Quantity
 }
 
 // holds is Form.holds for all the values of a field that is not an Object.
@@ -111,25 +111,25 @@ func (f *Field) holds(argument, live any) bool {
 	switch argument := argument.(type) {
 	case []any:
 		items, _ := live.([]any)
-		same := func(a, b any) bool { return f.Form.holds(f.orZero(a), b) }
-		if f.Count == Set {
+		same := func(a, b any) bool { return f.Type.holds(f.orZero(a), b) }
+		if f.Collection == Set {
 			return within(argument, items, same) && within(items, argument, func(b, a any) bool { return same(a, b) })
 		}
 		return slices.EqualFunc(argument, items, same)
 	case map[string]any:
 		entries, _ := live.(map[string]any)
-		return maps.EqualFunc(withoutNulls(argument), entries, f.Form.holds)
+		return maps.EqualFunc(withoutNulls(argument), entries, f.Type.holds)
 	}
 	if live == nil {
-		return f.Implied && argument == f.Default || !f.Pointer && argument == f.Form.zero()
+		return f.DefaultIsImplied && argument == f.Default || !f.Pointer && argument == f.Type.zero()
 	}
-	return f.Form.holds(argument, live)
+	return f.Type.holds(argument, live)
 }
 
 // orZero reads a null in a list as the zero value, since JSON's lists have no holes.
 func (f *Field) orZero(v any) any {
 	if v == nil {
-		return f.Form.zero()
+		return f.Type.zero()
 	}
 	return v
 }

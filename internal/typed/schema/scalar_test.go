@@ -15,7 +15,7 @@ func FuzzAnAcceptedArgumentReadsBackAsTheSameValue(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, argument string) {
-		for _, form := range []Form{String, Decimal, Octal, IntOrString, Quantity, Base64} {
+		for _, form := range []Type{String, Decimal, Octal, IntOrString, Quantity, Base64} {
 			encoded, err := form.toJSON(argument)
 			if err == nil && (!form.holds(argument, encoded) || !form.holds(form.fromJSON(encoded), encoded)) {
 				t.Fatalf("form %d sends %q as %#v, which reads back as %#v", form, argument, encoded, form.fromJSON(encoded))

@@ -44,18 +44,18 @@ type frame struct {
 }
 
 func machineTree() *schema.Field {
-	t := &schema.Table{}
-	t.Mark(schema.Singular, "machine.parts", "machine.rules")
-	t.Mark(schema.AsSet, "machine.zones")
-	t.Mark(schema.As(schema.Decimal), "machine.replicas")
-	t.Mark(schema.As(schema.Octal), "machine.mode")
-	t.Mark(schema.Served, "machine.replicas", "part.policy")
-	t.Mark(schema.Sticky, "machine.replicas")
-	t.Mark(schema.Implied(true), "machine.mounted")
-	t.Mark(schema.Shared, "machine.labels")
-	t.Mark(schema.Immutable, "machine.frame")
-	t.Mark(schema.Mutable, "frame.size")
-	return t.Of(reflect.TypeFor[machine]())
+	t := &schema.Overrides{}
+	t.Add(schema.Singular, "machine.parts", "machine.rules")
+	t.Add(schema.AsSet, "machine.zones")
+	t.Add(schema.As(schema.Decimal), "machine.replicas")
+	t.Add(schema.As(schema.Octal), "machine.mode")
+	t.Add(schema.OptionalComputed, "machine.replicas", "part.policy")
+	t.Add(schema.KeepIfRemoved, "machine.replicas")
+	t.Add(schema.ImpliedDefault(true), "machine.mounted")
+	t.Add(schema.Shared, "machine.labels")
+	t.Add(schema.Immutable, "machine.frame")
+	t.Add(schema.Mutable, "frame.size")
+	return t.Reflect(reflect.TypeFor[machine]())
 }
 
 // value reads JSON in which "?" is Unknown. An empty text is nil.
@@ -98,7 +98,7 @@ func expect(t *testing.T, got schema.Value, want string) {
 func TestEncode(t *testing.T) {
 	for name, c := range map[string]struct {
 		config, planned, prior, live, want string
-		memory                             schema.Memory
+		private                            schema.PrivateState
 	}{
 		"gives each form its JSON": {
 			config: `{"cluster_ips": ["a"], "replicas": "2", "mode": "0644", "port": "80", "ca_bundle": "pem", "frame": {"name": "f"}}`,
@@ -116,7 +116,7 @@ func TestEncode(t *testing.T) {
 		},
 		"goes on sending a sticky field that is no longer configured": {
 			config: `{}`, planned: `{"replicas": "3"}`, live: `{"replicas": 4}`, want: `{"replicas": 4}`,
-			memory: schema.Memory{Written: map[string]bool{"replicas": true}},
+			private: schema.PrivateState{Written: map[string]bool{"replicas": true}},
 		},
 		"does not undo a change to a sticky field that came after the plan": {
 			config: `{"replicas": "1"}`, planned: `{"replicas": "3"}`, prior: `{"replicas": "3"}`, live: `{"replicas": 4}`, want: `{"replicas": 4}`,
@@ -126,7 +126,7 @@ func TestEncode(t *testing.T) {
 		"keeps the order of a set":                           {config: `{"zones": ["a", "b"]}`, live: `{"zones": ["b", "a"]}`, want: `{"zones": ["b", "a"]}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := schema.Write{Config: value(t, c.config), Planned: value(t, c.planned), Prior: value(t, c.prior), Live: value(t, c.live), Memory: c.memory}
+			w := schema.Change{Config: value(t, c.config), Planned: value(t, c.planned), Prior: value(t, c.prior), Live: value(t, c.live), Private: c.private}
 			if w.Planned == nil {
 				w.Planned = w.Config
 			}
@@ -141,7 +141,7 @@ func TestEncode(t *testing.T) {
 
 func TestCheckNamesTheArgumentAndNeverItsValue(t *testing.T) {
 	var got []string
-	for _, problem := range machineTree().Check(value(t, `{"replicas": "hunter2", "mode": "644", "limits": {"cpu": "hunter2", "gpu": "?"},
+	for _, problem := range machineTree().Validate(value(t, `{"replicas": "hunter2", "mode": "644", "limits": {"cpu": "hunter2", "gpu": "?"},
 		"frame": {"size": 1.5, "parts": [{"name": "a"}, {"name": "?"}, {"name": "?"}, {"name": "a"}]}}`)) {
 		got = append(got, problem.Error())
 	}
@@ -180,7 +180,7 @@ func TestRefresh(t *testing.T) {
 			if c.want == "" {
 				c.want = c.state
 			}
-			expect(t, machineTree().Refresh(value(t, c.state), value(t, c.live), schema.Memory{}), c.want)
+			expect(t, machineTree().Refresh(value(t, c.state), value(t, c.live), schema.PrivateState{}), c.want)
 		})
 	}
 }
@@ -189,26 +189,26 @@ func TestWhatAWebhookMadeOfAWriteIsNoDrift(t *testing.T) {
 	const sent = `{"part": [{"name": "app", "image": "app"}], "rule": [{"name": "a"}], "frame": {"size": 1}}`
 	const stored = `{"parts": [{"name": "app", "image": "mirror/app"}], "rules": [{"name": "a"}, {"name": "injected"}], "frame": {"size": 2}}`
 	tree := machineTree()
-	kept, err := json.Marshal(schema.Memory{Altered: tree.Alterations(value(t, sent), value(t, stored), schema.Memory{})})
-	var memory schema.Memory
-	if err != nil || kubejson.Unmarshal(kept, &memory) != nil {
+	kept, err := json.Marshal(schema.PrivateState{Mutations: tree.Mutations(value(t, sent), value(t, stored), schema.PrivateState{})})
+	var private schema.PrivateState
+	if err != nil || kubejson.Unmarshal(kept, &private) != nil {
 		t.Fatalf("the memory %s cannot be kept: %v", kept, err)
 	}
-	expect(t, tree.Refresh(value(t, sent), value(t, stored), memory), sent)
+	expect(t, tree.Refresh(value(t, sent), value(t, stored), private), sent)
 
 	edited := value(t, stored)
 	edited["parts"] = value(t, `{"parts": [{"name": "app", "image": "other"}]}`)["parts"]
-	drifted := tree.Refresh(value(t, sent), edited, memory)
+	drifted := tree.Refresh(value(t, sent), edited, private)
 	expect(t, drifted, `{"part": [{"name": "app", "image": "other"}], "rule": [{"name": "a"}], "frame": {"size": 1}}`)
 	// Someone undoes the edit after it has reached the state.
-	expect(t, tree.Refresh(drifted, value(t, stored), memory), sent)
+	expect(t, tree.Refresh(drifted, value(t, stored), private), sent)
 }
 
 func TestPlanKeepsWhatTheServerSuppliedWithItsEntry(t *testing.T) {
 	planned := machineTree().Plan(
 		value(t, `{"limits": {"cpu": "500m"}, "part": [{"name": "new"}, {"name": "read"}, {"name": "withdrawn"}]}`),
 		value(t, `{"limits": {"cpu": "0.5"}, "replicas": "3", "part": [{"name": "read", "policy": "p"}, {"name": "withdrawn", "policy": "q"}]}`),
-		schema.Memory{Written: map[string]bool{"replicas": true, "part[withdrawn].policy": true}}, nil)
+		schema.PrivateState{Written: map[string]bool{"replicas": true, "part[withdrawn].policy": true}}, nil)
 	expect(t, planned, `{"limits": {"cpu": "0.5"}, "replicas": "3", "mounted": true,
 		"part": [{"name": "new", "policy": "?"}, {"name": "read", "policy": "p"}, {"name": "withdrawn", "policy": "?"}]}`)
 }
@@ -227,7 +227,7 @@ func TestReplaced(t *testing.T) {
 		"an unknown":      {frame: `{"name": "f", "parts": "?"}`, own: true, inherited: true},
 	} {
 		for inherited, want := range map[bool]bool{false: c.own, true: c.inherited} {
-			paths := machineTree().Replaced(value(t, prior), value(t, `{"name": "b", "frame": `+c.frame+`}`), schema.Memory{Inherited: inherited})
+			paths := machineTree().RequiresReplace(value(t, prior), value(t, `{"name": "b", "frame": `+c.frame+`}`), schema.PrivateState{Inherited: inherited})
 			if got := len(paths) > 0; got != want || got && paths[0].String() != "frame" {
 				t.Errorf("%s, inherited %v: replaced %v", name, inherited, paths)
 			}
@@ -238,8 +238,8 @@ func TestReplaced(t *testing.T) {
 func TestOverlayHasWhatThePlanRemovesAndCouldRemove(t *testing.T) {
 	prior := value(t, `{"labels": {"theirs": "1"}, "limits": {"cpu": "1"}, "replicas": "3", "frame": {}, "part": [{"name": "a", "image": "i"}, {"name": "b"}]}`)
 	planned := value(t, `{"limits": {"gpu": "1"}, "part": [{"name": "a"}]}`)
-	expect(t, machineTree().Overlay(prior, planned, true), `{"limits": {"cpu": "1", "gpu": "1"}, "part": [{"name": "a", "image": "i"}, {"name": "b"}]}`)
-	if schema.Get(machineTree().Overlay(prior, planned, false), "labels", "theirs") == nil {
+	expect(t, machineTree().WithRemoved(prior, planned, true), `{"limits": {"cpu": "1", "gpu": "1"}, "part": [{"name": "a", "image": "i"}, {"name": "b"}]}`)
+	if schema.Get(machineTree().WithRemoved(prior, planned, false), "labels", "theirs") == nil {
 		t.Error("a shared field was left although that was not asked for")
 	}
 }

@@ -11,38 +11,38 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Table builds trees by reflection, with the departures that were marked in it. The zero Table has none.
+// Overrides builds trees by reflection, with the departures that were marked in it. The zero Table has none.
 //
 // Without a mark, a field is named in snake_case, is a block if it is a struct, and is required if JSON never omits it
 // (a repeated block never is). A list is owned entry by entry if its Go type has a merge key, and otherwise whole.
-type Table struct {
+type Overrides struct {
 	mu    sync.Mutex
-	marks map[string][]Mark
+	marks map[string][]Option
 	built map[reflect.Type][]*Field
 }
 
-// Mark records a departure. A place is "Struct.jsonName", or "Struct" for every field of that type. An embedded struct
+// Add records a departure. A place is "Struct.jsonName", or "Struct" for every field of that type. An embedded struct
 // is merged into its parent, unless "Struct.Embedded" is marked, which keeps it as a block.
-func (t *Table) Mark(mark Mark, places ...string) {
+func (t *Overrides) Add(mark Option, places ...string) {
 	if t.marks == nil {
-		t.marks = map[string][]Mark{}
+		t.marks = map[string][]Option{}
 	}
 	for _, place := range places {
 		t.marks[place] = append(t.marks[place], mark)
 	}
 }
 
-// Of returns the tree of a struct type.
-func (t *Table) Of(typ reflect.Type) *Field {
+// Reflect returns the tree of a struct type.
+func (t *Overrides) Reflect(typ reflect.Type) *Field {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.built == nil {
 		t.built = map[reflect.Type][]*Field{}
 	}
-	return &Field{Name: typ.Name(), Form: Object, Fields: t.fields(typ)}
+	return &Field{Name: typ.Name(), Type: Object, Fields: t.fields(typ)}
 }
 
-func (t *Table) fields(typ reflect.Type) []*Field {
+func (t *Overrides) fields(typ reflect.Type) []*Field {
 	if fields, ok := t.built[typ]; ok {
 		return fields
 	}
@@ -76,44 +76,44 @@ func (t *Table) fields(typ reflect.Type) []*Field {
 	return fields
 }
 
-func (t *Table) apply(f *Field, place string) {
+func (t *Overrides) apply(f *Field, place string) {
 	for _, mark := range t.marks[place] {
 		mark(f)
 	}
 }
 
-func (t *Table) describe(f *Field, member reflect.StructField) {
+func (t *Overrides) describe(f *Field, member reflect.StructField) {
 	typ := member.Type
 	switch {
 	case typ.Kind() == reflect.Pointer:
 		f.Pointer, typ = true, typ.Elem()
 	case typ.Kind() == reflect.Map:
-		f.Count, typ = Map, typ.Elem()
+		f.Collection, typ = Map, typ.Elem()
 	case typ.Kind() == reflect.Slice && typ.Elem().Kind() != reflect.Uint8:
-		f.Count, f.Atomic, typ = List, true, typ.Elem()
+		f.Collection, f.Atomic, typ = List, true, typ.Elem()
 		if key := member.Tag.Get("patchMergeKey"); key != "" {
-			Keyed(snakeCase(key))(f)
+			MergeKeys(snakeCase(key))(f)
 		}
 	}
 	switch kind := typ.Kind(); {
 	case typ == reflect.TypeFor[resource.Quantity]():
-		f.Form = Quantity
+		f.Type = Quantity
 	case typ == reflect.TypeFor[intstr.IntOrString]():
-		f.Form = IntOrString
+		f.Type = IntOrString
 	case typ == reflect.TypeFor[metav1.Time]():
-		f.Form = String
+		f.Type = String
 	case kind == reflect.Struct:
-		f.Form, f.Fields, f.Required = Object, t.fields(typ), f.Required && f.Count == One
+		f.Type, f.Fields, f.Required = Object, t.fields(typ), f.Required && f.Collection == Single
 		t.apply(f, typ.Name())
 	case kind == reflect.Slice:
-		f.Form = Text
+		f.Type = Text
 	case kind == reflect.Bool:
-		f.Form = Bool
+		f.Type = Bool
 	case kind == reflect.Int32 || kind == reflect.Int64:
-		f.Form = Int
+		f.Type = Int
 	default:
 		// The server refuses "" for an optional enumeration, and modules pass it to mean "not set".
-		f.Blank = f.Pointer && typ != reflect.TypeFor[string]()
+		f.ZeroIsUnset = f.Pointer && typ != reflect.TypeFor[string]()
 	}
 }
 
