@@ -122,7 +122,7 @@ func (c *clusterCredentials) Open(ctx context.Context, request ephemeral.OpenReq
 	limited, cancel := openContext(ctx, model.Timeouts, readyTimeout, response)
 	defer cancel()
 	if !wanted.Wait {
-		limited = retry.WithPatience(limited, retry.Brief)
+		limited = retry.WithBudget(limited, retry.DefaultBudget)
 	}
 
 	credentials, err := access.ToCluster(limited, c.run, wanted)

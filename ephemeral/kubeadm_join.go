@@ -69,12 +69,12 @@ func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, r
 		return
 	}
 	// With any more than brief patience a cluster that is starting is waited for, and one that is dead still fails soon.
-	limit, patience := cmp.Or(given, joinTimeout), 2*retry.Brief
+	limit, patience := cmp.Or(given, joinTimeout), 2*retry.DefaultBudget
 	skips := j.run.Clusters.Policy(model.Cluster.ValueString(), "").Skips()
 	if skips {
-		patience = retry.Brief
+		patience = retry.DefaultBudget
 	}
-	ctx, cancel := context.WithTimeoutCause(retry.WithPatience(ctx, cmp.Or(given, patience)), limit,
+	ctx, cancel := context.WithTimeoutCause(retry.WithBudget(ctx, cmp.Or(given, patience)), limit,
 		fmt.Errorf("timed out after %s; timeouts.open allows more", limit))
 	defer cancel()
 

@@ -22,7 +22,7 @@ func openContext(ctx context.Context, block timeouts.Value, fallback time.Durati
 	given, diagnostics := block.Open(ctx, 0)
 	response.Diagnostics.Append(diagnostics...)
 	ctx, cancel := lifecycle.Timeout{Step: "open", Given: given, Default: fallback}.Start(ctx)
-	return retry.WithPatience(ctx, openPatience), cancel
+	return retry.WithBudget(ctx, openPatience), cancel
 }
 
 // settle reports how the making of credentials went, and whether there is a result to give.

@@ -15,7 +15,7 @@ import (
 
 func TestBehindRancherAnOutageCountsOnlyForWhatHasIt(t *testing.T) {
 	t.Parallel()
-	r, ctx := fork(t), retry.WithPatience(t.Context(), 0)
+	r, ctx := fork(t), retry.WithBudget(t.Context(), 0)
 	c := addCluster(t, r, standin.ClusterSpec{Name: sandbox.Name("partial"), Server: local.Config()})
 	client := connect(t, r, rancher.Config{TokenKey: r.Admin.Token})
 	proxy, err := client.Proxy(c.Name, c.ID)

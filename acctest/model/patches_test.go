@@ -42,7 +42,7 @@ type patchInstance struct {
 }
 
 func (i *patchInstance) isRestored(live *unstructured.Unstructured) bool {
-	return !slices.Contains(slices.Collect(maps.Values(i.state.Members)), string(live.GetUID()))
+	return !slices.Contains(slices.Collect(maps.Values(i.state.Patched)), string(live.GetUID()))
 }
 
 func newPatches(h *history, o owner) *patches {
@@ -103,7 +103,7 @@ func (p *patches) write(i *patchInstance, next values) {
 	p.Logf("patch %d goes from %s to %s", slices.Index(p.instances, i)+1, i.values, next)
 	spec := next.patch(p.history)
 	// Each instance keeps its record in one place for life.
-	spec.InSecret = i.spec.InSecret || i.state.ID == "" && p.oneIn(3)
+	spec.InSecret = i.spec.InSecret || i.state.OwnerID == "" && p.oneIn(3)
 	disagrees := slices.ContainsFunc(slots, func(s *slot) bool {
 		return next[s] != "" && slices.ContainsFunc(p.holders(s), func(other *patchInstance) bool { return other != i && other.values[s] != next[s] })
 	})
@@ -114,13 +114,13 @@ func (p *patches) write(i *patchInstance, next values) {
 		return
 	}
 	p.maybeKilled(func(ctx context.Context, client *kube.Client) {
-		if result, _ := new(patch.Engine).Apply(ctx, client, i.state, spec); i.state.ID == "" {
-			p.resume(result.State.ID)
+		if result, _ := new(patch.Engine).Apply(ctx, client, i.state, spec); i.state.OwnerID == "" {
+			p.resume(result.State.OwnerID)
 		}
 	})
 	result, err := new(patch.Engine).Apply(p.Context(), p.client(), i.state, spec)
 	p.must(err)
-	if i.state.ID == "" {
+	if i.state.OwnerID == "" {
 		p.instances = append(p.instances, i)
 	}
 	was := i.values
@@ -227,9 +227,9 @@ func (p *patches) check() {
 func (p *patches) checkPlan(n int, i *patchInstance, live *unstructured.Unstructured) {
 	stored := i.spec
 	stored.WriteOnly = nil
-	report, err := new(patch.Engine).Inspect(p.Context(), p.client(), i.state, stored)
+	report, err := new(patch.Engine).Read(p.Context(), p.client(), i.state, stored)
 	p.must(err)
-	verdict, err := new(patch.Engine).Preview(p.Context(), p.client(), report.State, i.spec, false)
+	verdict, err := new(patch.Engine).Plan(p.Context(), p.client(), report.State, i.spec, false)
 	p.must(err)
 	drifted := slices.ContainsFunc(slots, func(s *slot) bool { return i.values[s] != "" && i.values[s] != p.live[s] })
 	if want := drifted || i.isRestored(live); want != (len(report.Drift) > 0) || want != verdict.Update {
@@ -249,7 +249,7 @@ func (p *patches) finish() {
 	p.check()
 	ledger, err := record.Store{Client: p.client()}.Open(p.Context(), p.get(), record.WithCompanion)
 	p.must(err)
-	if companions := cluster.List(p.T, "v1", "Secret", p.namespace); len(ledger.Holdings()) > 0 || len(companions) > 0 {
-		p.Fatalf("%d holdings and %d companions are left", len(ledger.Holdings()), len(companions))
+	if companions := cluster.List(p.T, "v1", "Secret", p.namespace); len(ledger.Entries()) > 0 || len(companions) > 0 {
+		p.Fatalf("%d holdings and %d companions are left", len(ledger.Entries()), len(companions))
 	}
 }

@@ -89,6 +89,6 @@ func lookup(ctx context.Context, client *kube.Client, config *server.Values) (*u
 	if err != nil {
 		return nil, err
 	}
-	wait.Hide = true
+	wait.Sensitive = true
 	return wait.Await(ctx, client, LookupRef(config), nil)
 }

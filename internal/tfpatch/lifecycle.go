@@ -19,7 +19,7 @@ import (
 )
 
 // engine is one for the process, since patches of all types must know of each other.
-var engine = patch.Engine{Grace: 3 * time.Second}
+var engine = patch.Engine{ConflictWait: 3 * time.Second}
 
 // Form is what sets one type of patch apart from the others.
 type Form interface {
@@ -70,7 +70,7 @@ func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 		if err != nil {
 			return err
 		}
-		report, err := engine.Inspect(ctx, on.Client, prior.state, prior.spec)
+		report, err := engine.Read(ctx, on.Client, prior.state, prior.spec)
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func (l Lifecycle) Read(ctx context.Context, call *server.Call) {
 			l.Form.Show(call.State, report.Current)
 			prior.private.Applied = prior.values.Unlike(call.State)
 		}
-		if !maps.Equal(report.State.Members, prior.state.Members) || report.State.Revision != prior.state.Revision {
+		if !maps.Equal(report.State.Patched, prior.state.Patched) || report.State.Revision != prior.state.Revision {
 			store(call.State, report.State)
 		}
 		setDrift(call.State, report.Drift)
@@ -120,8 +120,8 @@ func (l Lifecycle) Plan(ctx context.Context, call *server.Call) {
 		if unknown == Arguments {
 			return nil
 		}
-		verdict, err := engine.Preview(ctx, on.Client, prior.state, spec, unknown == WriteOnly)
-		if update = update || verdict.Update; err == nil && verdict.Update && !verdict.Familiar && site.Elsewhere(on) && len(prior.state.Members) > 0 {
+		verdict, err := engine.Plan(ctx, on.Client, prior.state, spec, unknown == WriteOnly)
+		if update = update || verdict.Update; err == nil && verdict.Update && !verdict.SameCluster && site.Elsewhere(on) && len(prior.state.Patched) > 0 {
 			site.WarnOfMove("The patch of " + spec.String())
 		}
 		warn(call, verdict.Warnings)
@@ -134,7 +134,7 @@ func (l Lifecycle) Plan(ctx context.Context, call *server.Call) {
 	// that time, or rebuilt.
 	call.State.SetUnknown(targets, lifecycle.Resolved)
 	call.PlanRevision()
-	if prior.state.ID == "" {
+	if prior.state.OwnerID == "" {
 		call.State.SetUnknown(holderID)
 	}
 }
@@ -163,9 +163,9 @@ func (l Lifecycle) write(ctx context.Context, call *server.Call, step string) {
 		warn(call, result.Warnings)
 		return err
 	})
-	patched := slices.Collect(maps.Values(next.Members))
+	patched := slices.Collect(maps.Values(next.Patched))
 	// One object in common shows that the cluster was only respelt, and its old name may not even be declared any more.
-	if slices.ContainsFunc(slices.Collect(maps.Values(prior.state.Members)), func(uid string) bool { return slices.Contains(patched, uid) }) {
+	if slices.ContainsFunc(slices.Collect(maps.Values(prior.state.Patched)), func(uid string) bool { return slices.Contains(patched, uid) }) {
 		elsewhere = false
 	}
 	if done && elsewhere {
@@ -174,13 +174,13 @@ func (l Lifecycle) write(ctx context.Context, call *server.Call, step string) {
 	}
 
 	// After a failure there is something to save only if an object may hold something of ours.
-	if !done && (len(next.Members) == 0 || elsewhere) {
+	if !done && (len(next.Patched) == 0 || elsewhere) {
 		return
 	}
 	kept := private{Copies: next.Copies}
 	if !done {
 		call.SaveOnError, kept.Unfinished = true, true
-		if prior.state.ID == "" {
+		if prior.state.OwnerID == "" {
 			kept.Predecessor, kept.Imported = prior.state.Predecessor, prior.state.Imported
 		} else if prior.state.Target == next.Target {
 			call.State = prior.values

@@ -60,7 +60,7 @@ func (l Lifecycle) recall(call *server.Call) (prior remembered, err error) {
 		return prior, fmt.Errorf("reading the state: %w", err)
 	}
 	prior.state = patch.State{
-		ID: call.Prior.String(holderID), Target: prior.spec.Target, Members: tfvalue.StringMap(call.Prior.Get(targets)),
+		OwnerID: call.Prior.String(holderID), Target: prior.spec.Target, Patched: tfvalue.StringMap(call.Prior.Get(targets)),
 		Copies: prior.private.Copies, Predecessor: prior.private.Predecessor, Imported: prior.private.Imported,
 	}
 	if call.Prior.Has(server.Revision) {
@@ -70,11 +70,11 @@ func (l Lifecycle) recall(call *server.Call) (prior remembered, err error) {
 }
 
 func store(values *server.Values, state patch.State) {
-	uids := make(map[string]tftypes.Value, len(state.Members))
-	for name, uid := range state.Members {
+	uids := make(map[string]tftypes.Value, len(state.Patched))
+	for name, uid := range state.Patched {
 		uids[name] = tftypes.NewValue(tftypes.String, uid)
 	}
 	values.Set(targets, tftypes.NewValue(values.Type(targets), uids))
-	values.SetString(holderID, state.ID)
+	values.SetString(holderID, state.OwnerID)
 	values.SetRevision(state.Revision)
 }

@@ -69,7 +69,7 @@ func (f *form) Compose(context.Context, *kube.Client) (apply.Spec, error) {
 
 func (f *form) Await(ctx context.Context, client *kube.Client, result apply.Result) (*unstructured.Unstructured, error) {
 	wait := f.described.wait
-	wait.Hide = f.described.secretive
+	wait.Sensitive = f.described.secretive
 	return wait.Await(ctx, client, result.State.Ref, result.Live)
 }
 
@@ -87,7 +87,7 @@ func (f *form) save(state apply.State, live *unstructured.Unstructured) error {
 	if live == nil || live.Object[status] == nil {
 		return nil
 	}
-	visible, err := record.Conceal(live.Object)
+	visible, err := record.Redact(live.Object)
 	f.State.Set(status, tfvalue.FromGo(visible[status]))
 	return err
 }

@@ -12,30 +12,30 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 )
 
-// Brief is how long a caller bears transient failures unless its context says otherwise. It is short because a plan
+// DefaultBudget is how long a caller bears transient failures unless its context says otherwise. It is short because a plan
 // should report a dead cluster and not wait for it.
-const Brief = 4 * time.Second
+const DefaultBudget = 4 * time.Second
 
-type patienceKey struct{}
+type budgetKey struct{}
 
-// WithPatience lets Do bear transient failures for the given time. With more than Brief, a cluster that is known to be
+// WithBudget lets Do bear transient failures for the given time. With more than Brief, a cluster that is known to be
 // starting is waited for until the context ends.
-func WithPatience(ctx context.Context, patience time.Duration) context.Context {
-	return context.WithValue(ctx, patienceKey{}, patience)
+func WithBudget(ctx context.Context, budget time.Duration) context.Context {
+	return context.WithValue(ctx, budgetKey{}, budget)
 }
 
-// Patience gives the context's patience.
-func Patience(ctx context.Context) time.Duration {
-	if patience, ok := ctx.Value(patienceKey{}).(time.Duration); ok {
-		return patience
+// Budget gives the context's patience.
+func Budget(ctx context.Context) time.Duration {
+	if budget, ok := ctx.Value(budgetKey{}).(time.Duration); ok {
+		return budget
 	}
-	return Brief
+	return DefaultBudget
 }
 
 // Do calls attempt until it succeeds, fails for good, or has failed for longer than the context's patience.
 // It gives the last failure, which says more than that time ran out.
 func Do(ctx context.Context, attempt func() error) error {
-	start, patience, pauses := time.Now(), Patience(ctx), backoff()
+	start, budget, pauses := time.Now(), Budget(ctx), backoff()
 	var last error
 	for {
 		err := attempt()
@@ -48,7 +48,7 @@ func Do(ctx context.Context, attempt func() error) error {
 		last = err
 		classified := failure.Of(err)
 		pause := max(pauses.Step(), classified.After)
-		if waitOut := classified.Starting && patience > Brief; !waitOut && time.Since(start)+pause > patience {
+		if waitOut := classified.Starting && budget > DefaultBudget; !waitOut && time.Since(start)+pause > budget {
 			return err
 		}
 		if cause := sleep(ctx, pause); cause != nil {
@@ -64,9 +64,9 @@ func Later(reason error) error { return notYet{reason} }
 
 func (e notYet) Unwrap() error { return e.error }
 
-// Persist repeats an attempt for as long as it fails with Later. When the context ends first, it gives the last reason.
+// OnLater repeats an attempt for as long as it fails with Later. When the context ends first, it gives the last reason.
 // That is then a refusal whatever its kind was: a thing that never appeared is not gone.
-func Persist(ctx context.Context, attempt func() error) error {
+func OnLater(ctx context.Context, attempt func() error) error {
 	var last error
 	err := Until(ctx, func() (bool, error) {
 		err := attempt()

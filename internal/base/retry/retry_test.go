@@ -16,18 +16,18 @@ func TestHowLongAFailureIsBorne(t *testing.T) {
 	down := errors.New("down")
 	for name, given := range map[string]struct {
 		err         error
-		patience    time.Duration
+		budget      time.Duration
 		least, most time.Duration
 	}{
 		"a refusal not at all":               {down, time.Minute, 0, 0},
 		"an outage for the patience":         {failure.Outage(down), time.Minute, 55 * time.Second, time.Minute},
 		"a start to the end of the context":  {&failure.Error{Err: down, Transient: true, Starting: true}, time.Minute, time.Hour, time.Hour},
-		"a start only briefly in a plan":     {&failure.Error{Err: down, Transient: true, Starting: true}, retry.Brief, time.Second, retry.Brief},
+		"a start only briefly in a plan":     {&failure.Error{Err: down, Transient: true, Starting: true}, retry.DefaultBudget, time.Second, retry.DefaultBudget},
 		"a pause as long as the server asks": {&failure.Error{Err: down, Transient: true, After: 40 * time.Second}, time.Minute, 40 * time.Second, 40 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				ctx, cancel := context.WithTimeout(retry.WithPatience(t.Context(), given.patience), time.Hour)
+				ctx, cancel := context.WithTimeout(retry.WithBudget(t.Context(), given.budget), time.Hour)
 				defer cancel()
 				start := time.Now()
 				err := retry.Do(ctx, func() error { return given.err })
@@ -44,7 +44,7 @@ func TestPersistenceThatRunsOutOfTimeTellsWhatWasInTheWay(t *testing.T) {
 		late, absent := errors.New("late"), failure.New(failure.Gone, "absent")
 		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Minute, late)
 		defer cancel()
-		err := retry.Persist(ctx, func() error { return retry.Later(absent) })
+		err := retry.OnLater(ctx, func() error { return retry.Later(absent) })
 		if !errors.Is(err, late) || !errors.Is(err, absent) || !failure.Is(err, failure.Refused) {
 			t.Errorf("gave %v", err)
 		}

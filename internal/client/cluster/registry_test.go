@@ -95,7 +95,7 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 		defer r.Close()
 		r.Intercept(func(w http.ResponseWriter, request *http.Request, _ http.Handler) { http.NotFound(w, request) })
 		for name, id := range map[string]cluster.ID{"prod": "", "registry-default/prod": "", prod.ID: bound} {
-			if _, err := run(r).ByID(retry.WithPatience(t.Context(), 0), name, id); !failure.Is(err, failure.Unreachable) {
+			if _, err := run(r).ByID(retry.WithBudget(t.Context(), 0), name, id); !failure.Is(err, failure.Unreachable) {
 				t.Errorf("%s: %v", name, err)
 			}
 		}

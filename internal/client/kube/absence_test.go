@@ -17,7 +17,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-func impatient(t *testing.T) context.Context { return retry.WithPatience(t.Context(), 0) }
+func impatient(t *testing.T) context.Context { return retry.WithBudget(t.Context(), 0) }
 
 // expectClusterUp requires that when_unreachable does not apply to err, and that the client goes on working.
 func expectClusterUp(t *testing.T, client *kube.Client, err error) {

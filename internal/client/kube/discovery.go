@@ -91,7 +91,7 @@ func (c *Client) Resource(ctx context.Context, apiVersion, kind string) (Resourc
 
 // AwaitResource is Resource, but waits for a kind that is not served yet until the context ends.
 func (c *Client) AwaitResource(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
-	err = retry.Persist(ctx, func() (err error) {
+	err = retry.OnLater(ctx, func() (err error) {
 		if resource, err = c.Resource(ctx, apiVersion, kind); IsNotServed(err) {
 			return retry.Later(err)
 		}

@@ -54,7 +54,7 @@ func TestOnlyTheAPIServerCanSayThatAnObjectIsGone(t *testing.T) {
 						must(t, err)
 					}
 					broken.Store(true)
-					_, err := client.Get(retry.WithPatience(t.Context(), 0), ref)
+					_, err := client.Get(retry.WithBudget(t.Context(), 0), ref)
 					expectFailure(t, err, failure.Unreachable, `cluster "lab"`)
 				}
 			})
@@ -81,7 +81,7 @@ func TestTransientFailuresAreRetried(t *testing.T) {
 			w.WriteHeader(code)
 			return true
 		})
-		_, err := client.Get(retry.WithPatience(t.Context(), time.Minute), kube.Core("Namespace", "", "kube-system"))
+		_, err := client.Get(retry.WithBudget(t.Context(), time.Minute), kube.Core("Namespace", "", "kube-system"))
 		if err != nil || requests.Load() != 4 {
 			t.Errorf("after %d: %d requests, %v", code, requests.Load(), err)
 		}
@@ -118,7 +118,7 @@ func TestAnOutageIsSufferedOnceUnlessACallerHasMorePatience(t *testing.T) {
 	})
 	ref := kube.Core("Namespace", "", "kube-system")
 	for range 20 {
-		_, err := client.Get(retry.WithPatience(t.Context(), 0), ref)
+		_, err := client.Get(retry.WithBudget(t.Context(), 0), ref)
 		expectFailure(t, err, failure.Unreachable, "cluster agent disconnected")
 	}
 	if requests.Load() != 2 {
@@ -126,9 +126,9 @@ func TestAnOutageIsSufferedOnceUnlessACallerHasMorePatience(t *testing.T) {
 	}
 
 	down.Store(false)
-	_, err := client.Get(retry.WithPatience(t.Context(), time.Minute), ref)
+	_, err := client.Get(retry.WithBudget(t.Context(), time.Minute), ref)
 	must(t, err)
-	_, err = client.Get(retry.WithPatience(t.Context(), 0), ref)
+	_, err = client.Get(retry.WithBudget(t.Context(), 0), ref)
 	must(t, err)
 }
 
@@ -142,7 +142,7 @@ func TestAWaitOutlastsARememberedOutage(t *testing.T) {
 		}
 		return down
 	})
-	ctx, cancel := context.WithTimeout(retry.WithPatience(t.Context(), 0), sandbox.Patience)
+	ctx, cancel := context.WithTimeout(retry.WithBudget(t.Context(), 0), sandbox.Patience)
 	defer cancel()
 	seen := 0
 	_, err := client.Await(ctx, kube.Core("Namespace", "", "default"), func(*unstructured.Unstructured) (bool, error) {

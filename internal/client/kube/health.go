@@ -36,7 +36,7 @@ func (c *Client) NeverAnswered(ctx context.Context) bool {
 	if c.endpoint.Answered() {
 		return false
 	}
-	ctx = retry.WithPatience(context.WithoutCancel(ctx), 0)
+	ctx = retry.WithBudget(context.WithoutCancel(ctx), 0)
 	return failure.Down(c.endpoint.Call(ctx, false, func() error { return c.probe(ctx) }))
 }
 

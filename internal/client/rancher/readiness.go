@@ -40,7 +40,7 @@ func (c *Client) AwaitReady(ctx context.Context, cluster Cluster) error {
 		if err != nil {
 			return false, err
 		}
-		_, silence := proxy.Do(retry.WithPatience(ctx, 0), kube.Request{Method: http.MethodGet, Path: "/readyz"})
+		_, silence := proxy.Do(retry.WithBudget(ctx, 0), kube.Request{Method: http.MethodGet, Path: "/readyz"})
 		// Asking Rancher also ends the memory of an outage that it has had during the wait.
 		now, err := c.ClusterByID(transport.IgnoreCachedOutage(ctx), cluster.ID)
 		if silence == nil && err == nil {

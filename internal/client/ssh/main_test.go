@@ -52,7 +52,7 @@ func localFile(t *testing.T, content string) string {
 
 // patient is the context of a write, which waits for a host that is starting.
 func patient(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(retry.WithPatience(t.Context(), sandbox.Patience), sandbox.Patience)
+	ctx, cancel := context.WithTimeout(retry.WithBudget(t.Context(), sandbox.Patience), sandbox.Patience)
 	t.Cleanup(cancel)
 	return ctx
 }

@@ -90,7 +90,7 @@ func TestAWriteWaitsThroughEachStageOfABoot(t *testing.T) {
 	reads := filepath.Join(server.Dir, "read.")
 	server.WriteFile("sudo", "#!/bin/sh\nshift\n\"$@\"\nstatus=$?\ntouch "+reads+"$status\nexit $status\n")
 
-	err := reach(retry.WithPatience(t.Context(), 0), config)
+	err := reach(retry.WithBudget(t.Context(), 0), config)
 	if !failure.Is(err, failure.Unreachable) || !failure.Of(err).Starting {
 		t.Fatalf("a plan should find the host starting: %v", err)
 	}

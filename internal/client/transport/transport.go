@@ -66,7 +66,7 @@ func (e *Endpoint) Call(ctx context.Context, once bool, attempt func() error) er
 // CallAndConfirm is Call for a server of which only a part may fail. confirm classifies the last failure anew, before
 // any other caller can take it for an outage.
 func (e *Endpoint) CallAndConfirm(ctx context.Context, once bool, attempt func() error, confirm func(error) error) error {
-	patience := retry.Patience(ctx)
+	patience := retry.Budget(ctx)
 	e.mu.Lock()
 	outage, borne := e.outage, e.borne
 	e.mu.Unlock()

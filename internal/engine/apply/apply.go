@@ -164,6 +164,6 @@ func (w *write) keepingEmptied(body, live *unstructured.Unstructured) (*unstruct
 func (w *write) besideDrift(ledger *record.Ledger) func(objectpath.Path) bool {
 	drifted := ledger.Drifted(w.state.claimant())
 	return func(path objectpath.Path) bool {
-		return slices.ContainsFunc(drifted, func(held record.Held) bool { return path[:len(path)-1].Contains(held.Path) })
+		return slices.ContainsFunc(drifted, func(held record.RecordedClaim) bool { return path[:len(path)-1].Contains(held.Path) })
 	}
 }

@@ -164,7 +164,7 @@ func TestAJSONPatchReadsTheObjectAsItIsAtTheWrite(t *testing.T) {
 	}
 	ctx, client := r.run()
 	engine := new(patch.Engine)
-	_, err := engine.Preview(ctx, client, patch.State{}, spec, false)
+	_, err := engine.Plan(ctx, client, patch.State{}, spec, false)
 	r.must(err)
 	r.edit(`data: {source: changed}`)
 	_, err = engine.Apply(ctx, client, patch.State{}, spec)

@@ -121,7 +121,7 @@ func (c *creation) adopt(ctx context.Context, prior State, live *unstructured.Un
 	}
 	prior.Adopted = true
 	sharer := OwnerOf(live)
-	for _, twin := range ledger.Twins(prior.Owner, c.spec.digest()) {
+	for _, twin := range ledger.WithSameSpec(prior.Owner, c.spec.digest()) {
 		if run.Resumes(twin.ID) {
 			prior.Manager = twin.Manager
 		} else {
@@ -159,7 +159,7 @@ func persistLocked(ctx context.Context, client *kube.Client, ref kube.Ref, attem
 
 // persist repeats an attempt that lost a race or came too early, until the context ends.
 func persist(ctx context.Context, attempt func() error) error {
-	return retry.Persist(ctx, func() error {
+	return retry.OnLater(ctx, func() error {
 		err := attempt()
 		if isStale(err) || kube.NamespaceMissing(err) || apierrors.HasStatusCause(err, "NamespaceTerminating") {
 			return retry.Later(err)

@@ -98,7 +98,7 @@ func (d *deletion) attempt(ctx context.Context) error {
 			"-target for this resource", d.client.Name(), state.Ref)
 	}
 	// The garbage collector would remove the companion too, but only some time after destroy has returned.
-	if err := ledger.Discard(ctx, state.claimant()); err != nil {
+	if err := ledger.DropFromCompanion(ctx, state.claimant()); err != nil {
 		return err
 	}
 	state.Ref = kube.RefOf(ledger.Live())

@@ -86,7 +86,7 @@ func (w *write) describeEvicted(paths []objectpath.Path, live *unstructured.Unst
 			}
 		}
 		if len(managers) > 0 {
-			descriptions = append(descriptions, fmt.Sprintf("%s (%s)", path.Outline(), strings.Join(managers, ", ")))
+			descriptions = append(descriptions, fmt.Sprintf("%s (%s)", path.Redacted(), strings.Join(managers, ", ")))
 		}
 	}
 	return descriptions

@@ -188,8 +188,8 @@ func TestAPlainMountChangesBesideWriteOnlyOnesThatAreOnRecordUnderOtherKeys(t *t
 			ctx, client := r.run()
 			ledger, err := record.Store{Client: client}.Open(ctx, r.live(), record.WithCompanion)
 			r.must(err)
-			holder := record.Holder{ID: apply.Owner, NoUndo: true, WriteOnly: first.WriteOnly, Version: "1"}
-			_, err = ledger.Around(ctx, holder, []record.Claim{{Path: recorded, Secret: true}}, nil, nil)
+			holder := record.Owner{ID: apply.Owner, NoUndo: true, WriteOnly: first.WriteOnly, Version: "1"}
+			_, err = ledger.RecordWrite(ctx, holder, []record.Claim{{Path: recorded, WriteOnly: true}}, nil, nil)
 			r.must(err)
 			r.expectPlan(first, apply.Verdict{})
 

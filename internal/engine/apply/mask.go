@@ -106,7 +106,7 @@ func named(items []any, name string) any {
 
 // concealed masks what the object's record says is write-only, whoever wrote it, and all of it if that cannot be read.
 func concealed(live *unstructured.Unstructured) Mask {
-	visible, err := record.Conceal(live.Object)
+	visible, err := record.Redact(live.Object)
 	if err != nil {
 		return Mask{}
 	}

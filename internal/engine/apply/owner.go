@@ -86,7 +86,7 @@ func (s State) manages(live *unstructured.Unstructured) bool {
 
 // heir gives the id of another resource that has adopted the object, or "".
 func (s State) heir(ledger *record.Ledger) string {
-	for _, h := range ledger.Holdings() {
+	for _, h := range ledger.Entries() {
 		if h.IsAdoption() && h.ID != s.Owner {
 			return h.ID
 		}

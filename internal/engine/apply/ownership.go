@@ -92,7 +92,7 @@ func managedPath(path objectpath.Path) fieldpath.Path {
 
 func managedElement(step objectpath.Step) fieldpath.PathElement {
 	if step.InList() {
-		return elementOf(slices.Sorted(maps.Keys(step.Key)), step.Blank())
+		return elementOf(slices.Sorted(maps.Keys(step.Key)), step.Minimal())
 	}
 	return fieldpath.PathElement{FieldName: &step.Name}
 }

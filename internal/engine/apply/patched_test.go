@@ -50,7 +50,7 @@ func asWriteOnly(spec *patch.Spec) { spec.Patch, spec.WriteOnly = nil, spec.Patc
 func (p *patching) expectNoDrift() {
 	p.r.Helper()
 	ctx, client := p.r.run()
-	report, err := new(patch.Engine).Inspect(ctx, client, p.state, p.spec)
+	report, err := new(patch.Engine).Read(ctx, client, p.state, p.spec)
 	p.r.must(err)
 	p.r.expect("the patch's drift", report.Drift, []string{})
 }

@@ -45,11 +45,11 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state *State, sp
 	ref.APIVersion = spec.Ref().APIVersion
 	w := newWrite(client, ref, seen.State, spec)
 	if w.secrets != nil {
-		if err := seen.View.ledger.Widen(ctx, record.WithCompanion); err != nil {
+		if err := seen.View.ledger.ReadCompanion(ctx, record.WithCompanion); err != nil {
 			return Verdict{}, err
 		}
 	}
-	if !changed && !seen.View.ledger.Stale(w.holder()) && (w.secrets == nil) == (state.WriteOnly == nil) {
+	if !changed && !seen.View.ledger.IsWriteOnlyStale(w.holder()) && (w.secrets == nil) == (state.WriteOnly == nil) {
 		return Verdict{}, nil
 	}
 	return e.rehearseUpdate(ctx, w, seen)

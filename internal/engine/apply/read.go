@@ -38,7 +38,7 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Ob
 	if state.WriteOnly != nil {
 		scope = record.WithCompanion
 	}
-	ledger, err := state.store(client).Observe(ctx, live, scope)
+	ledger, err := state.store(client).OpenCached(ctx, live, scope)
 	if err != nil {
 		return Observation{}, err
 	}
@@ -55,7 +55,7 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Ob
 	if state.WriteOnly != nil {
 		drift := secretDrift(ledger, seen.State)
 		// A run may have died between writing the values and saving its state.
-		if holding := ledger.Holding(state.claimant()); holding != nil && holding.Revision != "" && len(drift) == 0 {
+		if holding := ledger.Entry(state.claimant()); holding != nil && holding.Revision != "" && len(drift) == 0 {
 			seen.State.Revision = holding.Revision
 		}
 		seen.Drift = append(seen.Drift, drift...)

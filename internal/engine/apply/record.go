@@ -28,13 +28,13 @@ func (s State) claimant() string {
 	return Owner
 }
 
-func (w *write) holder() record.Holder {
-	holder := record.Holder{
+func (w *write) holder() record.Owner {
+	holder := record.Owner{
 		ID: w.state.claimant(), Manager: w.state.Manager, NoUndo: !w.state.Adopted,
 		Force: w.spec.ForceClaims, Unannounced: w.state.Inherited, Plain: sendable(w.spec.Object, w.state.Ref),
 	}
 	if w.state.Adopted {
-		holder.Intent = w.spec.digest()
+		holder.SpecDigest = w.spec.digest()
 	}
 	if w.secrets != nil {
 		holder.WriteOnly, holder.Version = w.secrets, w.spec.WriteOnlyVersion
@@ -60,7 +60,7 @@ func (w *write) recordSecrets(ctx context.Context, live *unstructured.Unstructur
 		if err != nil {
 			return err
 		}
-		recorded, err = ledger.Around(ctx, w.holder(), record.Leaves(w.secrets, true), nil, nil)
+		recorded, err = ledger.RecordWrite(ctx, w.holder(), record.Leaves(w.secrets, true), nil, nil)
 		w.noteRevision(ledger)
 		if isStale(err) {
 			// The controller of a new object is usually quicker.
@@ -76,17 +76,17 @@ func (w *write) recordSecrets(ctx context.Context, live *unstructured.Unstructur
 }
 
 func (w *write) noteRevision(ledger *record.Ledger) {
-	if holding := ledger.Holding(w.state.claimant()); holding != nil && w.secrets != nil {
+	if holding := ledger.Entry(w.state.claimant()); holding != nil && w.secrets != nil {
 		w.state.Revision = holding.Revision
 	}
 }
 
-func heldSecrets(ledger *record.Ledger, state State) []record.Held {
-	holding := ledger.Holding(state.claimant())
+func heldSecrets(ledger *record.Ledger, state State) []record.RecordedClaim {
+	holding := ledger.Entry(state.claimant())
 	if holding == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(holding.Claims), func(held record.Held) bool { return !held.Secret })
+	return slices.DeleteFunc(slices.Clone(holding.Claims), func(held record.RecordedClaim) bool { return !held.WriteOnly })
 }
 
 // secretDrift names the write-only paths that are not as they were written: all of them, if the record is lost.
@@ -96,7 +96,7 @@ func secretDrift(ledger *record.Ledger, state State) []string {
 	}
 	var drift []string
 	for _, held := range ledger.Drifted(state.claimant()) {
-		if held.Secret {
+		if held.WriteOnly {
 			drift = append(drift, held.String())
 		}
 	}

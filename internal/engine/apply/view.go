@@ -27,14 +27,16 @@ func OpenView(ctx context.Context, client *kube.Client, state State, live *unstr
 
 // Widen reads the part of the record that a refresh does without for as long as it finds no drift. Some patches are
 // known only there.
-func (v View) Widen(ctx context.Context) error { return v.ledger.Widen(ctx, record.CompanionIfAllowed) }
+func (v View) Widen(ctx context.Context) error {
+	return v.ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
+}
 
 func (v View) own(live *unstructured.Unstructured) *unstructured.Unstructured {
 	switch {
 	case v.ledger == nil:
 		return live
 	case v.adopted:
-		return v.ledger.Located(live)
+		return v.ledger.WithWriteOnlyPaths(live)
 	}
 	return v.ledger.Unpatched(live)
 }
@@ -50,7 +52,7 @@ func (v View) Visible(live *unstructured.Unstructured, applied func() map[string
 	if live == nil {
 		return nil, nil
 	}
-	visible, err := record.Conceal(v.own(live).Object)
+	visible, err := record.Redact(v.own(live).Object)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", kube.RefOf(live), err)
 	}

@@ -107,10 +107,10 @@ func (w *write) bodyOver(live *unstructured.Unstructured, ledger *record.Ledger)
 			w.hide = kube.AppendStrings(w.hide, value)
 		}
 	}
-	if w.secrets == nil || ledger.Stale(w.holder()) || w.sharesSecrets(ledger) {
+	if w.secrets == nil || ledger.IsWriteOnlyStale(w.holder()) || w.sharesSecrets(ledger) {
 		return w.withSecrets(body), true, nil
 	}
-	return body, false, ledger.Carry(w.state.claimant(), body.Object)
+	return body, false, ledger.CopyWriteOnly(w.state.claimant(), body.Object)
 }
 
 // over writes an object that exists, and gives it as it is in the end.
@@ -133,8 +133,8 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 		return nil, err
 	}
 	holder, claims := w.holder(), record.Leaves(w.secrets, true)
-	holder.KeepSecrets = !rewrite
-	if holder.KeepSecrets && w.prior.WriteOnly != nil {
+	holder.KeepWriteOnly = !rewrite
+	if holder.KeepWriteOnly && w.prior.WriteOnly != nil {
 		w.state.WriteOnly = w.prior.WriteOnly
 	}
 
@@ -147,7 +147,7 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 	if err != nil {
 		return nil, err
 	}
-	live, err = ledger.Around(ctx, holder, claims, expected, func(live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	live, err = ledger.RecordWrite(ctx, holder, claims, expected, func(live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return w.applyUnlessChanged(ctx, body, basis, live)
 	})
 	w.noteRevision(ledger)

@@ -27,12 +27,12 @@ func (w *write) secretPaths(ledger *record.Ledger, rewrite bool) []objectpath.Pa
 // adoptionClaims claims all that the write's manager owns in object. What holds a write-only value is secret as a
 // whole, and so is an entry that has nothing but its write-only keys.
 func (w *write) adoptionClaims(object map[string]any, secrets []objectpath.Path) []record.Claim {
-	claims := record.Owned(object, w.state.Manager)
+	claims := record.AppliedClaims(object, w.state.Manager)
 	for i, c := range claims {
 		_, isPlain := c.Path.Get(w.state.Applied)
 		hasOwnKeys := c.Op == record.Present && !isPlain && !identityAt(c.Path).ByName()
-		meets := func(secret objectpath.Path) bool { return secret.Meets(c.Path, object) }
-		claims[i].Secret = (c.Op == record.Equal || hasOwnKeys) && slices.ContainsFunc(secrets, meets)
+		meets := func(secret objectpath.Path) bool { return secret.OverlapsIn(c.Path, object) }
+		claims[i].WriteOnly = (c.Op == record.Equal || hasOwnKeys) && slices.ContainsFunc(secrets, meets)
 	}
 	return claims
 }
@@ -45,7 +45,7 @@ func identityAt(path objectpath.Path) objectpath.Identity {
 // sharesSecrets reports whether the manifest has changed a list from which the record cannot pick the write-only values
 // alone. To carry those over would undo the change, so they can only be written anew.
 func (w *write) sharesSecrets(ledger *record.Ledger) bool {
-	return slices.ContainsFunc(heldSecrets(ledger, w.state), func(held record.Held) bool {
+	return slices.ContainsFunc(heldSecrets(ledger, w.state), func(held record.RecordedClaim) bool {
 		path := w.sharedList(held.Path)
 		was, _ := path.Get(w.prior.Applied)
 		now, _ := path.Get(w.state.Applied)

@@ -17,17 +17,17 @@ import (
 // mostCopies bounds what a selector adds to the state.
 const mostCopies = 50
 
-// Result is the outcome of Apply. It is worth keeping even with an error: State names all that may have been patched.
-type Result struct {
+// ApplyResult is the outcome of Apply. It is worth keeping even with an error: State names all that may have been patched.
+type ApplyResult struct {
 	State    State
 	Warnings []Warning
 }
 
 // Apply makes the patch true of every target, gives back what it no longer wants or selects, and then waits as the
 // spec says. state is zero for a new patch.
-func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
+func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, spec Spec) (ApplyResult, error) {
 	if err := spec.Validate(); err != nil {
-		return Result{State: state}, err
+		return ApplyResult{State: state}, err
 	}
 	result, err := e.apply(ctx, client, state, spec)
 	if failure.Is(err, failure.Gone) {
@@ -37,13 +37,13 @@ func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, sp
 	return result, err
 }
 
-func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
-	result := Result{State: state}
+func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, spec Spec) (ApplyResult, error) {
+	result := ApplyResult{State: state}
 	objects, stale, err := e.await(ctx, client, spec)
 	if err != nil {
 		return result, err
 	}
-	if result.Warnings, err = e.dismiss(ctx, client, state, spec, objects); err != nil {
+	if result.Warnings, err = e.revertDeselected(ctx, client, state, spec, objects); err != nil {
 		return result, err
 	}
 	if len(objects) == 0 && spec.WhenMissing == "" {
@@ -52,9 +52,9 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 	}
 
 	next := &result.State
-	*next = State{ID: state.ID, Target: spec.Target, Members: map[string]string{}, Copies: map[string]string{}}
-	if next.ID == "" {
-		next.ID = run.NewOwnerID()
+	*next = State{OwnerID: state.OwnerID, Target: spec.Target, Patched: map[string]string{}, Copies: map[string]string{}}
+	if next.OwnerID == "" {
+		next.OwnerID = run.NewOwnerID()
 	}
 	if spec.WriteOnly != nil {
 		next.Revision = state.Revision
@@ -62,9 +62,9 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 
 	var mu sync.Mutex
 	var patched []*unstructured.Unstructured
-	hide := spec.needsCompanion()
+	sensitive := spec.needsCompanion()
 	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
-		j := &job{engine: e, client: client, spec: spec, holder: spec.holder(next.ID)}
+		j := &job{engine: e, client: client, spec: spec, owner: spec.owner(next.OwnerID)}
 		err := j.write(ctx, state, object, stale)
 		if failure.Is(err, failure.Gone) && (spec.Selector != "" || spec.WhenMissing == Skip) {
 			return nil
@@ -74,11 +74,11 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 		result.Warnings = append(result.Warnings, j.warnings...)
 		if err == nil {
 			patched = append(patched, j.ledger.Live())
-			hide = hide || j.ledger.HidesAny()
-			j.enrol(next)
+			sensitive = sensitive || j.ledger.HasWriteOnly()
+			j.register(next)
 		} else if failure.IsInconclusive(ctx, err) || j.mayHold(state, object) {
 			uid := string(object.GetUID())
-			next.Members[memberName(object)], next.Copies[uid] = uid, state.Copies[uid]
+			next.Patched[objectName(object)], next.Copies[uid] = uid, state.Copies[uid]
 		}
 		return err
 	})
@@ -86,35 +86,35 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 	if err != nil || spec.Wait.IsZero() {
 		return result, err
 	}
-	spec.Wait.Hide = hide
+	spec.Wait.Sensitive = sensitive
 	return result, each(patched, func(_ int, object *unstructured.Unstructured) error {
 		_, err := spec.Wait.Await(ctx, client, kube.RefOf(object), object)
 		return err
 	})
 }
 
-// enrol adds the job's object, which is patched now, to the state.
-func (j *job) enrol(state *State) {
+// register adds the job's object, which is patched now, to the state.
+func (j *job) register(state *State) {
 	live := j.ledger.Live()
-	state.Members[memberName(live)] = string(live.GetUID())
-	if !j.holder.KeepSecrets || j.spec.Selector == "" {
-		state.Revision = j.ledger.Holding(state.ID).Revision
+	state.Patched[objectName(live)] = string(live.GetUID())
+	if !j.owner.KeepWriteOnly || j.spec.Selector == "" {
+		state.Revision = j.ledger.Entry(state.OwnerID).Revision
 	}
-	if kept := j.ledger.Copy(state.ID); kept != "" && len(state.Copies) < mostCopies && !j.spec.ref().IsSecret() {
+	if kept := j.ledger.CopyForState(state.OwnerID); kept != "" && len(state.Copies) < mostCopies && !j.spec.ref().IsSecret() {
 		state.Copies[string(live.GetUID())] = kept
 	}
 }
 
 // mayHold reports whether an object that refused the job has something of ours from before, or from an earlier step.
 func (j *job) mayHold(state State, object *unstructured.Unstructured) bool {
-	return state.Members[memberName(object)] == string(object.GetUID()) || j.ledger != nil && j.ledger.Stored(j.holder.ID)
+	return state.Patched[objectName(object)] == string(object.GetUID()) || j.ledger != nil && j.ledger.Stored(j.owner.ID)
 }
 
 // await finds the targets, waiting for them as the spec says. If they are stale, they are only good for a write that
 // their resourceVersion guards.
 func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (objects []*unstructured.Unstructured, stale bool, err error) {
-	if previewed, _ := e.previewed.LoadAndDelete(objectKey{client, spec.ref()}); previewed != nil {
-		object, _ := previewed.(*unstructured.Unstructured)
+	if planned, _ := e.planned.LoadAndDelete(objectKey{client, spec.ref()}); planned != nil {
+		object, _ := planned.(*unstructured.Unstructured)
 		return []*unstructured.Unstructured{object}, true, nil
 	}
 	objects, err = fresh(client).objects(ctx, spec.Target, State{})
@@ -124,7 +124,7 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 	if spec.WhenMissing == Skip && (err == nil || failure.Is(err, failure.Gone)) {
 		return nil, false, nil
 	}
-	if _, err := client.Resource(ctx, spec.APIVersion, spec.Kind); spec.misnamed(err) {
+	if _, err := client.Resource(ctx, spec.APIVersion, spec.Kind); spec.isUnknownBuiltIn(err) {
 		return nil, false, failure.New(failure.Refused, "%w", err)
 	}
 	if _, err := client.AwaitResource(ctx, spec.APIVersion, spec.Kind); err != nil {
@@ -148,18 +148,18 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 	return objects, false, err
 }
 
-// dismiss gives their values back to the members that are not among the objects. A holding cannot follow a change in
+// revertDeselected gives their values back to the members that are not among the objects. A holding cannot follow a change in
 // the way that it is written or stored, so after one everybody is dismissed.
-func (e *Engine) dismiss(ctx context.Context, client *kube.Client, state State, spec Spec, staying []*unstructured.Unstructured) ([]Warning, error) {
-	part := (*record.Ledger).Revert
+func (e *Engine) revertDeselected(ctx context.Context, client *kube.Client, state State, spec Spec, staying []*unstructured.Unstructured) ([]Warning, error) {
+	remove := (*record.Ledger).Revert
 	if state.Target.Subresource != spec.Subresource || state.Target.CompanionNamespace != spec.CompanionNamespace {
 		staying = nil
 	} else if spec.Keep && state.Target.ref() != spec.ref() {
-		part = (*record.Ledger).Forget
+		remove = (*record.Ledger).Forget
 	}
-	leavers, err := fresh(client).leavers(ctx, state, staying)
+	deselected, err := fresh(client).deselected(ctx, state, staying)
 	if err != nil {
 		return nil, err
 	}
-	return e.leave(ctx, client, state, leavers, part)
+	return e.removeFrom(ctx, client, state, deselected, remove)
 }

@@ -23,9 +23,9 @@ func (j *job) explain(ctx context.Context, refusal error) error {
 	return refusal
 }
 
-// idleNulls gives the nulls for fields that are not there. They may be misspelt, and no dry run would tell.
-func (j *job) idleNulls() []want {
-	if j.verbatim() {
+// nullsOfAbsentFields gives the nulls for fields that are not there. They may be misspelt, and no dry run would tell.
+func (j *job) nullsOfAbsentFields() []want {
+	if j.storedAsSent() {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(j.wants), func(w want) bool {
@@ -55,9 +55,9 @@ func (j *job) checkFields(ctx context.Context, wants []want) error {
 func (s *schema) check(path objectpath.Path, value any) error {
 	for i, step := range path {
 		parent := s.resolve(s.at(path[:i]))
-		closed := len(parent.Properties) > 0 && !parent.Open && parent.Additional.shape == nil
+		closed := len(parent.Properties) > 0 && !parent.Open && parent.Additional.schemaNode == nil
 		if step.Kind == objectpath.FieldStep && closed && parent.Properties[step.Name] == nil {
-			return fmt.Errorf("unknown field %q", path[:i+1].Outline())
+			return fmt.Errorf("unknown field %q", path[:i+1].Redacted())
 		}
 		if step.Kind == objectpath.FieldStep && parent.Type != "" && parent.Type != "object" {
 			return mistyped(path[:i], parent.Type, "object")
@@ -130,5 +130,5 @@ func mistyped(path objectpath.Path, wanted, given string) error {
 	case given == "string":
 		remedy = "; take the quotes away, and mind that tomap(), tolist() and conditionals turn mixed values into strings"
 	}
-	return fmt.Errorf("%s must be %s, and the patch has %s%s", path.Outline(), names[wanted], names[given], remedy)
+	return fmt.Errorf("%s must be %s, and the patch has %s%s", path.Redacted(), names[wanted], names[given], remedy)
 }

@@ -24,7 +24,7 @@ type compiled struct {
 	wants []want
 	// arrangements put the entries of lists where kubectl would, once the claims are true.
 	arrangements []arrangement
-	pins         map[string]objectpath.Path
+	indexes      map[string]objectpath.Path
 	// reads are the paths that a JSON patch has tested or copied from.
 	reads []objectpath.Path
 }
@@ -42,10 +42,10 @@ type compiler struct {
 	base map[string]any
 	// schema is fetched only for a patch that needs it.
 	schema func() (*schema, error)
-	// pinned are the pins of the last compilation, and claimed says whether another holder claims a path.
-	pinned  map[string]objectpath.Path
-	claimed func(objectpath.Path) bool
-	secret  bool
+	// priorIndexes are the pins of the last compilation, and claimed says whether another holder claims a path.
+	priorIndexes map[string]objectpath.Path
+	claimed      func(objectpath.Path) bool
+	secret       bool
 }
 
 // mismatch is the error of a patch that does not fit the object as it is now, but may once others have changed it.
@@ -83,7 +83,7 @@ func (c *compiler) compile(patch any, secret bool) error {
 }
 
 func (c *compiler) want(path objectpath.Path, source []any, op record.Op, value any) {
-	c.wants = append(c.wants, want{record.Claim{Path: path, Op: op, Value: value, Secret: c.secret}, source})
+	c.wants = append(c.wants, want{record.Claim{Path: path, Op: op, Value: value, WriteOnly: c.secret}, source})
 }
 
 // reserved are the server's and the record's. A patch may repeat them, as a pasted manifest does, but not change them.

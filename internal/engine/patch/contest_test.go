@@ -26,7 +26,7 @@ func TestPatchesThatChangeTogetherNeedNoForce(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, run := newTarget(t, configMap), &patch.Engine{Grace: time.Hour}
+			g, run := newTarget(t, configMap), &patch.Engine{ConflictWait: time.Hour}
 			before := g.snapshot()
 			var states []patch.State
 			for _, data := range c.from {
@@ -54,8 +54,8 @@ func TestPatchesThatChangeTogetherNeedNoForce(t *testing.T) {
 
 func TestPatchesThatChangeApartBothFail(t *testing.T) {
 	g, run := newTarget(t, configMap), &patch.Engine{}
-	shared := g.spec(`{data: {mode: a}}`)
-	for mode, state := range map[string]patch.State{"b": create(t, shared), "c": create(t, shared)} {
+	sameSpecWarnings := g.spec(`{data: {mode: a}}`)
+	for mode, state := range map[string]patch.State{"b": create(t, sameSpecWarnings), "c": create(t, sameSpecWarnings)} {
 		_, err := run.Apply(t.Context(), connect(), state, g.spec(`{data: {mode: `+mode+`}}`))
 		expectError(t, err, "data.mode")
 	}
@@ -63,7 +63,7 @@ func TestPatchesThatChangeApartBothFail(t *testing.T) {
 }
 
 func TestAPatchThatRunsOutOfTimeNamesTheFieldThatItWaitedFor(t *testing.T) {
-	g, run := newTarget(t, configMap), &patch.Engine{Grace: time.Hour}
+	g, run := newTarget(t, configMap), &patch.Engine{ConflictWait: time.Hour}
 	create(t, g.spec(`{data: {mode: a}}`))
 	// However slow the machine, some limit is long enough for the first attempt.
 	for limit := 200 * time.Millisecond; ; limit *= 4 {

@@ -25,17 +25,17 @@ func (j *job) unmet() []objectpath.Path {
 // missing marks a part of the patch that the object lacks, until all positions have been used.
 type missing struct{}
 
-// current rewrites the plain patch to say what the object has at the drifted paths, so that a plan shows each live
+// withLiveValues rewrites the plain patch to say what the object has at the drifted paths, so that a plan shows each live
 // value beside ours. It gives nil if there is nothing that it may show.
 //
 // Terraform hides a sensitive value by its position, so no entry of ours may move: one that is missing leaves a null.
-func (j *job) current(drifted []objectpath.Path) any {
+func (j *job) withLiveValues(drifted []objectpath.Path) any {
 	if j.spec.ref().IsSecret() {
 		return nil
 	}
 	patch, object := runtime.DeepCopyJSONValue(j.spec.Patch), j.ledger.Object()
 	for _, w := range j.wants {
-		if w.source == nil || j.ledger.Hides(w.Path) || !slices.ContainsFunc(drifted, w.Path.Equal) {
+		if w.source == nil || j.ledger.IsSensitive(w.Path) || !slices.ContainsFunc(drifted, w.Path.Equal) {
 			continue
 		}
 		source := w.source
@@ -51,7 +51,7 @@ func (j *job) current(drifted []objectpath.Path) any {
 		}
 		replace(patch, source, live)
 	}
-	if patch = sweep(patch); reflect.DeepEqual(patch, j.spec.Patch) {
+	if patch = dropMissing(patch); reflect.DeepEqual(patch, j.spec.Patch) {
 		return nil
 	}
 	return patch
@@ -113,11 +113,11 @@ func replace(parent any, source []any, value any) {
 	}
 }
 
-func sweep(value any) any {
+func dropMissing(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, child := range value {
-			if value[name] = sweep(child); child == (missing{}) {
+			if value[name] = dropMissing(child); child == (missing{}) {
 				delete(value, name)
 			}
 		}
@@ -126,7 +126,7 @@ func sweep(value any) any {
 			value = value[:len(value)-1]
 		}
 		for i, entry := range value {
-			if value[i] = sweep(entry); entry == (missing{}) {
+			if value[i] = dropMissing(entry); entry == (missing{}) {
 				value[i] = nil
 			}
 		}

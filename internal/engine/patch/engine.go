@@ -27,13 +27,13 @@ const objectsAtOnce = 8
 
 // Engine runs the patches of one process. The zero value is ready, and safe for concurrent use.
 type Engine struct {
-	// Grace is how long Apply waits for another patch to let go of a field, as one that the same run destroys or
+	// ConflictWait is how long Apply waits for another patch to let go of a field, as one that the same run destroys or
 	// changes will. It starts anew with each write of the run, since the other may be queueing behind many.
-	Grace time.Duration
+	ConflictWait time.Duration
 
 	schemas memo.Map[schemaKey, *schema]
-	// previewed holds the objects that Preview saw, by objectKey, for Apply's first attempt.
-	previewed sync.Map
+	// planned holds the objects that Preview saw, by objectKey, for Apply's first attempt.
+	planned sync.Map
 	// wishes holds the wish of each patch that another stands in the way of, by wishKey.
 	wishes sync.Map
 	// written is when a patch was last written or undone.
@@ -45,12 +45,12 @@ type objectKey struct {
 	ref    kube.Ref
 }
 
-// memberName is how State.Members names an object.
-func memberName(object *unstructured.Unstructured) string {
+// objectName is how State.Members names an object.
+func objectName(object *unstructured.Unstructured) string {
 	return strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
 }
 
-func (t Target) member(name string) kube.Ref {
+func (t Target) refOf(name string) kube.Ref {
 	ref := t.ref()
 	if namespace, rest, namespaced := strings.Cut(name, "/"); namespaced {
 		ref.Namespace, name = namespace, rest
@@ -65,8 +65,8 @@ type reader struct {
 	list func(context.Context, kube.Query) ([]*unstructured.Unstructured, error)
 }
 
-func observing(client *kube.Client) reader { return reader{client.GetCached, client.ListCached} }
-func fresh(client *kube.Client) reader     { return reader{client.Get, client.List} }
+func cached(client *kube.Client) reader { return reader{client.GetCached, client.ListCached} }
+func fresh(client *kube.Client) reader  { return reader{client.Get, client.List} }
 
 // inAnyVersion finds what was patched under a version that the cluster has stopped serving since.
 func (r reader) inAnyVersion() reader {
@@ -95,8 +95,8 @@ func servedAs(err error) string {
 	return ""
 }
 
-// misnamed reports whether err is about a kind that no CRD can bring, because a CRD's group has a dot in it.
-func (s Spec) misnamed(err error) bool {
+// isUnknownBuiltIn reports whether err is about a kind that no CRD can bring, because a CRD's group has a dot in it.
+func (s Spec) isUnknownBuiltIn(err error) bool {
 	skipped := s.WhenMissing == Skip && failure.Is(err, failure.Gone)
 	return kube.IsNotServed(err) && !strings.Contains(s.APIVersion, ".") && !skipped
 }
@@ -118,32 +118,32 @@ func (r reader) objects(ctx context.Context, t Target, state State) ([]*unstruct
 
 // goneUnlessPatched lets a kind that is not served count as missing, if the patch has changed none of its objects.
 func (s State) goneUnlessPatched(err error) error {
-	if stored, ok := errors.AsType[*kube.MaybeStoredError](err); ok && len(s.Members) == 0 {
+	if stored, ok := errors.AsType[*kube.MaybeStoredError](err); ok && len(s.Patched) == 0 {
 		return failure.New(failure.Gone, "cluster %q: %w", stored.Cluster, stored.NotServed)
 	}
 	return err
 }
 
-// leavers gives the state's members that still exist and are not among the objects.
-func (r reader) leavers(ctx context.Context, state State, objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+// deselected gives the state's members that still exist and are not among the objects.
+func (r reader) deselected(ctx context.Context, state State, objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 	staying := make(map[string]bool, len(objects))
 	for _, object := range objects {
 		staying[string(object.GetUID())] = true
 	}
-	var leavers []*unstructured.Unstructured
-	for _, name := range slices.Sorted(maps.Keys(state.Members)) {
-		if staying[state.Members[name]] {
+	var deselected []*unstructured.Unstructured
+	for _, name := range slices.Sorted(maps.Keys(state.Patched)) {
+		if staying[state.Patched[name]] {
 			continue
 		}
-		object, err := r.inAnyVersion().get(ctx, state.Target.member(name))
+		object, err := r.inAnyVersion().get(ctx, state.Target.refOf(name))
 		if failure.Unless(err, failure.Gone) != nil {
 			return nil, err
 		}
 		if err == nil && !staying[string(object.GetUID())] {
-			leavers = append(leavers, object)
+			deselected = append(deselected, object)
 		}
 	}
-	return leavers, nil
+	return deselected, nil
 }
 
 // each works on every object, even after one has failed, and gives the first failure.
@@ -170,7 +170,7 @@ func (e *Engine) settle(ctx context.Context, client *kube.Client, ref kube.Ref, 
 	if waited {
 		object = nil
 	}
-	return retry.Persist(ctx, func() (err error) {
+	return retry.OnLater(ctx, func() (err error) {
 		// A busy object is won by trying again at once, so only every few attempts is there a pause.
 		for range 4 {
 			if object == nil {

@@ -59,7 +59,7 @@ func TestEveryWriteCanLoseItsReplyOrBeTheLast(t *testing.T) {
 						} else if name == "update, then destroy" {
 							return
 						}
-						t.Setenv(run.ResumeVariable, next.ID)
+						t.Setenv(run.ResumeVariable, next.OwnerID)
 					}
 					state = must(step(t.Context(), connect()))
 				}

@@ -16,13 +16,13 @@ import (
 
 // What Report.Drift says where it is not a path that has drifted.
 const (
-	driftRecord   = "(record)"
-	driftNewcomer = "(not patched yet)"
-	driftLeaver   = "(no longer selected)"
+	driftRecord     = "(record)"
+	driftUnpatched  = "(not patched yet)"
+	driftDeselected = "(no longer selected)"
 )
 
-// Report is how the cluster stands to a patch that has been applied.
-type Report struct {
+// ReadResult is how the cluster stands to a patch that has been applied.
+type ReadResult struct {
 	State State
 	// Drift names the drifted paths, and holds no values. With a selector each starts with the object's name.
 	Drift []string
@@ -30,36 +30,36 @@ type Report struct {
 	Current any
 }
 
-// Inspect compares the cluster with what was applied. spec needs no write-only values. The failure is Gone if a named
+// Read compares the cluster with what was applied. spec needs no write-only values. The failure is Gone if a named
 // target is, unless the spec skips a missing one.
-func (e *Engine) Inspect(ctx context.Context, client *kube.Client, state State, spec Spec) (Report, error) {
-	objects, err := observing(client).inAnyVersion().objects(ctx, spec.Target, state)
+func (e *Engine) Read(ctx context.Context, client *kube.Client, state State, spec Spec) (ReadResult, error) {
+	objects, err := cached(client).inAnyVersion().objects(ctx, spec.Target, state)
 	if err != nil && (spec.WhenMissing != Skip || !failure.Is(err, failure.Gone)) {
-		return Report{}, err
+		return ReadResult{}, err
 	}
-	findings := make([]finding, len(objects))
+	drifts := make([]objectDrift, len(objects))
 	err = each(objects, func(i int, object *unstructured.Unstructured) (err error) {
-		findings[i], err = e.inspect(ctx, client, state, spec, object)
+		drifts[i], err = e.readObject(ctx, client, state, spec, object)
 		return err
 	})
 	if err != nil {
-		return Report{}, err
+		return ReadResult{}, err
 	}
 
-	report := Report{State: state}
-	report.State.Members = make(map[string]string, len(objects))
-	for i, found := range findings {
-		name, uid := memberName(objects[i]), string(objects[i].GetUID())
-		if found.holding != nil || state.Members[name] == uid {
-			report.State.Members[name] = uid
+	report := ReadResult{State: state}
+	report.State.Patched = make(map[string]string, len(objects))
+	for i, found := range drifts {
+		name, uid := objectName(objects[i]), string(objects[i].GetUID())
+		if found.entry != nil || state.Patched[name] == uid {
+			report.State.Patched[name] = uid
 		}
-		if found.holding != nil && found.holding.Origin == record.Restored {
+		if found.entry != nil && found.entry.Origin == record.Restored {
 			// Until the next write, the companion goes by the old uid.
-			report.State.Members[name] = cmp.Or(state.Members[name], uid)
+			report.State.Patched[name] = cmp.Or(state.Patched[name], uid)
 		}
-		if found.holding != nil && found.holding.Revision != "" && len(found.drift) == 0 && spec.Selector == "" {
+		if found.entry != nil && found.entry.Revision != "" && len(found.drift) == 0 && spec.Selector == "" {
 			// It differs only if the result of a write never reached the state.
-			report.State.Revision = found.holding.Revision
+			report.State.Revision = found.entry.Revision
 		}
 		for _, path := range found.drift {
 			if spec.Selector != "" {
@@ -68,59 +68,59 @@ func (e *Engine) Inspect(ctx context.Context, client *kube.Client, state State, 
 			report.Drift = append(report.Drift, path)
 		}
 		if report.Current == nil {
-			report.Current = found.current
+			report.Current = found.withLiveValues
 		}
 	}
 	if spec.Selector == "" {
 		return report, nil
 	}
 
-	leavers, err := observing(client).leavers(ctx, state, objects)
-	for _, object := range leavers {
-		if name := memberName(object); state.Members[name] == string(object.GetUID()) {
-			report.State.Members[name] = state.Members[name]
-			report.Drift = append(report.Drift, name+": "+driftLeaver)
+	deselected, err := cached(client).deselected(ctx, state, objects)
+	for _, object := range deselected {
+		if name := objectName(object); state.Patched[name] == string(object.GetUID()) {
+			report.State.Patched[name] = state.Patched[name]
+			report.Drift = append(report.Drift, name+": "+driftDeselected)
 		}
 	}
 	return report, err
 }
 
-type finding struct {
-	holding *record.Holding
-	drift   []string
-	current any
+type objectDrift struct {
+	entry          *record.Entry
+	drift          []string
+	withLiveValues any
 }
 
-// observe reads no more of the record than it takes to find all of the holder's part.
-func observe(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (*record.Ledger, error) {
-	ledger, err := spec.store(client, state, object).Observe(ctx, object, record.AnnotationOnly)
+// openCached reads no more of the record than it takes to find all of the holder's part.
+func openCached(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (*record.Ledger, error) {
+	ledger, err := spec.store(client, state, object).OpenCached(ctx, object, record.AnnotationOnly)
 	switch {
-	case err != nil || ledger.Complete(state.ID) && spec.WriteOnly == nil:
+	case err != nil || ledger.Complete(state.OwnerID) && spec.WriteOnly == nil:
 		return ledger, err
-	case state.ID != "" && (ledger.Holding(state.ID) != nil || spec.needsCompanion() || state.Revision != ""):
-		return ledger, ledger.Widen(ctx, record.WithCompanion)
-	case state.ID != "":
-		return ledger, ledger.Widen(ctx, record.CompanionIfAllowed)
+	case state.OwnerID != "" && (ledger.Entry(state.OwnerID) != nil || spec.needsCompanion() || state.Revision != ""):
+		return ledger, ledger.ReadCompanion(ctx, record.WithCompanion)
+	case state.OwnerID != "":
+		return ledger, ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
 	}
 	return ledger, nil
 }
 
-// standing gives the patch's holding if that is whole and of this configuration, or nil.
-func standing(ledger *record.Ledger, state State, intent string) *record.Holding {
-	h := ledger.Holding(state.ID)
-	if h == nil || h.Split || h.Annotated || h.Origin != "" || !strings.HasPrefix(h.Intent, intent) {
+// currentEntry gives the patch's holding if that is whole and of this configuration, or nil.
+func currentEntry(ledger *record.Ledger, state State, specDigest string) *record.Entry {
+	h := ledger.Entry(state.OwnerID)
+	if h == nil || h.RestInCompanion || h.RestInAnnotation || h.Origin != "" || !strings.HasPrefix(h.SpecDigest, specDigest) {
 		return nil
 	}
 	return h
 }
 
-func (e *Engine) inspect(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (finding, error) {
-	ledger, err := observe(ctx, client, state, spec, object)
+func (e *Engine) readObject(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (objectDrift, error) {
+	ledger, err := openCached(ctx, client, state, spec, object)
 	if err != nil {
-		return finding{}, err
+		return objectDrift{}, err
 	}
-	found := finding{holding: ledger.Holding(state.ID)}
-	h := standing(ledger, state, spec.intent())
+	found := objectDrift{entry: ledger.Entry(state.OwnerID)}
+	h := currentEntry(ledger, state, spec.specDigest())
 	var drifted []objectpath.Path
 	if h != nil {
 		for _, c := range ledger.Drifted(h.ID) {
@@ -132,30 +132,30 @@ func (e *Engine) inspect(ctx context.Context, client *kube.Client, state State, 
 	}
 
 	// Only the companion knows every path whose live value is another holder's secret.
-	if err := ledger.Widen(ctx, record.CompanionIfAllowed); err != nil {
-		return finding{}, err
+	if err := ledger.ReadCompanion(ctx, record.CompanionIfAllowed); err != nil {
+		return objectDrift{}, err
 	}
-	j := &job{engine: e, client: client, spec: spec, ledger: ledger, holder: record.Holder{ID: state.ID, KeepSecrets: true}}
-	ledger.Recall(state.ID, state.Copies[string(object.GetUID())])
+	j := &job{engine: e, client: client, spec: spec, ledger: ledger, owner: record.Owner{ID: state.OwnerID, KeepWriteOnly: true}}
+	ledger.RecoverFromCopy(state.OwnerID, state.Copies[string(object.GetUID())])
 	// A patch that no longer fits is for the plan to report. The drift is shown without it.
 	_ = j.compile(ctx)
 	if h == nil {
 		drifted = j.unmet()
 	}
 	for _, path := range drifted {
-		found.drift = append(found.drift, path.Outline())
+		found.drift = append(found.drift, path.Redacted())
 	}
 	switch {
 	case len(drifted) > 0:
 		found.drift = slices.Compact(slices.Sorted(slices.Values(found.drift)))
 		// Without the record, as on a restored copy of the object, any live value may be a write-only one.
-		if state.Revision == "" || ledger.Holding(j.holder.ID) != nil {
-			found.current = j.current(drifted)
+		if state.Revision == "" || ledger.Entry(j.owner.ID) != nil {
+			found.withLiveValues = j.withLiveValues(drifted)
 		}
-	case state.Members[memberName(object)] == string(object.GetUID()):
+	case state.Patched[objectName(object)] == string(object.GetUID()):
 		found.drift = []string{driftRecord}
 	default:
-		found.drift = []string{driftNewcomer}
+		found.drift = []string{driftUnpatched}
 	}
 	return found, nil
 }

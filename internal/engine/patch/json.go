@@ -12,11 +12,11 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// rehearsal runs a JSON patch on a copy of the object without it. Whatever it touches is claimed as it ends up.
+// jsonCompiler runs a JSON patch on a copy of the object without it. Whatever it touches is claimed as it ends up.
 //
 // A position means another entry once the list has changed. So each is resolved to the entry's identity the first
 // time, and that answer, a pin, goes on record.
-type rehearsal struct {
+type jsonCompiler struct {
 	*compiler
 	object  map[string]any
 	all     []operation
@@ -29,7 +29,7 @@ func (c *compiler) operations(patch any) error {
 	if err != nil {
 		return err
 	}
-	r := &rehearsal{compiler: c, object: runtime.DeepCopyJSON(c.base)}
+	r := &jsonCompiler{compiler: c, object: runtime.DeepCopyJSON(c.base)}
 	for _, op := range parsed {
 		if c.spec.ref().IsSecret() {
 			r.all = append(r.all, op.asData()...)
@@ -42,12 +42,12 @@ func (c *compiler) operations(patch any) error {
 			return fmt.Errorf("%s: %w", op, err)
 		}
 	}
-	r.conclude()
+	r.claimTouched()
 	c.base = r.object
 	return nil
 }
 
-func (r *rehearsal) run(op operation) error {
+func (r *jsonCompiler) run(op operation) error {
 	switch op.op {
 	case "add":
 		return r.add(op, op.value)
@@ -77,9 +77,9 @@ func (r *rehearsal) run(op operation) error {
 }
 
 // test guards the first write only. After it, the patch's own changes could make it fail for ever.
-func (r *rehearsal) test(op operation) error {
-	pin := r.pinName(op, op.path, "test")
-	if _, passed := r.pinned[pin]; !passed {
+func (r *jsonCompiler) test(op operation) error {
+	key := r.indexKey(op, op.path, "test")
+	if _, passed := r.priorIndexes[key]; !passed {
 		path, err := r.resolve(op.path)
 		if err != nil {
 			return err
@@ -89,11 +89,11 @@ func (r *rehearsal) test(op operation) error {
 			return mismatch{errors.New("the object has another value there")}
 		}
 	}
-	r.pins[pin] = objectpath.Fields(op.path[0])
+	r.indexes[key] = objectpath.Fields(op.path[0])
 	return nil
 }
 
-func (r *rehearsal) add(op operation, value any) error {
+func (r *jsonCompiler) add(op operation, value any) error {
 	last := len(op.path) - 1
 	parent, _, err := r.find(op, op.path[:last])
 	if err != nil {
@@ -108,7 +108,7 @@ func (r *rehearsal) add(op operation, value any) error {
 	}
 	at := len(list)
 	if token != "-" {
-		if at, err = position(token, len(list)+1); err != nil && r.pinned == nil {
+		if at, err = position(token, len(list)+1); err != nil && r.priorIndexes == nil {
 			return err
 		} else if err != nil {
 			at = len(list)
@@ -117,7 +117,7 @@ func (r *rehearsal) add(op operation, value any) error {
 	return r.insert(op, parent, at, value)
 }
 
-func (r *rehearsal) set(op operation, path objectpath.Path, value any) error {
+func (r *jsonCompiler) set(op operation, path objectpath.Path, value any) error {
 	r.touch(op, path)
 	if value == nil {
 		return path.Remove(r.object)
@@ -128,26 +128,26 @@ func (r *rehearsal) set(op operation, path objectpath.Path, value any) error {
 	return nil
 }
 
-func (r *rehearsal) insert(op operation, path objectpath.Path, at int, value any) error {
+func (r *jsonCompiler) insert(op operation, path objectpath.Path, at int, value any) error {
 	value = literal(value)
 	list := listAt(path, r.object)
 	step, err := r.identify(path, append(slices.Clip(list), value), len(list), nil)
 	if err != nil {
 		return err
 	}
-	pin := r.pinName(op, op.path, "entry")
+	key := r.indexKey(op, op.path, "entry")
 	_, isMap := value.(map[string]any)
 	_, named := r.spec.identity(path)
 	earlier := step
 	earlier.Skip--
-	switch was := r.pinned[pin]; {
+	switch was := r.priorIndexes[key]; {
 	case len(was) > 0 && was[len(was)-1].InList() && was[len(was)-1].Matches(value):
 		step.Skip = min(step.Skip, was[len(was)-1].Skip)
 	case step.Skip > 0 && (named || r.claimed(path.Then(earlier)) || isMap && reflect.DeepEqual(list[earlier.Index(list)], value)):
 		// It is there already. Equal scalars are another matter: in a command line, each means something.
 		step = earlier
 	}
-	r.pins[pin] = path.Then(step)
+	r.indexes[key] = path.Then(step)
 	if step.Index(list) >= 0 {
 		return r.set(op, path.Then(step), value)
 	}
@@ -157,8 +157,8 @@ func (r *rehearsal) insert(op operation, path objectpath.Path, at int, value any
 }
 
 // remove gives the path of what it removed, and for a list entry its position.
-func (r *rehearsal) remove(op operation, pointer []string) (objectpath.Path, int, error) {
-	path, pinned, err := r.find(op, pointer)
+func (r *jsonCompiler) remove(op operation, pointer []string) (objectpath.Path, int, error) {
+	path, priorIndexes, err := r.find(op, pointer)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -171,11 +171,11 @@ func (r *rehearsal) remove(op operation, pointer []string) (objectpath.Path, int
 	if err != nil || !step.Matches(list[at]) {
 		at = step.Index(list)
 	}
-	if !pinned {
+	if !priorIndexes {
 		// Whichever of several equal entries goes, the claim is that there is one fewer.
 		step.Skip = countMatches(step, list) - 1
 		path = path[:last].Then(step)
-		r.pins[r.pinName(op, pointer, "")] = path
+		r.indexes[r.indexKey(op, pointer, "")] = path
 	}
 	r.touch(op, path)
 	if step.Index(list) < 0 {
@@ -185,7 +185,7 @@ func (r *rehearsal) remove(op operation, pointer []string) (objectpath.Path, int
 	return path, at, path[:last].Set(r.object, slices.Delete(list, at, at+1))
 }
 
-func (r *rehearsal) replace(op operation) error {
+func (r *jsonCompiler) replace(op operation) error {
 	path, _, err := r.find(op, op.path)
 	if err != nil {
 		return err
@@ -199,13 +199,13 @@ func (r *rehearsal) replace(op operation) error {
 		return r.insert(op, path[:last], at, op.value)
 	}
 	// Once written, a field that somebody has removed is drift to repair.
-	if _, found := path.Get(r.object); !found && r.pinned[r.pinName(op, op.path, "")] == nil {
+	if _, found := path.Get(r.object); !found && r.priorIndexes[r.indexKey(op, op.path, "")] == nil {
 		return mismatch{errors.New("there is nothing to replace; use add")}
 	}
 	return r.set(op, path, op.value)
 }
 
-func (r *rehearsal) touch(op operation, path objectpath.Path) {
+func (r *jsonCompiler) touch(op operation, path objectpath.Path) {
 	source := []any{op.position}
 	if op.op == "add" || op.op == "replace" {
 		source = append(source, "value")
@@ -214,8 +214,8 @@ func (r *rehearsal) touch(op operation, path objectpath.Path) {
 	r.touched = append(r.touched, want{record.Claim{Path: path}, source})
 }
 
-// conclude claims what was touched, leaving out what lies within something else that was.
-func (r *rehearsal) conclude() {
+// claimTouched claims what was touched, leaving out what lies within something else that was.
+func (r *jsonCompiler) claimTouched() {
 	within := func(path objectpath.Path, self bool) bool {
 		return slices.ContainsFunc(r.touched, func(w want) bool { return w.Path.Contains(path) && (self || len(w.Path) < len(path)) })
 	}

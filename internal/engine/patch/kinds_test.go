@@ -18,10 +18,10 @@ func TestAKindThatArrivesLateIsWaitedForAndMergesAsItsCRDSays(t *testing.T) {
 		Target: patch.Target{APIVersion: group + "/v1", Kind: "Widget", Name: "late"},
 		Patch:  parse(`{spec: {ports: [{port: 2, note: ours}], tags: [b], plain: [b], values: {replicas: 2}}}`),
 	}
-	if verdict := must(engine.Preview(t.Context(), connect(), patch.State{}, spec, false)); !verdict.Update {
+	if plan := must(engine.Plan(t.Context(), connect(), patch.State{}, spec, false)); !plan.Update {
 		t.Error("nothing is planned")
 	}
-	var result patch.Result
+	var result patch.ApplyResult
 	done := make(chan error)
 	go func() {
 		var err error
@@ -144,12 +144,12 @@ func TestAMisspeltOrMistypedFieldFailsThePlanOfAReadOnlyUserToo(t *testing.T) {
 			inPod(`{containers: {name: app}}`):          {"spec.containers must be a list, and the patch has a map"},
 			`{metadata: {annotations: {scrape: true}}}`: {"metadata.annotations.scrape must be a string, and the patch has a bool"},
 		} {
-			_, err := engine.Preview(t.Context(), client, patch.State{}, g.spec(content), false)
+			_, err := engine.Plan(t.Context(), client, patch.State{}, g.spec(content), false)
 			expectError(t, err, want...)
 		}
-		must(engine.Preview(t.Context(), client, patch.State{}, g.spec(inApp(`workingDir: null, resources: {limits: {cpu: 0.5}}, livenessProbe: {tcpSocket: {port: 80}}`)), false))
-		if verdict := must(engine.Preview(t.Context(), client, patch.State{}, g.spec(inApp(`args: [only]`)), false)); len(verdict.Warnings) != 1 {
-			t.Errorf("warnings = %v", verdict.Warnings)
+		must(engine.Plan(t.Context(), client, patch.State{}, g.spec(inApp(`workingDir: null, resources: {limits: {cpu: 0.5}}, livenessProbe: {tcpSocket: {port: 80}}`)), false))
+		if plan := must(engine.Plan(t.Context(), client, patch.State{}, g.spec(inApp(`args: [only]`)), false)); len(plan.Warnings) != 1 {
+			t.Errorf("warnings = %v", plan.Warnings)
 		}
 		if writes := cluster.Since(t, mark).By(kube.UserAgent).Writes(); len(writes) > 0 {
 			t.Errorf("a plan wrote: %v", writes)
@@ -188,7 +188,7 @@ func TestAKindThatCanNeverComeIsNotWaitedFor(t *testing.T) {
 		for _, named := range []patch.Target{{Name: "a"}, {Selector: "a=b"}} {
 			named.APIVersion, named.Kind = c.apiVersion, c.kind
 			spec := patch.Spec{Target: named, Patch: parse(`{metadata: {labels: {c: d}}}`)}
-			_, err := engine.Preview(t.Context(), connect(), patch.State{}, spec, false)
+			_, err := engine.Plan(t.Context(), connect(), patch.State{}, spec, false)
 			expectError(t, err, c.want)
 			_, err = engine.Apply(t.Context(), connect(), patch.State{}, spec)
 			expectError(t, err, c.want)
@@ -216,8 +216,8 @@ func TestAPatchOutlivesTheVersionThatItWasMadeWith(t *testing.T) {
 		return ok && missing.ServedAs != ""
 	})
 
-	state = must(engine.Inspect(t.Context(), connect(), state, upgraded)).State
-	_, err := engine.Preview(t.Context(), connect(), state, upgraded, false)
+	state = must(engine.Read(t.Context(), connect(), state, upgraded)).State
+	_, err := engine.Plan(t.Context(), connect(), state, upgraded, false)
 	expectError(t, err, "use "+g.ref.APIVersion)
 	upgraded.APIVersion = g.ref.APIVersion
 	state = apply(t, state, upgraded)

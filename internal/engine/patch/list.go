@@ -79,12 +79,12 @@ func (c *compiler) list(path objectpath.Path, source []any, entries []any, live,
 	case err != nil:
 		return err
 	case m == nil && instructed("delete"):
-		return fmt.Errorf("%s is replaced whole, so %s = delete means nothing in it; name the list in merge_lists", path.Outline(), directive)
+		return fmt.Errorf("%s is replaced whole, so %s = delete means nothing in it; name the list in merge_lists", path.Redacted(), directive)
 	case m == nil || instructed("replace"):
 		c.want(path, source, record.Equal, literal(entries))
 		return nil
 	case len(m.fields) > 0 && m.repeats(path, entries):
-		return fmt.Errorf("two entries of %s have the same %s; remove one, or name more fields in merge_lists", path.Outline(), strings.Join(m.fields, " and "))
+		return fmt.Errorf("two entries of %s have the same %s; remove one, or name more fields in merge_lists", path.Redacted(), strings.Join(m.fields, " and "))
 	}
 
 	var steps []objectpath.Step
@@ -115,9 +115,9 @@ func (c *compiler) entry(path objectpath.Path, source []any, entry, list any) er
 	identified := slices.ContainsFunc(slices.Collect(maps.Keys(step.Key)), func(name string) bool { return fields[name] != nil })
 	switch instruction := instructionOf(entry); {
 	case instruction != nil && instruction != "delete":
-		return fmt.Errorf("%s in %s must be delete or replace", directive, path.Outline())
+		return fmt.Errorf("%s in %s must be delete or replace", directive, path.Redacted())
 	case step.Kind == objectpath.KeyStep && (!isMap || !identified):
-		return fmt.Errorf("an entry of %s has no %s, which tells it from the others", path[:len(path)-1].Outline(), strings.Join(slices.Sorted(maps.Keys(step.Key)), " or "))
+		return fmt.Errorf("an entry of %s has no %s, which tells it from the others", path[:len(path)-1].Redacted(), strings.Join(slices.Sorted(maps.Keys(step.Key)), " or "))
 	case instruction == "delete":
 		// kubectl deletes every entry with the key.
 		entries, _ := list.([]any)

@@ -146,16 +146,16 @@ func revert(t *testing.T, state patch.State) {
 }
 
 // expectDrift also checks that a plan agrees with the refresh.
-func expectDrift(t *testing.T, state patch.State, spec patch.Spec, want ...string) patch.Report {
+func expectDrift(t *testing.T, state patch.State, spec patch.Spec, want ...string) patch.ReadResult {
 	t.Helper()
 	client, stored := connect(), spec
 	stored.WriteOnly = nil
-	report, err := engine.Inspect(t.Context(), client, state, stored)
+	report, err := engine.Read(t.Context(), client, state, stored)
 	if err != nil || !slices.Equal(report.Drift, want) {
 		t.Fatalf("drift = %q, %v; want %q", report.Drift, err, want)
 	}
-	if verdict, err := engine.Preview(t.Context(), client, report.State, spec, false); err != nil || verdict.Update != (len(want) > 0) {
-		t.Fatalf("with drift %q the plan says %+v, %v", want, verdict, err)
+	if plan, err := engine.Plan(t.Context(), client, report.State, spec, false); err != nil || plan.Update != (len(want) > 0) {
+		t.Fatalf("with drift %q the plan says %+v, %v", want, plan, err)
 	}
 	return report
 }
@@ -169,4 +169,4 @@ func expectError(t *testing.T, err error, phrases ...string) {
 	}
 }
 
-func members(state patch.State) []string { return slices.Sorted(maps.Keys(state.Members)) }
+func members(state patch.State) []string { return slices.Sorted(maps.Keys(state.Patched)) }

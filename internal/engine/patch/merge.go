@@ -50,9 +50,9 @@ func (c *compiler) directive(path objectpath.Path, source []any, name string, pa
 	switch {
 	case name == directive && patch[name] == "merge":
 	case name == directive:
-		return fmt.Errorf("%s at %q must be delete or replace, and cannot stand at the top of a patch", directive, path.Outline())
+		return fmt.Errorf("%s at %q must be delete or replace, and cannot stand at the top of a patch", directive, path.Redacted())
 	case !isList:
-		return fmt.Errorf("%s at %q must be a list", name, path.Outline())
+		return fmt.Errorf("%s at %q must be a list", name, path.Redacted())
 	case name == retainKeys:
 		for _, other := range slices.Sorted(maps.Keys(live)) {
 			if _, patched := patch[other]; !patched && !slices.Contains(entries, any(other)) {
@@ -111,7 +111,7 @@ func (c *compiler) value(path objectpath.Path, source []any, patch, live, order 
 		_, holdsMap := document.(map[string]any)
 		_, holdsList := document.([]any)
 		if found && !holdsMap && !holdsList {
-			return mismatch{fmt.Errorf("%s holds text that is not a YAML or JSON map or list, so a patch cannot go into it; give the whole text as a string", path.Outline())}
+			return mismatch{fmt.Errorf("%s holds text that is not a YAML or JSON map or list, so a patch cannot go into it; give the whole text as a string", path.Redacted())}
 		}
 		path, live = path.Then(step), document
 	}

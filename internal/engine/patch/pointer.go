@@ -12,8 +12,8 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// pinName leaves out the operation's value and its place in the patch, so that a pin outlives changes to either.
-func (r *rehearsal) pinName(op operation, pointer []string, purpose string) string {
+// indexKey leaves out the operation's value and its place in the patch, so that a pin outlives changes to either.
+func (r *jsonCompiler) indexKey(op operation, pointer []string, purpose string) string {
 	repeats := 0
 	for _, other := range r.all {
 		if other.position < op.position && other.op == op.op && slices.Equal(other.path, op.path) {
@@ -24,13 +24,13 @@ func (r *rehearsal) pinName(op operation, pointer []string, purpose string) stri
 }
 
 // find gives the path that a pointer meant when it was first resolved, and whether that was in an earlier run.
-func (r *rehearsal) find(op operation, pointer []string) (path objectpath.Path, pinned bool, err error) {
+func (r *jsonCompiler) find(op operation, pointer []string) (path objectpath.Path, priorIndexes bool, err error) {
 	if len(pointer) == 0 {
 		return nil, false, nil
 	}
-	pin := r.pinName(op, pointer, "")
-	path, pinned = r.pinned[pin]
-	if pinned = pinned && len(path) == len(pointer); pinned && op.op != "remove" {
+	key := r.indexKey(op, pointer, "")
+	path, priorIndexes = r.priorIndexes[key]
+	if priorIndexes = priorIndexes && len(path) == len(pointer); priorIndexes && op.op != "remove" {
 		// The entry that a value belongs in may be gone for good. What is to be removed may simply stay gone.
 		through := path
 		if op.op != "add" {
@@ -38,20 +38,20 @@ func (r *rehearsal) find(op operation, pointer []string) (path objectpath.Path, 
 		}
 		for i, step := range through {
 			if _, found := path[:i+1].Get(r.object); step.InList() && !found {
-				pinned = false
+				priorIndexes = false
 			}
 		}
 	}
-	if !pinned {
+	if !priorIndexes {
 		if path, err = r.resolve(pointer); err != nil {
 			return nil, false, err
 		}
 	}
-	r.pins[pin] = path
-	return path, pinned, nil
+	r.indexes[key] = path
+	return path, priorIndexes, nil
 }
 
-func (r *rehearsal) resolve(pointer []string) (objectpath.Path, error) {
+func (r *jsonCompiler) resolve(pointer []string) (objectpath.Path, error) {
 	var path objectpath.Path
 	var value any = r.object
 	for depth, token := range pointer {
@@ -70,11 +70,11 @@ func (r *rehearsal) resolve(pointer []string) (objectpath.Path, error) {
 			path, value = path.Then(step), parent[at]
 		case nil:
 			if _, err := strconv.Atoi(token); err == nil || token == "-" {
-				return nil, mismatch{fmt.Errorf("there is no list at %s", path.Outline())}
+				return nil, mismatch{fmt.Errorf("there is no list at %s", path.Redacted())}
 			}
 			path = path.Field(token)
 		default:
-			return nil, mismatch{fmt.Errorf("%s is neither a map nor a list; to go into a document in a string, use a merge patch", path.Outline())}
+			return nil, mismatch{fmt.Errorf("%s is neither a map nor a list; to go into a document in a string, use a merge patch", path.Redacted())}
 		}
 	}
 	return path, nil
@@ -82,7 +82,7 @@ func (r *rehearsal) resolve(pointer []string) (objectpath.Path, error) {
 
 // changedFields names the fields that the patch changes in the entry at a pointer. It is nil if the entry is meant
 // as a whole.
-func (r *rehearsal) changedFields(entry []string, last bool) map[string]bool {
+func (r *jsonCompiler) changedFields(entry []string, last bool) map[string]bool {
 	changed := map[string]bool{}
 	for _, op := range r.all {
 		for _, pointer := range [][]string{op.path, op.from} {
@@ -110,12 +110,12 @@ func position(token string, limit int) (int, error) {
 
 // identify finds what tells an entry from the others without its position: the fields that merge_lists names, or the
 // list's identity, or else all of the entry that the patch does not change.
-func (r *rehearsal) identify(path objectpath.Path, list []any, at int, changed map[string]bool) (objectpath.Step, error) {
+func (r *jsonCompiler) identify(path objectpath.Path, list []any, at int, changed map[string]bool) (objectpath.Step, error) {
 	list = slices.Clone(list)
 	list[at] = runtime.DeepCopyJSONValue(list[at])
 	entry, isMap := list[at].(map[string]any)
 	if !isMap && len(changed) > 0 {
-		return objectpath.Step{}, fmt.Errorf("the entries of %s are not maps, so a change inside one could not be found again; replace the entry", path.Outline())
+		return objectpath.Step{}, fmt.Errorf("the entries of %s are not maps, so a change inside one could not be found again; replace the entry", path.Redacted())
 	} else if !isMap {
 		return objectpath.Identity(nil).Step(list, at), nil
 	}

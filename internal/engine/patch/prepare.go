@@ -20,7 +20,7 @@ type job struct {
 	engine *Engine
 	client *kube.Client
 	spec   Spec
-	holder record.Holder
+	owner  record.Owner
 	ledger *record.Ledger
 	// predecessor is State.Predecessor.
 	predecessor string
@@ -38,37 +38,37 @@ func (j *job) failed(err error) error {
 
 // compile leaves out the write-only patch if the holder keeps what it wrote.
 func (j *job) compile(ctx context.Context) error {
-	base, err := j.ledger.Without(j.holder.ID)
+	base, err := j.ledger.Without(j.owner.ID)
 	if err != nil {
 		return err
 	}
 	c := &compiler{
-		spec: j.spec, base: base, compiled: compiled{pins: map[string]objectpath.Path{}},
+		spec: j.spec, base: base, compiled: compiled{indexes: map[string]objectpath.Path{}},
 		schema:  sync.OnceValues(func() (*schema, error) { return j.engine.schema(ctx, j.client, j.spec.Target) }),
-		claimed: func(path objectpath.Path) bool { return j.ledger.ClaimedByOthers(j.holder.ID, path) },
+		claimed: func(path objectpath.Path) bool { return j.ledger.ClaimedByOthers(j.owner.ID, path) },
 	}
-	if h := j.ledger.Holding(j.holder.ID); h != nil {
-		c.pinned = h.Pins
+	if h := j.ledger.Entry(j.owner.ID); h != nil {
+		c.priorIndexes = h.ResolvedIndexes
 	}
-	if err = c.compile(j.spec.Patch, false); err == nil && !j.holder.KeepSecrets {
+	if err = c.compile(j.spec.Patch, false); err == nil && !j.owner.KeepWriteOnly {
 		err = c.compile(j.spec.WriteOnly, true)
 	} else if err == nil && j.spec.WriteOnly != nil {
-		for name, path := range c.pinned {
-			if c.pins[name] == nil {
-				c.pins[name] = path
+		for name, path := range c.priorIndexes {
+			if c.indexes[name] == nil {
+				c.indexes[name] = path
 			}
 		}
 	}
 	if err != nil {
 		return j.failed(err)
 	}
-	j.compiled, j.holder.Pins, j.holder.Reads = c.compiled, c.pins, c.reads
-	j.holder.Added = j.bequeathed()
+	j.compiled, j.owner.ResolvedIndexes, j.owner.Reads = c.compiled, c.indexes, c.reads
+	j.owner.Inherited = j.inherited()
 	return nil
 }
 
-// bequeathed gives the fields and entries that the predecessor added, which its own destroy would have removed.
-func (j *job) bequeathed() []objectpath.Path {
+// inherited gives the fields and entries that the predecessor added, which its own destroy would have removed.
+func (j *job) inherited() []objectpath.Path {
 	if j.predecessor == "" {
 		return nil
 	}
@@ -90,11 +90,11 @@ func (j *job) bequeathed() []objectpath.Path {
 
 // draft makes the edit, without asking the server what it would make of it.
 func (j *job) draft() (err error) {
-	if j.edit, err = j.ledger.Edit(j.holder, j.claims()); err != nil {
+	if j.edit, err = j.ledger.Edit(j.owner, j.claims()); err != nil {
 		return err
 	}
-	if err = j.apply(j.edit.Object); err == nil && j.holder.KeepSecrets {
-		err = j.ledger.Carry(j.holder.ID, j.edit.Object)
+	if err = j.apply(j.edit.Object); err == nil && j.owner.KeepWriteOnly {
+		err = j.ledger.CopyWriteOnly(j.owner.ID, j.edit.Object)
 	}
 	if err != nil {
 		return j.failed(err)
@@ -105,24 +105,24 @@ func (j *job) draft() (err error) {
 
 // prepare works out the edit and its result, and writes nothing.
 func (j *job) prepare(ctx context.Context) error {
-	j.holder.KeepSecrets = j.spec.WriteOnly != nil && !j.ledger.Stale(j.holder)
+	j.owner.KeepWriteOnly = j.spec.WriteOnly != nil && !j.ledger.IsWriteOnlyStale(j.owner)
 	if err := j.compile(ctx); err != nil {
 		return err
 	}
 	if err := j.draft(); err != nil {
 		return err
 	}
-	if err := j.feasible(ctx); err != nil {
+	if err := j.checkEffective(ctx); err != nil {
 		return j.failed(err)
 	}
-	if j.verbatim() {
+	if j.storedAsSent() {
 		return nil
 	}
 	result, err := j.edit.DryRun(ctx)
 	if err != nil {
 		return j.explain(ctx, err)
 	}
-	if respelt, implied := j.respell(result), j.claimDefaults(result); respelt || implied {
+	if normalized, implied := j.normalizeEntries(result), j.claimDefaults(result); normalized || implied {
 		if err := j.draft(); err != nil {
 			return err
 		}
@@ -134,8 +134,8 @@ func (j *job) prepare(ctx context.Context) error {
 	return nil
 }
 
-// feasible refuses what the server would silently ignore, or what would never settle.
-func (j *job) feasible(ctx context.Context) error {
+// checkEffective refuses what the server would silently ignore, or what would never settle.
+func (j *job) checkEffective(ctx context.Context) error {
 	resource, err := j.client.Resource(ctx, j.spec.APIVersion, j.spec.Kind)
 	if err != nil {
 		return err
@@ -158,11 +158,11 @@ func (j *job) feasible(ctx context.Context) error {
 	return nil
 }
 
-// dropped warns of each list that loses entries which are not the patch's own.
-func (j *job) dropped() []Warning {
+// droppedEntryWarnings warns of each list that loses entries which are not the patch's own.
+func (j *job) droppedEntryWarnings() []Warning {
 	var warnings []Warning
 	for _, w := range j.wants {
-		if _, isList := w.Value.([]any); !isList || j.ledger.Holds(j.holder.ID, w.Path) {
+		if _, isList := w.Value.([]any); !isList || j.ledger.Holds(j.owner.ID, w.Path) {
 			continue
 		}
 		kept, lost := listAt(w.Path, j.result), 0
@@ -173,7 +173,7 @@ func (j *job) dropped() []Warning {
 		}
 		if lost > 0 {
 			warnings = append(warnings, Warning{"The patch drops list entries", fmt.Sprintf("In cluster %q the patch replaces the whole list %s of %s, and so drops %d of the entries that are there. "+
-				"To own only your entries, name the list in merge_lists.", j.client.Name(), w.Path.Outline(), kube.RefOf(j.ledger.Live()), lost)})
+				"To own only your entries, name the list in merge_lists.", j.client.Name(), w.Path.Redacted(), kube.RefOf(j.ledger.Live()), lost)})
 		}
 	}
 	return warnings

@@ -118,7 +118,7 @@ func TestApplyIsIdempotentRevertUndoesItAndOthersChangesSurviveBoth(t *testing.T
 			r.Fatalf("cannot make the edits %s", edits)
 		}
 		once := must(client.Update(t.Context(), edited, kube.WriteOptions{FieldManager: "other"}))
-		if must(engine.Preview(t.Context(), client, state, spec, false)).Update {
+		if must(engine.Plan(t.Context(), client, state, spec, false)).Update {
 			r.Fatal("others' changes are drift")
 		}
 		state = must(engine.Apply(t.Context(), client, state, spec)).State

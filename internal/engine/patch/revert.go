@@ -15,34 +15,34 @@ import (
 
 // Revert gives back what the patch displaced, except on objects with the spare uids. A target that is gone is no failure.
 func (e *Engine) Revert(ctx context.Context, client *kube.Client, state State, spare ...string) ([]Warning, error) {
-	return e.finish(ctx, client, state, spare, (*record.Ledger).Revert)
+	return e.destroy(ctx, client, state, spare, (*record.Ledger).Revert)
 }
 
 // Keep leaves the patched values and removes only the record.
 func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State, spare ...string) error {
-	_, err := e.finish(ctx, client, state, spare, (*record.Ledger).Forget)
+	_, err := e.destroy(ctx, client, state, spare, (*record.Ledger).Forget)
 	return err
 }
 
-// parting is Revert or Forget of a ledger.
-type parting func(ledger *record.Ledger, ctx context.Context, id string) error
+// removal is Revert or Forget of a ledger.
+type removal func(ledger *record.Ledger, ctx context.Context, id string) error
 
-// finish also visits what is selected now, since an apply that was cut short may have patched more than the state says.
-func (e *Engine) finish(ctx context.Context, client *kube.Client, state State, spare []string, part parting) ([]Warning, error) {
+// destroy also visits what is selected now, since an apply that was cut short may have patched more than the state says.
+func (e *Engine) destroy(ctx context.Context, client *kube.Client, state State, spare []string, remove removal) ([]Warning, error) {
 	objects, err := fresh(client).inAnyVersion().objects(ctx, state.Target, state)
 	if err == nil && state.Target.Selector != "" {
-		var leavers []*unstructured.Unstructured
-		leavers, err = fresh(client).leavers(ctx, state, objects)
-		objects = append(objects, leavers...)
+		var deselected []*unstructured.Unstructured
+		deselected, err = fresh(client).deselected(ctx, state, objects)
+		objects = append(objects, deselected...)
 	}
 	if err != nil {
 		return nil, failure.Unless(err, failure.Gone)
 	}
 	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return slices.Contains(spare, string(object.GetUID())) })
-	return e.leave(ctx, client, state, objects, part)
+	return e.removeFrom(ctx, client, state, objects, remove)
 }
 
-func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, part parting) ([]Warning, error) {
+func (e *Engine) removeFrom(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, remove removal) ([]Warning, error) {
 	var mu sync.Mutex
 	var warnings []Warning
 	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
@@ -53,11 +53,11 @@ func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, ob
 			if err != nil {
 				return err
 			}
-			ledger.Recall(state.ID, state.Copies[uid])
+			ledger.RecoverFromCopy(state.OwnerID, state.Copies[uid])
 			if !found {
 				found, lost = true, recordLost(ledger, state)
 			}
-			return part(ledger, ctx, state.ID)
+			return remove(ledger, ctx, state.OwnerID)
 		})
 		if err == nil && lost {
 			mu.Lock()
@@ -77,20 +77,20 @@ func (e *Engine) leave(ctx context.Context, client *kube.Client, state State, ob
 func open(ctx context.Context, client *kube.Client, state State, object *unstructured.Unstructured) (*record.Ledger, error) {
 	ledger, err := state.Target.store(client, state, object).Open(ctx, object, record.AnnotationOnly)
 	switch {
-	case err != nil || ledger.Complete(state.ID):
+	case err != nil || ledger.Complete(state.OwnerID):
 		return ledger, err
-	case ledger.Holding(state.ID) != nil || state.Revision != "" || state.Target.needsCompanion():
-		return ledger, ledger.Widen(ctx, record.WithCompanion)
+	case ledger.Entry(state.OwnerID) != nil || state.Revision != "" || state.Target.needsCompanion():
+		return ledger, ledger.ReadCompanion(ctx, record.WithCompanion)
 	}
-	return ledger, ledger.Widen(ctx, record.CompanionIfAllowed)
+	return ledger, ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
 }
 
 func recordLost(ledger *record.Ledger, state State) bool {
 	// Where others are on record and we are not, one of them took our place.
-	displaced := ledger.Holding(state.ID) == nil && len(ledger.Holdings()) > 0
-	sameObject := state.Members[memberName(ledger.Live())] == string(ledger.Live().GetUID())
-	restored := ledger.Holding(state.ID) != nil
-	return !ledger.Complete(state.ID) && !displaced && (sameObject || restored)
+	displaced := ledger.Entry(state.OwnerID) == nil && len(ledger.Entries()) > 0
+	sameObject := state.Patched[objectName(ledger.Live())] == string(ledger.Live().GetUID())
+	restored := ledger.Entry(state.OwnerID) != nil
+	return !ledger.Complete(state.OwnerID) && !displaced && (sameObject || restored)
 }
 
 func lossWarning(client *kube.Client, object *unstructured.Unstructured) Warning {

@@ -26,20 +26,20 @@ const publicationDelay = 30 * time.Second
 // schema is what the server's OpenAPI document says of a kind. Reading it needs no more rights than discovery does,
 // and unlike compiled-in types it knows custom resources and is of the server's own version.
 type schema struct {
-	root        *shape
-	definitions map[string]*shape
+	root        *schemaNode
+	definitions map[string]*schemaNode
 	// custom says that the server would refuse a strategic patch of this kind.
 	custom bool
 }
 
-type shape struct {
-	Ref        string            `json:"$ref"`
-	AllOf      []*shape          `json:"allOf"`
-	Type       string            `json:"type"`
-	Default    any               `json:"default"`
-	Properties map[string]*shape `json:"properties"`
-	Additional values            `json:"additionalProperties"`
-	Items      *shape            `json:"items"`
+type schemaNode struct {
+	Ref        string                 `json:"$ref"`
+	AllOf      []*schemaNode          `json:"allOf"`
+	Type       string                 `json:"type"`
+	Default    any                    `json:"default"`
+	Properties map[string]*schemaNode `json:"properties"`
+	Additional values                 `json:"additionalProperties"`
+	Items      *schemaNode            `json:"items"`
 
 	Kinds    []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
 	Open     bool                      `json:"x-kubernetes-preserve-unknown-fields"`
@@ -50,14 +50,14 @@ type shape struct {
 }
 
 // values is the shape of a map's values, which OpenAPI may also give as true or false.
-type values struct{ *shape }
+type values struct{ *schemaNode }
 
 func (v *values) UnmarshalJSON(data []byte) error {
 	if data[0] != '{' {
 		return nil
 	}
-	v.shape = &shape{}
-	return json.Unmarshal(data, v.shape)
+	v.schemaNode = &schemaNode{}
+	return json.Unmarshal(data, v.schemaNode)
 }
 
 type schemaKey struct {
@@ -105,7 +105,7 @@ func fetchSchema(ctx context.Context, client *kube.Client, resource kube.Resourc
 	}
 	var document struct {
 		Components struct {
-			Schemas map[string]*shape `json:"schemas"`
+			Schemas map[string]*schemaNode `json:"schemas"`
 		} `json:"components"`
 	}
 	if err := kjson.Unmarshal(body, &document); err != nil {
@@ -123,30 +123,30 @@ func fetchSchema(ctx context.Context, client *kube.Client, resource kube.Resourc
 	return found, nil
 }
 
-func (s *schema) resolve(at *shape) *shape {
+func (s *schema) resolve(at *schemaNode) *schemaNode {
 	if at != nil && len(at.AllOf) == 1 && at.AllOf[0] != nil && at.AllOf[0].Ref != "" {
 		at = at.AllOf[0]
 	}
 	if at != nil && at.Ref != "" {
 		at = s.definitions[strings.TrimPrefix(at.Ref, "#/components/schemas/")]
 	}
-	return cmp.Or(at, &shape{})
+	return cmp.Or(at, &schemaNode{})
 }
 
 // at gives the shape of the value at path, which is blank where the schema does not reach.
-func (s *schema) at(path objectpath.Path) *shape {
+func (s *schema) at(path objectpath.Path) *schemaNode {
 	at := s.root
 	for _, step := range path {
 		switch parent := s.resolve(at); {
 		case step.Kind == objectpath.FieldStep:
-			at = cmp.Or(parent.Properties[step.Name], parent.Additional.shape)
+			at = cmp.Or(parent.Properties[step.Name], parent.Additional.schemaNode)
 		case step.InList():
 			at = parent.Items
 		default:
 			at = nil
 		}
 	}
-	return cmp.Or(at, &shape{})
+	return cmp.Or(at, &schemaNode{})
 }
 
 // key identifies an entry of the list at path as the server will store it, with its defaults.

@@ -48,7 +48,7 @@ func TestWriteOnlyValuesAreWrittenExactlyWhenTheyShouldBe(t *testing.T) {
 		t.Errorf("a Secret's value is outside Secrets: %s", kept)
 	}
 	spec.WriteOnly, spec.WriteOnlyVersion = nil, ""
-	if !must(engine.Preview(t.Context(), connect(), state, spec, false)).Update {
+	if !must(engine.Plan(t.Context(), connect(), state, spec, false)).Update {
 		t.Error("taking out the write-only patch plans nothing")
 	}
 	state = apply(t, state, spec)
@@ -80,7 +80,7 @@ func TestAWriteOnlyEntryIsNeverNamedOrShown(t *testing.T) {
 
 func TestWriteOnlyPatchesOfDifferentRunsAreToldApart(t *testing.T) {
 	g := newTarget(t, secret)
-	run := func(content, version string) (patch.Result, error) {
+	run := func(content, version string) (patch.ApplyResult, error) {
 		spec := g.spec("")
 		spec.WriteOnly, spec.WriteOnlyVersion = parse(content), version
 		return new(patch.Engine).Apply(t.Context(), connect(), patch.State{}, spec)
@@ -121,8 +121,8 @@ func TestOnlyASecretPathNeedsRightsOnSecretsAndTheyAreCheckedFirst(t *testing.T)
 
 	spec.WriteOnly = parse(`{data: {password: hunter2}}`)
 	result, err := engine.Apply(t.Context(), client, patch.State{}, spec)
-	if expectError(t, err, "kind: Role", "- secrets"); len(result.State.Members) > 0 {
-		t.Errorf("a refused patch has members %v", result.State.Members)
+	if expectError(t, err, "kind: Role", "- secrets"); len(result.State.Patched) > 0 {
+		t.Errorf("a refused patch has members %v", result.State.Patched)
 	}
 	g.expectAsBefore(before)
 }

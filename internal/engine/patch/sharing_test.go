@@ -62,7 +62,7 @@ func TestAPlainPatchCostsFourRequestsToMakeOneToPlanAndFourToUndo(t *testing.T) 
 		}
 	}
 	count(4, func(client *kube.Client) {
-		must(engine.Preview(t.Context(), client, state, spec, false))
+		must(engine.Plan(t.Context(), client, state, spec, false))
 		state = must(engine.Apply(t.Context(), client, state, spec)).State
 	})
 	count(1, func(*kube.Client) { expectDrift(t, state, spec) })
@@ -73,7 +73,7 @@ func TestWhatAPlanSawIsNotTrustedAtApply(t *testing.T) {
 	g := newTarget(t, configMap)
 	spec, client := g.spec(`{data: {mode: slow}}`), connect()
 	spec.InSecret = true
-	must(engine.Preview(t.Context(), client, patch.State{}, spec, false))
+	must(engine.Plan(t.Context(), client, patch.State{}, spec, false))
 	g.edit(`{data: {mode: meanwhile}}`)
 	state := must(engine.Apply(t.Context(), client, patch.State{}, spec)).State
 	g.expect(`slow`, "data", "mode")
@@ -83,9 +83,9 @@ func TestWhatAPlanSawIsNotTrustedAtApply(t *testing.T) {
 
 func TestAPatchWaitsForOneThatIsOnItsWayOut(t *testing.T) {
 	g := newTarget(t, configMap)
-	run, before := &patch.Engine{Grace: time.Hour}, g.snapshot()
+	run, before := &patch.Engine{ConflictWait: time.Hour}, g.snapshot()
 	leaving, done := create(t, g.spec(`{data: {mode: old}}`)), make(chan error)
-	var result patch.Result
+	var result patch.ApplyResult
 	mark := cluster.Mark(t)
 	go func() {
 		var err error
@@ -201,8 +201,8 @@ func TestTwoPatchesThatDisagreeGetAnErrorUnlessOneIsForced(t *testing.T) {
 		first.InSecret = inSecret
 		before, state := g.snapshot(), create(t, first)
 		result, err := engine.Apply(t.Context(), connect(), patch.State{}, second)
-		if expectError(t, err, "data.mode", "force_conflicts"); len(result.State.Members) > 0 {
-			t.Errorf("a refused patch has members %v", result.State.Members)
+		if expectError(t, err, "data.mode", "force_conflicts"); len(result.State.Patched) > 0 {
+			t.Errorf("a refused patch has members %v", result.State.Patched)
 		}
 
 		second.Force = true

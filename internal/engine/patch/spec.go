@@ -72,11 +72,11 @@ type Spec struct {
 
 // State is what must be kept between runs. It holds nothing secret.
 type State struct {
-	// ID is the holder's. It is empty until the first Apply, and never changes after.
-	ID     string
-	Target Target
-	// Members maps the name of each patched object, as in kube-system/aws-auth, to its uid.
-	Members map[string]string
+	// OwnerID is the holder's. It is empty until the first Apply, and never changes after.
+	OwnerID string
+	Target  Target
+	// Patched maps the name of each patched object, as in kube-system/aws-auth, to its uid.
+	Patched map[string]string
 	// Revision changes with each write of write-only values. It is empty if there are none.
 	Revision string
 	// Copies maps uids to the plain part of our record, in case somebody strips the annotation. It may be lost.
@@ -175,14 +175,14 @@ func (t Target) store(client *kube.Client, state State, object *unstructured.Uns
 
 // knownUID gives the uid that an object of this name had when it was patched, or "".
 func (s State) knownUID(t Target, object *unstructured.Unstructured) string {
-	if s.Target.member(memberName(object)).Qualified() != t.member(memberName(object)).Qualified() {
+	if s.Target.refOf(objectName(object)).Qualified() != t.refOf(objectName(object)).Qualified() {
 		return ""
 	}
-	return s.Members[memberName(object)]
+	return s.Patched[objectName(object)]
 }
 
-// intent digests what decides the plain claims, so that a plan need not compile a patch to know that it is on record.
-func (s Spec) intent() string {
+// specDigest digests what decides the plain claims, so that a plan need not compile a patch to know that it is on record.
+func (s Spec) specDigest() string {
 	var lists map[string][]string
 	if len(s.MergeLists) > 0 {
 		lists = s.MergeLists
@@ -192,14 +192,14 @@ func (s Spec) intent() string {
 	})
 }
 
-// holder's intent also has the keys of the write-only patch, which alone may tell two resources apart.
-func (s Spec) holder(id string) record.Holder {
-	intent := s.intent()
+// owner's intent also has the keys of the write-only patch, which alone may tell two resources apart.
+func (s Spec) owner(id string) record.Owner {
+	specDigest := s.specDigest()
 	if s.WriteOnly != nil {
-		intent += "." + record.Fingerprint(s.Type.outline(s.WriteOnly))
+		specDigest += "." + record.Fingerprint(s.Type.outline(s.WriteOnly))
 	}
-	return record.Holder{
-		ID: id, Intent: intent, Manager: s.Manager, Subresource: s.Subresource,
+	return record.Owner{
+		ID: id, SpecDigest: specDigest, Manager: s.Manager, Subresource: s.Subresource,
 		WriteOnly: s.WriteOnly, Version: s.WriteOnlyVersion, InSecret: s.InSecret, Force: s.Force,
 	}
 }

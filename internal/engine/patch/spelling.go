@@ -12,8 +12,8 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// verbatim reports whether the server is sure to store the claims as they are, which saves a dry run.
-func (j *job) verbatim() bool {
+// storedAsSent reports whether the server is sure to store the claims as they are, which saves a dry run.
+func (j *job) storedAsSent() bool {
 	ref := j.spec.ref()
 	if j.ledger.Object()["immutable"] == true {
 		return false
@@ -38,9 +38,9 @@ func (j *job) verbatim() bool {
 	})
 }
 
-// respell gives list entries the identities that the server gave them, with its defaults and its way to write a
+// normalizeEntries gives list entries the identities that the server gave them, with its defaults and its way to write a
 // quantity. Otherwise they would never be found again.
-func (j *job) respell(result map[string]any) (changed bool) {
+func (j *job) normalizeEntries(result map[string]any) (changed bool) {
 	for i := range j.wants {
 		w := &j.wants[i]
 		var ours, theirs any = j.edit.Object, result
@@ -82,7 +82,7 @@ func (j *job) claimDefaults(result map[string]any) (added bool) {
 			path := parent.Field(name)
 			defaults, _ := storedFields[name].(map[string]any)
 			if len(defaults) > 0 && sentFields[name] == nil && !slices.ContainsFunc(j.wants, func(w want) bool { return w.Path.Overlaps(path) }) {
-				j.wants, added = append(j.wants, want{Claim: record.Claim{Path: path, Op: record.Present, Secret: w.Secret}}), true
+				j.wants, added = append(j.wants, want{Claim: record.Claim{Path: path, Op: record.Present, WriteOnly: w.WriteOnly}}), true
 			}
 		}
 	}

@@ -13,8 +13,8 @@ func TestAUserWhoMayNotReadCRDsCanSkipAKindThatIsNotInstalled(t *testing.T) {
 		target.APIVersion, target.Kind = "absent.example.com/v1", "Widget"
 		spec := patch.Spec{Target: target, Patch: parse(`{spec: {a: 1}}`), WhenMissing: patch.Skip}
 		state := must(engine.Apply(t.Context(), client, patch.State{}, spec)).State
-		must(engine.Inspect(t.Context(), client, state, spec))
-		if must(engine.Preview(t.Context(), client, state, spec, false)).Update {
+		must(engine.Read(t.Context(), client, state, spec))
+		if must(engine.Plan(t.Context(), client, state, spec, false)).Update {
 			t.Errorf("%s plans an update", target)
 		}
 		must(engine.Revert(t.Context(), client, state))

@@ -64,8 +64,8 @@ func (s Step) Matches(entry any) bool {
 	return isMap
 }
 
-// Blank is the least value that the step would find.
-func (s Step) Blank() any {
+// Minimal is the least value that the step would find.
+func (s Step) Minimal() any {
 	if s.Kind == EntryStep {
 		return runtime.DeepCopyJSONValue(s.Entry)
 	}
@@ -107,7 +107,7 @@ func (p Path) set(depth int, parent, value any) (any, error) {
 	}
 	child, found := step.Get(parent)
 	if !found && step.InList() {
-		child = step.Blank()
+		child = step.Minimal()
 	}
 	child, err := p.set(depth+1, child, value)
 	if err != nil {
@@ -119,7 +119,7 @@ func (p Path) set(depth int, parent, value any) (any, error) {
 		fields, isMap := parent.(map[string]any)
 		switch {
 		case !isMap && parent != nil:
-			return nil, fmt.Errorf("%s is not a map, so it has no field %q", p[:depth].Outline(), step.Name)
+			return nil, fmt.Errorf("%s is not a map, so it has no field %q", p[:depth].Redacted(), step.Name)
 		case remove:
 			delete(fields, step.Name)
 		case fields == nil:
@@ -134,7 +134,7 @@ func (p Path) set(depth int, parent, value any) (any, error) {
 	i := step.Index(list)
 	switch {
 	case !isList && parent != nil:
-		return nil, fmt.Errorf("%s is not a list, so it has no entries", p[:depth].Outline())
+		return nil, fmt.Errorf("%s is not a list, so it has no entries", p[:depth].Redacted())
 	case remove:
 		return slices.Delete(list, i, i+1), nil
 	case i < 0:

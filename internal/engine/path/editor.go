@@ -57,7 +57,7 @@ func (e *Editor) at(path Path) (map[string]any, Path) {
 		e.flush()
 		return e.object, path
 	}
-	name := path[:depth].Outline()
+	name := path[:depth].Redacted()
 	if !e.text.Equal(path[:depth]) {
 		e.flush()
 		document, found := path[:depth].Get(e.object)
@@ -71,7 +71,7 @@ func (e *Editor) at(path Path) (map[string]any, Path) {
 
 func (e *Editor) flush() {
 	if e.changed && e.text != nil {
-		e.err = cmp.Or(e.err, e.text.Set(e.object, e.open[e.text.Outline()]))
+		e.err = cmp.Or(e.err, e.text.Set(e.object, e.open[e.text.Redacted()]))
 	}
 	e.text, e.open, e.changed = nil, nil, false
 }

@@ -132,9 +132,9 @@ func (s Step) withoutUnsetKeys() Step {
 	return s
 }
 
-// Meets reports whether one path leads to or through the other's value in object. Unlike Overlaps, it does not need
+// OverlapsIn reports whether one path leads to or through the other's value in object. Unlike Overlaps, it does not need
 // the two to know an entry by the same keys.
-func (p Path) Meets(other Path, object any) bool {
+func (p Path) OverlapsIn(other Path, object any) bool {
 	for i := range min(len(p), len(other)) {
 		list, _ := object.([]any)
 		at := p[i].Index(list)

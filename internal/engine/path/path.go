@@ -116,8 +116,8 @@ func (s Step) InList() bool { return s.Kind == KeyStep || s.Kind == EntryStep }
 // String gives the path as in spec.containers[name=app].image.
 func (p Path) String() string { return p.Format(false) }
 
-// Outline is String without the values that identify list entries, names excepted.
-func (p Path) Outline() string { return p.Format(true) }
+// Redacted is String without the values that identify list entries, names excepted.
+func (p Path) Redacted() string { return p.Format(true) }
 
 // Format is Outline for a path that leads to a secret, and String for any other.
 func (p Path) Format(secret bool) string {

@@ -44,7 +44,7 @@ func (p Path) setInText(depth int, parent, value any) (any, error) {
 	step := p[depth]
 	text, old, err := step.readText(parent)
 	if err != nil {
-		return nil, fmt.Errorf("%s holds no document that a patch can go into: %w", p[:depth].Outline(), err)
+		return nil, fmt.Errorf("%s holds no document that a patch can go into: %w", p[:depth].Redacted(), err)
 	}
 	changed, err := p.set(depth+1, runtime.DeepCopyJSONValue(old), value)
 	if _, remove := changed.(removed); err != nil || remove {
@@ -54,7 +54,7 @@ func (p Path) setInText(depth int, parent, value any) (any, error) {
 		return parent, nil
 	}
 	if text, err = p[:depth+1].rewrite(text, old, changed); err != nil {
-		return nil, fmt.Errorf("the document in %s cannot be edited in place: %w", p[:depth].Outline(), err)
+		return nil, fmt.Errorf("the document in %s cannot be edited in place: %w", p[:depth].Redacted(), err)
 	}
 	if step.Base64 {
 		text = base64.StdEncoding.EncodeToString([]byte(text))
@@ -72,7 +72,7 @@ func (p Path) rewrite(text string, old, value any) (string, error) {
 	}
 	// Only its name tells that a file with nothing in it is meant to be JSON.
 	content := strings.TrimSpace(text)
-	if IsEmpty(old) && (content == "" || content == "[]") && strings.HasSuffix(p.Outline(), ".json") {
+	if IsEmpty(old) && (content == "" || content == "[]") && strings.HasSuffix(p.Redacted(), ".json") {
 		encoded, err := document.EncodeJSON(value)
 		return strings.Replace(text, content, encoded, 1), err
 	}

@@ -17,11 +17,11 @@ import (
 
 // onTop gives the claims that cover what the owner wrote. One whose value someone has edited still does, since that
 // drift is the patch's to repair.
-func (h *Holding) onTop(object map[string]any) []Held {
+func (h *Entry) onTop(object map[string]any) []RecordedClaim {
 	if h.NoUndo || h.IsAdoption() || h.Origin == RolledBack {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(h.Claims), func(c Held) bool {
+	return slices.DeleteFunc(slices.Clone(h.Claims), func(c RecordedClaim) bool {
 		_, found := c.Path.Get(object)
 		edited := found && c.Op == Equal && h.Origin == ""
 		return !edited && !h.holds(c, object)
@@ -30,7 +30,7 @@ func (h *Holding) onTop(object map[string]any) []Held {
 
 // IsPatched reports whether anything lies on top of what the object's owner wrote.
 func (l *Ledger) IsPatched() bool {
-	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return len(h.onTop(l.object)) > 0 })
+	return slices.ContainsFunc(l.whole, func(h *Entry) bool { return len(h.onTop(l.object)) > 0 })
 }
 
 // unpatched gives object with the claims on top undone, field ownership included.
@@ -40,21 +40,21 @@ func (r record) unpatched(object map[string]any) map[string]any {
 		undone[i] = h.clone()
 		undone[i].Claims = h.onTop(object)
 	}
-	undone = slices.DeleteFunc(undone, func(h *Holding) bool { return len(h.Claims) == 0 })
-	beneath, err := undone.pristine(object)
+	undone = slices.DeleteFunc(undone, func(h *Entry) bool { return len(h.Claims) == 0 })
+	beneath, err := undone.withoutClaims(object)
 	if err != nil {
 		return object // A document that can no longer be edited shows as the owner's drift.
 	}
 	for _, h := range undone {
-		if len(managers(object)) > 0 {
-			beneath = withManagers(beneath, giveOwners(managers(beneath), h.Claims))
+		if len(managedFieldsOf(object)) > 0 {
+			beneath = withManagers(beneath, returnFields(managedFieldsOf(beneath), h.Claims))
 		}
 	}
 	return beneath
 }
 
 // seenBy gives the object in which a holder looks for what it wrote.
-func (l *Ledger) seenBy(h *Holding) map[string]any {
+func (l *Ledger) seenBy(h *Entry) map[string]any {
 	if h.NoUndo {
 		return l.whole.unpatched(l.object)
 	}
@@ -63,28 +63,28 @@ func (l *Ledger) seenBy(h *Holding) map[string]any {
 
 // Unpatched is Located for the object's owner, with what lies on top undone.
 func (l *Ledger) Unpatched(live *unstructured.Unstructured) *unstructured.Unstructured {
-	return l.Located(&unstructured.Unstructured{Object: l.whole.unpatched(annotated(live.Object, ""))})
+	return l.WithWriteOnlyPaths(&unstructured.Unstructured{Object: l.whole.unpatched(annotated(live.Object, ""))})
 }
 
 // PatchedSecrets gives where patches have write-only values, beneath which the owner cannot look.
 func (l *Ledger) PatchedSecrets() redact.Paths {
-	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Holding) bool { return h.NoUndo }).writeOnlyPaths()
+	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Entry) bool { return h.NoUndo }).writeOnlyPaths()
 }
 
 // KeepPatches changes body, which the owner is about to apply with the given write-only claims, so that what lies on
 // top stays. result is the object as the unchanged body would leave it. Its values become the originals, as the next
 // write will record.
-func (l *Ledger) KeepPatches(holder Holder, claims []Claim, body, result map[string]any) error {
-	k := keeping{
-		live: l.object, result: result, body: objectpath.NewEditor(body), manager: holder.Manager,
-		secret: l.WriteOnlyPaths().With(writeOnlyPaths(unsigned(claims))...),
+func (l *Ledger) KeepPatches(owner Owner, claims []Claim, body, result map[string]any) error {
+	k := patchKeeper{
+		live: l.object, result: result, body: objectpath.NewEditor(body), manager: owner.Manager,
+		secret: l.WriteOnlyPaths().With(writeOnlyPaths(withoutDigests(claims))...),
 	}
 	whole := slices.Clone(l.whole)
 	for i, h := range l.whole {
 		whole[i] = h.clone()
 		for _, c := range h.onTop(l.object) {
-			at := slices.IndexFunc(h.Claims, func(other Held) bool { return other.Path.Equal(c.Path) })
-			if err := k.keep(whole[i], at, l.whole.foreignOwners(result, c.Path)); err != nil {
+			at := slices.IndexFunc(h.Claims, func(other RecordedClaim) bool { return other.Path.Equal(c.Path) })
+			if err := k.keep(whole[i], at, l.whole.foreignManagers(result, c.Path)); err != nil {
 				return l.failed(err)
 			}
 		}
@@ -97,8 +97,8 @@ func (l *Ledger) KeepPatches(holder Holder, claims []Claim, body, result map[str
 	return nil
 }
 
-// keeping is one KeepPatches.
-type keeping struct {
+// patchKeeper is one KeepPatches.
+type patchKeeper struct {
 	live, result map[string]any
 	body         *objectpath.Editor
 	manager      string
@@ -108,20 +108,20 @@ type keeping struct {
 }
 
 // keep takes the owners that the claim's path has in the result.
-func (k *keeping) keep(h *Holding, i int, owners []owner) error {
+func (k *patchKeeper) keep(h *Entry, i int, managers []owner) error {
 	c := h.Claims[i]
 	isOwner := func(o owner) bool { return o.Manager == k.manager && o.Operation == applyOperation }
 	value, found := c.Path.Get(k.live)
 	next, remains := c.Path.Get(k.result)
 	overwritten := found != remains || c.Op != Present && !reflect.DeepEqual(value, next)
-	declared := slices.ContainsFunc(owners, isOwner)
+	declared := slices.ContainsFunc(managers, isOwner)
 	switch {
 	case c.Op == Present && remains && declared:
-		h.ownerHasWritten(c.Path, true)
+		h.noteBaseWrite(c.Path, true)
 	case c.Op == Present:
 	case overwritten || declared:
-		h.replaceOriginal(i, k.result, owners, k.secret)
-	case slices.ContainsFunc(c.Owners, isOwner):
+		h.replaceOriginal(i, k.result, managers, k.secret)
+	case slices.ContainsFunc(c.Managers, isOwner):
 		// The owner no longer sets the field, and the result has only the patch's value.
 		h.replaceOriginal(i, nil, nil, k.secret)
 	}
@@ -146,7 +146,7 @@ func (k *keeping) keep(h *Holding, i int, owners []owner) error {
 }
 
 // noteContainers notes the owner's text and order, for which no later write of the patch need come.
-func (k *keeping) noteContainers(h *Holding) {
+func (k *patchKeeper) noteContainers(h *Entry) {
 	if h.NoUndo {
 		return
 	}
@@ -174,12 +174,12 @@ func (k *keeping) noteContainers(h *Holding) {
 
 func isText(step objectpath.Step) bool { return step.Kind == objectpath.TextStep }
 
-func (k *keeping) copyLive(path objectpath.Path) error {
+func (k *patchKeeper) copyLive(path objectpath.Path) error {
 	for depth, step := range path {
 		if !step.InList() {
 			continue
 		}
-		if err := k.respell(path[:depth], step); err != nil {
+		if err := k.normalizeEntry(path[:depth], step); err != nil {
 			return err
 		}
 		_, inBody := k.body.Get(path[:depth+1])
@@ -190,8 +190,8 @@ func (k *keeping) copyLive(path objectpath.Path) error {
 	return k.body.Copy(path, k.live)
 }
 
-// respell gives body an entry as the server spells it, if it can be found only so, as a port by its default protocol.
-func (k *keeping) respell(list objectpath.Path, step objectpath.Step) error {
+// normalizeEntry gives body an entry as the server spells it, if it can be found only so, as a port by its default protocol.
+func (k *patchKeeper) normalizeEntry(list objectpath.Path, step objectpath.Step) error {
 	if slices.ContainsFunc(list, isText) {
 		return nil // The server leaves a document as it is.
 	}
@@ -206,7 +206,7 @@ func (k *keeping) respell(list objectpath.Path, step objectpath.Step) error {
 }
 
 // close puts the appended entries back where they are now, since in a command line order is meaning.
-func (k *keeping) close() error {
+func (k *patchKeeper) close() error {
 	for len(k.appended) > 0 {
 		list := k.appended[0][:len(k.appended[0])-1]
 		var steps []objectpath.Step
@@ -235,7 +235,7 @@ func reorder(list, live []any, steps []objectpath.Step) []any {
 	return slices.Concat(list[:own], wanted.restore(list[own:], count))
 }
 
-func (k *keeping) bodyList(path objectpath.Path) []any {
+func (k *patchKeeper) bodyList(path objectpath.Path) []any {
 	value, _ := k.body.Get(path)
 	list, _ := value.([]any)
 	return list

@@ -32,19 +32,19 @@ type Claim struct {
 	Path  objectpath.Path
 	Op    Op
 	Value any
-	// Secret marks a claim that comes from a write-only argument. A Secret's data is kept as secret without it.
-	Secret bool
+	// WriteOnly marks a claim that comes from a write-only argument. A Secret's data is kept as secret without it.
+	WriteOnly bool
 }
 
 // String names the claim's path without giving away a write-only value.
-func (c Claim) String() string { return c.Path.Format(c.Secret) }
+func (c Claim) String() string { return c.Path.Format(c.WriteOnly) }
 
-// Holder is a resource that holds claims.
-type Holder struct {
+// Owner is a resource that holds claims.
+type Owner struct {
 	// ID tells the holder from the others on one object. It must not change while the resource lives.
 	ID string
-	// Intent is a digest of the holder's configuration, write-only values left out. It may be empty.
-	Intent string
+	// SpecDigest is a digest of the holder's configuration, write-only values left out. It may be empty.
+	SpecDigest string
 	// Manager is the field manager of its writes.
 	Manager string
 	// Subresource is what its claims are written through, if not the object itself.
@@ -54,8 +54,8 @@ type Holder struct {
 	WriteOnly any
 	// Version is the user's version of WriteOnly, or empty.
 	Version string
-	// KeepSecrets leaves the holder's write-only claims, and the version, as they are recorded.
-	KeepSecrets bool
+	// KeepWriteOnly leaves the holder's write-only claims, and the version, as they are recorded.
+	KeepWriteOnly bool
 
 	// NoUndo is for the holder that made the object: it displaces nothing, so no originals are kept.
 	NoUndo bool
@@ -65,10 +65,10 @@ type Holder struct {
 	Unannounced bool
 	// Force takes paths from other holders that want something else of them.
 	Force bool
-	// Pins are the holder's own notes of which list entry a position meant when it was first resolved.
-	Pins map[string]objectpath.Path
-	// Added are paths that count as absent before the holder came, because it takes over from whoever added them.
-	Added []objectpath.Path
+	// ResolvedIndexes are the holder's own notes of which list entry a position meant when it was first resolved.
+	ResolvedIndexes map[string]objectpath.Path
+	// Inherited are paths that count as absent before the holder came, because it takes over from whoever added them.
+	Inherited []objectpath.Path
 	// Reads are further paths whose values its claims were worked out from.
 	Reads []objectpath.Path
 	// Plain is what an owner applies beside its write-only values. Where it overwrites one, the value is no secret.
@@ -89,7 +89,7 @@ func Leaves(document map[string]any, secret bool) []Claim {
 func appendLeaves(claims []Claim, path objectpath.Path, value any, secret bool) []Claim {
 	switch value := value.(type) {
 	case nil:
-		return append(claims, Claim{Path: path, Op: Absent, Secret: secret})
+		return append(claims, Claim{Path: path, Op: Absent, WriteOnly: secret})
 	case map[string]any:
 		before := len(claims)
 		for _, name := range slices.Sorted(maps.Keys(value)) {
@@ -98,7 +98,7 @@ func appendLeaves(claims []Claim, path objectpath.Path, value any, secret bool) 
 			}
 		}
 		if len(claims) == before && len(path) > 0 {
-			claims = append(claims, Claim{Path: path, Op: Present, Secret: secret})
+			claims = append(claims, Claim{Path: path, Op: Present, WriteOnly: secret})
 		}
 		return claims
 	case []any:
@@ -109,5 +109,5 @@ func appendLeaves(claims []Claim, path objectpath.Path, value any, secret bool) 
 			return claims
 		}
 	}
-	return append(claims, Claim{Path: path, Value: value, Secret: secret})
+	return append(claims, Claim{Path: path, Value: value, WriteOnly: secret})
 }

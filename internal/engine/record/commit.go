@@ -19,7 +19,7 @@ func (e *Edit) DryRun(ctx context.Context) (map[string]any, error) {
 	if change.IsEmpty() {
 		return e.Object, nil
 	}
-	reply, err := e.send(ctx, change, kube.WriteOptions{Subresource: e.holder.Subresource, DryRun: true})
+	reply, err := e.send(ctx, change, kube.WriteOptions{Subresource: e.owner.Subresource, DryRun: true})
 	switch {
 	case err != nil:
 		return nil, err
@@ -67,7 +67,7 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 
 	// Ownership needs a request of its own: the fields that a request changes always go to its manager.
 	settled := e.settleOwnership(l.object, next)
-	e.holder.Manager = e.lastWriter(annotation)
+	e.owner.Manager = e.lastWriter(annotation)
 	if err := e.save(ctx, settled, annotation); err != nil {
 		return nil, err
 	}
@@ -80,22 +80,22 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 // lastWriter gives the manager that is left owning the annotation. An adoption that leaves must not be it, since no
 // later write comes under its name to clear its entry.
 func (e *Edit) lastWriter(annotation record) string {
-	old := e.was.find(e.holder.ID)
-	staying := slices.IndexFunc(annotation, (*Holding).IsAdoption)
+	old := e.was.find(e.owner.ID)
+	staying := slices.IndexFunc(annotation, (*Entry).IsAdoption)
 	if e.leaving() && old != nil && old.IsAdoption() && staying >= 0 {
 		return annotation[staying].Manager
 	}
-	return e.holder.Manager
+	return e.owner.Manager
 }
 
 // change makes the write that the edit is for.
 func (e *Edit) change(ctx context.Context, annotation record, write Write) error {
 	l := e.ledger
 	object := e.Object
-	if e.holder.Subresource != "" {
+	if e.owner.Subresource != "" {
 		object = l.object
 		write = func(*unstructured.Unstructured) (*unstructured.Unstructured, error) {
-			return e.send(ctx, e.changeTo(e.Object), kube.WriteOptions{Subresource: e.holder.Subresource})
+			return e.send(ctx, e.changeTo(e.Object), kube.WriteOptions{Subresource: e.owner.Subresource})
 		}
 	}
 	if err := e.save(ctx, object, annotation, e.claimedFields()...); err != nil || write == nil {
@@ -108,7 +108,7 @@ func (e *Edit) change(ctx context.Context, annotation record, write Write) error
 	if err != nil {
 		return err
 	}
-	return l.see(reply)
+	return l.setLive(reply)
 }
 
 // save makes the live object the given one with the given record, unless it is already.
@@ -123,7 +123,7 @@ func (e *Edit) save(ctx context.Context, object map[string]any, annotation recor
 	if err != nil {
 		return err
 	}
-	return l.see(reply)
+	return l.setLive(reply)
 }
 
 // header is that of the annotation once it holds r. An annotation that holds r already stays as it is.
@@ -134,8 +134,8 @@ func (e *Edit) header(r record) header {
 		return h
 	}
 	h.UID, h.Object, h.Writer = string(l.live.GetUID()), kube.RefOf(l.live).Qualified(), ""
-	if e.holder.Manager != kube.DefaultFieldManager {
-		h.Writer = e.holder.Manager
+	if e.owner.Manager != kube.DefaultFieldManager {
+		h.Writer = e.owner.Manager
 	}
 	return h
 }
@@ -154,7 +154,7 @@ func (e *Edit) claimedFields() (fields [][]string) {
 			fields = append(fields, fieldsOf(c.Path))
 		}
 	}
-	for _, path := range e.holder.Reads {
+	for _, path := range e.owner.Reads {
 		fields = append(fields, fieldsOf(path))
 	}
 	return fields
@@ -172,9 +172,9 @@ func fieldsOf(path objectpath.Path) (names []string) {
 }
 
 func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteOptions) (*unstructured.Unstructured, error) {
-	options.FieldManager = e.holder.Manager
+	options.FieldManager = e.owner.Manager
 	for _, c := range e.claims {
-		if c.Secret {
+		if c.WriteOnly {
 			options.Sensitive = kube.AppendStrings(options.Sensitive, c.Value)
 		}
 	}
@@ -194,9 +194,9 @@ func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteO
 // lost, so the object has the last word. Where this fails, the record only knows too much, which is safe.
 func (e *Edit) retract(ctx context.Context, cause error, next, annotation, companion record) {
 	l := e.ledger
-	uid, ours := l.live.GetUID(), next.find(e.holder.ID)
-	if ours == nil && e.holder.NoUndo {
-		ours = &Holding{} // An owner without claims has still changed the originals of others.
+	uid, ours := l.live.GetUID(), next.find(e.owner.ID)
+	if ours == nil && e.owner.NoUndo {
+		ours = &Entry{} // An owner without claims has still changed the originals of others.
 	}
 	refused := !failure.Is(cause, failure.Unreachable) && !failure.Of(cause).Transient && !apierrors.IsNotFound(cause)
 	unchanged := reflect.DeepEqual(annotation, l.annotation) && reflect.DeepEqual(companion, l.companion)
@@ -206,8 +206,8 @@ func (e *Edit) retract(ctx context.Context, cause error, next, annotation, compa
 	wroteAnnotation := !reflect.DeepEqual(annotation, l.annotation)
 	written := l.annotation
 	live, err := l.store.Client.Get(ctx, kube.RefOf(l.live))
-	if err != nil || live.GetUID() != uid || l.see(live) != nil ||
-		slices.ContainsFunc(ours.Claims, func(c Held) bool { return ours.holds(c, l.object) && !ours.holds(c, e.before) }) {
+	if err != nil || live.GetUID() != uid || l.setLive(live) != nil ||
+		slices.ContainsFunc(ours.Claims, func(c RecordedClaim) bool { return ours.holds(c, l.object) && !ours.holds(c, e.before) }) {
 		return
 	}
 	if wroteAnnotation && reflect.DeepEqual(written, l.annotation) {
@@ -224,8 +224,8 @@ func (r record) bridge(old record, early bool) record {
 		bridged.Claims = slices.Clone(h.Claims)
 		for i, c := range h.Claims {
 			if was := old.find(h.ID).claim(c.Path); early && was != nil {
-				if bridged.Claims[i].Previous = was.Previous; was.Written != c.Written {
-					bridged.Claims[i].Previous = append(slices.Clip(was.Previous), was.Written)
+				if bridged.Claims[i].PreviousDigests = was.PreviousDigests; was.Digest != c.Digest {
+					bridged.Claims[i].PreviousDigests = append(slices.Clip(was.PreviousDigests), was.Digest)
 				}
 			}
 		}

@@ -40,16 +40,16 @@ func (l *Ledger) companionOf(uid string) kube.Ref {
 	return kube.Core("Secret", l.store.namespace(l.live.GetNamespace()), "farrier-record-"+uid)
 }
 
-// Widen reads the companion, if the scope asks for it and it has not been asked for yet.
-func (l *Ledger) Widen(ctx context.Context, scope Scope) error {
-	if scope == AnnotationOnly || l.searched {
+// ReadCompanion reads the companion, if the scope asks for it and it has not been asked for yet.
+func (l *Ledger) ReadCompanion(ctx context.Context, scope Scope) error {
+	if scope == AnnotationOnly || l.companionRead {
 		return nil
 	}
 	secret, err := l.get(ctx, l.companionRef())
 	if failure.Unless(err, failure.Gone) == nil && l.restoredFrom != "" {
-		l.former, err = l.get(ctx, l.companionOf(l.restoredFrom))
-		if l.former != nil && slices.ContainsFunc(l.former.GetOwnerReferences(), l.isAnother) {
-			l.former = nil // The object is a copy, and its original still needs that.
+		l.restoredCompanion, err = l.get(ctx, l.companionOf(l.restoredFrom))
+		if l.restoredCompanion != nil && slices.ContainsFunc(l.restoredCompanion.GetOwnerReferences(), l.isAnother) {
+			l.restoredCompanion = nil // The object is a copy, and its original still needs that.
 		}
 	}
 	switch {
@@ -63,7 +63,7 @@ func (l *Ledger) Widen(ctx context.Context, scope Scope) error {
 	case failure.Unless(err, failure.Gone) != nil:
 		return err
 	}
-	return l.seeCompanion(secret)
+	return l.setCompanion(secret)
 }
 
 func (l *Ledger) isAnother(owner metav1.OwnerReference) bool {
@@ -71,9 +71,9 @@ func (l *Ledger) isAnother(owner metav1.OwnerReference) bool {
 	return named.Qualified() != kube.RefOf(l.live).Qualified()
 }
 
-func (l *Ledger) seeCompanion(secret *unstructured.Unstructured) error {
-	unchanged := secret == nil && len(l.companion) == 0 && l.former == nil
-	l.secret, l.searched = secret, true
+func (l *Ledger) setCompanion(secret *unstructured.Unstructured) error {
+	unchanged := secret == nil && len(l.companion) == 0 && l.restoredCompanion == nil
+	l.secret, l.companionRead = secret, true
 	if unchanged {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (l *Ledger) seeCompanion(secret *unstructured.Unstructured) error {
 	if err != nil {
 		return err
 	}
-	restored, err := l.recordIn(l.former)
+	restored, err := l.recordIn(l.restoredCompanion)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (l *Ledger) recordIn(companion *unstructured.Unstructured) (record, error) 
 	if err != nil {
 		return nil, fmt.Errorf("cluster %q: cannot use the record of %s in %s: %w", l.store.Client.Name(), kube.RefOf(l.live), kube.RefOf(companion), err)
 	}
-	return stored.Holdings, nil
+	return stored.Entries, nil
 }
 
 func unpack(data map[string]string) (storedRecord, error) {
@@ -141,15 +141,15 @@ func (l *Ledger) pack(text string) (map[string]any, error) {
 func (l *Ledger) saveCompanion(ctx context.Context, r record) error {
 	h := header{UID: string(l.live.GetUID())}
 	text := r.encode(h)
-	if text == l.companion.encode(h) && l.former == nil {
+	if text == l.companion.encode(h) && l.restoredCompanion == nil {
 		return nil
 	}
 	if err := l.store.Require(ctx, l.live.GetNamespace()); err != nil {
 		return err
 	}
 	secret, err := l.writeCompanion(ctx, text)
-	if err == nil && l.former != nil {
-		err, l.former = l.deleteCompanion(ctx, l.former), nil
+	if err == nil && l.restoredCompanion != nil {
+		err, l.restoredCompanion = l.deleteCompanion(ctx, l.restoredCompanion), nil
 	}
 	switch {
 	case kube.NamespaceMissing(err):
@@ -160,7 +160,7 @@ func (l *Ledger) saveCompanion(ctx context.Context, r record) error {
 	case err != nil:
 		return err
 	}
-	return l.seeCompanion(secret)
+	return l.setCompanion(secret)
 }
 
 func (l *Ledger) writeCompanion(ctx context.Context, text string) (*unstructured.Unstructured, error) {

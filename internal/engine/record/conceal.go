@@ -12,7 +12,7 @@ import (
 )
 
 // writeOnlyPaths gives where the claims have put write-only values.
-func writeOnlyPaths(claims []Held) (paths redact.Paths) {
+func writeOnlyPaths(claims []RecordedClaim) (paths redact.Paths) {
 	for _, c := range claims {
 		if location, found := c.writeOnlyPath(); found {
 			paths = paths.With(location)
@@ -21,19 +21,19 @@ func writeOnlyPaths(claims []Held) (paths redact.Paths) {
 	return paths
 }
 
-func (c Held) writeOnlyPath() (objectpath.Path, bool) {
+func (c RecordedClaim) writeOnlyPath() (objectpath.Path, bool) {
 	location := redact.Location(c.Path)
 	// An entry that is only to be present has no value, unless that is in what identifies it.
 	hasValue := c.Op == Equal || c.Op == Present && len(location) < len(c.Path)
-	return location, c.Secret && hasValue
+	return location, c.WriteOnly && hasValue
 }
 
 // writeOnlyPaths also asks the claims, since 0.2.0 left Conceals out for a Secret and with record_in = "secret".
-func (h *Holding) writeOnlyPaths() redact.Paths {
+func (h *Entry) writeOnlyPaths() redact.Paths {
 	if h.ID == pastID {
 		return nil
 	}
-	return h.Conceals.With(writeOnlyPaths(h.Claims)...)
+	return h.Announced.With(writeOnlyPaths(h.Claims)...)
 }
 
 func (r record) writeOnlyPaths() (paths redact.Paths) {
@@ -46,51 +46,51 @@ func (r record) writeOnlyPaths() (paths redact.Paths) {
 // WriteOnlyPaths gives where the object has write-only values, as far as the ledger has been read.
 func (l *Ledger) WriteOnlyPaths() redact.Paths { return l.whole.writeOnlyPaths() }
 
-// Conceal gives object without its record, and without the write-only values that the object itself points at. It
+// Redact gives object without its record, and without the write-only values that the object itself points at. It
 // does not change object. A copy's record counts too, since the copy has the same values.
-func Conceal(object map[string]any) (map[string]any, error) {
+func Redact(object map[string]any) (map[string]any, error) {
 	stored, err := readFrom(object)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the annotation %s: %w", Annotation, err)
 	}
-	return stored.Holdings.writeOnlyPaths().Redact(record{}.writeTo(object, header{})), nil
+	return stored.Entries.writeOnlyPaths().Redact(record{}.writeTo(object, header{})), nil
 }
 
-// Located gives live, which is the ledger's object or a later state of it, with a record that has nothing but all the
+// WithWriteOnlyPaths gives live, which is the ledger's object or a later state of it, with a record that has nothing but all the
 // WriteOnlyPaths, for Conceal. It must not be changed.
-func (l *Ledger) Located(live *unstructured.Unstructured) *unstructured.Unstructured {
+func (l *Ledger) WithWriteOnlyPaths(live *unstructured.Unstructured) *unstructured.Unstructured {
 	locations := record{}.withResidue(residueID, l.WriteOnlyPaths())
 	return &unstructured.Unstructured{Object: annotated(live.Object, locations.encode(header{}))}
 }
 
-// Hides reports whether the live value at path may be a secret, which must be neither shown nor stored.
-func (l *Ledger) Hides(path objectpath.Path) bool {
-	return redact.Of(l.object, l.WriteOnlyPaths()).Overlaps(path) || slices.ContainsFunc(l.whole, func(h *Holding) bool {
-		return slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Hidden && c.Path.Overlaps(path) })
+// IsSensitive reports whether the live value at path may be a secret, which must be neither shown nor stored.
+func (l *Ledger) IsSensitive(path objectpath.Path) bool {
+	return redact.Of(l.object, l.WriteOnlyPaths()).Overlaps(path) || slices.ContainsFunc(l.whole, func(h *Entry) bool {
+		return slices.ContainsFunc(h.Claims, func(c RecordedClaim) bool { return c.Sensitive && c.Path.Overlaps(path) })
 	})
 }
 
-// HidesAny reports whether any holder has write-only values in the object.
-func (l *Ledger) HidesAny() bool {
-	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return len(h.Conceals) > 0 || h.WriteOnly != "" })
+// HasWriteOnly reports whether any holder has write-only values in the object.
+func (l *Ledger) HasWriteOnly() bool {
+	return slices.ContainsFunc(l.whole, func(h *Entry) bool { return len(h.Announced) > 0 || h.WriteOnlyDigest != "" })
 }
 
 // Announce gives the body of a new object the part of its record that says where its write-only values are, so that
 // no reader ever finds them without it.
-func Announce(body map[string]any, holder Holder, claims []Claim) map[string]any {
-	h := &Holding{ID: holder.ID, Manager: holder.Manager, NoUndo: holder.NoUndo, Applies: true, Split: true, Conceals: writeOnlyPaths(unsigned(claims))}
-	if len(h.Conceals) == 0 {
+func Announce(body map[string]any, owner Owner, claims []Claim) map[string]any {
+	h := &Entry{ID: owner.ID, Manager: owner.Manager, NoUndo: owner.NoUndo, Applies: true, RestInCompanion: true, Announced: writeOnlyPaths(withoutDigests(claims))}
+	if len(h.Announced) == 0 {
 		return body
 	}
 	return record{h}.writeTo(body, header{})
 }
 
-func unsigned(claims []Claim) []Held {
-	held := make([]Held, len(claims))
+func withoutDigests(claims []Claim) []RecordedClaim {
+	recorded := make([]RecordedClaim, len(claims))
 	for i, c := range claims {
-		held[i] = Held{Path: c.Path, Op: c.Op, Secret: c.Secret}
+		recorded[i] = RecordedClaim{Path: c.Path, Op: c.Op, WriteOnly: c.WriteOnly}
 	}
-	return held
+	return recorded
 }
 
 // A write-only value can outlive its claim, as with on_destroy = "keep". The residue is a holding of nobody's that
@@ -102,7 +102,7 @@ const (
 	pastID = "(past)"
 )
 
-func (h *Holding) isResidue() bool {
+func (h *Entry) isResidue() bool {
 	return slices.Contains([]string{residueID, notedResidueID, pastID}, h.ID)
 }
 
@@ -111,21 +111,21 @@ func (l *Ledger) PastPaths() redact.Paths { return l.whole.pastPaths() }
 
 func (r record) pastPaths() redact.Paths {
 	if past := r.find(pastID); past != nil {
-		return past.Conceals
+		return past.Announced
 	}
 	return nil
 }
 
 // KeptPaths gives where the object has write-only values that no resource manages any more.
 func (l *Ledger) KeptPaths() redact.Paths {
-	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Holding) bool { return !h.isResidue() }).writeOnlyPaths()
+	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Entry) bool { return !h.isResidue() }).writeOnlyPaths()
 }
 
 func (r record) withResidue(id string, paths redact.Paths) record {
 	if len(paths) == 0 {
 		return r.without(id)
 	}
-	return r.with(&Holding{ID: id, NoUndo: true, Conceals: paths, noted: id != residueID})
+	return r.with(&Entry{ID: id, NoUndo: true, Announced: paths, inNote: id != residueID})
 }
 
 // withResidue makes next point at each write-only value that the edit leaves behind with no claim on it.
@@ -136,12 +136,12 @@ func (e *Edit) withResidue(next record, result map[string]any) record {
 	for _, h := range e.was {
 		// 0.2.0 kept no note, but such a holder has asked for no annotation either.
 		id := residueID
-		if h.noted || h.apart && len(h.Conceals) == 0 {
+		if h.inNote || h.allInCompanion && len(h.Announced) == 0 {
 			id = notedResidueID
 		}
 		for _, path := range h.writeOnlyPaths() {
 			switch {
-			case claimed.Has(path) && (next.announces(path) || !h.Conceals.Has(path)):
+			case claimed.Has(path) && (next.announces(path) || !h.Announced.Has(path)):
 			case claimed.Has(path), e.leavesSecret(h, path, next, result):
 				left[id] = left[id].With(path)
 			case redact.InJobTemplate(path), id == notedResidueID && redact.InTemplate(path):
@@ -158,23 +158,23 @@ func (e *Edit) withResidue(next record, result map[string]any) record {
 // announces reports whether the object itself says that path is write-only. A killed create may have told only the
 // companion.
 func (r record) announces(path objectpath.Path) bool {
-	return slices.ContainsFunc(r, func(h *Holding) bool { return h.Conceals.Has(path) })
+	return slices.ContainsFunc(r, func(h *Entry) bool { return h.Announced.Has(path) })
 }
 
 // leavesSecret reports whether what h wrote at location may still be in result, or may come back.
-func (e *Edit) leavesSecret(h *Holding, location objectpath.Path, next record, result map[string]any) bool {
+func (e *Edit) leavesSecret(h *Entry, location objectpath.Path, next record, result map[string]any) bool {
 	value, found := location.Get(result)
-	if plain, isSet := location.Get(e.holder.Plain); isSet && (!objectpath.HasMaps(plain) || reflect.DeepEqual(plain, value)) {
+	if plain, isSet := location.Get(e.owner.Plain); isSet && (!objectpath.HasMaps(plain) || reflect.DeepEqual(plain, value)) {
 		return false
 	}
-	secrets := slices.DeleteFunc(slices.Clone(h.Claims), func(c Held) bool { return !c.Secret || !location.Contains(c.Path) })
+	secrets := slices.DeleteFunc(slices.Clone(h.Claims), func(c RecordedClaim) bool { return !c.WriteOnly || !location.Contains(c.Path) })
 	if len(secrets) == 0 {
 		// Nothing but the location is known.
-		return found || slices.ContainsFunc(next, func(other *Holding) bool {
-			return slices.ContainsFunc(other.Claims, func(c Held) bool { return c.Displaces && c.Path.Overlaps(location) })
+		return found || slices.ContainsFunc(next, func(other *Entry) bool {
+			return slices.ContainsFunc(other.Claims, func(c RecordedClaim) bool { return c.DisplacesSecret && c.Path.Overlaps(location) })
 		})
 	}
-	return slices.ContainsFunc(secrets, func(c Held) bool {
+	return slices.ContainsFunc(secrets, func(c RecordedClaim) bool {
 		value, found := c.Path.Get(result)
 		overwritten := slices.ContainsFunc(e.claims, func(ours Claim) bool { return ours.Op != Present && ours.Path.Contains(c.Path) })
 		return found && !overwritten && !c.isOriginal(value, found)

@@ -12,8 +12,8 @@ import (
 type ConflictError struct {
 	// Paths are safe to show.
 	Paths []string
-	// Holders gives the same paths by the id of who holds them.
-	Holders map[string][]objectpath.Path
+	// ByOwner gives the same paths by the id of who holds them.
+	ByOwner map[string][]objectpath.Path
 }
 
 func (e *ConflictError) Error() string {
@@ -22,20 +22,20 @@ func (e *ConflictError) Error() string {
 }
 
 // yieldTo gives the record without the claims that the holder's write breaks, of those holdings that yields picks.
-func (r record) yieldTo(holder Holder, claims []Claim, before, after map[string]any, yields func(*Holding) bool) record {
-	for _, other := range r.without(holder.ID) {
+func (r record) yieldTo(owner Owner, claims []Claim, before, after map[string]any, yields func(*Entry) bool) record {
+	for _, other := range r.without(owner.ID) {
 		// An owner's claims stay as they are, beneath the newcomer's.
-		if other.NoUndo || holder.goesBeneath(other) || !yields(other) {
+		if other.NoUndo || owner.goesBeneath(other) || !yields(other) {
 			continue
 		}
 		kept := other.clone()
-		kept.Claims = slices.DeleteFunc(kept.Claims, func(c Held) bool { return other.isBroken(c, claims, before, after) })
+		kept.Claims = slices.DeleteFunc(kept.Claims, func(c RecordedClaim) bool { return other.isBroken(c, claims, before, after) })
 		switch len(kept.Claims) {
 		case len(other.Claims):
 		case 0:
 			r = r.without(other.ID)
 		default:
-			kept.Intent = ""
+			kept.SpecDigest = ""
 			kept.dropUnusedContainers()
 			r = r.with(kept)
 		}
@@ -44,16 +44,16 @@ func (r record) yieldTo(holder Holder, claims []Claim, before, after map[string]
 }
 
 // conflict gives a *ConflictError if the holder's write breaks another's claim.
-func (r record) conflict(holder Holder, claims []Claim, before, after map[string]any) error {
-	if holder.Force {
+func (r record) conflict(owner Owner, claims []Claim, before, after map[string]any) error {
+	if owner.Force {
 		return nil
 	}
-	conflict := &ConflictError{Holders: map[string][]objectpath.Path{}}
-	for _, other := range r.without(holder.ID) {
+	conflict := &ConflictError{ByOwner: map[string][]objectpath.Path{}}
+	for _, other := range r.without(owner.ID) {
 		for _, c := range other.Claims {
-			if !holder.goesBeneath(other) && other.isBroken(c, claims, before, after) {
+			if !owner.goesBeneath(other) && other.isBroken(c, claims, before, after) {
 				conflict.Paths = append(conflict.Paths, c.String())
-				conflict.Holders[other.ID] = append(conflict.Holders[other.ID], c.Path)
+				conflict.ByOwner[other.ID] = append(conflict.ByOwner[other.ID], c.Path)
 			}
 		}
 	}
@@ -65,20 +65,20 @@ func (r record) conflict(holder Holder, claims []Claim, before, after map[string
 }
 
 // goesBeneath reports whether the holder is an owner and other a patch, whose claims an owner's write leaves in place.
-func (h Holder) goesBeneath(other *Holding) bool { return h.NoUndo && !other.IsAdoption() }
+func (h Owner) goesBeneath(other *Entry) bool { return h.NoUndo && !other.IsAdoption() }
 
 // isBroken reports whether a newcomer's claims, which turn before into after, go against h's claim.
-func (h *Holding) isBroken(theirs Held, claims []Claim, before, after map[string]any) bool {
+func (h *Entry) isBroken(theirs RecordedClaim, claims []Claim, before, after map[string]any) bool {
 	if h.holds(theirs, after) {
 		return false
 	}
 	// An owner's claim that is covered already has nothing more to lose.
-	contested := !h.NoUndo && slices.ContainsFunc(claims, func(ours Claim) bool { return ours.Op != Present && ours.Path.Contains(theirs.Path) })
-	return contested || h.holds(theirs, before)
+	overlaps := !h.NoUndo && slices.ContainsFunc(claims, func(ours Claim) bool { return ours.Op != Present && ours.Path.Contains(theirs.Path) })
+	return overlaps || h.holds(theirs, before)
 }
 
-func (h *Holding) dropUnusedContainers() {
+func (h *Entry) dropUnusedContainers() {
 	h.Containers = slices.DeleteFunc(h.Containers, func(c container) bool {
-		return !slices.ContainsFunc(h.Claims, func(held Held) bool { return c.Path.Contains(held.Path) })
+		return !slices.ContainsFunc(h.Claims, func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) })
 	})
 }

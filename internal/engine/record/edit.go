@@ -29,13 +29,13 @@ type Edit struct {
 	Object map[string]any
 
 	ledger *Ledger
-	holder Holder
+	owner  Owner
 	claims []Claim
 	// before and was are the object and its record as the edit found them.
 	before map[string]any
 	was    record
 	// restored are the dropped claims whose originals are back in Object.
-	restored []Held
+	restored []RecordedClaim
 	// keepsValues says that the holder leaves without giving anything back.
 	keepsValues bool
 }
@@ -44,32 +44,32 @@ type Edit struct {
 type Write func(live *unstructured.Unstructured) (*unstructured.Unstructured, error)
 
 // Edit begins to replace the holder's claims with the given ones.
-func (l *Ledger) Edit(holder Holder, claims []Claim) (*Edit, error) {
-	holder.Manager = cmp.Or(holder.Manager, kube.DefaultFieldManager)
-	holder.salt, holder.revision = rand.Text(), strings.ToLower(rand.Text()[:12])
-	if h := l.Holding(holder.ID); h == nil || h.WriteOnly == "" && !h.Split {
-		holder.KeepSecrets = holder.KeepSecrets && holder.WriteOnly != nil
+func (l *Ledger) Edit(owner Owner, claims []Claim) (*Edit, error) {
+	owner.Manager = cmp.Or(owner.Manager, kube.DefaultFieldManager)
+	owner.salt, owner.revision = rand.Text(), strings.ToLower(rand.Text()[:12])
+	if h := l.Entry(owner.ID); h == nil || h.WriteOnlyDigest == "" && !h.RestInCompanion {
+		owner.KeepWriteOnly = owner.KeepWriteOnly && owner.WriteOnly != nil
 	}
-	e := &Edit{ledger: l, holder: holder, claims: claims, before: l.object, was: l.whole}
-	if !holder.NoUndo {
+	e := &Edit{ledger: l, owner: owner, claims: claims, before: l.object, was: l.whole}
+	if !owner.NoUndo {
 		e.was = l.whole.withCurrentOriginals(l.object)
 	}
-	old := e.was.find(holder.ID)
+	old := e.was.find(owner.ID)
 	if old == nil {
 		e.Object = runtime.DeepCopyJSON(l.object)
 		return e, nil
 	}
 
-	undo := release{holding: old}
+	undo := revert{entry: old}
 	for _, c := range old.Claims {
 		stays := func(next Claim) bool { return next.Path.Equal(c.Path) && (next.Op == Present) == (c.Op == Present) }
-		if c.Secret && holder.KeepSecrets || slices.ContainsFunc(claims, stays) {
+		if c.WriteOnly && owner.KeepWriteOnly || slices.ContainsFunc(claims, stays) {
 			undo.staying = append(undo.staying, c)
 		} else {
 			undo.going = append(undo.going, c)
 		}
 	}
-	for _, other := range e.was.without(holder.ID) {
+	for _, other := range e.was.without(owner.ID) {
 		if !other.NoUndo {
 			undo.staying = append(undo.staying, other.Claims...)
 		}
@@ -92,38 +92,38 @@ func (e *Edit) Check(result map[string]any) error {
 }
 
 func (e *Edit) leaving() bool {
-	return len(e.claims) == 0 && e.holder.WriteOnly == nil && e.holder.Intent == "" && !e.holder.KeepSecrets
+	return len(e.claims) == 0 && e.owner.WriteOnly == nil && e.owner.SpecDigest == "" && !e.owner.KeepWriteOnly
 }
 
 // record is what must be on record once the object is as in result.
 func (e *Edit) record(result map[string]any) (record, error) {
 	result = annotated(result, "")
 	if e.leaving() {
-		return e.withResidue(e.was.without(e.holder.ID), result), nil
+		return e.withResidue(e.was.without(e.owner.ID), result), nil
 	}
-	next, err := e.was.hold(e.holder, e.claims, e.before, result)
+	next, err := e.was.withOwner(e.owner, e.claims, e.before, result)
 	if err != nil {
 		return nil, e.ledger.failed(err)
 	}
-	ours := next.find(e.holder.ID)
+	ours := next.find(e.owner.ID)
 	own, _ := record{ours}.split()
 	all, _ := next.split()
 	others, _ := annotations.Get(result)
 	if len(canonical(own)) > largestAnnotated || len(canonical(all))+len(canonical(others)) > annotationsLimit {
-		ours.apart = true
+		ours.allInCompanion = true
 	}
 	return e.withResidue(next, result), nil
 }
 
-// Around records the holder's claims around a write of its own, such as a server-side apply. expected is the object as
+// RecordWrite records the holder's claims around a write of its own, such as a server-side apply. expected is the object as
 // a dry run says it will be; if nil, the claims are taken to land as they are. With a nil write, it records claims
 // that are true already. It gives the object as it is in the end.
-func (l *Ledger) Around(ctx context.Context, holder Holder, claims []Claim, expected map[string]any, write Write) (*unstructured.Unstructured, error) {
-	if err := l.Widen(ctx, CompanionIfAllowed); err != nil {
+func (l *Ledger) RecordWrite(ctx context.Context, owner Owner, claims []Claim, expected map[string]any, write Write) (*unstructured.Unstructured, error) {
+	if err := l.ReadCompanion(ctx, CompanionIfAllowed); err != nil {
 		return nil, err
 	}
-	holder.applies = true
-	e, err := l.Edit(holder, claims)
+	owner.applies = true
+	e, err := l.Edit(owner, claims)
 	if err != nil {
 		return nil, err
 	}

@@ -39,18 +39,18 @@ func TestClaimsGiveTheSameDocumentsTogetherAsOneByOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.SampledFrom([]string{"", "# top\n- id: a\n  v: x\n", `[{"id": "c"}, {"id": "a"}]`}).Draw(t, "text")
 		claims := rapid.SliceOf(rapid.SampledFrom(choices)).Draw(t, "claims")
-		together, apart := map[string]any{"text": text}, map[string]any{"text": text}
+		together, allInCompanion := map[string]any{"text": text}, map[string]any{"text": text}
 		if err := record.Apply(together, claims); err != nil {
 			t.Fatal(err)
 		}
 		for _, c := range claims {
-			if err := record.Apply(apart, []record.Claim{c}); err != nil {
+			if err := record.Apply(allInCompanion, []record.Claim{c}); err != nil {
 				t.Fatal(err)
 			}
 		}
 		for _, path := range []objectpath.Path{inText, inOther, objectpath.Fields("plain")} {
 			got, _ := path.Get(together)
-			if want, _ := path.Get(apart); !cmp.Equal(got, want) {
+			if want, _ := path.Get(allInCompanion); !cmp.Equal(got, want) {
 				t.Fatalf("%s is %v, not %v", path, got, want)
 			}
 		}

@@ -12,22 +12,22 @@ import (
 
 // settleOwnership gives the object with its managedFields as they must be after the edit.
 func (e *Edit) settleOwnership(object map[string]any, next record) map[string]any {
-	entries := managers(object)
+	entries := managedFieldsOf(object)
 	if len(entries) == 0 {
 		return object
 	}
-	old, returning := e.was.find(e.holder.ID), e.returning()
+	old, returning := e.was.find(e.owner.ID), e.returning()
 	switch {
-	case e.holder.NoUndo || old != nil && old.NoUndo:
+	case e.owner.NoUndo || old != nil && old.NoUndo:
 		return object
-	case e.holder.applies || old != nil && old.Applies:
+	case e.owner.applies || old != nil && old.Applies:
 		if !e.ownershipMoves() {
 			return object
 		}
-		return withManagers(object, giveOwners(old.disown(object, returning, e.leaving()), returning))
+		return withManagers(object, returnFields(old.disown(object, returning, e.leaving()), returning))
 	}
-	writer := &Holding{Manager: e.holder.Manager}
-	entries = giveOwners(writer.disownAll(e.ledger.live.Object), append(next.unclaimed(returning, object), writer.sharedClaims(next, object)...))
+	writer := &Entry{Manager: e.owner.Manager}
+	entries = returnFields(writer.disownAll(e.ledger.live.Object), append(next.unclaimed(returning, object), writer.sharedClaims(next, object)...))
 	if len(entries) == 0 && !e.leaving() {
 		// With no entry left the server would stop tracking managers, and undo could not give the owner's back.
 		placeholder := fieldSet{"f:metadata": fieldSet{"f:annotations": fieldSet{"f:" + Annotation: fieldSet{}}}}
@@ -37,29 +37,29 @@ func (e *Edit) settleOwnership(object map[string]any, next record) map[string]an
 }
 
 // returning are the restored claims that no new claim replaces.
-func (e *Edit) returning() []Held {
-	return slices.DeleteFunc(slices.Clone(e.restored), func(c Held) bool {
+func (e *Edit) returning() []RecordedClaim {
+	return slices.DeleteFunc(slices.Clone(e.restored), func(c RecordedClaim) bool {
 		return slices.ContainsFunc(e.claims, func(next Claim) bool { return next.Op != Present && next.Path.Contains(c.Path) })
 	})
 }
 
 // ownershipMoves reports whether the edit gives fields back to a manager, or takes the holder's own entry away.
 func (e *Edit) ownershipMoves() bool {
-	old := e.was.find(e.holder.ID)
+	old := e.was.find(e.owner.ID)
 	if e.leaving() && old != nil && old.IsAdoption() && !e.keepsValues {
 		return true // Even if another adopter keeps every value in place.
 	}
-	return slices.ContainsFunc(e.returning(), func(c Held) bool { return old.Applies || len(c.Original) > 0 || len(c.Owners) > 0 })
+	return slices.ContainsFunc(e.returning(), func(c RecordedClaim) bool { return old.Applies || len(c.Original) > 0 || len(c.Managers) > 0 })
 }
 
 // sharedClaims gives the claims inside an atomic list or a string that h's writes have taken. Most of that is still
 // its owner's, whose apply must be able to remove it. A field that is wholly ours is left to nobody, which shows when
 // the owner applies it again.
-func (h *Holding) sharedClaims(r record, object map[string]any) (shared []Held) {
-	for _, holding := range r {
-		for _, c := range holding.Claims {
+func (h *Entry) sharedClaims(r record, object map[string]any) (shared []RecordedClaim) {
+	for _, entry := range r {
+		for _, c := range entry.Claims {
 			inside := func(o owner) bool { return h.writesAs(o) && depthOf(o.Fields) < len(c.Path) }
-			if len(c.Owners) > 0 && slices.ContainsFunc(record{}.foreignOwners(object, c.Path), inside) && !r.claimsAround(c.Path) {
+			if len(c.Managers) > 0 && slices.ContainsFunc(record{}.foreignManagers(object, c.Path), inside) && !r.claimsAround(c.Path) {
 				shared = append(shared, c)
 			}
 		}
@@ -68,35 +68,35 @@ func (h *Holding) sharedClaims(r record, object map[string]any) (shared []Held) 
 }
 
 // unclaimed gives the returning claims without their owners' fields that a patch still holds inside them.
-func (r record) unclaimed(returning []Held, object map[string]any) []Held {
+func (r record) unclaimed(returning []RecordedClaim, object map[string]any) []RecordedClaim {
 	for i, outer := range returning {
-		owners := slices.Clone(outer.Owners)
+		managers := slices.Clone(outer.Managers)
 		for _, h := range r {
 			for _, c := range h.Claims {
 				if h.NoUndo || c.Op != Equal || !outer.Path.Contains(c.Path) {
 					continue
 				}
-				for j, o := range owners {
+				for j, o := range managers {
 					if inside, rest := cut(o.Fields, object, c.Path); depthOf(inside) >= len(c.Path) {
-						owners[j].Fields = rest
+						managers[j].Fields = rest
 					}
 				}
 			}
 		}
-		returning[i].Owners = slices.DeleteFunc(owners, func(o owner) bool { return o.Fields == nil })
+		returning[i].Managers = slices.DeleteFunc(managers, func(o owner) bool { return o.Fields == nil })
 	}
 	return returning
 }
 
 // claimsAround reports whether a claim is on the whole of something that path leads into.
 func (r record) claimsAround(path objectpath.Path) bool {
-	return slices.ContainsFunc(r, func(h *Holding) bool {
-		return !h.NoUndo && slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Op != Present && len(c.Path) < len(path) && c.Path.Contains(path) })
+	return slices.ContainsFunc(r, func(h *Entry) bool {
+		return !h.NoUndo && slices.ContainsFunc(h.Claims, func(c RecordedClaim) bool { return c.Op != Present && len(c.Path) < len(path) && c.Path.Contains(path) })
 	})
 }
 
 // disownAll gives object's managedFields with nothing but the record's annotation left to h's writes.
-func (h *Holding) disownAll(object map[string]any) []any {
+func (h *Entry) disownAll(object map[string]any) []any {
 	return h.changeOwnEntries(object, func(o owner) fieldSet {
 		annotation, _ := cut(o.Fields, object, annotationPath)
 		if _, isAnnotated := annotationPath.Get(object); !isAnnotated {
@@ -107,7 +107,7 @@ func (h *Holding) disownAll(object map[string]any) []any {
 }
 
 // disown gives object's managedFields with the paths of the claims taken from h's writes.
-func (h *Holding) disown(object map[string]any, claims []Held, leaving bool) []any {
+func (h *Entry) disown(object map[string]any, claims []RecordedClaim, leaving bool) []any {
 	return h.changeOwnEntries(object, func(o owner) fieldSet {
 		if leaving && o.Operation == applyOperation {
 			return nil
@@ -122,8 +122,8 @@ func (h *Holding) disown(object map[string]any, claims []Held, leaving bool) []a
 }
 
 // changeOwnEntries drops an entry for which change gives nil.
-func (h *Holding) changeOwnEntries(object map[string]any, change func(owner) fieldSet) (entries []any) {
-	for _, entry := range managers(object) {
+func (h *Entry) changeOwnEntries(object map[string]any, change func(owner) fieldSet) (entries []any) {
+	for _, entry := range managedFieldsOf(object) {
 		o := ownerOf(entry)
 		if !h.writesAs(o) {
 			entries = append(entries, entry)
@@ -134,11 +134,11 @@ func (h *Holding) changeOwnEntries(object map[string]any, change func(owner) fie
 	return entries
 }
 
-// giveOwners gives entries with the paths of the claims back in the hands of those they were taken from.
-func giveOwners(entries []any, claims []Held) []any {
+// returnFields gives entries with the paths of the claims back in the hands of those they were taken from.
+func returnFields(entries []any, claims []RecordedClaim) []any {
 	entries = slices.Clone(entries)
 	for _, c := range claims {
-		for _, o := range c.Owners {
+		for _, o := range c.Managers {
 			if i := slices.IndexFunc(entries, func(entry any) bool { return o.same(ownerOf(entry)) }); i >= 0 {
 				entries[i] = withFields(entries[i], unite(ownerOf(entries[i]).Fields, o.Fields))
 			} else {

@@ -10,78 +10,78 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// hold gives the record as it must be once the holder's claims have turned the object before into after.
-func (r record) hold(holder Holder, claims []Claim, before, after map[string]any) (record, error) {
-	old := r.find(holder.ID)
-	next := &Holding{
-		ID: holder.ID, Intent: holder.Intent, Manager: holder.Manager, Subresource: holder.Subresource,
-		NoUndo: holder.NoUndo, Applies: holder.applies, Pins: holder.Pins, apart: holder.InSecret || holder.Subresource != "",
-		noted: holder.InSecret,
+// withOwner gives the record as it must be once the holder's claims have turned the object before into after.
+func (r record) withOwner(owner Owner, claims []Claim, before, after map[string]any) (record, error) {
+	old := r.find(owner.ID)
+	next := &Entry{
+		ID: owner.ID, SpecDigest: owner.SpecDigest, Manager: owner.Manager, Subresource: owner.Subresource,
+		NoUndo: owner.NoUndo, Applies: owner.applies, ResolvedIndexes: owner.ResolvedIndexes, allInCompanion: owner.InSecret || owner.Subresource != "",
+		inNote: owner.InSecret,
 	}
 	// A holder that may be long gone yields first, so that what is there now becomes the original.
-	r = r.yieldTo(holder, claims, before, after, func(other *Holding) bool { return other.Origin != "" })
-	if err := r.conflict(holder, claims, before, after); err != nil {
+	r = r.yieldTo(owner, claims, before, after, func(other *Entry) bool { return other.Origin != "" })
+	if err := r.conflict(owner, claims, before, after); err != nil {
 		return nil, err
 	}
-	if holder.NoUndo {
+	if owner.NoUndo {
 		after = r.unpatched(after)
 	}
-	if next.Salt = holder.salt; old != nil && old.Salt != "" {
+	if next.Salt = owner.salt; old != nil && old.Salt != "" {
 		next.Salt = old.Salt
 	}
-	if holder.KeepSecrets && old != nil {
-		next.WriteOnly, next.Version, next.Revision = old.WriteOnly, old.Version, old.Revision
-		next.Claims = slices.DeleteFunc(slices.Clone(old.Claims), func(c Held) bool { return !c.Secret })
-	} else if holder.WriteOnly != nil && !holder.KeepSecrets {
-		next.WriteOnly, next.Version, next.Revision = digest(next.Salt, holder.WriteOnly), holder.Version, holder.revision
+	if owner.KeepWriteOnly && old != nil {
+		next.WriteOnlyDigest, next.Version, next.Revision = old.WriteOnlyDigest, old.Version, old.Revision
+		next.Claims = slices.DeleteFunc(slices.Clone(old.Claims), func(c RecordedClaim) bool { return !c.WriteOnly })
+	} else if owner.WriteOnly != nil && !owner.KeepWriteOnly {
+		next.WriteOnlyDigest, next.Version, next.Revision = digest(next.Salt, owner.WriteOnly), owner.Version, owner.revision
 	}
 
-	pristine, err := r.pristine(before)
+	withoutClaims, err := r.withoutClaims(before)
 	if err != nil {
 		return nil, err
 	}
-	secret := redact.Of(before, r.writeOnlyPaths().With(writeOnlyPaths(unsigned(claims))...))
+	secret := redact.Of(before, r.writeOnlyPaths().With(writeOnlyPaths(withoutDigests(claims))...))
 	// unadded is for telling what the holder brings from what others have put in the same container.
 	unadded := before
-	if len(holder.Added) > 0 {
-		pristine, unadded = without(pristine, holder.Added), without(before, holder.Added)
+	if len(owner.Inherited) > 0 {
+		withoutClaims, unadded = without(withoutClaims, owner.Inherited), without(before, owner.Inherited)
 	}
 	for _, c := range claims {
-		if c.Secret && holder.KeepSecrets {
+		if c.WriteOnly && owner.KeepWriteOnly {
 			continue
 		}
-		held := Held{Path: c.Path, Op: c.Op, Secret: c.Secret, Hidden: c.Secret || redact.IsSecretContent(before, c.Path)}
-		held.Displaces = !held.Hidden && c.Op != Present && secret.Overlaps(c.Path)
-		held.Written = next.sign(held, after)
-		held.CoOwned = !holder.applies && next.holds(held, before) && held.isDeclaredBy(declarersAmong(r.foreignOwners(before, c.Path), before), before)
+		recorded := RecordedClaim{Path: c.Path, Op: c.Op, WriteOnly: c.WriteOnly, Sensitive: c.WriteOnly || redact.IsSecretContent(before, c.Path)}
+		recorded.DisplacesSecret = !recorded.Sensitive && c.Op != Present && secret.Overlaps(c.Path)
+		recorded.Digest = next.digestAt(recorded, after)
+		recorded.CoOwned = !owner.applies && next.holds(recorded, before) && recorded.isDeclaredBy(declarersAmong(r.foreignManagers(before, c.Path), before), before)
 		if was := old.claim(c.Path); was != nil && was.Op != Present {
-			held.Original, held.Owners = was.Original, was.Owners
-			held.Displaces = held.Displaces || !held.Hidden && was.inCompanion() && len(was.Original) > 0
-		} else if value, found := c.Path.Get(pristine); found && !holder.NoUndo {
+			recorded.Original, recorded.Managers = was.Original, was.Managers
+			recorded.DisplacesSecret = recorded.DisplacesSecret || !recorded.Sensitive && was.inCompanion() && len(was.Original) > 0
+		} else if value, found := c.Path.Get(withoutClaims); found && !owner.NoUndo {
 			if c.Op == Present {
 				value = nil
 			}
-			held.Original, held.Owners = []any{runtime.DeepCopyJSONValue(value)}, r.originalOwners(before, c.Path)
-		} else if !holder.NoUndo && len(holder.Added) == 0 {
-			held.Owners = r.originalOwners(before, c.Path)
+			recorded.Original, recorded.Managers = []any{runtime.DeepCopyJSONValue(value)}, r.originalManagers(before, c.Path)
+		} else if !owner.NoUndo && len(owner.Inherited) == 0 {
+			recorded.Managers = r.originalManagers(before, c.Path)
 		}
 		if same := next.claim(c.Path); same == nil {
-			next.Claims = append(next.Claims, held)
-		} else if !same.Secret {
-			*same = held
+			next.Claims = append(next.Claims, recorded)
+		} else if !same.WriteOnly {
+			*same = recorded
 		}
 	}
-	if next.WriteOnly == "" && !slices.ContainsFunc(next.Claims, func(c Held) bool { return c.Hidden }) {
+	if next.WriteOnlyDigest == "" && !slices.ContainsFunc(next.Claims, func(c RecordedClaim) bool { return c.Sensitive }) {
 		next.Salt = ""
 	}
-	if !holder.Unannounced {
-		next.Conceals = writeOnlyPaths(next.Claims)
+	if !owner.Unannounced {
+		next.Announced = writeOnlyPaths(next.Claims)
 	}
-	if !holder.NoUndo {
-		next.Containers = r.containers(next, pristine, unadded, after)
+	if !owner.NoUndo {
+		next.Containers = r.containers(next, withoutClaims, unadded, after)
 	}
 
-	return r.yieldTo(holder, claims, before, after, func(*Holding) bool { return holder.Force }).with(next), nil
+	return r.yieldTo(owner, claims, before, after, func(*Entry) bool { return owner.Force }).with(next), nil
 }
 
 func without(object map[string]any, paths []objectpath.Path) map[string]any {
@@ -94,8 +94,8 @@ func without(object map[string]any, paths []objectpath.Path) map[string]any {
 }
 
 // containers notes what undo must know of everything that the holding's claims lead through.
-func (r record) containers(h *Holding, pristine, before, after map[string]any) []container {
-	var noted Holding
+func (r record) containers(h *Entry, withoutClaims, before, after map[string]any) []container {
+	var inNote Entry
 	// bare is after without the claimed values, which leaves what the server added.
 	bare := objectpath.NewEditor(runtime.DeepCopyJSON(after))
 	for _, c := range slices.Backward(h.Claims) {
@@ -106,31 +106,31 @@ func (r record) containers(h *Holding, pristine, before, after map[string]any) [
 	for _, c := range h.Claims {
 		for depth := 1; depth <= len(c.Path); depth++ {
 			path := c.Path[:depth]
-			if depth == len(c.Path) && c.Op != Present || path[depth-1].Kind == objectpath.TextStep && depth == len(c.Path) || noted.container(path) != nil {
+			if depth == len(c.Path) && c.Op != Present || path[depth-1].Kind == objectpath.TextStep && depth == len(c.Path) || inNote.container(path) != nil {
 				continue
 			}
 			note := r.inherited(h.ID, path)
-			original, found := path.Get(pristine)
+			original, found := path.Get(withoutClaims)
 			if _, exists := path.Get(after); exists && !found && path[depth-1].Kind != objectpath.TextStep {
 				note.Made = true
 			}
 			if depth < len(c.Path) && !note.Made {
 				note.remember(c.Path[depth], original, after)
 			}
-			noted.Containers = append(noted.Containers, note)
+			inNote.Containers = append(inNote.Containers, note)
 		}
 	}
 
 	var notes []container
-	for _, note := range deepestFirst(noted.Containers) {
+	for _, note := range deepestFirst(inNote.Containers) {
 		if note.Made {
 			now, _ := bare.Get(note.Path)
 			was, _ := note.Path.Get(before)
 			if _, isMap := now.(map[string]any); isMap {
-				theirs := filler(was)
-				added := slices.DeleteFunc(filler(now), func(leaf string) bool { return slices.Contains(theirs, leaf) })
-				identity := filler(note.Path[len(note.Path)-1].Blank())
-				note.Filler = slices.Compact(slices.Sorted(slices.Values(slices.Concat(note.Filler, added, identity))))
+				theirs := leafDigests(was)
+				added := slices.DeleteFunc(leafDigests(now), func(leaf string) bool { return slices.Contains(theirs, leaf) })
+				identity := leafDigests(note.Path[len(note.Path)-1].Minimal())
+				note.Defaults = slices.Compact(slices.Sorted(slices.Values(slices.Concat(note.Defaults, added, identity))))
 			}
 			_ = bare.Remove(note.Path)
 		}

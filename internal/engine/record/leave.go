@@ -11,19 +11,19 @@ func (l *Ledger) Forget(ctx context.Context, id string) error { return l.leave(c
 
 func (l *Ledger) leave(ctx context.Context, id string, undo bool) error {
 	// Another holder of the same values may be known only there.
-	if err := l.Widen(ctx, CompanionIfAllowed); err != nil {
+	if err := l.ReadCompanion(ctx, CompanionIfAllowed); err != nil {
 		return err
 	}
-	h := l.Holding(id)
+	h := l.Entry(id)
 	if h == nil {
 		return nil
 	}
-	if h.Split {
-		if err := l.Widen(ctx, WithCompanion); err != nil {
+	if h.RestInCompanion {
+		if err := l.ReadCompanion(ctx, WithCompanion); err != nil {
 			return err
 		}
 	}
-	e, err := l.Edit(Holder{ID: id, Manager: h.Manager, Subresource: h.Subresource, NoUndo: h.NoUndo}, nil)
+	e, err := l.Edit(Owner{ID: id, Manager: h.Manager, Subresource: h.Subresource, NoUndo: h.NoUndo}, nil)
 	if err != nil {
 		return err
 	}
@@ -34,8 +34,8 @@ func (l *Ledger) leave(ctx context.Context, id string, undo bool) error {
 	return err
 }
 
-// Discard takes the holder out of the companion of an object that is about to be deleted. The annotation stays, so
+// DropFromCompanion takes the holder out of the companion of an object that is about to be deleted. The annotation stays, so
 // that the write-only values are still concealed for as long as the object lingers.
-func (l *Ledger) Discard(ctx context.Context, id string) error {
+func (l *Ledger) DropFromCompanion(ctx context.Context, id string) error {
 	return l.saveCompanion(ctx, l.companion.without(id))
 }

@@ -33,42 +33,42 @@ func (r record) withCurrentOriginals(object map[string]any) record {
 	return current
 }
 
-func (h *Holding) clone() *Holding {
+func (h *Entry) clone() *Entry {
 	cloned := *h
 	cloned.Claims, cloned.Containers = slices.Clone(h.Claims), slices.Clone(h.Containers)
 	return &cloned
 }
 
-func (r record) updateOriginal(h *Holding, i int, object map[string]any, secret redact.Paths) {
+func (r record) updateOriginal(h *Entry, i int, object map[string]any, secret redact.Paths) {
 	c := h.Claims[i]
 	if c.Op == Present {
 		return
 	}
-	owners := innermost(r.foreignOwners(object, c.Path))
-	declarers := declarersAmong(owners, object)
-	stillOurs := h.holds(c, object) || slices.Contains(c.Previous, h.sign(c, object))
+	managers := innermost(r.foreignManagers(object, c.Path))
+	declarers := declarersAmong(managers, object)
+	stillOurs := h.holds(c, object) || slices.Contains(c.PreviousDigests, h.digestAt(c, object))
 	switch {
 	case stillOurs && h.leftUnowned(c) && c.isDeclaredBy(declarers, object):
 		// The owner has caught up with our value.
-	case stillOurs && len(owners) > 0:
-		h.Claims[i].Owners = succeed(c.Owners, owners)
+	case stillOurs && len(managers) > 0:
+		h.Claims[i].Managers = succeed(c.Managers, managers)
 		return
 	case stillOurs:
 		return
-	case h.Origin == "" && len(declarers) == 0 && !c.isUpdatedBy(owners):
+	case h.Origin == "" && len(declarers) == 0 && !c.isUpdatedBy(managers):
 		// A hand edit is only drift. What it has removed is nobody's any more.
-		if len(owners) == 0 && len(c.Original) == 0 {
-			h.Claims[i].Owners = c.ownersAround(object)
+		if len(managers) == 0 && len(c.Original) == 0 {
+			h.Claims[i].Managers = c.managersAround(object)
 		}
 		return
 	}
-	h.replaceOriginal(i, object, owners, secret)
+	h.replaceOriginal(i, object, managers, secret)
 }
 
-// ownersAround gives those of the claim's owners who own an atomic list or a string around it that object still has.
-func (c Held) ownersAround(object map[string]any) []owner {
+// managersAround gives those of the claim's owners who own an atomic list or a string around it that object still has.
+func (c RecordedClaim) managersAround(object map[string]any) []owner {
 	var around []owner
-	for _, o := range c.Owners {
+	for _, o := range c.Managers {
 		if _, found := c.Path[:min(depthOf(o.Fields), len(c.Path))].Get(object); found {
 			around = append(around, o)
 		}
@@ -78,26 +78,26 @@ func (c Held) ownersAround(object map[string]any) []owner {
 
 // leftUnowned reports whether no manager had the claim's field after the holder's last write. Whoever restores an
 // object owns all of it.
-func (h *Holding) leftUnowned(c Held) bool { return !h.Applies && !c.CoOwned && h.Origin == "" }
+func (h *Entry) leftUnowned(c RecordedClaim) bool { return !h.Applies && !c.CoOwned && h.Origin == "" }
 
 // clientSideAppliers write what a manifest says, as a server-side apply does, but by a plain update.
 var clientSideAppliers = []string{"helm", "kubectl-client-side-apply"}
 
 // declarersAmong picks the applies, which say what a tool wants. It leaves out that of a Farrier owner, which repeats
 // the patched values, and tells the record itself.
-func declarersAmong(owners []owner, object map[string]any) []owner {
-	return slices.DeleteFunc(slices.Clone(owners), func(o owner) bool {
+func declarersAmong(managers []owner, object map[string]any) []owner {
+	return slices.DeleteFunc(slices.Clone(managers), func(o owner) bool {
 		applies := o.Operation == applyOperation || slices.Contains(clientSideAppliers, o.Manager)
 		if !applies || o.Manager == HashiCorpManager {
 			return true
 		}
-		return slices.ContainsFunc(record{}.foreignOwners(object, annotations.Field(OwnerAnnotation)), o.same)
+		return slices.ContainsFunc(record{}.foreignManagers(object, annotations.Field(OwnerAnnotation)), o.same)
 	})
 }
 
 // isDeclaredBy reports whether one of declarers applies the very value at the claim's path, and not just a part of it
 // or something around it.
-func (c Held) isDeclaredBy(declarers []owner, object map[string]any) bool {
+func (c RecordedClaim) isDeclaredBy(declarers []owner, object map[string]any) bool {
 	value, found := c.Path.Get(object)
 	if _, isMap := value.(map[string]any); isMap || !found {
 		return false
@@ -118,9 +118,9 @@ func succeed(displaced, now []owner) []owner {
 
 // innermost leaves out whoever owns only a map around the field. That looks like owning an atomic map, until another
 // manager owns a field inside it.
-func innermost(owners []owner) []owner {
-	return slices.DeleteFunc(slices.Clone(owners), func(o owner) bool {
-		return slices.ContainsFunc(owners, func(other owner) bool { return reachesBelow(other.Fields, o.Fields) })
+func innermost(managers []owner) []owner {
+	return slices.DeleteFunc(slices.Clone(managers), func(o owner) bool {
+		return slices.ContainsFunc(managers, func(other owner) bool { return reachesBelow(other.Fields, o.Fields) })
 	})
 }
 
@@ -138,11 +138,11 @@ func reachesBelow(deep, shallow map[string]any) bool {
 
 // isUpdatedBy reports whether a plain write by one of writers is the owner's and no hand edit: it comes from the manager
 // that set the original. What we added has no such manager.
-func (c Held) isUpdatedBy(writers []owner) bool {
+func (c RecordedClaim) isUpdatedBy(writers []owner) bool {
 	if len(c.Original) == 0 {
 		return false
 	}
-	for _, was := range c.Owners {
+	for _, was := range c.Managers {
 		// kubectl has a manager for each command, and "set" is how it upgrades what it made.
 		upgrades := func(o owner) bool {
 			return o.same(was) || o.Manager == "kubectl-set" && strings.HasPrefix(was.Manager, "kubectl")
@@ -155,26 +155,26 @@ func (c Held) isUpdatedBy(writers []owner) bool {
 }
 
 // replaceOriginal makes what object has at a claim's path the claim's original.
-func (h *Holding) replaceOriginal(i int, object map[string]any, owners []owner, secret redact.Paths) {
+func (h *Entry) replaceOriginal(i int, object map[string]any, managers []owner, secret redact.Paths) {
 	c := &h.Claims[i]
 	value, found := c.Path.Get(object)
-	c.Original, c.Owners = nil, owners
+	c.Original, c.Managers = nil, managers
 	if found {
 		c.Original = []any{runtime.DeepCopyJSONValue(value)}
 	}
-	c.Displaces = !c.Hidden && secret.Overlaps(c.Path)
-	h.ownerHasWritten(c.Path, found)
+	c.DisplacesSecret = !c.Sensitive && secret.Overlaps(c.Path)
+	h.noteBaseWrite(c.Path, found)
 }
 
-// ownerHasWritten corrects the containers on the way to path, at which the owner now has a value or not.
-func (h *Holding) ownerHasWritten(path objectpath.Path, found bool) {
+// noteBaseWrite corrects the containers on the way to path, at which the owner now has a value or not.
+func (h *Entry) noteBaseWrite(path objectpath.Path, found bool) {
 	for i, outer := range h.Containers {
 		if !outer.Path.Contains(path) {
 			continue
 		}
 		h.Containers[i].Text = nil // The next write notes the owner's new one.
 		if found {
-			h.Containers[i].Made, h.Containers[i].Filler = false, nil
+			h.Containers[i].Made, h.Containers[i].Defaults = false, nil
 		}
 	}
 }

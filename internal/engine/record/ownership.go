@@ -30,7 +30,7 @@ const (
 
 var managedFields = objectpath.Fields("metadata", "managedFields")
 
-func managers(object map[string]any) []any {
+func managedFieldsOf(object map[string]any) []any {
 	value, _ := managedFields.Get(object)
 	entries, _ := value.([]any)
 	return entries
@@ -49,49 +49,49 @@ func (o owner) same(other owner) bool {
 		(o.Operation == applyOperation || o.APIVersion == other.APIVersion)
 }
 
-func (h *Holding) writesAs(o owner) bool {
+func (h *Entry) writesAs(o owner) bool {
 	return o.Manager == h.Manager && (o.Operation == updateOperation || h.Applies)
 }
 
-// foreignOwners are the managers of path, other than those of the holders.
-func (r record) foreignOwners(object map[string]any, path objectpath.Path) []owner {
-	var owners []owner
-	for _, entry := range managers(object) {
+// foreignManagers are the managers of path, other than those of the holders.
+func (r record) foreignManagers(object map[string]any, path objectpath.Path) []owner {
+	var managers []owner
+	for _, entry := range managedFieldsOf(object) {
 		o := ownerOf(entry)
-		if len(o.Fields) == 0 || slices.ContainsFunc(r, func(h *Holding) bool { return h.writesAs(o) && !h.NoUndo }) {
+		if len(o.Fields) == 0 || slices.ContainsFunc(r, func(h *Entry) bool { return h.writesAs(o) && !h.NoUndo }) {
 			continue
 		}
 		if o.Fields, _ = cut(o.Fields, object, path); o.Fields != nil {
-			owners = append(owners, o)
+			managers = append(managers, o)
 		}
 	}
-	return owners
+	return managers
 }
 
 // AppliedOnlyBy reports whether path is owned by a server-side apply of the manager, and by nobody else.
 func (l *Ledger) AppliedOnlyBy(manager string, path objectpath.Path) bool {
-	owners := l.whole.foreignOwners(l.object, path)
-	return len(owners) == 1 && owners[0].Manager == manager && owners[0].Operation == applyOperation
+	managers := l.whole.foreignManagers(l.object, path)
+	return len(managers) == 1 && managers[0].Manager == manager && managers[0].Operation == applyOperation
 }
 
-// originalOwners adds those that other claims have displaced from path, as one on the same atomic list does.
-func (r record) originalOwners(object map[string]any, path objectpath.Path) []owner {
-	owners := r.foreignOwners(object, path)
+// originalManagers adds those that other claims have displaced from path, as one on the same atomic list does.
+func (r record) originalManagers(object map[string]any, path objectpath.Path) []owner {
+	managers := r.foreignManagers(object, path)
 	for _, h := range r {
 		for _, c := range h.Claims {
-			for _, o := range c.Owners {
+			for _, o := range c.Managers {
 				if o.Fields, _ = cut(o.Fields, object, path); o.Fields == nil {
 					continue
 				}
-				if i := slices.IndexFunc(owners, o.same); i >= 0 {
-					owners[i].Fields = unite(owners[i].Fields, o.Fields)
+				if i := slices.IndexFunc(managers, o.same); i >= 0 {
+					managers[i].Fields = unite(managers[i].Fields, o.Fields)
 				} else {
-					owners = append(owners, o)
+					managers = append(managers, o)
 				}
 			}
 		}
 	}
-	return owners
+	return managers
 }
 
 // cut divides set into what concerns path and the rest. Either is nil if it has nothing. value is what set describes.
@@ -101,7 +101,7 @@ func cut(set fieldSet, value any, path objectpath.Path) (inside, rest fieldSet) 
 	}
 	child, found := path[0].Get(value)
 	if !found && path[0].InList() {
-		child = path[0].Blank()
+		child = path[0].Minimal()
 	}
 	name := memberName(set, path[0], child)
 	branch, isMember := set[name].(fieldSet)
@@ -173,8 +173,8 @@ func unite(a, b fieldSet) fieldSet {
 	return united
 }
 
-// Owned compiles what a manager has applied to object into claims on the values that object has.
-func Owned(object map[string]any, manager string) []Claim {
+// AppliedClaims compiles what a manager has applied to object into claims on the values that object has.
+func AppliedClaims(object map[string]any, manager string) []Claim {
 	var claims []Claim
 	var walk func(path objectpath.Path, set fieldSet)
 	walk = func(path objectpath.Path, set fieldSet) {
@@ -195,7 +195,7 @@ func Owned(object map[string]any, manager string) []Claim {
 			claims = append(claims, Claim{Path: path, Value: value})
 		}
 	}
-	for _, entry := range managers(object) {
+	for _, entry := range managedFieldsOf(object) {
 		if o := ownerOf(entry); o.Manager == manager && o.Operation == applyOperation && o.Subresource == "" {
 			walk(nil, o.Fields)
 		}

@@ -17,14 +17,14 @@ func FuzzARecordIsRefusedOrCanBeStoredAndUndone(f *testing.F) {
 		if err != nil {
 			return
 		}
-		read, h := decoded.Holdings, header{UID: "u"}
+		read, h := decoded.Entries, header{UID: "u"}
 		stored := read.encode(h)
-		if again, err := decode(stored); err != nil || again.Holdings.encode(h) != stored {
-			t.Fatalf("%s was stored as %s, which reads back as %s, %v", text, stored, again.Holdings.encode(h), err)
+		if again, err := decode(stored); err != nil || again.Entries.encode(h) != stored {
+			t.Fatalf("%s was stored as %s, which reads back as %s, %v", text, stored, again.Entries.encode(h), err)
 		}
 		for _, h := range read {
 			object := map[string]any{"data": map[string]any{"mode": "ours", "text": "k: 2\n"}, "list": []any{map[string]any{"name": "b"}}}
-			_, _ = read.pristine(object) // an error is as good as a result
+			_, _ = read.withoutClaims(object) // an error is as good as a result
 			_, _ = read.unpatched(object), read.withCurrentOriginals(object)
 			for _, c := range h.Claims {
 				_, _ = c.String(), h.holds(c, object)

@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// release is the undoing of some of one holding's claims.
-type release struct {
-	holding *Holding
+// revert is the undoing of some of one holding's claims.
+type revert struct {
+	entry *Entry
 	// going are the claims to undo, and staying all that anyone still holds.
-	going, staying []Held
+	going, staying []RecordedClaim
 	// always undoes a claim even if somebody has changed the value since.
 	always bool
 
@@ -24,17 +24,17 @@ type release struct {
 }
 
 // run gives a copy of object with the claims undone, and those of them whose paths have their originals again.
-func (r release) run(object map[string]any) (map[string]any, []Held, error) {
+func (r revert) run(object map[string]any) (map[string]any, []RecordedClaim, error) {
 	r.before, r.edited, r.returned = object, objectpath.NewEditor(runtime.DeepCopyJSON(object)), map[string]int{}
-	if r.holding.NoUndo {
+	if r.entry.NoUndo {
 		return r.edited.Object(), nil, nil
 	}
-	for _, c := range r.holding.Containers {
+	for _, c := range r.entry.Containers {
 		if c.Text != nil {
 			r.edited.UseOriginal(c.Path, *c.Text)
 		}
 	}
-	var restored []Held
+	var restored []RecordedClaim
 	// Backwards, so that the second of two equal entries goes before the first.
 	for _, c := range slices.Backward(r.going) {
 		if !r.mayUndo(c) {
@@ -45,23 +45,23 @@ func (r release) run(object map[string]any) (map[string]any, []Held, error) {
 		}
 		restored = append(restored, c)
 	}
-	for _, c := range deepestFirst(r.holding.Containers) {
+	for _, c := range deepestFirst(r.entry.Containers) {
 		if err := r.tidy(c); err != nil {
-			return nil, nil, fmt.Errorf("giving back %s: %w", c.Path.Outline(), err)
+			return nil, nil, fmt.Errorf("giving back %s: %w", c.Path.Redacted(), err)
 		}
 	}
 	return r.edited.Object(), restored, r.edited.Close()
 }
 
-func (r release) mayUndo(c Held) bool {
-	if slices.ContainsFunc(r.staying, func(other Held) bool { return other.Op != Present && other.Path.Contains(c.Path) }) {
+func (r revert) mayUndo(c RecordedClaim) bool {
+	if slices.ContainsFunc(r.staying, func(other RecordedClaim) bool { return other.Op != Present && other.Path.Contains(c.Path) }) {
 		return false
 	}
 	// An original that is back already may be the work of an attempt that did not get to return its ownership.
 	if r.always || c.isOriginal(c.Path.Get(r.before)) {
 		return true
 	}
-	if !r.holding.holds(c, r.before) && !slices.Contains(c.Previous, r.holding.sign(c, r.before)) {
+	if !r.entry.holds(c, r.before) && !slices.Contains(c.PreviousDigests, r.entry.digestAt(c, r.before)) {
 		return false
 	}
 	// What we removed from an entry does not bring back the entry, if its owner has taken that away since.
@@ -75,7 +75,7 @@ func (r release) mayUndo(c Held) bool {
 	return true
 }
 
-func (r release) undo(c Held) error {
+func (r revert) undo(c RecordedClaim) error {
 	switch {
 	case c.Op == Present || c.isOriginal(r.edited.Get(c.Path)):
 		return nil
@@ -101,14 +101,14 @@ func (r release) undo(c Held) error {
 	return nil
 }
 
-func (r release) tidy(c container) error {
+func (r revert) tidy(c container) error {
 	value, found := r.edited.Get(c.Path)
-	within := func(held Held) bool { return c.Path.Contains(held.Path) }
-	covered := func(held Held) bool { return held.Op != Present && held.Path.Contains(c.Path) }
+	within := func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) }
+	covered := func(recorded RecordedClaim) bool { return recorded.Op != Present && recorded.Path.Contains(c.Path) }
 	if !found || !slices.ContainsFunc(r.going, within) || slices.ContainsFunc(r.staying, covered) {
 		return nil
 	}
-	needed := slices.ContainsFunc(r.staying, func(held Held) bool { return within(held) && held.Op != Absent })
+	needed := slices.ContainsFunc(r.staying, func(recorded RecordedClaim) bool { return within(recorded) && recorded.Op != Absent })
 
 	if list, isList := value.([]any); isList && c.Order != nil {
 		if returned := r.returned[c.Path.String()]; returned > 0 || !needed {
@@ -125,7 +125,7 @@ func (r release) tidy(c container) error {
 		if step.SameText(value, "") {
 			return r.edited.Remove(c.Path)
 		}
-	case isSubset(filler(value), c.Filler):
+	case isSubset(leafDigests(value), c.Defaults):
 		return r.edited.Remove(c.Path)
 	case c.Path[len(c.Path)-1].InList() && !r.always:
 		return r.leaveWhole(c.Path)
@@ -134,8 +134,8 @@ func (r release) tidy(c container) error {
 }
 
 // textStep finds how the holding's claims go into the text at path, if they do.
-func (r release) textStep(path objectpath.Path) (objectpath.Step, bool) {
-	for _, c := range r.holding.Claims {
+func (r revert) textStep(path objectpath.Path) (objectpath.Step, bool) {
+	for _, c := range r.entry.Claims {
 		if len(c.Path) > len(path) && c.Path[len(path)].Kind == objectpath.TextStep && path.Contains(c.Path) {
 			return c.Path[len(path)], true
 		}
@@ -145,12 +145,12 @@ func (r release) textStep(path objectpath.Path) (objectpath.Step, bool) {
 
 // leaveWhole is for an entry of ours that somebody has made their own. Half of it might be invalid or mean something
 // else, so only its secrets go.
-func (r release) leaveWhole(entry objectpath.Path) error {
+func (r revert) leaveWhole(entry objectpath.Path) error {
 	if err := r.edited.Copy(entry, r.before); err != nil {
 		return err
 	}
 	for _, c := range r.going {
-		if c.Secret && c.Op == Equal && entry.Contains(c.Path) && r.holding.holds(c, r.before) {
+		if c.WriteOnly && c.Op == Equal && entry.Contains(c.Path) && r.entry.holds(c, r.before) {
 			if err := r.edited.Remove(c.Path); err != nil {
 				return err
 			}
@@ -159,13 +159,13 @@ func (r release) leaveWhole(entry objectpath.Path) error {
 	return nil
 }
 
-// pristine is object as it would be had nobody claimed anything.
-func (r record) pristine(object map[string]any) (map[string]any, error) {
+// withoutClaims is object as it would be had nobody claimed anything.
+func (r record) withoutClaims(object map[string]any) (map[string]any, error) {
 	// Twice, since a container that two holdings share is empty only after both have left it.
 	for range min(len(r), 2) {
 		for _, h := range r {
 			var err error
-			if object, _, err = (release{holding: h, going: h.Claims, always: true}).run(object); err != nil {
+			if object, _, err = (revert{entry: h, going: h.Claims, always: true}).run(object); err != nil {
 				return nil, err
 			}
 		}
@@ -177,8 +177,8 @@ func deepestFirst(containers []container) []container {
 	return slices.SortedStableFunc(slices.Values(containers), func(a, b container) int { return len(b.Path) - len(a.Path) })
 }
 
-// filler digests each leaf of value.
-func filler(value any) []string {
+// leafDigests digests each leaf of value.
+func leafDigests(value any) []string {
 	var digests []string
 	var walk func(at string, value any)
 	walk = func(at string, value any) {

@@ -43,19 +43,19 @@ type Ledger struct {
 	// object is live without the record's annotation, which no claim may see.
 	object map[string]any
 	// secret is the companion, or nil. searched says that it was asked for.
-	secret   *unstructured.Unstructured
-	searched bool
+	secret        *unstructured.Unstructured
+	companionRead bool
 
 	// restoredFrom is the uid that a restored object had, and former the companion that was restored along with it.
-	restoredFrom string
-	former       *unstructured.Unstructured
+	restoredFrom      string
+	restoredCompanion *unstructured.Unstructured
 
 	header                       header
 	annotation, companion, whole record
 }
 
-// Observe reads the record of live for a refresh or a plan, through the client's shared reader.
-func (s Store) Observe(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
+// OpenCached reads the record of live for a refresh or a plan, through the client's shared reader.
+func (s Store) OpenCached(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
 	return (&Ledger{store: s, get: s.Client.GetCached}).load(ctx, live, scope)
 }
 
@@ -82,27 +82,27 @@ func (l *Ledger) load(ctx context.Context, live *unstructured.Unstructured, scop
 	if l.store.KnownUID != string(live.GetUID()) {
 		l.restoredFrom = l.store.KnownUID
 	}
-	if err := l.see(live); err != nil {
+	if err := l.setLive(live); err != nil {
 		return nil, err
 	}
-	return l, l.Widen(ctx, scope)
+	return l, l.ReadCompanion(ctx, scope)
 }
 
-// see takes in a state of the object.
-func (l *Ledger) see(live *unstructured.Unstructured) error {
+// setLive takes in a state of the object.
+func (l *Ledger) setLive(live *unstructured.Unstructured) error {
 	stored, err := readFrom(live.Object)
 	if err != nil {
 		return fmt.Errorf("cluster %q: cannot use the annotation %s of %s: %w", l.store.Client.Name(), Annotation, kube.RefOf(live), err)
 	}
 	l.live, l.object = live, annotated(live.Object, "")
-	l.header, l.annotation = stored.header, stored.Holdings
+	l.header, l.annotation = stored.header, stored.Entries
 	switch {
-	case len(stored.Holdings) == 0:
+	case len(stored.Entries) == 0:
 	case !stored.isOf(live):
 		// No copy brings a note along.
-		noted := slices.DeleteFunc(slices.Clone(stored.Holdings), func(h *Holding) bool { return !h.noted })
-		copied := slices.DeleteFunc(stored.Holdings, func(h *Holding) bool { return h.noted })
-		l.annotation = noted.withResidue(residueID, copied.writeOnlyPaths())
+		inNote := slices.DeleteFunc(slices.Clone(stored.Entries), func(h *Entry) bool { return !h.inNote })
+		copied := slices.DeleteFunc(stored.Entries, func(h *Entry) bool { return h.inNote })
+		l.annotation = inNote.withResidue(residueID, copied.writeOnlyPaths())
 	case stored.UID != "" && stored.UID != string(live.GetUID()):
 		l.annotation, l.restoredFrom = l.annotation.from(Restored), stored.UID
 	case stored.isRolledBack(live.Object):
@@ -119,24 +119,24 @@ func (l *Ledger) Live() *unstructured.Unstructured { return l.live }
 // Object is Live without the record's annotation. It must not be changed.
 func (l *Ledger) Object() map[string]any { return l.object }
 
-// Holding gives a holder's part of the record, or nil. It must not be changed.
-func (l *Ledger) Holding(id string) *Holding { return l.whole.find(id) }
+// Entry gives a holder's part of the record, or nil. It must not be changed.
+func (l *Ledger) Entry(id string) *Entry { return l.whole.find(id) }
 
-// Holdings gives every holder's part of the record. They must not be changed.
-func (l *Ledger) Holdings() []*Holding {
-	return slices.DeleteFunc(slices.Clone(l.whole), (*Holding).isResidue)
+// Entries gives every holder's part of the record. They must not be changed.
+func (l *Ledger) Entries() []*Entry {
+	return slices.DeleteFunc(slices.Clone(l.whole), (*Entry).isResidue)
 }
 
 // Complete reports whether the holder is on record, and no part of its holding is unread or lost.
 func (l *Ledger) Complete(id string) bool {
-	h := l.Holding(id)
-	return h != nil && !h.Split
+	h := l.Entry(id)
+	return h != nil && !h.RestInCompanion
 }
 
 // Drifted gives the holder's claims whose live values are not what was written.
-func (l *Ledger) Drifted(id string) []Held {
-	var drifted []Held
-	if h := l.Holding(id); h != nil {
+func (l *Ledger) Drifted(id string) []RecordedClaim {
+	var drifted []RecordedClaim
+	if h := l.Entry(id); h != nil {
 		object := l.seenBy(h)
 		for _, c := range h.Claims {
 			if !h.holds(c, object) {
@@ -156,31 +156,31 @@ func (l *Ledger) Drift(id string) []string {
 	return paths
 }
 
-// Stale reports whether the holder's write-only values must be written, or taken back: they were never written or
+// IsWriteOnlyStale reports whether the holder's write-only values must be written, or taken back: they were never written or
 // their record is lost, their last write was cut short, somebody changed them, the version changed, or, without a
 // version, the values did. The ledger must have been read with its companion.
-func (l *Ledger) Stale(holder Holder) bool {
-	h := l.Holding(holder.ID)
-	if written := h != nil && h.WriteOnly != ""; !written || holder.WriteOnly == nil {
-		return written != (holder.WriteOnly != nil)
+func (l *Ledger) IsWriteOnlyStale(owner Owner) bool {
+	h := l.Entry(owner.ID)
+	if written := h != nil && h.WriteOnlyDigest != ""; !written || owner.WriteOnly == nil {
+		return written != (owner.WriteOnly != nil)
 	}
 	object := l.seenBy(h)
-	return holder.Version != h.Version ||
-		holder.Version == "" && !h.Wrote(holder.WriteOnly) ||
-		slices.ContainsFunc(h.Claims, func(c Held) bool { return c.Secret && (len(c.Previous) > 0 || !h.holds(c, object)) })
+	return owner.Version != h.Version ||
+		owner.Version == "" && !h.Wrote(owner.WriteOnly) ||
+		slices.ContainsFunc(h.Claims, func(c RecordedClaim) bool { return c.WriteOnly && (len(c.PreviousDigests) > 0 || !h.holds(c, object)) })
 }
 
-// Carry copies the live values of the holder's write-only claims into desired, since a server-side apply that left
+// CopyWriteOnly copies the live values of the holder's write-only claims into desired, since a server-side apply that left
 // them out would delete them.
-func (l *Ledger) Carry(id string, desired map[string]any) error {
-	h := l.Holding(id)
+func (l *Ledger) CopyWriteOnly(id string, desired map[string]any) error {
+	h := l.Entry(id)
 	if h == nil {
 		return nil
 	}
 	var carried []Claim
 	object := l.seenBy(h)
 	for _, c := range h.Claims {
-		if value, found := c.Path.Get(object); c.Secret && found {
+		if value, found := c.Path.Get(object); c.WriteOnly && found {
 			carried = append(carried, Claim{Path: c.Path, Op: c.Op, Value: value})
 		}
 	}
@@ -192,7 +192,7 @@ func (l *Ledger) Carry(id string, desired map[string]any) error {
 
 // Without gives a copy of the object as it would be if the holder left.
 func (l *Ledger) Without(id string) (map[string]any, error) {
-	edit, err := l.Edit(Holder{ID: id}, nil)
+	edit, err := l.Edit(Owner{ID: id}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -201,14 +201,14 @@ func (l *Ledger) Without(id string) (map[string]any, error) {
 
 // Holds reports whether path is claimed by the holder and has the value that it wrote.
 func (l *Ledger) Holds(id string, path objectpath.Path) bool {
-	h := l.Holding(id)
+	h := l.Entry(id)
 	c := h.claim(path)
 	return c != nil && h.holds(*c, l.object)
 }
 
 // ClaimedByOthers reports whether anybody but the holder claims path.
 func (l *Ledger) ClaimedByOthers(id string, path objectpath.Path) bool {
-	return slices.ContainsFunc(l.whole, func(h *Holding) bool { return h.ID != id && h.claim(path) != nil })
+	return slices.ContainsFunc(l.whole, func(h *Entry) bool { return h.ID != id && h.claim(path) != nil })
 }
 
 // Stored reports whether the cluster has anything on record for the holder.

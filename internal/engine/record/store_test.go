@@ -51,8 +51,8 @@ func TestRevertingAnAdoptionGivesBackValuesAndOwnership(t *testing.T) {
   {name: app, image: two, args: [z], env: [{name: A, value: b}]}, {name: side, image: car}]}}}}`)
 
 	expected := must(serverSideApply(t, client, ours, true)(nil)).Object
-	ref, holder := kube.RefOf(original), record.Holder{ID: "manifest"}
-	live := must(open(t, client, ref).Around(t.Context(), holder, record.Owned(expected, "farrier"), expected, serverSideApply(t, client, ours, false)))
+	ref, owner := kube.RefOf(original), record.Owner{ID: "manifest"}
+	live := must(open(t, client, ref).RecordWrite(t.Context(), owner, record.AppliedClaims(expected, "farrier"), expected, serverSideApply(t, client, ours, false)))
 	if replicas := sandbox.Field(live, "spec", "replicas"); replicas != int64(5) {
 		t.Fatalf("replicas = %v, want 5", replicas)
 	}
@@ -75,11 +75,11 @@ func TestWriteOnlyValuesAreStaleExactlyWhenTheyMustBeWritten(t *testing.T) {
 	body := parse(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: ` + namespace + `}, data: {password: hunter2, plain: text}}`)
 	secret := parse(`{data: {password: hunter2}}`)
 	ref := kube.RefOf(must(serverSideApply(t, client, body, false)(nil)))
-	holder := record.Holder{ID: "manifest", NoUndo: true, WriteOnly: secret, Version: "1"}
-	if !open(t, client, ref).Stale(holder) {
+	owner := record.Owner{ID: "manifest", NoUndo: true, WriteOnly: secret, Version: "1"}
+	if !open(t, client, ref).IsWriteOnlyStale(owner) {
 		t.Error("values that are not on record are not stale")
 	}
-	live := must(open(t, client, ref).Around(t.Context(), holder, record.Leaves(secret, true), nil, nil))
+	live := must(open(t, client, ref).RecordWrite(t.Context(), owner, record.Leaves(secret, true), nil, nil))
 
 	ledger, other := open(t, client, ref), parse(`{data: {password: other}}`)
 	for _, c := range []struct {
@@ -87,11 +87,11 @@ func TestWriteOnlyValuesAreStaleExactlyWhenTheyMustBeWritten(t *testing.T) {
 		version string
 		stale   bool
 	}{{secret, "1", false}, {other, "1", false}, {secret, "2", true}, {secret, "", true}, {nil, "", true}} {
-		if got := ledger.Stale(record.Holder{ID: "manifest", WriteOnly: c.value, Version: c.version}); got != c.stale {
+		if got := ledger.IsWriteOnlyStale(record.Owner{ID: "manifest", WriteOnly: c.value, Version: c.version}); got != c.stale {
 			t.Errorf("Stale(%v, version %q) = %v", c.value, c.version, got)
 		}
 	}
-	if diff := cmp.Diff(map[string]any{"plain": "text"}, must(record.Conceal(live.Object))["data"]); diff != "" {
+	if diff := cmp.Diff(map[string]any{"plain": "text"}, must(record.Redact(live.Object))["data"]); diff != "" {
 		t.Errorf("Conceal:\n%s", diff)
 	}
 	companion := cluster.List(t, "v1", "Secret", namespace)[0]
@@ -100,27 +100,27 @@ func TestWriteOnlyValuesAreStaleExactlyWhenTheyMustBeWritten(t *testing.T) {
 		t.Errorf("the record gives the value away: %s", all)
 	}
 
-	revision, next := ledger.Holding("manifest").Revision, parse(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: `+namespace+`}}`)
-	if err := ledger.Carry("manifest", next); err != nil {
+	revision, next := ledger.Entry("manifest").Revision, parse(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: `+namespace+`}}`)
+	if err := ledger.CopyWriteOnly("manifest", next); err != nil {
 		t.Fatal(err)
 	}
-	holder.KeepSecrets = true
-	live = must(ledger.Around(t.Context(), holder, nil, nil, serverSideApply(t, client, next, false)))
-	if diff := cmp.Diff(secret["data"], live.Object["data"]); diff != "" || ledger.Holding("manifest").Revision != revision {
+	owner.KeepWriteOnly = true
+	live = must(ledger.RecordWrite(t.Context(), owner, nil, nil, serverSideApply(t, client, next, false)))
+	if diff := cmp.Diff(secret["data"], live.Object["data"]); diff != "" || ledger.Entry("manifest").Revision != revision {
 		t.Errorf("another update changed the write-only values or their revision:\n%s", diff)
 	}
 
 	cluster.Patch(t, "v1", "ConfigMap", namespace, "a", `{data: {password: changed}}`)
-	if ledger = open(t, client, ref); !ledger.Stale(holder) || !cmp.Equal(ledger.Drift("manifest"), []string{"data.password"}) {
+	if ledger = open(t, client, ref); !ledger.IsWriteOnlyStale(owner) || !cmp.Equal(ledger.Drift("manifest"), []string{"data.password"}) {
 		t.Errorf("an outside edit gives drift %v", ledger.Drift("manifest"))
 	}
 	if err := ledger.Forget(t.Context(), "manifest"); err != nil {
 		t.Fatal(err)
 	}
-	if left := cluster.List(t, "v1", "Secret", namespace); len(left) > 0 || len(ledger.Holdings()) > 0 {
+	if left := cluster.List(t, "v1", "Secret", namespace); len(left) > 0 || len(ledger.Entries()) > 0 {
 		t.Errorf("the record outlives its last claim: %v, %v", left, ledger.Live().GetAnnotations())
 	}
-	if visible := must(record.Conceal(ledger.Live().Object)); strings.Contains(fmt.Sprint(visible), "changed") {
+	if visible := must(record.Redact(ledger.Live().Object)); strings.Contains(fmt.Sprint(visible), "changed") {
 		t.Errorf("the value that stays is no longer concealed: %v", visible)
 	}
 }
@@ -129,11 +129,11 @@ func TestARefusedWriteLeavesNoRecord(t *testing.T) {
 	client, namespace := must(kube.New("lab", cluster.Config())), cluster.Namespace(t)
 	ref := kube.RefOf(cluster.Apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: `+namespace+`}}`))
 	secret, ledger := parse(`{data: {password: hunter2}}`), open(t, client, ref)
-	_, err := ledger.Around(t.Context(), record.Holder{ID: "a", WriteOnly: secret}, record.Leaves(secret, true), nil,
+	_, err := ledger.RecordWrite(t.Context(), record.Owner{ID: "a", WriteOnly: secret}, record.Leaves(secret, true), nil,
 		func(*unstructured.Unstructured) (*unstructured.Unstructured, error) {
 			return nil, failure.New(failure.Refused, "no")
 		})
-	if left := open(t, client, ref).Holdings(); err == nil || len(left) > 0 {
+	if left := open(t, client, ref).Entries(); err == nil || len(left) > 0 {
 		t.Errorf("error %v, holdings %v", err, left)
 	}
 }
@@ -149,7 +149,7 @@ func TestARecordFromANewerFarrierIsRefusedAndACopiedOneIgnored(t *testing.T) {
 	} {
 		live.SetAnnotations(map[string]string{record.Annotation: stored})
 		ledger, err := record.Store{Client: client}.Open(t.Context(), live, record.AnnotationOnly)
-		if want == "" && (err != nil || ledger.Holding("a") != nil) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+		if want == "" && (err != nil || ledger.Entry("a") != nil) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s: got %v, want %q", stored, err, want)
 		}
 	}

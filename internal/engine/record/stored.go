@@ -44,7 +44,7 @@ type header struct {
 
 type storedRecord struct {
 	header
-	Holdings record `json:"holders"`
+	Entries record `json:"holders"`
 }
 
 // encode gives the empty string for an empty record.
@@ -66,17 +66,17 @@ func decode(text string) (stored storedRecord, err error) {
 	switch newer := versioned.Check(stored.Version, compressedVersion); {
 	case newer != nil:
 		return storedRecord{}, fmt.Errorf("it %w", newer)
-	case err != nil || stored.Version < plainVersion || slices.ContainsFunc(stored.Holdings, damaged):
+	case err != nil || stored.Version < plainVersion || slices.ContainsFunc(stored.Entries, damaged):
 		return storedRecord{}, errDamaged
 	}
 	return stored, nil
 }
 
-func damaged(h *Holding) bool {
+func damaged(h *Entry) bool {
 	rootless := func(p objectpath.Path) bool { return len(p) == 0 || p[0].Kind != objectpath.FieldStep }
 	return h == nil ||
-		slices.ContainsFunc(h.Claims, func(c Held) bool { return rootless(c.Path) }) ||
-		slices.ContainsFunc(h.Conceals, rootless) ||
+		slices.ContainsFunc(h.Claims, func(c RecordedClaim) bool { return rootless(c.Path) }) ||
+		slices.ContainsFunc(h.Announced, rootless) ||
 		slices.ContainsFunc(h.Containers, func(c container) bool { return rootless(c.Path) })
 }
 
@@ -90,9 +90,9 @@ func readFrom(object map[string]any) (storedRecord, error) {
 	}
 	_, text = findNote(object)
 	note, err := decode(text)
-	for _, h := range note.Holdings {
-		h.noted = true
-		stored.Holdings = stored.Holdings.with(h)
+	for _, h := range note.Entries {
+		h.inNote = true
+		stored.Entries = stored.Entries.with(h)
 	}
 	return stored, err
 }
@@ -100,11 +100,11 @@ func readFrom(object map[string]any) (storedRecord, error) {
 // writeTo is the reverse of readFrom. It copies no more of object than it changes.
 func (r record) writeTo(object map[string]any, h header) map[string]any {
 	var annotation, note record
-	for _, holding := range r {
-		if holding.noted {
-			note = append(note, holding)
+	for _, entry := range r {
+		if entry.inNote {
+			note = append(note, entry)
 		} else {
-			annotation = append(annotation, holding)
+			annotation = append(annotation, entry)
 		}
 	}
 	return withNote(annotated(object, annotation.encode(h)), note.encode(header{}))
@@ -153,7 +153,7 @@ const (
 
 // findNote gives the note's position in managedFields and its text, or -1.
 func findNote(object map[string]any) (int, string) {
-	for i, entry := range managers(object) {
+	for i, entry := range managedFieldsOf(object) {
 		if o := ownerOf(entry); o.Manager == noteManager {
 			for name := range o.Fields {
 				if text, found := strings.CutPrefix(name, notePrefix); found {
@@ -170,7 +170,7 @@ func withNote(object map[string]any, text string) map[string]any {
 	if existing == text {
 		return object
 	}
-	entries := slices.Clone(managers(object))
+	entries := slices.Clone(managedFieldsOf(object))
 	if at >= 0 {
 		entries = slices.Delete(entries, at, at+1)
 	}
@@ -198,7 +198,7 @@ func (r record) from(origin Origin) record {
 	for i, h := range r {
 		marked[i] = new(*h)
 		// A rollback does not reach the note.
-		if !h.isResidue() && (origin == Restored || !h.noted) {
+		if !h.isResidue() && (origin == Restored || !h.inNote) {
 			marked[i].Origin = origin
 		}
 	}
@@ -222,9 +222,9 @@ func (s storedRecord) isOf(live *unstructured.Unstructured) bool {
 func (s storedRecord) isRolledBack(object map[string]any) bool {
 	// The server makes up the last two for fields whose manager it has forgotten or never knew.
 	ours := []string{kube.DefaultFieldManager, s.Writer, "ancient-changes", "before-first-apply"}
-	for _, h := range s.Holdings {
+	for _, h := range s.Entries {
 		ours = append(ours, h.Manager)
 	}
-	writers := record{}.foreignOwners(object, annotationPath)
+	writers := record{}.foreignManagers(object, annotationPath)
 	return len(writers) > 0 && !slices.ContainsFunc(writers, func(o owner) bool { return slices.Contains(ours, o.Manager) })
 }

@@ -12,7 +12,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-func fieldChecks(fields map[string]string, hide bool) ([]check, error) {
+func fieldChecks(fields map[string]string, sensitive bool) ([]check, error) {
 	var checks []check
 	for _, text := range slices.Sorted(maps.Keys(fields)) {
 		path, err := field.Parse(text)
@@ -25,12 +25,12 @@ func fieldChecks(fields map[string]string, hide bool) ([]check, error) {
 				return nil, fmt.Errorf("the pattern for %s: %w", text, err)
 			}
 		}
-		checks = append(checks, fieldCheck(path, pattern, hide))
+		checks = append(checks, fieldCheck(path, pattern, sensitive))
 	}
 	return checks, nil
 }
 
-func fieldCheck(path field.Path, pattern *regexp.Regexp, hide bool) check {
+func fieldCheck(path field.Path, pattern *regexp.Regexp, sensitive bool) check {
 	return func(object *unstructured.Unstructured) (string, error) {
 		value := path.Get(object.Object)
 		if value == nil {
@@ -47,7 +47,7 @@ func fieldCheck(path field.Path, pattern *regexp.Regexp, hide bool) check {
 		switch {
 		case pattern.MatchString(text):
 			return "", nil
-		case path[0] != "status" && (hide || kube.RefOf(object).IsSecret()):
+		case path[0] != "status" && (sensitive || kube.RefOf(object).IsSecret()):
 			return fmt.Sprintf("%s does not match", path), nil
 		}
 		return fmt.Sprintf("%s is %.200q, which does not match %q", path, text, pattern), nil

@@ -24,8 +24,8 @@ type Spec struct {
 	// Check is a test of the caller's own. It says what the object still lacks, and nothing once it is satisfied.
 	// An error ends the wait.
 	Check func(*unstructured.Unstructured) (string, error)
-	// Hide, if set, says that the object may hold write-only values, so no message shows a value outside its status.
-	Hide bool
+	// Sensitive, if set, says that the object may hold write-only values, so no message shows a value outside its status.
+	Sensitive bool
 }
 
 // ErrDeleted ends the wait for an object that was there when it began.
@@ -52,7 +52,7 @@ func (s Spec) Validate(kind string) error {
 }
 
 func (s Spec) checks() ([]check, error) {
-	checks, err := fieldChecks(s.Fields, s.Hide)
+	checks, err := fieldChecks(s.Fields, s.Sensitive)
 	for _, condition := range s.Conditions {
 		checks = append(checks, condition.check)
 	}

@@ -47,7 +47,7 @@ func toDeclared(ctx context.Context, current *run.Run, request Request) (Credent
 			"credential is not short-lived; add a service_account block with the namespace and name of an account to make a token for", request.Cluster)
 	}
 	if request.Wait {
-		forever := retry.WithPatience(ctx, time.Duration(math.MaxInt64))
+		forever := retry.WithBudget(ctx, time.Duration(math.MaxInt64))
 		if _, err := on.Do(forever, kube.Request{Method: http.MethodGet, Path: "/readyz"}); err != nil {
 			return Credentials{}, err
 		}

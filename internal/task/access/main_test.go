@@ -49,7 +49,7 @@ func newRun(r *standin.Rancher, config rancher.Config) *run.Run {
 }
 
 // patient bears a busy machine, as an apply would.
-func patient(t *testing.T) context.Context { return retry.WithPatience(t.Context(), sandbox.Patience) }
+func patient(t *testing.T) context.Context { return retry.WithBudget(t.Context(), sandbox.Patience) }
 
 func addCluster(t *testing.T, r *standin.Rancher, up bool) *standin.Cluster {
 	t.Helper()

@@ -56,7 +56,7 @@ func TestAWaitForAClusterOutlastsARestartOfRancher(t *testing.T) {
 		}
 		next.ServeHTTP(w, req)
 	})
-	ctx, cancel := context.WithTimeout(retry.WithPatience(t.Context(), time.Minute), sandbox.Patience)
+	ctx, cancel := context.WithTimeout(retry.WithBudget(t.Context(), time.Minute), sandbox.Patience)
 	defer cancel()
 	credentials, err := access.ToCluster(ctx, newRun(r, rancher.Config{}), access.Request{Cluster: c.ID, TTL: time.Hour, Wait: true})
 	must(t, err)

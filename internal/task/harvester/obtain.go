@@ -90,7 +90,7 @@ func (c Cluster) deadToken(account Account) error {
 // verified takes a credential from source until the cluster accepts one, and gives errRefused if it will not.
 func (c Cluster) verified(ctx context.Context, account Account, token string, source func(survey) (Credential, error)) (obtained Obtained, err error) {
 	attempts := 0
-	err = retry.Persist(ctx, func() error {
+	err = retry.OnLater(ctx, func() error {
 		obtained, err = c.attempt(ctx, account, token, source)
 		if attempts++; errors.Is(err, errRefused) && attempts < verifyAttempts {
 			// It is no errRefused yet, so that a wait which is cut short does not condemn the token.

@@ -50,7 +50,7 @@ func Issue(ctx context.Context, client *kube.Client, token Token, ttl time.Durat
 	if err != nil {
 		return IssuedToken{}, err
 	}
-	err = retry.Persist(ctx, func() error {
+	err = retry.OnLater(ctx, func() error {
 		written, err := client.Create(ctx, desired, kube.WriteOptions{})
 		if apierrors.IsAlreadyExists(err) {
 			written, err = rewrite(ctx, client, token, desired, previous)
@@ -163,7 +163,7 @@ func (t Token) Revoke(ctx context.Context, client *kube.Client) error {
 }
 
 func revoke(ctx context.Context, client *kube.Client, id string, ours func(stored) bool) error {
-	return retry.Persist(ctx, func() error {
+	return retry.OnLater(ctx, func() error {
 		s, err := fetch(ctx, client, id)
 		if err != nil || !ours(s) {
 			return failure.Unless(err, failure.Gone)

@@ -267,7 +267,7 @@ func TestTheLeastRightsMakeATokenEvenAfterALostReply(t *testing.T) {
 			return reply, err
 		})
 	})
-	client, ctx := must(kube.New("lab", config)), retry.WithPatience(t.Context(), sandbox.Patience)
+	client, ctx := must(kube.New("lab", config)), retry.WithBudget(t.Context(), sandbox.Patience)
 	var book lease.Tracker
 	token := must(kubeadm.PrepareJoin(ctx, client, time.Hour, &book)).Token
 

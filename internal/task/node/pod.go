@@ -44,7 +44,7 @@ func evict(ctx context.Context, client *kube.Client, pod *unstructured.Unstructu
 		"deleteOptions": map[string]any{"preconditions": map[string]any{"uid": string(pod.GetUID())}},
 	}
 	// A budget refuses with 429, which the client would wait out. The next round does that, for all the pods together.
-	_, err := client.Post(retry.WithPatience(ctx, 0), kube.RefOf(pod), eviction, kube.WriteOptions{Subresource: "eviction"})
+	_, err := client.Post(retry.WithBudget(ctx, 0), kube.RefOf(pod), eviction, kube.WriteOptions{Subresource: "eviction"})
 	budget, budgeted := apierrors.StatusCause(err, disruptionBudget)
 	switch {
 	case err == nil:

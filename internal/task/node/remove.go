@@ -36,7 +36,7 @@ func (n Node) cordon(ctx context.Context, client *kube.Client) error {
 // edit sends the merge patch that change gives for the node as it is, unless that is nil or the node is gone.
 // The resourceVersion keeps the patch off a successor, and off another writer's change.
 func (n Node) edit(ctx context.Context, client *kube.Client, change func(*unstructured.Unstructured) (map[string]any, error)) error {
-	return retry.Persist(ctx, func() error {
+	return retry.OnLater(ctx, func() error {
 		object, err := n.fetch(ctx, client)
 		if object == nil {
 			return err

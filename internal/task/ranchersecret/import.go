@@ -35,11 +35,11 @@ func Import(ctx context.Context, client *kube.Client, namespace, name string) (S
 		return secret, seen, nil
 	}
 
-	ledger, err := record.Store{Client: client}.Observe(ctx, seen.Live, record.WithCompanion)
+	ledger, err := record.Store{Client: client}.OpenCached(ctx, seen.Live, record.WithCompanion)
 	if err != nil {
 		return secret, seen, err
 	}
-	if holding := ledger.Holding(apply.Owner); holding != nil && holding.Revision != "" {
+	if holding := ledger.Entry(apply.Owner); holding != nil && holding.Revision != "" {
 		keys := apply.Mask{}
 		for _, held := range holding.Claims {
 			keys[held.Path[len(held.Path)-1].Name] = apply.Mask{}

@@ -48,14 +48,14 @@ func (t Timeout) start(ctx context.Context, policy cluster.Policy) (context.Cont
 	if policy.Skips() {
 		patience = min(patience, skipPatience)
 	}
-	return context.WithTimeoutCause(retry.WithPatience(ctx, patience), limit, timedOut{t.Step, limit})
+	return context.WithTimeoutCause(retry.WithBudget(ctx, patience), limit, timedOut{t.Step, limit})
 }
 
 // startCleanUp does not wait for a cluster to start if the user is ready to do without it.
 func (t Timeout) startCleanUp(ctx context.Context, policy cluster.Policy) (context.Context, context.CancelFunc) {
 	ctx, cancel := t.start(ctx, policy)
 	if policy.Skips() {
-		ctx = retry.WithPatience(ctx, retry.Brief)
+		ctx = retry.WithBudget(ctx, retry.DefaultBudget)
 	}
 	return ctx, cancel
 }
