@@ -29,13 +29,13 @@ func visit(ctx context.Context, call *server.Call, work lifecycle.Work) {
 	lifecycle.Visit(ctx, call.Run, call.Config.String(lifecycle.Name), &call.Diagnostics, work, nil)
 }
 
-// fill reads what the object lacks as zero, as hashicorp's provider does.
-func fill(call *server.Call, tree *schema.Field, object map[string]any) {
+// setState stores the object. What it lacks reads as zero, as with hashicorp's provider.
+func setState(call *server.Call, tree *schema.Field, object map[string]any) {
 	tfschema.Write(tree, tree.With("", schema.Computed).Decode(object), call.State)
 }
 
-// unmark takes out the one annotation by which an object differs from what hashicorp's provider would have made.
-func unmark(visible map[string]any) {
+// dropOwnerAnnotation takes out the one annotation by which an object differs from what hashicorp's provider would have made.
+func dropOwnerAnnotation(visible map[string]any) {
 	unstructured.RemoveNestedField(visible, "metadata", "annotations", apply.OwnerAnnotation)
 }
 
@@ -47,7 +47,7 @@ func redactAll(ctx context.Context, call *server.Call, client *kube.Client, obje
 	return visible, err
 }
 
-// redactOne is redact for an object that was read by name, by a user who may be unable to list anything.
+// redactOne is redactAll for an object that was read by name, by a user who may be unable to list anything.
 func redactOne(ctx context.Context, call *server.Call, client *kube.Client, live *unstructured.Unstructured) (map[string]any, error) {
 	redactor := &apply.Redactor{Client: client}
 	visible, err := redactor.One(ctx, live)

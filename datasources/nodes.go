@@ -20,23 +20,23 @@ import (
 type nodes struct{}
 
 var nodesTree = sync.OnceValue(func() *schema.Field {
-	each := &schema.Field{Name: "nodes", JSON: "items", Type: schema.Object, Collection: schema.List, Description: "The nodes, in the order of their names."}
-	each = each.With("", schema.Adding(
+	list := &schema.Field{Name: "nodes", JSON: "items", Type: schema.Object, Collection: schema.List, Description: "The nodes, in the order of their names."}
+	list = list.With("", schema.Adding(
 		kinds.Metadata(true).With("", schema.Without("generate_name")),
-		inside("spec", kinds.Reflect[corev1.NodeSpec](), "pod_cidr", "pod_cidrs", "provider_id", "taints", "unschedulable").
+		nodeBlock("spec", kinds.Reflect[corev1.NodeSpec](), "pod_cidr", "pod_cidrs", "provider_id", "taints", "unschedulable").
 			With("taints", schema.Only("effect", "key", "value")),
-		inside("status", kinds.Reflect[corev1.NodeStatus](), "addresses", "allocatable", "capacity", "conditions", "node_info").
+		nodeBlock("status", kinds.Reflect[corev1.NodeStatus](), "addresses", "allocatable", "capacity", "conditions", "node_info").
 			With("node_info", schema.Without("swap")),
 	), schema.Computed)
-	return new(schema.Field).With("", schema.Adding(each,
-		&schema.Field{Name: "id", JSON: "id", ReadOnly: true, Description: "A digest of their names."},
+	return new(schema.Field).With("", schema.Adding(list,
+		&schema.Field{Name: "id", JSON: "id", Mode: schema.Computed, Description: "A digest of their names."},
 		&schema.Field{Name: "metadata", Type: schema.Object, Description: "Which nodes to list. Without it, all.", Fields: []*schema.Field{
-			{Name: "labels", Collection: schema.Map, Required: true, Description: "The labels that a node must have."},
+			{Name: "labels", Collection: schema.Map, Mode: schema.Required, Description: "The labels that a node must have."},
 		}}))
 })
 
-func inside(name string, tree *schema.Field, fields ...string) *schema.Field {
-	return tree.With("", schema.Named(name), schema.Only(fields...), func(f *schema.Field) { f.JSON = name })
+func nodeBlock(name string, tree *schema.Field, fields ...string) *schema.Field {
+	return tree.With("", schema.Named(name), schema.Only(fields...), schema.Edit(func(f *schema.Field) { f.JSON = name }))
 }
 
 func (nodes) Schema() *tfprotov6.Schema { return schemaOf("Lists a cluster's nodes.", nodesTree()) }
@@ -60,10 +60,10 @@ func (nodes) Read(ctx context.Context, call *server.Call) {
 		}
 		items := make([]any, len(listed))
 		for i, node := range visible {
-			unmark(node)
+			dropOwnerAnnotation(node)
 			items[i] = node
 		}
-		fill(call, nodesTree().With("", schema.Without("metadata")), map[string]any{"items": items, "id": listID(listed)})
+		setState(call, nodesTree().With("", schema.Without("metadata")), map[string]any{"items": items, "id": listID(listed)})
 		return nil
 	})
 }

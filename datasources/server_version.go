@@ -19,7 +19,7 @@ type serverVersion struct{}
 
 func versionTree() *schema.Field {
 	text := func(name, json, description string) *schema.Field {
-		return &schema.Field{Name: name, JSON: json, ReadOnly: true, Description: description}
+		return &schema.Field{Name: name, JSON: json, Mode: schema.Computed, Description: description}
 	}
 	return new(schema.Field).With("", schema.Adding(
 		text("id", "version", "As `version`."),
@@ -54,7 +54,7 @@ func (serverVersion) Read(ctx context.Context, call *server.Call) {
 			return fmt.Errorf("cluster %q: the reply to /version is not a Kubernetes version; check the host", on.Name())
 		}
 		info["version"] = strings.TrimPrefix(tag, "v")
-		fill(call, versionTree(), info)
+		setState(call, versionTree(), info)
 		return nil
 	})
 }

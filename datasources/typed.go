@@ -16,6 +16,7 @@ func Typed() map[string]server.DataSource {
 	all := map[string]server.DataSource{
 		"farrier_all_namespaces": allNamespaces{}, "farrier_nodes": nodes{}, "farrier_server_version": serverVersion{},
 	}
+	// content picks from the resource's tree what the data source shows besides metadata and id.
 	add := func(content func(resource *schema.Field) *schema.Field, names ...string) {
 		source := &typedObject{kind: kinds.Named(names[0])}
 		source.tree = sync.OnceValue(func() *schema.Field { return source.buildTree(content) })
@@ -43,23 +44,28 @@ func Typed() map[string]server.DataSource {
 // computed shows some fields of the resource as read-only attributes.
 func computed(names ...string) func(*schema.Field) *schema.Field {
 	return func(resource *schema.Field) *schema.Field {
-		tree := resource.With("", schema.Only(names...), schema.Computed)
-		tree.ReadOnly = false
-		return tree
+		return resource.With("", schema.Only(names...), schema.Children(schema.Computed))
 	}
 }
 
 // blocks shows some fields of the resource as they are written there. hashicorp's provider lets a configuration spell
 // these out, and an empty block is how one makes spec[0] valid while the read is postponed.
 func blocks(names ...string) func(*schema.Field) *schema.Field {
-	return func(resource *schema.Field) *schema.Field { return resource.With("", schema.Only(names...), answered) }
+	return func(resource *schema.Field) *schema.Field {
+		return resource.With("", schema.Only(names...), schema.Edit(optionalComputed))
+	}
 }
 
-// answered makes a field and all inside it optional, and the server's to fill.
-func answered(f *schema.Field) {
-	f.Required, f.Default, f.DefaultIsImplied, f.Served = false, nil, false, !f.ReadOnly && f.Type != schema.Object
-	for _, child := range f.Fields {
-		*f = *f.With(child.Name, answered)
+// optionalComputed lets the configuration write a field and all inside it, and the server fill them. Terraform has no
+// computed blocks, so those are only optional.
+func optionalComputed(f *schema.Field) {
+	switch {
+	case f.Mode == schema.Computed:
+		return
+	case f.Type == schema.Object:
+		*f = *f.With("", schema.Optional, schema.Children(schema.Edit(optionalComputed)))
+	default:
+		*f = *f.With("", schema.OptionalComputed)
 	}
 }
 
@@ -76,21 +82,21 @@ func claimContent(resource *schema.Field) *schema.Field {
 }
 
 func podContent(resource *schema.Field) *schema.Field {
-	propagation := func(f *schema.Field) {
-		f.From = func(mount map[string]any) any { return cmp.Or[any](mount[f.JSON], string(corev1.MountPropagationNone)) }
-	}
+	// An absent mountPropagation reads as "None", as with hashicorp's provider.
+	propagation := schema.From(func(mount map[string]any) any {
+		return cmp.Or[any](mount["mountPropagation"], string(corev1.MountPropagationNone))
+	})
 	resource = resource.With("spec.container.volume_mount.mount_propagation", propagation).
 		With("spec.init_container.volume_mount.mount_propagation", propagation)
 	return computed("spec")(resource).With("", schema.Adding(&schema.Field{
-		Name: "status", ReadOnly: true, Description: "The pod's phase.",
+		Name: "status", Mode: schema.Computed, Description: "The pod's phase.",
 		From: func(pod map[string]any) any { return schema.Get(pod, "status", "phase") },
 	}))
 }
 
 func accountContent(resource *schema.Field) *schema.Field {
-	asList := func(f *schema.Field) { f.Collection = schema.List }
 	return computed("automount_service_account_token", "default_secret_name", "image_pull_secret", "secret")(resource).
-		With("image_pull_secret", asList).With("secret", asList)
+		With("image_pull_secret", schema.List).With("secret", schema.List)
 }
 
 func storageClassContent(resource *schema.Field) *schema.Field {

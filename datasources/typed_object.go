@@ -25,7 +25,7 @@ type typedObject struct {
 
 func (o *typedObject) buildTree(content func(resource *schema.Field) *schema.Field) *schema.Field {
 	resource := o.kind.Schema()
-	metadata := resource.Child("metadata").With("", answered, schema.Required, schema.Described("The object to read.")).
+	metadata := resource.Child("metadata").With("", schema.Edit(optionalComputed), schema.Required, schema.Described("The object to read.")).
 		With("labels", schema.Described("Its labels.")).With("annotations", schema.Described("Its annotations.")).
 		With("generate_name", schema.Described("The prefix from which its name was made."))
 	if !o.kind.ClusterScoped {
@@ -59,7 +59,8 @@ func (o *typedObject) Read(ctx context.Context, call *server.Call) {
 			call.Diagnostics.AddWarning("Object not found", fmt.Sprintf("Cluster %q has no %s, so the data source's attributes are null.", on.Name(), ref))
 			call.State.SetString("id", strings.TrimPrefix(ref.Namespace+"/"+ref.Name, "/"))
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		var visible map[string]any
@@ -71,11 +72,12 @@ func (o *typedObject) Read(ctx context.Context, call *server.Call) {
 		if err != nil {
 			return err
 		}
-		if unmark(visible); ref.IsSecret() {
+		dropOwnerAnnotation(visible)
+		if ref.IsSecret() {
 			splitSecret(visible, config)
 			warnOfSecret(call, ref)
 		}
-		fill(call, o.tree(), visible)
+		setState(call, o.tree(), visible)
 		return nil
 	})
 }

@@ -1,6 +1,7 @@
 package datasources
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -19,11 +20,11 @@ const ephemeralRead = `ephemeral "farrier_resource"`
 func secretContent(resource *schema.Field) *schema.Field {
 	return computed("immutable", "type")(resource).With("", schema.Adding(
 		&schema.Field{
-			Name: "data", JSON: "data", Type: schema.Text, Collection: schema.Map, ReadOnly: true, Sensitive: true,
+			Name: "data", JSON: "data", Type: schema.Text, Collection: schema.Map, Mode: schema.Computed, Sensitive: true,
 			Description: "The values as plain text, apart from those that Farrier wrote as write-only.",
 		},
 		&schema.Field{
-			Name: "binary_data", JSON: "binaryData", Type: schema.Base64, Collection: schema.Map, Served: true, Sensitive: true,
+			Name: "binary_data", JSON: "binaryData", Type: schema.Base64, Collection: schema.Map, Mode: schema.OptionalComputed, Sensitive: true,
 			Description: "Name keys here, with any value, to get them in base64 instead.",
 		}))
 }
@@ -35,15 +36,16 @@ func redactSecret(ctx context.Context, client *kube.Client, live *unstructured.U
 	if live.Object["type"] == record.CompanionType {
 		return nil, failure.New(failure.Refused, "cluster %q: %s is Farrier's own record, which holds displaced secrets and stays out of the state", client.Name(), ref)
 	}
-	ledger, err := record.Store{Client: client}.Open(ctx, live, record.WithCompanion)
+	stored, err := record.Store{Client: client}.Open(ctx, live, record.WithCompanion)
 	if failure.Is(err, failure.Forbidden) {
 		return nil, failure.New(failure.Forbidden, "cluster %q: cannot tell whether %s has write-only values, which must not be stored; "+
 			"allow get on the Secret farrier-record-%s beside it, whether or not that exists, or use %s", client.Name(), ref, live.GetUID(), ephemeralRead)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	visible := redact.ForState(ledger.Object(), ledger.WriteOnlyPaths())
-	visible["data"], _, _ = unstructured.NestedMap(ledger.WriteOnlyPaths().Redact(live.Object), "data")
+	visible := redact.ForState(stored.Object(), stored.WriteOnlyPaths())
+	visible["data"], _, _ = unstructured.NestedMap(stored.WriteOnlyPaths().Redact(live.Object), "data")
 	return visible, nil
 }
 
@@ -53,9 +55,7 @@ func splitSecret(secret map[string]any, config schema.Value) {
 	wanted, _ := config["binary_data"].(map[string]any)
 	binary := map[string]any{}
 	for key := range wanted {
-		if binary[key] = data[key]; data[key] == nil {
-			binary[key] = ""
-		}
+		binary[key] = cmp.Or[any](data[key], "")
 		delete(data, key)
 	}
 	secret["binaryData"] = binary

@@ -62,8 +62,8 @@ var _ interface {
 } = (*front)(nil)
 
 func (f *front) buildTree() *schema.Field {
-	metadata := &schema.Field{Name: "metadata", Type: schema.Object, Required: true, Description: "The object to patch.", Fields: []*schema.Field{
-		{Name: "name", Required: true, Description: "Its name."},
+	metadata := &schema.Field{Name: "metadata", Type: schema.Object, Mode: schema.Required, Description: "The object to patch.", Fields: []*schema.Field{
+		{Name: "name", Mode: schema.Required, Description: "Its name."},
 	}}
 	fields := []*schema.Field{
 		{Name: "field_manager", Default: record.HashiCorpManager, Description: "The field manager of the writes."},
@@ -73,8 +73,8 @@ func (f *front) buildTree() *schema.Field {
 	case f.kind == "":
 		metadata.Fields = append(metadata.Fields, &schema.Field{Name: "namespace", Description: "Its namespace. Defaults to `default` for a kind that has one."})
 		fields = append(fields,
-			&schema.Field{Name: "api_version", Required: true, Description: "The object's API version, such as `apps/v1`."},
-			&schema.Field{Name: "kind", Required: true, Description: "The object's kind."})
+			&schema.Field{Name: "api_version", Mode: schema.Required, Description: "The object's API version, such as `apps/v1`."},
+			&schema.Field{Name: "kind", Mode: schema.Required, Description: "The object's kind."})
 	case !f.clusterScoped:
 		metadata.Fields = append(metadata.Fields, &schema.Field{Name: "namespace", Default: metav1.NamespaceDefault, Description: "Its namespace."})
 	}

@@ -27,7 +27,7 @@ func env() *front {
 
 func variables() *schema.Field {
 	return kinds.Reflect[corev1.EnvVar]().With("", schema.Named("env"), schema.Described("A variable."), schema.Required,
-		schema.MergeKeys("name"), asList, schema.Converted(wholeVariable, nil))
+		schema.MergeKeys("name"), schema.List, schema.Converted(wholeVariable, nil))
 }
 
 func variablesPath(arguments schema.Value) objectpath.Path {
@@ -57,8 +57,6 @@ func absentIfBlank(entry map[string]any) map[string]any {
 	return entry
 }
 
-func asList(f *schema.Field) { f.Collection = schema.List }
-
 func nodeTaint() *front {
 	return &front{
 		name: "node_taint", kind: "Node", clusterScoped: true, description: "Taints a node, and leaves its other taints alone.",
@@ -77,11 +75,11 @@ func nodeTaint() *front {
 
 func taints() *schema.Field {
 	return &schema.Field{
-		Name: "taint", Description: "A taint.", Type: schema.Object, Collection: schema.List, Required: true,
+		Name: "taint", Description: "A taint.", Type: schema.Object, Collection: schema.List, Mode: schema.Required,
 		Keys: []string{"key", "effect"}, ToJSON: absentIfBlank,
 		Fields: []*schema.Field{
-			{Name: "effect", JSON: "effect", Required: true, Description: "`NoSchedule`, `PreferNoSchedule` or `NoExecute`."},
-			{Name: "key", JSON: "key", Required: true, Description: "The taint's key."},
+			{Name: "effect", JSON: "effect", Mode: schema.Required, Description: "`NoSchedule`, `PreferNoSchedule` or `NoExecute`."},
+			{Name: "key", JSON: "key", Mode: schema.Required, Description: "The taint's key."},
 			{Name: "value", JSON: "value", Description: "The taint's value."},
 		},
 	}

@@ -5,9 +5,9 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-func entries(name, description string, marks ...schema.Option) func() *schema.Field {
+func entries(name, description string, options ...schema.Option) func() *schema.Field {
 	return func() *schema.Field {
-		return (&schema.Field{Name: name, Collection: schema.Map, Description: description}).With("", marks...)
+		return (&schema.Field{Name: name, Collection: schema.Map, Description: description}).With("", options...)
 	}
 }
 

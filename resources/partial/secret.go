@@ -21,7 +21,7 @@ func secretData() *front {
 		oneOf: []string{"data", writeOnlyData},
 		parts: []part{{entries("data", "Values as plain text. They are stored in state; those of `data_wo` are not.", schema.Sensitive), fixed("stringData")}},
 		options: []*schema.Field{
-			{Name: writeOnlyData, Collection: schema.Map, Sensitive: true, WriteOnly: true, Description: "Write-only values as plain text."},
+			{Name: writeOnlyData, Collection: schema.Map, Sensitive: true, Mode: schema.WriteOnly, Description: "Write-only values as plain text."},
 			{Name: writeOnlyVersion, Description: "If set, `data_wo` is written when this changes or the Secret drifts, and not for each new value."},
 		},
 	}

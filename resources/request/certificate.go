@@ -35,13 +35,13 @@ func signingRequest() certificate {
 func certificateArguments() *schema.Field {
 	return kinds.Reflect[certificatesv1.CertificateSigningRequest]().
 		With("", schema.Only("spec"), schema.Adding(kinds.Metadata(true),
-			&schema.Field{Name: autoApprove, Type: schema.Bool, Local: true, Default: true, Description: "Approve the request, rather than wait for somebody else to."},
+			&schema.Field{Name: autoApprove, Type: schema.Bool, Default: true, Description: "Approve the request, rather than wait for somebody else to."},
 			result("id", "The request's name.", func(reply map[string]any) any { return schema.Get(reply, "metadata", "name") }),
 			result("certificate", "The signed certificate, in PEM.", func(reply map[string]any) any { return csr.Certificate(reply) }),
 		)).
 		With("spec", schema.Required, schema.Immutable, schema.Only("expiration_seconds", "request", "signer_name", "usages"), schema.Described("What to sign.")).
-		With("spec.request", schema.Required, schema.As(schema.Text), schema.Described("The PKCS#10 request, in PEM.")).
-		With("spec.usages", schema.AsSet, schema.Described("The key usages, such as `client auth`. Kubernetes wants at least one.")).
+		With("spec.request", schema.Required, schema.Text, schema.Described("The PKCS#10 request, in PEM.")).
+		With("spec.usages", schema.Set, schema.Described("The key usages, such as `client auth`. Kubernetes wants at least one.")).
 		// State that is moved from the beta API may have no signer.
 		With("spec.signer_name", schema.Optional, schema.Described("The signer, such as `kubernetes.io/kube-apiserver-client`. Kubernetes wants one."))
 }

@@ -89,7 +89,7 @@ func (r *resource) Plan(ctx context.Context, call *server.Call) {
 	}
 	if prior == nil || outlook.Unsettled && !memory.Inherited {
 		// Nothing tells a cluster from itself under another name, so either gets a new credential.
-		planned = tree.Plan(config, prior, memory, func(f *schema.Field) bool { return f.ReadOnly && f.Name != "id" })
+		planned = tree.Plan(config, prior, memory, func(f *schema.Field) bool { return f.Mode == schema.Computed && f.Name != "id" })
 		if r.caution != "" && call.Run.FirstTime(r.caution) {
 			call.Diagnostics.AddWarning("Credential stored in the state", r.caution)
 		}

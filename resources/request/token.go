@@ -40,7 +40,7 @@ func tokenArguments() *schema.Field {
 }
 
 func result(name, description string, from func(reply map[string]any) any) *schema.Field {
-	return &schema.Field{Name: name, ReadOnly: true, Description: description, From: from}
+	return &schema.Field{Name: name, Mode: schema.Computed, Description: description, From: from}
 }
 
 func issueToken(ctx context.Context, _ *server.Call, client *kube.Client, content map[string]any) (map[string]any, error) {

@@ -13,6 +13,7 @@ import (
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/tfobject"
+	"terraform-provider-farrier/internal/typed/kinds"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
@@ -55,7 +56,7 @@ func (f *form) Plan(ctx context.Context) {
 	}
 	f.write(f.kind.Plan(f.config, f.prior, f.memory, func(field *schema.Field) bool {
 		// A name or an id that is not known would replace everything that refers to it.
-		return field.Volatile || elsewhere && field.Name != "name" && field.Name != "id"
+		return kinds.ChangesOnWrite(field) || elsewhere && field.Name != "name" && field.Name != "id"
 	}))
 	f.SetDrift(nil)
 	f.PlanRevision()

@@ -39,8 +39,8 @@ func decode(f *schema.Field, encoded []byte) (any, error) {
 	return decodeField(d, f)
 }
 
-// absent consumes a null or an unknown, if one is next.
-func absent(d *msgpack.Decoder) (v any, is bool, err error) {
+// nullOrUnknown consumes a null or an unknown, if one is next.
+func nullOrUnknown(d *msgpack.Decoder) (v any, ok bool, err error) {
 	code, err := d.PeekCode()
 	switch {
 	case err != nil:
@@ -54,17 +54,18 @@ func absent(d *msgpack.Decoder) (v any, is bool, err error) {
 }
 
 func decodeField(d *msgpack.Decoder, f *schema.Field) (any, error) {
-	if f.Collection == schema.Single && !isWrapped(f) {
+	if f.Collection == schema.Single && !isListOfOne(f) {
 		return decodeOne(d, f)
 	}
-	if v, is, err := absent(d); is {
+	if v, ok, err := nullOrUnknown(d); ok {
 		return v, err
 	}
 	if f.Collection == schema.Map {
 		return decodeMap(d, func(string) (any, error) { return decodeOne(d, f) }, true)
 	}
 	n, err := d.DecodeArrayLen()
-	if err != nil || n == 0 && f.Type == schema.Object && f.Style == schema.Block {
+	noBlock := n == 0 && isListBlock(f)
+	if err != nil || noBlock {
 		return nil, err
 	}
 	items := []any{}
@@ -104,7 +105,7 @@ func decodeMap(d *msgpack.Decoder, entry func(key string) (any, error), keepNull
 }
 
 func decodeOne(d *msgpack.Decoder, f *schema.Field) (any, error) {
-	if v, is, err := absent(d); is {
+	if v, ok, err := nullOrUnknown(d); ok {
 		return v, err
 	}
 	switch f.Type {

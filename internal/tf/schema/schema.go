@@ -1,4 +1,5 @@
-// Package schema joins package schema to Terraform: it makes a tree's schema, and reads and writes its values.
+// Package schema joins package typed/schema to Terraform: it makes the protocol's schema of a tree of fields, and reads
+// and writes the tree's values.
 //
 // Values go straight between msgpack and plain Go. The way through tftypes.Value checks types at every level, which
 // for a pod template costs more than all the rest of a plan.
@@ -15,78 +16,82 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-// describedLevels is how deep descriptions go. Terraform reads every one of them at the start of every command.
+// describedLevels is how deep Block's descriptions go. Terraform reads all of them at the start of every command.
 const describedLevels = 2
 
 // Block returns the schema of a tree. The caller may append to its Attributes and BlockTypes.
-func Block(tree *schema.Field) *tfprotov6.SchemaBlock { return block(tree, 1) }
+func Block(tree *schema.Field) *tfprotov6.SchemaBlock { return block(tree, describedLevels) }
 
-// nested holds the schemas of undescribed blocks, which trees share just as they share their branches.
-var nested sync.Map
+// undescribed caches the schemas of blocks without descriptions, which trees share just as they share their branches.
+var undescribed sync.Map
 
-func block(f *schema.Field, level int) *tfprotov6.SchemaBlock {
+// block describes the fields down to that many levels.
+func block(f *schema.Field, levels int) *tfprotov6.SchemaBlock {
 	out := &tfprotov6.SchemaBlock{}
 	for _, c := range f.Fields {
 		if isBlock(c) {
-			out.BlockTypes = append(out.BlockTypes, nestedBlock(c, level))
+			out.BlockTypes = append(out.BlockTypes, nestedBlock(c, levels))
 		} else {
-			out.Attributes = append(out.Attributes, attribute(c, level))
+			out.Attributes = append(out.Attributes, attribute(c, levels))
 		}
 	}
 	return out
 }
 
-// Terraform has no computed blocks, so a ReadOnly one is an attribute that reads as a block would.
+// Terraform has no computed blocks, so a Computed one is an attribute that reads as a block would.
 func isBlock(f *schema.Field) bool {
-	return f.Type == schema.Object && f.Style != schema.Attribute && !f.ReadOnly
+	return f.Type == schema.Object && f.Style != schema.Attribute && f.Mode != schema.Computed
 }
 
-// isWrapped reports whether one object travels as a list of one.
-func isWrapped(f *schema.Field) bool {
-	return f.Type == schema.Object && f.Collection == schema.Single && f.Style == schema.Block
-}
+// isListBlock reports whether the field travels as a list of objects, which is empty rather than null.
+func isListBlock(f *schema.Field) bool { return f.Type == schema.Object && f.Style == schema.ListBlock }
 
-func nestedBlock(f *schema.Field, level int) *tfprotov6.SchemaNestedBlock {
-	if known, ok := nested.Load(f); ok && level > describedLevels {
-		return known.(*tfprotov6.SchemaNestedBlock)
+// isListOfOne reports whether one object travels as a list of one.
+func isListOfOne(f *schema.Field) bool { return isListBlock(f) && f.Collection == schema.Single }
+
+func nestedBlock(f *schema.Field, levels int) *tfprotov6.SchemaNestedBlock {
+	if cached, ok := undescribed.Load(f); ok && levels <= 0 {
+		return cached.(*tfprotov6.SchemaNestedBlock)
 	}
-	out := &tfprotov6.SchemaNestedBlock{TypeName: f.Name, Block: block(f, level+1), Nesting: tfprotov6.SchemaNestedBlockNestingModeList}
-	out.Block.Description, out.Block.DescriptionKind = description(f, level)
-	if f.Required {
+	out := &tfprotov6.SchemaNestedBlock{TypeName: f.Name, Block: block(f, levels-1), Nesting: tfprotov6.SchemaNestedBlockNestingModeList}
+	out.Block.Description, out.Block.DescriptionKind = description(f, levels)
+	if f.Mode == schema.Required && isListBlock(f) {
 		out.MinItems = 1
 	}
-	switch f.Collection {
-	case schema.Set:
+	switch {
+	case f.Style == schema.ObjectBlock:
+		out.Nesting = tfprotov6.SchemaNestedBlockNestingModeSingle
+	case f.Collection == schema.Set:
 		out.Nesting = tfprotov6.SchemaNestedBlockNestingModeSet
-	case schema.Single:
+	case f.Collection == schema.Single:
 		out.MaxItems = 1
 	}
-	if level > describedLevels {
-		nested.Store(f, out)
+	if levels <= 0 {
+		undescribed.Store(f, out)
 	}
 	return out
 }
 
-func attribute(f *schema.Field, level int) *tfprotov6.SchemaAttribute {
+func attribute(f *schema.Field, levels int) *tfprotov6.SchemaAttribute {
 	out := &tfprotov6.SchemaAttribute{
-		Name: f.Name, Required: f.Required, Optional: !f.Required && !f.ReadOnly, Computed: f.Computed(),
-		Sensitive: f.Sensitive, WriteOnly: f.WriteOnly,
+		Name: f.Name, Required: f.Mode == schema.Required, Optional: f.Mode != schema.Required && f.Mode != schema.Computed,
+		Computed: f.IsComputed(), Sensitive: f.Sensitive, WriteOnly: f.Mode == schema.WriteOnly,
 	}
-	out.Description, out.DescriptionKind = description(f, level)
-	if f.Type != schema.Object || f.ReadOnly {
+	out.Description, out.DescriptionKind = description(f, levels)
+	if f.Type != schema.Object || f.Mode == schema.Computed {
 		out.Type = typeOf(f)
 		return out
 	}
-	out.NestedType = &tfprotov6.SchemaObject{Attributes: block(f, level+1).Attributes, Nesting: tfprotov6.SchemaObjectNestingModeSingle}
+	out.NestedType = &tfprotov6.SchemaObject{Attributes: block(f, levels-1).Attributes, Nesting: tfprotov6.SchemaObjectNestingModeSingle}
 	if f.Collection == schema.List {
 		out.NestedType.Nesting = tfprotov6.SchemaObjectNestingModeList
 	}
 	return out
 }
 
-func description(f *schema.Field, level int) (string, tfprotov6.StringKind) {
+func description(f *schema.Field, levels int) (string, tfprotov6.StringKind) {
 	switch {
-	case level > describedLevels:
+	case levels <= 0:
 		return "", tfprotov6.StringKindPlain
 	case f.Default != nil && f.Default != "":
 		return strings.TrimSuffix(f.Description, ".") + fmt.Sprintf(". Defaults to `%v`.", f.Default), tfprotov6.StringKindMarkdown
@@ -109,7 +114,7 @@ func typeOf(f *schema.Field) tftypes.Type {
 		one = tftypes.Object{AttributeTypes: attributes}
 	}
 	switch {
-	case f.Collection == schema.List || isWrapped(f):
+	case f.Collection == schema.List || isListOfOne(f):
 		return tftypes.List{ElementType: one}
 	case f.Collection == schema.Set:
 		return tftypes.Set{ElementType: one}

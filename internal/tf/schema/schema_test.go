@@ -22,6 +22,10 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+func isStoredArgument(f *schema.Field) bool {
+	return f.Mode != schema.Computed && f.Mode != schema.WriteOnly
+}
+
 // draw makes a value for a field of a real kind, with a few of its fields at each level.
 func draw(t *rapid.T, f *schema.Field, unknowns bool) any {
 	if unknowns && rapid.IntRange(0, 15).Draw(t, "unknown") == 7 {
@@ -33,7 +37,7 @@ func draw(t *rapid.T, f *schema.Field, unknowns bool) any {
 		case schema.Object:
 			object := schema.Value{}
 			for _, c := range f.Fields {
-				if !c.WriteOnly && !c.ReadOnly && (c.Required || rapid.IntRange(0, len(f.Fields)).Draw(t, c.Name) < 3) {
+				if isStoredArgument(c) && (c.Mode == schema.Required || rapid.IntRange(0, len(f.Fields)).Draw(t, c.Name) < 3) {
 					object[c.Name] = draw(t, c, unknowns)
 				}
 			}
@@ -69,7 +73,7 @@ func drawConfig(t *rapid.T, unknowns bool) (*schema.Field, schema.Value) {
 	tree := kinds.All()[rapid.IntRange(0, len(kinds.All())-1).Draw(t, "kind")].Schema()
 	config := schema.Value{}
 	for _, f := range tree.Fields {
-		if !f.ReadOnly && !f.WriteOnly {
+		if isStoredArgument(f) {
 			config[f.Name] = draw(t, f, unknowns)
 		}
 	}
@@ -102,16 +106,16 @@ func TestTheSecondPlanOfAnyConfigurationIsEmpty(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		tree, config := drawConfig(t, false)
 		planned := tree.Plan(config, nil, schema.PrivateState{}, nil)
-		stored, memory, err := tree.Encode(schema.Change{Planned: planned, Config: config})
+		stored, private, err := tree.Encode(schema.Change{Planned: planned, Config: config})
 		if err != nil {
 			t.Fatal(err)
 		}
 		stored["metadata"].(map[string]any)["name"] = "it"
 		state := tree.ResolveUnknowns(planned, stored)
-		memory.Mutations = tree.Mutations(state, stored, memory)
+		private.Mutations = tree.Mutations(state, stored, private)
 
-		refreshed := tree.Refresh(state, stored, memory)
-		if diff := cmp.Diff(refreshed, tree.Plan(config, refreshed, memory, nil)); diff != "" || tree.Drifted(refreshed, stored, memory) {
+		refreshed := tree.Refresh(state, stored, private)
+		if diff := cmp.Diff(refreshed, tree.Plan(config, refreshed, private, nil)); diff != "" || tree.Drifted(refreshed, stored, private) {
 			t.Fatalf("%s is not at rest:\n%s", tree.Name, diff)
 		}
 	})
@@ -133,7 +137,7 @@ func FuzzDecodeRefusesOrReadsAnything(f *testing.F) {
 
 func BenchmarkSchemas(b *testing.B) {
 	for b.Loop() {
-		nested.Clear()
+		undescribed.Clear()
 		for _, kind := range kinds.All() {
 			Block(kind.Schema())
 		}

@@ -29,7 +29,7 @@ func fromState(f *schema.Field, stored map[string]any) schema.Value {
 		v := stored[c.Name]
 		items, isList := v.([]any)
 		switch {
-		case v == nil || c.Type == schema.Object && c.Style == schema.Block && len(items) == 0:
+		case v == nil, isListBlock(c) && len(items) == 0:
 			continue
 		case c.Type == schema.Object && !isList:
 			object, _ := v.(map[string]any)
@@ -40,7 +40,8 @@ func fromState(f *schema.Field, stored map[string]any) schema.Value {
 				object, _ := item.(map[string]any)
 				entries[i] = fromState(c, object)
 			}
-			if v = entries; isWrapped(c) {
+			v = entries
+			if isListOfOne(c) {
 				v = entries[0]
 			}
 		}

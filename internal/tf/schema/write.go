@@ -29,19 +29,20 @@ func encode(f *schema.Field, v any) []byte {
 	return w.Bytes()
 }
 
-// writer drops errors, since neither a buffer nor the plain values of a shape.Value have any.
+// writer drops errors, since neither a buffer nor the plain values of a schema.Value have any.
 type writer struct {
 	*bytes.Buffer
 	msgpack *msgpack.Encoder
 }
 
+// unknown is how Terraform encodes an unknown value.
 var unknown = []byte{msgpcode.FixExt1, 0, 0}
 
 func (w writer) field(f *schema.Field, v any) {
 	items, isList := v.([]any)
 	entries, isMap := v.(map[string]any)
 	switch {
-	case v == nil && f.Type == schema.Object && f.Style == schema.Block:
+	case v == nil && isListBlock(f):
 		_ = w.msgpack.EncodeArrayLen(0)
 	case isList:
 		_ = w.msgpack.EncodeArrayLen(len(items))
@@ -54,7 +55,7 @@ func (w writer) field(f *schema.Field, v any) {
 			_ = w.msgpack.EncodeString(key)
 			w.one(f, entries[key])
 		}
-	case isMap && isWrapped(f):
+	case isMap && isListOfOne(f):
 		_ = w.msgpack.EncodeArrayLen(1)
 		w.one(f, v)
 	default:
@@ -95,14 +96,14 @@ func RequireReplace(call *server.Call, paths []schema.Path) {
 	}
 }
 
-// walk stops at a set, whose entries have no index.
+// walk gives each step of a path as Terraform addresses it. It stops at a set, whose entries have no index.
 func walk(steps schema.Path, name func(string), index func(int)) {
 	for i, step := range steps {
 		name(step.Field.Name)
 		if i == len(steps)-1 || step.Field.Collection == schema.Set {
 			return
 		}
-		if step.Field.Collection == schema.List || isWrapped(step.Field) {
+		if step.Field.Collection == schema.List || isListOfOne(step.Field) {
 			index(step.Index)
 		}
 	}

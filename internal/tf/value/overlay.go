@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// Overlay gives plain as a value that departs from value no more than it must. Lists and maps keep their types where
+// Overlay converts plain as FromGo does, but keeps as much of value as it can. Lists and maps keep their types where
 // their elements allow it, because Terraform finds the sensitive parts of a value by paths that depend on those types.
-// The nulls of value, which plain is taken to leave out, stay.
+// Plain is taken to have left out the nulls of value, so they stay.
 func Overlay(value tftypes.Value, plain any) tftypes.Value {
 	switch plain := plain.(type) {
 	case nil:
@@ -40,7 +40,7 @@ func overlayFields(value tftypes.Value, plain map[string]any) tftypes.Value {
 	for name, field := range plain {
 		fields[name] = Overlay(old[name], field)
 	}
-	if kind, ok := value.Type().(tftypes.Map); ok && allOf(kind.ElementType, slices.Collect(maps.Values(fields))) {
+	if kind, ok := value.Type().(tftypes.Map); ok && allOfType(kind.ElementType, slices.Collect(maps.Values(fields))) {
 		return tftypes.NewValue(kind, fields)
 	}
 	return Object(fields)
@@ -48,11 +48,11 @@ func overlayFields(value tftypes.Value, plain map[string]any) tftypes.Value {
 
 func overlayElements(value tftypes.Value, plain []any) tftypes.Value {
 	elements := make([]tftypes.Value, 0, len(plain))
-	// Unless the counts say so, the nulls of value are not those that plain leaves out, but entries that had drifted.
+	// With equal lengths, plain has left out nothing: a null in value is an entry that had drifted, and gets replaced.
 	old := Elements(value)
-	skipNulls := len(old) != len(plain)
+	keepNulls := len(old) != len(plain)
 	for _, element := range old {
-		if element.IsNull() && skipNulls {
+		if element.IsNull() && keepNulls {
 			elements = append(elements, element)
 		} else if len(plain) > 0 {
 			elements, plain = append(elements, Overlay(element, plain[0])), plain[1:]
@@ -61,15 +61,15 @@ func overlayElements(value tftypes.Value, plain []any) tftypes.Value {
 	for _, element := range plain {
 		elements = append(elements, FromGo(element))
 	}
-	if kind, ok := value.Type().(tftypes.List); ok && allOf(kind.ElementType, elements) {
+	if kind, ok := value.Type().(tftypes.List); ok && allOfType(kind.ElementType, elements) {
 		return tftypes.NewValue(kind, elements)
 	}
-	if kind, ok := value.Type().(tftypes.Set); ok && allOf(kind.ElementType, elements) {
+	if kind, ok := value.Type().(tftypes.Set); ok && allOfType(kind.ElementType, elements) {
 		return tftypes.NewValue(kind, elements)
 	}
 	return Tuple(elements)
 }
 
-func allOf(kind tftypes.Type, values []tftypes.Value) bool {
+func allOfType(kind tftypes.Type, values []tftypes.Value) bool {
 	return !slices.ContainsFunc(values, func(value tftypes.Value) bool { return !value.Type().Equal(kind) })
 }

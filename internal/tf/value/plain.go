@@ -43,7 +43,8 @@ func ToGo(value tftypes.Value) any {
 		return Bool(value)
 	}
 	number := as[big.Float](value)
-	if whole, accuracy := number.Int64(); accuracy == big.Exact {
+	whole, accuracy := number.Int64()
+	if accuracy == big.Exact {
 		return whole
 	}
 	fraction, _ := number.Float64()
@@ -76,7 +77,7 @@ func FromGo(plain any) tftypes.Value {
 		}
 		return Object(fields)
 	}
-	panic(fmt.Sprintf("tfvalue: %T is not decoded JSON", plain))
+	panic(fmt.Sprintf("tf/value: %T is not decoded JSON", plain))
 }
 
 // Object makes an object of whatever types its fields have.

@@ -15,7 +15,8 @@ func autoscalingKinds() []*Kind {
 	return []*Kind{{
 		Names:      []string{"horizontal_pod_autoscaler_v2", "horizontal_pod_autoscaler_v2beta2", "horizontal_pod_autoscaler"},
 		APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", arguments: autoscalerArguments,
-		replan: func(config, prior, planned schema.Value) {
+		adjustPlan: func(config, prior, planned schema.Value) {
+			// The CPU target is read from the metrics, so it may change with them.
 			spec, _ := planned["spec"].(schema.Value)
 			const name = "target_cpu_utilization_percentage"
 			if spec != nil && schema.Get(config, "spec", name) == nil && !equalAt(prior, planned, "spec", "metric") {
@@ -31,13 +32,14 @@ func autoscalingKinds() []*Kind {
 func autoscalerArguments() *schema.Field {
 	return Reflect[autoscalingv2.HorizontalPodAutoscaler]().With("spec", schema.Converted(cpuTargetToMetric, cpuTargetFromMetric),
 		schema.Adding(&schema.Field{
-			Name: "target_cpu_utilization_percentage", JSON: cpuTarget, Type: schema.Int, Served: true, ZeroIsUnset: true,
+			Name: "target_cpu_utilization_percentage", JSON: cpuTarget, Type: schema.Int, Mode: schema.OptionalComputed, ZeroIsUnset: true,
 			Description: "The average CPU use to aim for, if there is no metric block.",
 		}))
 }
 
 func cpuTargetToMetric(spec map[string]any) map[string]any {
-	if percent := spec[cpuTarget]; percent != nil && spec["metrics"] == nil {
+	percent := spec[cpuTarget]
+	if percent != nil && spec["metrics"] == nil {
 		spec["metrics"] = []any{map[string]any{"type": "Resource", "resource": map[string]any{
 			"name": "cpu", "target": map[string]any{"type": "Utilization", "averageUtilization": percent},
 		}}}

@@ -1,7 +1,7 @@
 package kinds
 
 import (
-	"reflect"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -15,21 +15,21 @@ const rbacV1 = "rbac.authorization.k8s.io/v1"
 
 func coreKinds() []*Kind {
 	return []*Kind{{
-		Names: withV1("namespace"), APIVersion: "v1", Kind: "Namespace", ClusterScoped: true, wait: awaitDefaultServiceAccount,
+		Names: withV1("namespace"), APIVersion: "v1", Kind: "Namespace", ClusterScoped: true, wait: waitForDefaultServiceAccount,
 		arguments: func() *schema.Field {
 			return Reflect[corev1.Namespace]().With("", schema.Without("spec"), schema.Adding(
-				option("wait_for_default_service_account", false, "Wait until the namespace has its default service account.")))
+				boolArgument("wait_for_default_service_account", false, "Wait until the namespace has its default service account.")))
 		},
 	}, {
-		Names: withV1("config_map"), APIVersion: "v1", Kind: "ConfigMap", arguments: Reflect[corev1.ConfigMap], replaced: frozenContent,
+		Names: withV1("config_map"), APIVersion: "v1", Kind: "ConfigMap", arguments: Reflect[corev1.ConfigMap], replaceIf: immutableContentChanged,
 	}, {
 		Names: withV1("service_account"), APIVersion: "v1", Kind: "ServiceAccount", arguments: serviceAccount,
 	}, {
-		Names: withV1("default_service_account"), APIVersion: "v1", Kind: "ServiceAccount", given: "default", arguments: serviceAccount,
+		Names: withV1("default_service_account"), APIVersion: "v1", Kind: "ServiceAccount", fixedName: "default", arguments: serviceAccount,
 	}, {
 		Names: withV1("limit_range"), APIVersion: "v1", Kind: "LimitRange", arguments: Reflect[corev1.LimitRange],
 	}, {
-		Names: withV1("resource_quota"), APIVersion: "v1", Kind: "ResourceQuota", wait: awaitQuota,
+		Names: withV1("resource_quota"), APIVersion: "v1", Kind: "ResourceQuota", wait: waitForQuota,
 		arguments: func() *schema.Field { return immutable(Reflect[corev1.ResourceQuota](), "spec.scopes") },
 	}, {
 		Names: withV1("priority_class"), APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass", ClusterScoped: true,
@@ -43,12 +43,12 @@ func coreKinds() []*Kind {
 		Names: withV1("role"), APIVersion: rbacV1, Kind: "Role",
 		arguments: func() *schema.Field {
 			return Reflect[rbacv1.Role]().With("rule", schema.Without("non_resource_urls")).
-				With("rule.api_groups", schema.AsSet).With("rule.resources", schema.AsSet).
-				With("rule.resource_names", schema.AsSet).With("rule.verbs", schema.AsSet)
+				With("rule.api_groups", schema.Set).With("rule.resources", schema.Set).
+				With("rule.resource_names", schema.Set).With("rule.verbs", schema.Set)
 		},
 	}, {
 		Names: withV1("cluster_role"), APIVersion: rbacV1, Kind: "ClusterRole", ClusterScoped: true, arguments: Reflect[rbacv1.ClusterRole],
-		disown: func(role schema.Value) {
+		dropGenerated: func(role schema.Value) {
 			if role["aggregation_rule"] != nil {
 				delete(role, "rule")
 			}
@@ -64,13 +64,13 @@ func coreKinds() []*Kind {
 
 func serviceAccount() *schema.Field {
 	return Reflect[corev1.ServiceAccount]().With("", schema.Adding(&schema.Field{
-		Name: "default_secret_name", ReadOnly: true, From: func(map[string]any) any { return "" },
+		Name: "default_secret_name", Mode: schema.Computed, From: func(map[string]any) any { return "" },
 		Description: "Always empty: Kubernetes has made no token Secret for a service account since 1.24.",
 	}))
 }
 
-// frozenContent is for a ConfigMap or a Secret, whose content cannot change once it is marked immutable.
-func frozenContent(prior, planned schema.Value, private schema.PrivateState) (paths []string) {
+// immutableContentChanged is for a ConfigMap or a Secret, whose content cannot change once immutable is true.
+func immutableContentChanged(prior, planned schema.Value, private schema.PrivateState) (paths []string) {
 	if prior["immutable"] != true {
 		return nil
 	}
@@ -82,7 +82,8 @@ func frozenContent(prior, planned schema.Value, private schema.PrivateState) (pa
 		has, _ := planned[name].(map[string]any)
 		// An import does not read a Secret's values, so it cannot tell whether they differ.
 		unread := private.Inherited && had == nil
-		if !unread && (planned[name] == schema.Unknown || len(had)+len(has) > 0 && !reflect.DeepEqual(had, has)) {
+		mayDiffer := planned[name] == schema.Unknown || !maps.Equal(had, has)
+		if mayDiffer && !unread {
 			paths = append(paths, name)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-// markDefaults gives fields the defaults that they have in hashicorp's provider.
-func markDefaults(t table) {
+// overrideDefaults gives fields the defaults that they have in hashicorp's provider.
+func overrideDefaults(t table) {
 	// These differ from what Kubernetes assumes, and configurations rely on them.
 	t.Add(schema.Default("default"), "Subject.namespace")
 	t.Add(schema.Default(true), "StorageClass.allowVolumeExpansion")
@@ -30,7 +30,7 @@ func markDefaults(t table) {
 	t.Add(schema.Default(10), "DaemonSetSpec.revisionHistoryLimit", "DeploymentSpec.revisionHistoryLimit",
 		"MutatingWebhook.timeoutSeconds", "Probe.periodSeconds", "ValidatingWebhook.timeoutSeconds")
 	t.Add(schema.Default(0), "RollingUpdateStatefulSetStrategy.partition")
-	for place, value := range map[string]any{
+	for target, value := range map[string]any{
 		"Container.terminationMessagePath":                "/dev/termination-log",
 		"CronJobSpec.concurrencyPolicy":                   "Allow",
 		"DeploymentSpec.progressDeadlineSeconds":          600,
@@ -62,7 +62,7 @@ func markDefaults(t table) {
 		"StorageClass.volumeBindingMode":                  "Immediate",
 		"TopologySpreadConstraint.whenUnsatisfiable":      "DoNotSchedule",
 	} {
-		t.Add(schema.Default(value), place)
+		t.Add(schema.Default(value), target)
 	}
 
 	// The server leaves these absent, so to add one to an existing pod template would restart its pods for nothing.
@@ -85,8 +85,8 @@ func markDefaults(t table) {
 	t.Add(schema.Converted(withoutLinuxDefaults, nil), "PodSpec")
 }
 
-// markLegacyDefaults lists what hashicorp's provider sends unasked, although Kubernetes reads an absent field otherwise.
-func markLegacyDefaults(t table) {
+// overrideLegacyDefaults lists what hashicorp's provider sends unasked, although Kubernetes reads an absent field otherwise.
+func overrideLegacyDefaults(t table) {
 	// These override the pod, the service account, or an admission policy that hardens what is not set.
 	t.Add(schema.LegacyDefault(true), "PodSpec.automountServiceAccountToken", "SecurityContext.allowPrivilegeEscalation",
 		"ServiceAccount.automountServiceAccountToken")
@@ -96,7 +96,7 @@ func markLegacyDefaults(t table) {
 	t.Add(schema.LegacyDefault(""), "AzureDiskVolumeSource.fsType")
 	t.Add(schema.LegacyDefault(false), "EndpointConditions.ready", "EndpointConditions.serving")
 	t.Add(schema.LegacyDefault(0), "HPAScalingRules.stabilizationWindowSeconds", "JobSpec.backoffLimitPerIndex", "JobSpec.maxFailedIndexes")
-	t.Add(servedLegacyZero, "StatefulSetSpec.revisionHistoryLimit")
+	t.Add(computedLegacyZero, "StatefulSetSpec.revisionHistoryLimit")
 
 	t.Add(schema.LegacyDefault(1), "JobSpec.completions")
 	t.Add(schema.DefaultFrom(defaultCompletions), "JobSpec.completions")
@@ -104,9 +104,9 @@ func markLegacyDefaults(t table) {
 	t.Add(schema.DefaultFrom(defaultBackoffLimit), "JobSpec.backoffLimit")
 }
 
-// servedLegacyZero is for a field that hashicorp's provider starts at zero and then only reads, so that an existing
+// computedLegacyZero is for a field that hashicorp's provider starts at zero and then only reads, so that an existing
 // object may have any value in it.
-func servedLegacyZero(f *schema.Field) {
+var computedLegacyZero schema.Edit = func(f *schema.Field) {
 	*f = *f.With("", schema.OptionalComputed, schema.KeepIfRemoved, schema.LegacyDefault(0))
 }
 
@@ -114,8 +114,9 @@ func servedLegacyZero(f *schema.Field) {
 // completion it would run a single pod. An indexed Job must have a number.
 func defaultCompletions(spec schema.Value) any {
 	parallelism, mode := spec["parallelism"], spec["completion_mode"]
+	onePodAtATime := parallelism == nil || parallelism == int64(1)
 	switch {
-	case parallelism == nil || parallelism == int64(1) || mode == string(batchv1.IndexedCompletion):
+	case onePodAtATime || mode == string(batchv1.IndexedCompletion):
 		return int64(1)
 	case parallelism == schema.Unknown || mode == schema.Unknown:
 		return schema.Unknown
@@ -128,8 +129,9 @@ const defaultJobRetries = int64(6)
 // defaultBackoffLimit puts no limit on the whole of a Job that has one for each index, as Kubernetes does.
 func defaultBackoffLimit(spec schema.Value) any {
 	perIndex, mode := spec["backoff_limit_per_index"], spec["completion_mode"]
+	mayBeIndexed := mode == string(batchv1.IndexedCompletion) || mode == schema.Unknown
 	switch {
-	case perIndex == nil || mode != string(batchv1.IndexedCompletion) && mode != schema.Unknown:
+	case perIndex == nil || !mayBeIndexed:
 		return defaultJobRetries
 	case perIndex == schema.Unknown || mode == schema.Unknown:
 		return schema.Unknown
@@ -143,7 +145,8 @@ func withoutLinuxDefaults(pod map[string]any) map[string]any {
 		return pod
 	}
 	dropFalse := func(block any, name string) {
-		if fields, _ := block.(map[string]any); fields[name] == false {
+		fields, _ := block.(map[string]any)
+		if fields[name] == false {
 			delete(fields, name)
 		}
 	}

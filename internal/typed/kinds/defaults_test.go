@@ -38,7 +38,7 @@ func markUnknowns(v any) {
 	}
 }
 
-// created gives the state, the manifest and the stored memory of a new object, on a server that adds nothing.
+// created gives the state, the manifest and the private state of a new object, on a server that adds nothing.
 func created(t *testing.T, kind *Kind, config schema.Value) (state schema.Value, manifest map[string]any, private schema.PrivateState) {
 	t.Helper()
 	planned := kind.Plan(config, nil, schema.PrivateState{}, nil)
@@ -48,7 +48,7 @@ func created(t *testing.T, kind *Kind, config schema.Value) (state schema.Value,
 	}
 	stored, err := json.Marshal(written)
 	if err != nil || json.Unmarshal(stored, &private) != nil {
-		t.Fatalf("the memory %s cannot be kept: %v", stored, err)
+		t.Fatalf("the private state %s cannot be kept: %v", stored, err)
 	}
 	return kind.Schema().ResolveUnknowns(planned, manifest), manifest, private
 }
@@ -114,11 +114,11 @@ func TestAKeptValueIsUnknownWhileItsEntryOrItsClusterIs(t *testing.T) {
 	prior := withSpec(t, fmt.Sprintf(container, "app", `"run_as_non_root": false`))
 	elsewhere := func(*schema.Field) bool { return true }
 	for _, c := range []struct {
-		name  string
-		fresh func(*schema.Field) bool
-		want  any
+		name      string
+		mayChange func(*schema.Field) bool
+		want      any
 	}{{"app", nil, false}, {"other", nil, nil}, {"?", nil, schema.Unknown}, {"app", elsewhere, schema.Unknown}} {
-		planned := Named("deployment_v1").Plan(withSpec(t, fmt.Sprintf(container, c.name, "")), prior, schema.PrivateState{}, c.fresh)
+		planned := Named("deployment_v1").Plan(withSpec(t, fmt.Sprintf(container, c.name, "")), prior, schema.PrivateState{}, c.mayChange)
 		containers, _ := schema.Get(planned, "spec", "template", "spec", "container").([]any)
 		if got := schema.Get(containers[0], "security_context", "run_as_non_root"); got != c.want {
 			t.Errorf("container %s plans %v, not %v", c.name, got, c.want)
@@ -147,11 +147,11 @@ func TestAValueThatOnlyTheStateHasIsNeitherDriftNorSent(t *testing.T) {
 func TestEveryListThatCarriesValuesOverKnowsItsEntries(t *testing.T) {
 	var walk func(f *schema.Field, path, byPosition string)
 	walk = func(f *schema.Field, path, byPosition string) {
-		if byPosition != "" && (f.Served || f.LegacyDefault != nil) {
-			t.Errorf("%s would stay at its position in %s; mark that list as Identified", path, byPosition)
+		if byPosition != "" && (f.Mode == schema.OptionalComputed || f.LegacyDefault != nil) {
+			t.Errorf("%s would stay at its position in %s; give that list IdentifiedBy", path, byPosition)
 		}
 		// Reordering an immutable list makes a new object.
-		if f.Collection != schema.Single && f.Keys == nil && !f.Immutable {
+		if f.Collection != schema.Single && f.Keys == nil && f.Mutability != schema.Immutable {
 			byPosition = path
 		}
 		for _, child := range f.Fields {

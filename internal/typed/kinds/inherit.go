@@ -12,7 +12,7 @@ import (
 
 // Import returns the arguments that would make an object. Authored is the part of it that people and their tools wrote.
 func (k *Kind) Import(authored map[string]any, live *unstructured.Unstructured) schema.Value {
-	keepMakersMarks(authored, live)
+	keepCreatorsMetadata(authored, live)
 	tree := k.Schema()
 	return k.inherit(tree.Refresh(tree.Decode(authored), live.Object, schema.PrivateState{}))
 }
@@ -24,25 +24,25 @@ func (k *Kind) Move(theirs schema.Value) schema.Value {
 
 func (k *Kind) inherit(v schema.Value) schema.Value {
 	v = k.Schema().NormalizeInherited(v)
-	if k.disown != nil {
-		k.disown(v)
+	if k.dropGenerated != nil {
+		k.dropGenerated(v)
 	}
 	return v
 }
 
-// keepMakersMarks drops from authored the labels and annotations that others than the object's maker have added.
+// keepCreatorsMetadata drops from authored the labels and annotations that others than the object's creator have added.
 // A configuration will hardly have them, and its first apply would remove them.
-func keepMakersMarks(authored map[string]any, live *unstructured.Unstructured) {
-	owned := makersFields(live)
+func keepCreatorsMetadata(authored map[string]any, live *unstructured.Unstructured) {
+	owned := creatorsFields(live)
 	if owned == nil {
 		return
 	}
-	for _, at := range [][]string{{"metadata"}, {"spec", "template", "metadata"}} {
+	for _, path := range [][]string{{"metadata"}, {"spec", "template", "metadata"}} {
 		var fields any = owned
-		for _, name := range at {
+		for _, name := range path {
 			fields = schema.Get(fields, "f:"+name)
 		}
-		metadata, _ := schema.Get(authored, at...).(map[string]any)
+		metadata, _ := schema.Get(authored, path...).(map[string]any)
 		for _, name := range []string{"labels", "annotations"} {
 			entries, _ := metadata[name].(map[string]any)
 			maps.DeleteFunc(entries, func(key string, _ any) bool { return schema.Get(fields, "f:"+name, "f:"+key) == nil })
@@ -53,9 +53,9 @@ func keepMakersMarks(authored map[string]any, live *unstructured.Unstructured) {
 	}
 }
 
-// makersFields returns the managed fields of Farrier, or else of whoever wrote the most outside the metadata, or else
-// of whoever came first.
-func makersFields(live *unstructured.Unstructured) (owned map[string]any) {
+// creatorsFields guesses who created the object, and returns their managed fields. That is Farrier, or else whoever
+// wrote the most outside the metadata, or else whoever came first.
+func creatorsFields(live *unstructured.Unstructured) (owned map[string]any) {
 	most := -1
 	for _, entry := range live.GetManagedFields() {
 		var fields map[string]any
@@ -65,21 +65,22 @@ func makersFields(live *unstructured.Unstructured) (owned map[string]any) {
 		if entry.Manager == kube.DefaultFieldManager {
 			return fields
 		}
-		if size := count(fields) - count(fields["f:metadata"]); size > most {
+		size := countFields(fields) - countFields(fields["f:metadata"])
+		if size > most {
 			owned, most = fields, size
 		}
 	}
 	return owned
 }
 
-func count(fields any) int {
+func countFields(fields any) int {
 	children, ok := fields.(map[string]any)
 	if !ok {
 		return 0
 	}
 	n := 1
 	for _, child := range children {
-		n += count(child)
+		n += countFields(child)
 	}
 	return n
 }

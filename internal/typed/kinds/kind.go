@@ -1,8 +1,8 @@
 // Package kinds lists the Kubernetes kinds that have a typed resource, and all that is particular to each: its
 // arguments, what replaces it and what it waits for.
 //
-// Arguments come from reflection over k8s.io/api (package schema) and one table of departures, which makes them those of
-// hashicorp/kubernetes 3.1.0. Nothing is built until it is asked for.
+// Arguments come from reflection over k8s.io/api (package schema) and one table of overrides, which makes them those
+// of hashicorp/kubernetes 3.1.0, "hashicorp's provider" below. Nothing is built until it is asked for.
 package kinds
 
 import (
@@ -33,20 +33,20 @@ type Kind struct {
 	// Propagation is what a delete does to dependents, if not the usual.
 	Propagation metav1.DeletionPropagation
 
-	// arguments gives the tree without what every kind has.
+	// arguments gives the tree without what every kind has. The fields after it are all optional.
 	arguments func() *schema.Field
-	// given is the name of an object that the cluster makes by itself, which the resource adopts.
-	given string
-	// replan adjusts a plan for what one field does to another. Prior is nil for a new object.
-	replan func(config, prior, planned schema.Value)
-	// replaced gives the dotted paths of further changes that need a new object.
-	replaced func(prior, planned schema.Value, private schema.PrivateState) []string
-	// withdrawn names the immutable arguments of the spec that the configuration has stopped setting, and that the
-	// server would fill in otherwise for a new object.
-	withdrawn func(config, prior schema.Value, private schema.PrivateState) []string
-	// disown removes from an inherited value what a controller wrote.
-	disown func(inherited schema.Value)
-	wait   waiter
+	// fixedName is the name of an object that the cluster makes by itself, which the resource adopts.
+	fixedName string
+	// adjustPlan changes a plan for what one field does to another. Prior is nil for a new object.
+	adjustPlan func(config, prior, planned schema.Value)
+	// replaceIf gives the dotted paths of changes that need a new object, besides those to Immutable fields.
+	replaceIf func(prior, planned schema.Value, private schema.PrivateState) []string
+	// replaceIfRemoved names the immutable arguments of the spec that were removed from the configuration, and to which
+	// the server would give another value in a new object.
+	replaceIfRemoved func(config, prior schema.Value, private schema.PrivateState) []string
+	// dropGenerated removes from an imported or moved state what a controller wrote.
+	dropGenerated func(inherited schema.Value)
+	wait          waiter
 
 	once sync.Once
 	tree *schema.Field
@@ -73,27 +73,20 @@ func withV1(name string) []string { return []string{name + "_v1", name} }
 func (k *Kind) Schema() *schema.Field {
 	k.once.Do(func() {
 		tree := k.arguments()
-		style := tree.Child("metadata").Style
-		// A status that the kind has not chosen to show would be drift without end.
-		if status := tree.Child("status"); status != nil && !status.ReadOnly {
+		// A status that the kind has not made Computed would be drift without end.
+		status := tree.Child("status")
+		if status != nil && status.Mode != schema.Computed {
 			tree = tree.With("", schema.Without("status"))
 		}
-		metadata := Metadata(k.ClusterScoped && style != schema.Attribute)
-		metadata.Style = style
-		if k.ClusterScoped && style == schema.Attribute {
-			metadata = metadata.With("", schema.Without("namespace"), schema.Adding(ignored("namespace")))
-		}
-		if k.given != "" {
-			metadata = metadata.With("", schema.Without("generate_name")).With("name", schema.Default(k.given), func(f *schema.Field) { f.Served = false })
-		}
-		k.tree = tree.With("", schema.Without("metadata"), schema.Adding(metadata, idField(),
-			option("adopt", k.given != "", "Manage these fields of an object that exists already, and give them back on destroy.")))
+		adopt := boolArgument("adopt", k.fixedName != "", "Manage these fields of an object that exists already, and give them back on destroy.")
+		k.tree = tree.With("", schema.Without("metadata"), schema.Adding(k.metadata(tree.Child("metadata").Style), idField(), adopt))
 	})
 	return k.tree
 }
 
-func option(name string, value bool, description string) *schema.Field {
-	return &schema.Field{Name: name, Type: schema.Bool, Local: true, Default: value, Description: description}
+// boolArgument is a switch that only steers the provider.
+func boolArgument(name string, value bool, description string) *schema.Field {
+	return &schema.Field{Name: name, Type: schema.Bool, Default: value, Description: description}
 }
 
 // Ref names the object. The name is empty while it is unknown or yet to be generated.
@@ -110,14 +103,15 @@ func (k *Kind) Ref(v schema.Value) kube.Ref {
 	return ref
 }
 
-// Manifest returns what to apply, and what to remember of it.
-func (k *Kind) Manifest(w schema.Change) (manifest map[string]any, private schema.PrivateState, err error) {
-	if manifest, private, err = k.Schema().Encode(w); err != nil {
+// Manifest returns what to apply, and the private state to keep once it is applied.
+func (k *Kind) Manifest(change schema.Change) (map[string]any, schema.PrivateState, error) {
+	manifest, private, err := k.Schema().Encode(change)
+	if err != nil {
 		return nil, private, err
 	}
 	manifest["apiVersion"], manifest["kind"] = k.APIVersion, k.Kind
 	metadata, _ := manifest["metadata"].(map[string]any)
-	ref := k.Ref(w.Planned)
+	ref := k.Ref(change.Planned)
 	if ref.Name != "" {
 		metadata["name"] = ref.Name
 	}
@@ -129,24 +123,24 @@ func (k *Kind) Manifest(w schema.Change) (manifest map[string]any, private schem
 
 // Validate finds the mistakes in a configuration that can be found without a cluster.
 func (k *Kind) Validate(config schema.Value) []schema.Problem {
-	return slices.Concat(k.Schema().Validate(config), k.checkMetadata(config), k.checkSecret(config))
+	return slices.Concat(k.Schema().Validate(config), k.validateMetadata(config), k.validateSecret(config))
 }
 
 // Plan returns what state will be, if nothing but the configuration calls for a write. Prior is nil for a new object.
-// Fresh, which may be nil, picks the attributes that the server may change by that write.
-func (k *Kind) Plan(config, prior schema.Value, private schema.PrivateState, fresh func(*schema.Field) bool) schema.Value {
-	planned := k.planArguments(config, prior, private, fresh)
-	if k.replan != nil {
-		k.replan(config, prior, planned)
+// MayChange, which may be nil, picks the attributes that the server may change by that write.
+func (k *Kind) Plan(config, prior schema.Value, private schema.PrivateState, mayChange func(*schema.Field) bool) schema.Value {
+	planned := k.planArguments(config, prior, private, mayChange)
+	if k.adjustPlan != nil {
+		k.adjustPlan(config, prior, planned)
 	}
 	return planned
 }
 
-// planArguments is Plan without what one field does to another.
-func (k *Kind) planArguments(config, prior schema.Value, private schema.PrivateState, fresh func(*schema.Field) bool) schema.Value {
-	planned := k.Schema().Plan(config, prior, private, fresh)
-	if spec, ok := planned["spec"].(schema.Value); ok && k.withdrawn != nil {
-		for _, name := range k.withdrawn(config, prior, private) {
+// planArguments is Plan without adjustPlan.
+func (k *Kind) planArguments(config, prior schema.Value, private schema.PrivateState, mayChange func(*schema.Field) bool) schema.Value {
+	planned := k.Schema().Plan(config, prior, private, mayChange)
+	if spec, ok := planned["spec"].(schema.Value); ok && k.replaceIfRemoved != nil {
+		for _, name := range k.replaceIfRemoved(config, prior, private) {
 			spec[name] = schema.Unknown
 		}
 	}
@@ -155,21 +149,21 @@ func (k *Kind) planArguments(config, prior schema.Value, private schema.PrivateS
 
 // RequiresReplace returns the changes that the server cannot make to an existing object.
 func (k *Kind) RequiresReplace(config, prior schema.Value, private schema.PrivateState) []schema.Path {
-	// What replan leaves to the server is no change of the user's.
+	// What adjustPlan leaves to the server is no change of the user's.
 	planned := k.planArguments(config, prior, private, nil)
 	if reflect.DeepEqual(planned, prior) {
 		return nil
 	}
 	paths := k.Schema().RequiresReplace(prior, planned, private)
-	if k.replaced != nil {
-		for _, dotted := range k.replaced(prior, planned, private) {
+	if k.replaceIf != nil {
+		for _, dotted := range k.replaceIf(prior, planned, private) {
 			paths = append(paths, k.Schema().Path(dotted))
 		}
 	}
 	return paths
 }
 
-// immutable marks the fields at dotted paths.
+// immutable makes the fields at dotted paths Immutable.
 func immutable(tree *schema.Field, paths ...string) *schema.Field {
 	for _, path := range paths {
 		tree = tree.With(path, schema.Immutable)

@@ -14,24 +14,24 @@ import (
 
 var update = flag.Bool("update", false, "rewrite testdata/schema.txt")
 
-// watchedTable knows the places that no tree has met so far.
+// watchedTable knows the targets that no tree has met so far.
 type watchedTable struct {
 	schema.Overrides
 	unmet map[string]bool
 }
 
-func (w *watchedTable) Add(mark schema.Option, places ...string) {
-	for _, place := range places {
-		w.unmet[place] = true
-		w.Overrides.Add(func(f *schema.Field) { delete(w.unmet, place); mark(f) }, place)
+func (w *watchedTable) Add(option schema.Option, targets ...string) {
+	for _, target := range targets {
+		w.unmet[target] = true
+		w.Overrides.Add(schema.Edit(func(f *schema.Field) { delete(w.unmet, target); *f = *f.With("", option) }), target)
 	}
 }
 
 func TestEveryRowOfTheTableNamesARealField(t *testing.T) {
-	watched, usual := &watchedTable{unmet: map[string]bool{}}, departures
-	t.Cleanup(func() { departures = usual })
-	departures = func() *schema.Overrides { return &watched.Overrides }
-	markAll(watched)
+	watched, usual := &watchedTable{unmet: map[string]bool{}}, overrides
+	t.Cleanup(func() { overrides = usual })
+	overrides = func() *schema.Overrides { return &watched.Overrides }
+	overrideAll(watched)
 	for _, kind := range All() {
 		kind.arguments()
 	}
@@ -69,7 +69,7 @@ func TestArgumentsAreThoseOfTheSnapshot(t *testing.T) {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(string(want), s.text.String()); diff != "" {
-		t.Errorf("the arguments have changed; if that is meant, run go test ./internal/kinds -update\n%s", diff)
+		t.Errorf("the arguments have changed; if that is meant, run go test ./internal/typed/kinds -update\n%s", diff)
 	}
 }
 
@@ -106,9 +106,13 @@ func (s *snapshot) block(name string, block *schema.Field) string {
 
 func flags(f *schema.Field) string {
 	var set []string
-	for i, on := range []bool{f.Required, f.ReadOnly, f.Served, f.Sensitive, f.WriteOnly, f.Immutable} {
+	modes := map[schema.Mode]string{schema.Required: "required", schema.Computed: "read-only", schema.OptionalComputed: "served"}
+	if mode, ok := modes[f.Mode]; ok {
+		set = append(set, mode)
+	}
+	for i, on := range []bool{f.Sensitive, f.Mode == schema.WriteOnly, f.Mutability == schema.Immutable} {
 		if on {
-			set = append(set, [...]string{"required", "read-only", "served", "sensitive", "write-only", "immutable"}[i])
+			set = append(set, [...]string{"sensitive", "write-only", "immutable"}[i])
 		}
 	}
 	if f.Default != nil {

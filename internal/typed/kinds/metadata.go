@@ -23,22 +23,40 @@ func Metadata(clusterScoped bool) *schema.Field {
 		With("generate_name", schema.ZeroIsUnset, schema.Immutable, schema.Described("A prefix for a random name, in place of `name`.")).
 		With("namespace", schema.Default(metav1.NamespaceDefault), schema.ZeroIsUnset, schema.Immutable, schema.Described("The object's namespace.")).
 		With("uid", schema.Computed, schema.Described("Tells this object from others that have had its name.")).
-		With("generation", schema.Computed, schema.Volatile, schema.Described("Counts the changes to the spec.")).
-		With("resource_version", schema.Computed, schema.Volatile, schema.Described("Changes with every write."))
+		With("generation", schema.Computed, schema.From(generationOf), schema.Described("Counts the changes to the spec.")).
+		With("resource_version", schema.Computed, schema.Described("Changes with every write."))
 	block.JSON = "metadata"
-	block.Child("generation").From = func(metadata map[string]any) any {
-		generation, _ := metadata["generation"].(int64)
-		return generation
-	}
 	if clusterScoped {
 		return block.With("", schema.Without("namespace"))
 	}
 	return block
 }
 
+// generationOf gives 0 for a kind that has no generation.
+func generationOf(metadata map[string]any) any {
+	generation, _ := metadata["generation"].(int64)
+	return generation
+}
+
+// ChangesOnWrite reports whether the server may change the field with any write to the object.
+func ChangesOnWrite(f *schema.Field) bool {
+	return f.Mode == schema.Computed && (f.Name == "generation" || f.Name == "resource_version")
+}
+
+func (k *Kind) metadata(style schema.Style) *schema.Field {
+	block := Metadata(k.ClusterScoped).With("", style)
+	if k.ClusterScoped && style == schema.Attribute {
+		block = block.With("", schema.Adding(ignored("namespace"))) // hashicorp's provider accepts one here.
+	}
+	if k.fixedName != "" {
+		block = block.With("", schema.Without("generate_name")).With("name", schema.Optional, schema.Default(k.fixedName))
+	}
+	return block
+}
+
 func idField() *schema.Field {
 	return &schema.Field{
-		Name: "id", ReadOnly: true, Description: "`NAMESPACE/NAME`, or `NAME` if the kind has no namespace.",
+		Name: "id", Mode: schema.Computed, Description: "`NAMESPACE/NAME`, or `NAME` if the kind has no namespace.",
 		From: func(object map[string]any) any {
 			name := schema.Get(object, "metadata", "name")
 			if namespace, ok := schema.Get(object, "metadata", "namespace").(string); ok {
@@ -49,7 +67,7 @@ func idField() *schema.Field {
 	}
 }
 
-func (k *Kind) checkMetadata(config schema.Value) (problems []schema.Problem) {
+func (k *Kind) validateMetadata(config schema.Value) (problems []schema.Problem) {
 	metadata, ok := config["metadata"].(schema.Value)
 	if !ok {
 		return nil
@@ -57,13 +75,14 @@ func (k *Kind) checkMetadata(config schema.Value) (problems []schema.Problem) {
 	report := func(name, reason string) {
 		problems = append(problems, schema.Problem{Path: k.Schema().Path("metadata." + name), Reason: reason})
 	}
-	name, prefix := metadata["name"], metadata["generate_name"]
+	name := metadata["name"]
+	isBlank := func(v any) bool { return v == nil || v == "" }
 	switch {
-	case k.given != "":
-		if name != nil && name != schema.Unknown && name != k.given {
-			report("name", "can only be "+strconv.Quote(k.given))
+	case k.fixedName != "":
+		if name != nil && name != schema.Unknown && name != k.fixedName {
+			report("name", "can only be "+strconv.Quote(k.fixedName))
 		}
-	case (name == nil || name == "") && (prefix == nil || prefix == ""):
+	case isBlank(name) && isBlank(metadata["generate_name"]):
 		report("name", "or generate_name must be set")
 	}
 	for _, field := range []string{"labels", "annotations"} {
@@ -71,7 +90,8 @@ func (k *Kind) checkMetadata(config schema.Value) (problems []schema.Problem) {
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
 			// The server ignores the case of an annotation's key, and puts no rule on its value.
 			reasons := validation.IsQualifiedName(strings.ToLower(key))
-			if value, _ := entries[key].(string); field == "labels" {
+			if field == "labels" {
+				value, _ := entries[key].(string)
 				reasons = append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...)
 			}
 			if len(reasons) > 0 {

@@ -20,16 +20,16 @@ const (
 
 func networkKinds() []*Kind {
 	return []*Kind{{
-		Names: withV1("service"), APIVersion: "v1", Kind: "Service", wait: awaitLoadBalancer, replan: replanService, withdrawn: noLongerHeadless,
+		Names: withV1("service"), APIVersion: "v1", Kind: "Service", wait: waitForLoadBalancer, adjustPlan: adjustServicePlan, replaceIfRemoved: noLongerHeadless,
 		arguments: func() *schema.Field {
-			tree := balanced(Reflect[corev1.Service](), true).With("spec", schema.Converted(withoutBalancerOptions, nil))
+			tree := withLoadBalancer(Reflect[corev1.Service](), true).With("spec", schema.Converted(withoutBalancerOptions, nil))
 			return immutable(tree, "spec.cluster_ip", "spec.cluster_ips", "spec.health_check_node_port", "spec.load_balancer_class")
 		},
 	}, {
 		Names: withV1("endpoints"), APIVersion: "v1", Kind: "Endpoints",
 		arguments: func() *schema.Field {
 			//nolint:staticcheck // Endpoints are deprecated, but still served and configured.
-			return Reflect[corev1.Endpoints]().With("subset.port.port", schema.As(schema.Int))
+			return Reflect[corev1.Endpoints]().With("subset.port.port", schema.Int)
 		},
 	}, {
 		Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice",
@@ -39,11 +39,11 @@ func networkKinds() []*Kind {
 		},
 	}, {
 		Names: []string{"ingress_v1"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
-		wait: awaitLoadBalancer, replan: replanIngress,
-		arguments: func() *schema.Field { return balanced(Reflect[networkingv1.Ingress](), false) },
+		wait: waitForLoadBalancer, adjustPlan: adjustIngressPlan,
+		arguments: func() *schema.Field { return withLoadBalancer(Reflect[networkingv1.Ingress](), false) },
 	}, {
 		Names: []string{"ingress"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
-		wait: awaitLoadBalancer, replan: replanIngress, arguments: betaIngress,
+		wait: waitForLoadBalancer, adjustPlan: adjustIngressPlan, arguments: betaIngress,
 	}, {
 		Names: withV1("ingress_class"), APIVersion: networkingV1, Kind: "IngressClass", ClusterScoped: true,
 		arguments: func() *schema.Field { return immutable(Reflect[networkingv1.IngressClass](), "spec.controller") },
@@ -52,11 +52,11 @@ func networkKinds() []*Kind {
 	}}
 }
 
-// balanced shows the addresses of a kind's load balancer.
-func balanced(tree *schema.Field, waits bool) *schema.Field {
+// withLoadBalancer adds the addresses of a kind's load balancer, and the argument that waits for them.
+func withLoadBalancer(tree *schema.Field, waitsByDefault bool) *schema.Field {
 	return tree.With("status.load_balancer.ingress", schema.Without("ports")).
 		With("status", schema.Only("load_balancer"), schema.Computed, schema.Described("The load balancer's addresses.")).
-		With("", schema.Adding(option("wait_for_load_balancer", waits, "Wait until the load balancer has an address.")))
+		With("", schema.Adding(boolArgument("wait_for_load_balancer", waitsByDefault, "Wait until the load balancer has an address.")))
 }
 
 // withoutBalancerOptions drops what the server refuses on any other type of Service.
@@ -68,13 +68,13 @@ func withoutBalancerOptions(spec map[string]any) map[string]any {
 	return spec
 }
 
-// replanService forgets what the server allocates or releases when a Service is exposed in another way.
-func replanService(config, prior, planned schema.Value) {
+// adjustServicePlan leaves unknown what the server allocates or releases when a Service is exposed in another way.
+func adjustServicePlan(config, prior, planned schema.Value) {
 	spec, _ := planned["spec"].(schema.Value)
 	if prior == nil || spec == nil {
 		return
 	}
-	forget := func(configured any, in schema.Value, names ...string) {
+	leaveUnknown := func(configured any, in schema.Value, names ...string) {
 		for _, name := range names {
 			if schema.Get(configured, name) == nil {
 				in[name] = schema.Unknown
@@ -82,24 +82,26 @@ func replanService(config, prior, planned schema.Value) {
 		}
 	}
 	if !equalAt(prior, planned, "spec", "ip_family_policy") || !equalAt(prior, planned, "spec", "ip_families") {
-		forget(config["spec"], spec, "cluster_ips", "ip_families", "ip_family_policy")
+		leaveUnknown(config["spec"], spec, "cluster_ips", "ip_families", "ip_family_policy")
 	}
 	if !equalAt(prior, planned, "spec", "external_traffic_policy") {
-		forget(config["spec"], spec, "health_check_node_port")
+		leaveUnknown(config["spec"], spec, "health_check_node_port")
 	}
 	if equalAt(prior, planned, "spec", "type") && equalAt(prior, planned, "spec", "allocate_load_balancer_node_ports") {
 		return
 	}
 	planned["status"] = schema.Unknown
-	forget(config["spec"], spec, "external_traffic_policy", "health_check_node_port")
-	if external := string(corev1.ServiceTypeExternalName); spec["type"] == external || spec["type"] == schema.Unknown || schema.Get(prior, "spec", "type") == external {
-		forget(config["spec"], spec, "cluster_ip", "cluster_ips", "internal_traffic_policy", "ip_families", "ip_family_policy")
+	leaveUnknown(config["spec"], spec, "external_traffic_policy", "health_check_node_port")
+	const external = string(corev1.ServiceTypeExternalName)
+	mayBeExternal := spec["type"] == external || spec["type"] == schema.Unknown
+	if mayBeExternal || schema.Get(prior, "spec", "type") == external {
+		leaveUnknown(config["spec"], spec, "cluster_ip", "cluster_ips", "internal_traffic_policy", "ip_families", "ip_family_policy")
 	}
 	ports, _ := spec["port"].([]any)
 	configured, _ := schema.Get(config, "spec", "port").([]any)
 	for i, port := range ports {
 		if port, ok := port.(schema.Value); ok {
-			forget(configured[i], port, "node_port")
+			leaveUnknown(configured[i], port, "node_port")
 		}
 	}
 }
@@ -116,8 +118,9 @@ func noLongerHeadless(config, prior schema.Value, private schema.PrivateState) (
 	// Farrier 0.2.0 did not record what it kept, but of an inherited Service it always sent both fields.
 	onlyOneSent := private.Written["spec.cluster_ip"] != private.Written["spec.cluster_ips"]
 	for _, name := range []string{"cluster_ip", "cluster_ips"} {
-		at := "spec." + name
-		wasConfigured := private.Configured(at) || private.Kept == nil && onlyOneSent && private.Written[at]
+		path := "spec." + name
+		configuredInOldState := private.Kept == nil && onlyOneSent && private.Written[path]
+		wasConfigured := private.Configured(path) || configuredInOldState
 		if wasConfigured && spec[name] == nil {
 			names = append(names, name)
 		}
@@ -125,7 +128,7 @@ func noLongerHeadless(config, prior schema.Value, private schema.PrivateState) (
 	return names
 }
 
-func replanIngress(_, prior, planned schema.Value) {
+func adjustIngressPlan(_, prior, planned schema.Value) {
 	newlyWaiting := planned["wait_for_load_balancer"] != false && !equalAt(prior, planned, "wait_for_load_balancer")
 	if newlyWaiting || !equalAt(prior, planned, "spec", "ingress_class_name") {
 		planned["status"] = schema.Unknown
@@ -138,11 +141,11 @@ func equalAt(a, b schema.Value, names ...string) bool {
 
 // betaIngress has the arguments of networking.k8s.io/v1beta1, which no cluster serves any more, over v1.
 func betaIngress() *schema.Field {
-	backend := func(f *schema.Field) {
+	var backend schema.Edit = func(f *schema.Field) {
 		f.Name, f.ToJSON, f.FromJSON = "backend", backendToV1, backendFromV1
 		f.Fields = []*schema.Field{{Name: "service_name", JSON: "name"}, {Name: "service_port", JSON: "port", Type: schema.IntOrString}}
 	}
-	return balanced(Reflect[networkingv1.Ingress](), false).With("spec.default_backend", backend).
+	return withLoadBalancer(Reflect[networkingv1.Ingress](), false).With("spec.default_backend", backend).
 		With("spec.rule.http.path.backend", backend)
 }
 

@@ -2,8 +2,8 @@ package kinds
 
 import "terraform-provider-farrier/internal/typed/schema"
 
-// markOwnership says how lists are merged, and which fields are the server's or others' to set.
-func markOwnership(t table) {
+// overrideOwnership says how lists are merged, and which fields are the server's or others' to set.
+func overrideOwnership(t table) {
 	t.Add(schema.MergeKeys("container_port", "protocol"), "Container.ports")
 	t.Add(schema.MergeKeys("port", "protocol"), "ServiceSpec.ports")
 	t.Add(schema.MergeKeys("topology_key", "when_unsatisfiable"), "PodSpec.topologySpreadConstraints")

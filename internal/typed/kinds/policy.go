@@ -33,11 +33,12 @@ func policyKinds() []*Kind {
 func admissionPolicyArguments() *schema.Field {
 	const match = "spec.match_constraints."
 	tree := Reflect[admissionv1.ValidatingAdmissionPolicy]().
-		With(match+"namespace_selector.match_expressions.values", func(f *schema.Field) { f.Collection = schema.List })
+		With(match+"namespace_selector.match_expressions.values", schema.List)
+	// Its object_selector has the selector one level down, in label_selector.
 	selector := tree.Child("spec").Child("match_constraints").Child("namespace_selector").With("", schema.Named("label_selector"))
 	selector.JSON, selector.ServerAdded = "", false
 	return tree.With(match+"object_selector", schema.Only(), schema.Adding(selector)).
-		With(match+"match_policy", schema.OptionalComputed).With("", schema.AsAttributes)
+		With(match+"match_policy", schema.OptionalComputed).With("", schema.Attribute)
 }
 
 // The Go types of an APIService are in k8s.io/kube-aggregator, which would bring most of an API server with it.

@@ -14,16 +14,17 @@ import (
 
 const tokenSecret = string(corev1.SecretTypeServiceAccountToken)
 
-// secretContent lists the arguments that fill a Secret's one map. Each has a write-only twin.
+// secretContent lists the arguments that fill a Secret's one map. Each has a write-only counterpart, NAME_wo.
 var secretContent = []struct {
-	name, holds string
-	form        schema.Type
+	name, encoding string
+	typ            schema.Type
 }{{"data", "plain text", schema.Text}, {"binary_data", "base64", schema.Base64}}
 
 func secretKinds() []*Kind {
 	return []*Kind{{
-		Names: withV1("secret"), APIVersion: "v1", Kind: "Secret", arguments: secretArguments, replaced: frozenContent, wait: awaitToken,
-		replan: func(config, _, planned schema.Value) {
+		Names: withV1("secret"), APIVersion: "v1", Kind: "Secret", arguments: secretArguments, replaceIf: immutableContentChanged, wait: waitForToken,
+		adjustPlan: func(config, _, planned schema.Value) {
+			// The server fills in the data of a token Secret only.
 			if config["data"] == nil && planned["type"] != tokenSecret && planned["type"] != schema.Unknown {
 				delete(planned, "data")
 			}
@@ -32,26 +33,26 @@ func secretKinds() []*Kind {
 }
 
 func secretArguments() *schema.Field {
-	fields := []*schema.Field{option("wait_for_service_account_token", true, "Wait until a service account's token has been filled in.")}
+	fields := []*schema.Field{boolArgument("wait_for_service_account_token", true, "Wait until a service account's token has been filled in.")}
 	for _, c := range secretContent {
 		wo := c.name + "_wo"
 		fields = append(fields,
 			&schema.Field{
-				Name: c.name, JSON: "data", Type: c.form, Collection: schema.Map, Sensitive: true,
-				Description: fmt.Sprintf("Values as %s. They are stored in state; those of `%s` are not.", c.holds, wo),
+				Name: c.name, JSON: "data", Type: c.typ, Collection: schema.Map, Sensitive: true,
+				Description: fmt.Sprintf("Values as %s. They are stored in state; those of `%s` are not.", c.encoding, wo),
 			},
 			&schema.Field{
-				Name: wo, JSON: "data", Type: c.form, Collection: schema.Map, Sensitive: true, WriteOnly: true,
-				Description: fmt.Sprintf("Write-only values as %s.", c.holds),
+				Name: wo, JSON: "data", Type: c.typ, Collection: schema.Map, Sensitive: true, Mode: schema.WriteOnly,
+				Description: fmt.Sprintf("Write-only values as %s.", c.encoding),
 			},
 			&schema.Field{
-				Name: wo + "_revision", Type: schema.Int, Local: true,
+				Name: wo + "_revision", Type: schema.Int,
 				Description: fmt.Sprintf("If set, `%s` is written when this changes or the Secret drifts, and not for each new value.", wo),
 			},
-			&schema.Field{Name: wo + "_version", Local: true, Description: fmt.Sprintf("As `%s_revision`, but a string.", wo)})
+			&schema.Field{Name: wo + "_version", Description: fmt.Sprintf("As `%s_revision`, but a string.", wo)})
 	}
 	return Reflect[corev1.Secret]().With("", schema.Without("data", "string_data"), schema.Adding(fields...)).
-		With("type", schema.Immutable).With("data", schema.OptionalComputed, func(f *schema.Field) { f.From = issuedToken })
+		With("type", schema.Immutable).With("data", schema.OptionalComputed, schema.From(issuedToken))
 }
 
 // issuedToken gives what Kubernetes puts in a service account's token Secret, which is what that resource is for.
@@ -63,11 +64,16 @@ func issuedToken(secret map[string]any) any {
 	issued := map[string]any{}
 	for _, key := range []string{corev1.ServiceAccountTokenKey, corev1.ServiceAccountRootCAKey, corev1.ServiceAccountNamespaceKey} {
 		if encoded, ok := schema.Get(secret, "data", key).(string); ok {
-			text, _ := base64.StdEncoding.DecodeString(encoded) // The server wrote it.
-			issued[key] = string(text)
+			issued[key] = decodeBase64(encoded)
 		}
 	}
 	return issued
+}
+
+// decodeBase64 is for what the server wrote, which is valid.
+func decodeBase64(encoded string) string {
+	text, _ := base64.StdEncoding.DecodeString(encoded)
+	return string(text)
 }
 
 // HasWriteOnly reports whether the kind has write-only arguments.
@@ -83,39 +89,42 @@ type WriteOnly struct {
 	Pending bool
 }
 
-// WriteOnly reads the write-only arguments of a write's Config.
-func (k *Kind) WriteOnly(w schema.Change) (out WriteOnly) {
+// WriteOnly reads the write-only arguments of a change's Config.
+func (k *Kind) WriteOnly(change schema.Change) (out WriteOnly) {
 	if !k.HasWriteOnly() {
 		return out
 	}
 	tree, values := &schema.Field{}, schema.Value{}
 	for _, c := range secretContent {
-		if name := c.name + "_wo"; w.Config[name] != nil {
-			tree.Fields = append(tree.Fields, &schema.Field{Name: name, JSON: "data", Type: c.form, Collection: schema.Map})
-			values[name] = w.Config[name]
+		name := c.name + "_wo"
+		if change.Config[name] != nil {
+			tree.Fields = append(tree.Fields, &schema.Field{Name: name, JSON: "data", Type: c.typ, Collection: schema.Map})
+			values[name] = change.Config[name]
 		}
 	}
-	versions := versionsOf(w.Planned)
-	pinned := len(versions) > 0 && maps.Equal(versions, versionsOf(w.Prior))
+	versions := versionsOf(change.Planned)
+	sameVersions := len(versions) > 0 && maps.Equal(versions, versionsOf(change.Prior))
 	if !schema.Known(values) || !schema.Known(versions) {
-		out.Pending = !pinned
+		out.Pending = !sameVersions
 		return out
 	}
 
-	manifest, _, _ := tree.Encode(schema.Change{Planned: values}) // Check has seen them.
+	manifest, _, _ := tree.Encode(schema.Change{Planned: values}) // Validate has accepted them.
 	data, _ := manifest["data"].(map[string]any)
 	if len(data) == 0 {
 		return out
 	}
-	if out.Manifest = manifest; len(versions) > 0 {
+	out.Manifest = manifest
+	if len(versions) > 0 {
 		text, _ := json.Marshal(versions) // Strings and numbers always encode.
 		out.Version = string(text)
 	}
-	if pinned && w.Private.Inherited {
+	if sameVersions && change.Private.Inherited {
 		// hashicorp's provider has written this revision. A value that is fresh on every run must not rotate by a move.
 		for key := range data {
-			if held := schema.Get(w.Live, "data", key); held != nil {
-				data[key] = held
+			live := schema.Get(change.Live, "data", key)
+			if live != nil {
+				data[key] = live
 			}
 		}
 	}
@@ -134,8 +143,8 @@ func versionsOf(v schema.Value) schema.Value {
 	return versions
 }
 
-// checkSecret refuses a key that two arguments set, where the order of merging would otherwise pick one.
-func (k *Kind) checkSecret(config schema.Value) (problems []schema.Problem) {
+// validateSecret refuses a key that two arguments set, where the order of merging would otherwise pick one.
+func (k *Kind) validateSecret(config schema.Value) (problems []schema.Problem) {
 	if !k.HasWriteOnly() {
 		return nil
 	}

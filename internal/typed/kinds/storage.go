@@ -14,18 +14,18 @@ const storageV1 = "storage.k8s.io/v1"
 
 func storageKinds() []*Kind {
 	return []*Kind{{
-		Names: withV1("persistent_volume"), APIVersion: "v1", Kind: "PersistentVolume", ClusterScoped: true, wait: awaitVolume,
+		Names: withV1("persistent_volume"), APIVersion: "v1", Kind: "PersistentVolume", ClusterScoped: true, wait: waitForVolume,
 		arguments: func() *schema.Field {
 			tree := Reflect[corev1.PersistentVolume]().With("spec.claim_ref.namespace", schema.Default(metav1.NamespaceDefault)).
 				With("spec.persistent_volume_source", schema.Described("Where the volume's data is."))
 			return immutable(tree, "spec.node_affinity", "spec.persistent_volume_source", "spec.volume_mode")
 		},
 	}, {
-		Names: withV1("persistent_volume_claim"), APIVersion: "v1", Kind: "PersistentVolumeClaim", wait: awaitBinding, replaced: shrunk,
+		Names: withV1("persistent_volume_claim"), APIVersion: "v1", Kind: "PersistentVolumeClaim", wait: waitForBinding, replaceIf: storageShrunk,
 		arguments: func() *schema.Field {
 			return immutable(Reflect[corev1.PersistentVolumeClaim](), "spec.access_modes", "spec.data_source", "spec.resources.limits",
 				"spec.selector", "spec.storage_class_name", "spec.volume_mode", "spec.volume_name").
-				With("", schema.Adding(option("wait_until_bound", true, "Wait until the claim is bound to a volume.")))
+				With("", schema.Adding(boolArgument("wait_until_bound", true, "Wait until the claim is bound to a volume.")))
 		},
 	}, {
 		Names: withV1("storage_class"), APIVersion: storageV1, Kind: "StorageClass", ClusterScoped: true,
@@ -40,8 +40,8 @@ func storageKinds() []*Kind {
 	}}
 }
 
-// shrunk replaces a claim that asks for less than it did. A size that is not known yet never costs the data.
-func shrunk(prior, planned schema.Value, _ schema.PrivateState) []string {
+// storageShrunk replaces a claim that asks for less than it did. An unknown size does not, as that would delete the data.
+func storageShrunk(prior, planned schema.Value, _ schema.PrivateState) []string {
 	size := func(v schema.Value) (resource.Quantity, error) {
 		text, _ := schema.Get(v, "spec", "resources", "requests", "storage").(string)
 		return document.ParseQuantity(text)

@@ -36,41 +36,43 @@ func (k *Kind) Wait(ctx context.Context, client *kube.Client, planned schema.Val
 	return k.wait(ctx, written{client, planned, reply, created})
 }
 
-// until waits, if it is asked to, while lacks says what is missing.
-func (w written) until(ctx context.Context, asked bool, lacks func(object map[string]any) (string, error)) (*unstructured.Unstructured, error) {
+// until waits, if asked is set, until pending gives "". Any other text says what the object still lacks.
+func (w written) until(ctx context.Context, asked bool, pending func(object map[string]any) (string, error)) (*unstructured.Unstructured, error) {
 	if !asked {
 		return w.reply, nil
 	}
-	check := func(object *unstructured.Unstructured) (string, error) { return lacks(object.Object) }
+	check := func(object *unstructured.Unstructured) (string, error) { return pending(object.Object) }
 	return wait.Spec{Check: check}.Await(ctx, w.client, kube.RefOf(w.reply), w.reply)
 }
 
-func unless(done bool, lack string) (string, error) {
+// pendingUnless gives the result of a check for until.
+func pendingUnless(done bool, reason string) (string, error) {
 	if done {
 		return "", nil
 	}
-	return lack, nil
+	return reason, nil
 }
 
 func inPhase(wanted ...string) func(map[string]any) (string, error) {
 	return func(object map[string]any) (string, error) {
 		phase, _ := schema.Get(object, "status", "phase").(string)
-		lack := fmt.Sprintf("its phase is %q, not %s", phase, strings.Join(wanted, " or "))
-		if !slices.Contains(wanted, phase) && slices.Contains([]string{"Failed", "Succeeded", "Lost"}, phase) {
-			return "", errors.New(lack)
+		reason := fmt.Sprintf("its phase is %q, not %s", phase, strings.Join(wanted, " or "))
+		isFinal := slices.Contains([]string{"Failed", "Succeeded", "Lost"}, phase)
+		if isFinal && !slices.Contains(wanted, phase) {
+			return "", errors.New(reason)
 		}
-		return unless(slices.Contains(wanted, phase), lack)
+		return pendingUnless(slices.Contains(wanted, phase), reason)
 	}
 }
 
-func awaitRollout(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForRollout(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	if w.planned["wait_for_rollout"] != true {
 		return w.reply, nil
 	}
 	return wait.Spec{Rollout: true}.Await(ctx, w.client, kube.RefOf(w.reply), w.reply)
 }
 
-func awaitPod(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForPod(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	var phases []string
 	targets, _ := w.planned["target_state"].([]any)
 	for _, target := range targets {
@@ -82,15 +84,15 @@ func awaitPod(ctx context.Context, w written) (*unstructured.Unstructured, error
 	return w.until(ctx, w.created, inPhase(phases...))
 }
 
-func awaitVolume(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForVolume(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	return w.until(ctx, w.created, inPhase(string(corev1.VolumeAvailable), string(corev1.VolumeBound), string(corev1.VolumeReleased)))
 }
 
-func awaitBinding(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForBinding(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	return w.until(ctx, w.created && w.planned["wait_until_bound"] == true, inPhase(string(corev1.ClaimBound)))
 }
 
-func awaitJob(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForJob(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	asked := w.planned["wait_for_completion"] == true && schema.Get(w.planned, "spec", "suspend") != true
 	last, err := w.until(ctx, asked, func(job map[string]any) (string, error) {
 		conditions, _ := schema.Get(job, "status", "conditions").([]any)
@@ -112,38 +114,38 @@ func awaitJob(ctx context.Context, w written) (*unstructured.Unstructured, error
 	return last, err
 }
 
-func awaitReplicas(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForReplicas(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	return w.until(ctx, true, func(controller map[string]any) (string, error) {
 		want, _ := schema.Get(controller, "spec", "replicas").(int64)
 		have, _ := schema.Get(controller, "status", "fullyLabeledReplicas").(int64)
-		return unless(have == want, fmt.Sprintf("%d of %d replicas exist", have, want))
+		return pendingUnless(have == want, fmt.Sprintf("%d of %d replicas exist", have, want))
 	})
 }
 
-func awaitQuota(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForQuota(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	return w.until(ctx, true, func(quota map[string]any) (string, error) {
 		want, _ := schema.Get(quota, "spec", "hard").(map[string]any)
 		have, _ := schema.Get(quota, "status", "hard").(map[string]any)
-		return unless(maps.Equal(want, have), "it is not enforced yet")
+		return pendingUnless(maps.Equal(want, have), "it is not enforced yet")
 	})
 }
 
-func awaitLoadBalancer(ctx context.Context, w written) (*unstructured.Unstructured, error) {
-	hasOne := w.reply.GetKind() == "Ingress" || schema.Get(w.planned, "spec", "type") == string(corev1.ServiceTypeLoadBalancer)
-	asked := hasOne && w.planned["wait_for_load_balancer"] == true && w.planned["status"] == schema.Unknown
+func waitForLoadBalancer(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+	hasBalancer := w.reply.GetKind() == "Ingress" || schema.Get(w.planned, "spec", "type") == string(corev1.ServiceTypeLoadBalancer)
+	asked := hasBalancer && w.planned["wait_for_load_balancer"] == true && w.planned["status"] == schema.Unknown
 	return w.until(ctx, asked, func(object map[string]any) (string, error) {
-		return unless(schema.Get(object, "status", "loadBalancer", "ingress") != nil, "its load balancer has no address")
+		return pendingUnless(schema.Get(object, "status", "loadBalancer", "ingress") != nil, "its load balancer has no address")
 	})
 }
 
-func awaitToken(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForToken(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	asked := w.planned["type"] == tokenSecret && w.planned["wait_for_service_account_token"] == true
 	return w.until(ctx, asked, func(secret map[string]any) (string, error) {
-		return unless(schema.Get(secret, "data", corev1.ServiceAccountTokenKey) != nil, "it has no token")
+		return pendingUnless(schema.Get(secret, "data", corev1.ServiceAccountTokenKey) != nil, "it has no token")
 	})
 }
 
-func awaitDefaultServiceAccount(ctx context.Context, w written) (*unstructured.Unstructured, error) {
+func waitForDefaultServiceAccount(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	if w.planned["wait_for_default_service_account"] != true {
 		return w.reply, nil
 	}

@@ -14,67 +14,68 @@ import (
 
 func workloadKinds() []*Kind {
 	return []*Kind{{
-		Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", wait: awaitPod,
+		Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", wait: waitForPod,
 		arguments: func() *schema.Field {
 			return immutable(Reflect[corev1.Pod](), "spec").With("spec.active_deadline_seconds", schema.Mutable).
 				With("spec.node_name", schema.OptionalComputed).With("spec.service_account_name", schema.OptionalComputed).
 				With("", schema.Adding(&schema.Field{
-					Name: "target_state", Collection: schema.List, Local: true,
+					Name: "target_state", Collection: schema.List,
 					Description: "The phases that end the wait for a new pod. The default is `Running`.",
 				}))
 		},
 	}, {
-		Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: awaitRollout,
-		arguments: func() *schema.Field { return rolling(Reflect[appsv1.Deployment]()) },
+		Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: waitForRollout,
+		arguments: func() *schema.Field { return withRollout(Reflect[appsv1.Deployment]()) },
 	}, {
-		Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: awaitRollout,
-		arguments: func() *schema.Field { return rolling(Reflect[appsv1.DaemonSet]()) },
+		Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: waitForRollout,
+		arguments: func() *schema.Field { return withRollout(Reflect[appsv1.DaemonSet]()) },
 	}, {
-		Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: awaitRollout, ReadTimeout: true,
-		withdrawn: withdrawnChoice("pod_management_policy", string(appsv1.ParallelPodManagement)),
+		Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: waitForRollout, ReadTimeout: true,
+		replaceIfRemoved: removedValue("pod_management_policy", string(appsv1.ParallelPodManagement)),
 		arguments: func() *schema.Field {
-			tree := rolling(Reflect[appsv1.StatefulSet]()).
+			tree := withRollout(Reflect[appsv1.StatefulSet]()).
 				With("spec.volume_claim_template.metadata.namespace", schema.ImpliedDefault(metav1.NamespaceDefault))
 			return immutable(tree, "spec.pod_management_policy", "spec.service_name", "spec.volume_claim_template")
 		},
 	}, {
-		Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: awaitReplicas,
+		Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: waitForReplicas,
 		Propagation: metav1.DeletePropagationForeground,
 		arguments: func() *schema.Field {
-			return Reflect[corev1.ReplicationController]().With("spec.template.spec.termination_grace_period_seconds", servedLegacyZero)
+			return Reflect[corev1.ReplicationController]().With("spec.template.spec.termination_grace_period_seconds", computedLegacyZero)
 		},
 	}, {
-		Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: awaitJob, Propagation: metav1.DeletePropagationForeground,
+		Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: waitForJob, Propagation: metav1.DeletePropagationForeground,
 		arguments: func() *schema.Field {
 			tree := Reflect[batchv1.Job]().With("spec", jobSpec).
-				With("", schema.Adding(option("wait_for_completion", true, "Wait until the job has completed.")))
+				With("", schema.Adding(boolArgument("wait_for_completion", true, "Wait until the job has completed.")))
 			return immutable(tree, "spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
 				"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template")
 		},
-		disown: disownJob, withdrawn: withdrawnChoice("completion_mode", string(batchv1.IndexedCompletion)),
+		dropGenerated: dropJobSelector, replaceIfRemoved: removedValue("completion_mode", string(batchv1.IndexedCompletion)),
 	}, {
 		Names: withV1("cron_job"), APIVersion: "batch/v1", Kind: "CronJob",
 		arguments: func() *schema.Field { return Reflect[batchv1.CronJob]().With("spec.job_template.spec", jobSpec) },
 	}}
 }
 
-func rolling(workload *schema.Field) *schema.Field {
+func withRollout(workload *schema.Field) *schema.Field {
 	return immutable(workload, "spec.selector").
-		With("", schema.Adding(option("wait_for_rollout", true, "Wait until the pods are up to date and available.")))
+		With("", schema.Adding(boolArgument("wait_for_rollout", true, "Wait until the pods are up to date and available.")))
 }
 
-// withdrawnChoice is a Kind's withdrawn for a value in the spec that the server would not have chosen.
-func withdrawnChoice(name, choice string) func(config, prior schema.Value, private schema.PrivateState) []string {
+// removedValue makes a replaceIfRemoved for an argument of the spec, and a value that the server would not have chosen.
+func removedValue(name, value string) func(config, prior schema.Value, private schema.PrivateState) []string {
 	return func(config, prior schema.Value, private schema.PrivateState) []string {
 		removed := private.Configured("spec."+name) && schema.Get(config, "spec", name) == nil
-		if removed && schema.Get(prior, "spec", name) == choice {
+		if removed && schema.Get(prior, "spec", name) == value {
 			return []string{name}
 		}
 		return nil
 	}
 }
 
-func jobSpec(spec *schema.Field) {
+// jobSpec adjusts the spec of a Job, alone or in a CronJob.
+var jobSpec schema.Edit = func(spec *schema.Field) {
 	*spec = *spec.With("template.spec.restart_policy", schema.Default("Never"))
 	spec.ToJSON = func(object map[string]any) map[string]any {
 		// The server takes these only for an indexed job.
@@ -87,15 +88,15 @@ func jobSpec(spec *schema.Field) {
 	}
 }
 
-// disownJob drops the selector and the labels by which the server ties a Job to its pods.
-func disownJob(job schema.Value) {
+// dropJobSelector drops the selector and the labels by which the server ties a Job to its pods.
+func dropJobSelector(job schema.Value) {
 	spec, _ := job["spec"].(schema.Value)
 	if spec["manual_selector"] == true {
 		return
 	}
 	delete(spec, "selector")
-	for _, holder := range []any{job, spec["template"]} {
-		metadata, _ := schema.Get(holder, "metadata").(schema.Value)
+	for _, object := range []any{job, spec["template"]} {
+		metadata, _ := schema.Get(object, "metadata").(schema.Value)
 		labels, _ := metadata["labels"].(map[string]any)
 		maps.DeleteFunc(labels, func(key string, _ any) bool {
 			key = strings.TrimPrefix(key, "batch.kubernetes.io/")

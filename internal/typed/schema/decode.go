@@ -1,16 +1,16 @@
 package schema
 
-// Decode reads all of an object that the tree has a place for. Inside a ReadOnly block, what the object lacks reads as
+// Decode reads all of an object that the tree has a place for. Inside a Computed block, what the object lacks reads as
 // zero rather than null, so that expressions need not guard each step.
 func (f *Field) Decode(live map[string]any) Value {
-	live = f.view(live)
+	live = f.liveObject(live)
 	out := Value{}
 	for _, c := range f.Fields {
-		if c.Local && c.From == nil || c.WriteOnly {
+		if !c.isRead() {
 			continue
 		}
-		v := c.decode(live)
-		if v == nil && f.ReadOnly && c.Type != Object {
+		v := c.decodeFrom(live)
+		if v == nil && f.Mode == Computed && c.Type != Object {
 			v = map[Collection]any{Single: c.Type.zero(), List: []any{}, Set: []any{}, Map: map[string]any{}}[c.Collection]
 		}
 		put(out, c.Name, v)
@@ -18,15 +18,15 @@ func (f *Field) Decode(live map[string]any) Value {
 	return out
 }
 
-// decode reads the field from the enclosing object.
-func (f *Field) decode(parent map[string]any) any {
+// decodeFrom reads the field from the enclosing JSON object.
+func (f *Field) decodeFrom(parent map[string]any) any {
 	if f.From != nil {
 		return f.From(parent)
 	}
-	return f.decodeJSON(f.in(parent))
+	return f.decode(f.liveIn(parent))
 }
 
-func (f *Field) decodeJSON(live any) any {
+func (f *Field) decode(live any) any {
 	switch {
 	case live == nil && f.DefaultIsImplied:
 		return f.Default
@@ -44,4 +44,24 @@ func (f *Field) decodeJSON(live any) any {
 		return nil
 	}
 	return f.fromEntries(entries)
+}
+
+// liveIn returns the field's part of the enclosing JSON object.
+func (f *Field) liveIn(parent map[string]any) any {
+	switch {
+	case parent == nil:
+		return nil
+	case f.JSON == "":
+		return parent
+	}
+	return parent[f.JSON]
+}
+
+// liveObject returns the JSON of one entry of a block, laid out as the tree expects.
+func (f *Field) liveObject(live any) map[string]any {
+	object, _ := live.(map[string]any)
+	if object != nil && f.FromJSON != nil {
+		return f.FromJSON(object)
+	}
+	return object
 }

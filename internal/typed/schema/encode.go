@@ -9,70 +9,75 @@ import (
 // Change is everything that decides what is sent for an object.
 type Change struct {
 	Planned Value
-	// Config tells the Served values that someone wrote from those that were only read back. Nil means Planned.
+	// Config tells the planned values that someone wrote from those that were only read back. Nil means Planned.
 	Config Value
 
-	// An update also has the object's last known arguments, the object, and the Memory of the last write. With them,
-	// Encode changes nothing that means the same already, since any change to a pod template restarts its pods.
+	// An update also has the prior state, the live object and the private state. With them, Encode changes nothing that
+	// means the same already, since any change to a pod template restarts its pods.
 	Prior   Value
 	Live    map[string]any
 	Private PrivateState
 
-	// IncludeRemoved adds the Served values in Prior that the configuration has stopped setting. See Overlay.
+	// IncludeRemoved adds Prior's OptionalComputed values that were removed from the configuration. See WithRemoved.
 	IncludeRemoved bool
 	// Adopted says that Live is someone else's, whose values no default may overwrite.
 	Adopted bool
 }
 
-// Encode returns the JSON to apply, and what to remember of it.
-func (f *Field) Encode(w Change) (object map[string]any, private PrivateState, err error) {
-	if problems := f.Validate(w.Planned); len(problems) > 0 {
+// Encode returns the JSON to apply, and the private state to keep once it is applied.
+func (f *Field) Encode(change Change) (map[string]any, PrivateState, error) {
+	problems := f.Validate(change.Planned)
+	if len(problems) > 0 {
 		return nil, PrivateState{}, problems[0]
 	}
-	if w.Config == nil {
-		w.Config = w.Planned
+	if change.Config == nil {
+		change.Config = change.Planned
 	}
 	e := newEncoder()
-	e.withWithdrawn, e.adopted = w.IncludeRemoved, w.Adopted
-	return e.object(f, w, "", false), e.private, nil
+	return e.object(f, change, "", false), e.next, nil
 }
 
+// encoder walks a tree. In its methods, the Change is narrowed to the block in hand, path is a key of PrivateState, and
+// immutable is set inside an Immutable block.
 type encoder struct {
-	private       PrivateState
-	withWithdrawn bool
-	adopted       bool
-	skip          func(f *Field, v any) bool // may be nil
+	next PrivateState
+	skip func(f *Field, v any) bool
 }
 
 func newEncoder() encoder {
-	return encoder{private: PrivateState{Written: map[string]bool{}, Kept: map[string]bool{}}}
+	return encoder{
+		next: PrivateState{Written: map[string]bool{}, Kept: map[string]bool{}},
+		skip: func(*Field, any) bool { return false },
+	}
 }
 
-func (e encoder) object(f *Field, w Change, at string, frozen bool) map[string]any {
+func (e encoder) object(f *Field, change Change, path string, immutable bool) map[string]any {
 	out := map[string]any{}
-	configured := false
+	hasContent := false
 	for _, c := range f.Fields {
-		v := w.Planned[c.Name]
-		if c.Local || c.ReadOnly || c.WriteOnly || e.skip != nil && e.skip(c, v) {
+		if !c.isSent() || e.skip(c, change.Planned[c.Name]) {
 			continue
 		}
-		encoded := e.field(c, w, at+c.Name, (frozen || c.Immutable) && !c.Mutable)
+		encoded := e.field(c, change, path+c.Name, c.isImmutable(immutable))
 		if encoded == nil {
 			continue
 		}
-		configured = configured || w.Config[c.Name] != nil || !empty(encoded)
+		hasContent = hasContent || change.Config[c.Name] != nil || !isZero(encoded)
 		entries, _ := encoded.(map[string]any)
 		if c.JSON == "" {
 			maps.Copy(out, entries)
-		} else if shared, ok := out[c.JSON].(map[string]any); ok {
-			maps.Copy(shared, entries) // two arguments may fill one map
+		} else if earlier, ok := out[c.JSON].(map[string]any); ok {
+			maps.Copy(earlier, entries) // Two arguments may fill one map.
 		} else {
 			out[c.JSON] = encoded
 		}
 	}
-	if !configured && w.Live == nil && w.Config != nil {
-		// A block with nothing in it gets no zero defaults, as with hashicorp's provider.
-		maps.DeleteFunc(out, func(_ string, v any) bool { _, list := v.([]any); return !list })
+	if !hasContent && change.Live == nil && change.Config != nil {
+		// A new block with nothing in it gets no zero defaults, as with hashicorp's provider.
+		maps.DeleteFunc(out, func(_ string, v any) bool {
+			_, isList := v.([]any)
+			return !isList
+		})
 	}
 	if f.ToJSON != nil {
 		return f.ToJSON(out)
@@ -80,114 +85,123 @@ func (e encoder) object(f *Field, w Change, at string, frozen bool) map[string]a
 	return out
 }
 
-// field encodes c, which is a field of the object that w is about. Frozen is set inside what is Immutable.
-func (e encoder) field(c *Field, w Change, at string, frozen bool) any {
-	v, live, configured := w.Planned[c.Name], c.in(w.Live), !c.unset(w.Config[c.Name])
+// field decides whether a field of the block is sent, and returns its JSON or nil.
+func (e encoder) field(f *Field, change Change, path string, immutable bool) any {
+	planned, live := change.Planned[f.Name], f.liveIn(change.Live)
+	configured := !f.isUnset(change.Config[f.Name])
+	defaulted := !configured && planned != nil
+	othersValue := change.Adopted && live != nil && f.Type != Object
+	impliedAlready := f.DefaultIsImplied && change.Live != nil && live == nil
 	switch {
-	case c.Served && !configured && e.withWithdrawn && !frozen && w.Private.withdraws(c, at):
-		v = w.Prior[c.Name]
-		if v == nil {
-			return nil
-		}
-	case c.Served && !configured:
-		return e.served(c, w, at, frozen)
-	case e.adopted && !configured && v != nil && live != nil && c.Type != Object:
-		return ownersValue(v, w.Prior[c.Name], live)
-	case c.LegacyDefault != nil && !configured && v != nil:
-		return e.legacy(c, w, at, frozen)
-	case v == nil && c.Always:
+	case f.Mode == OptionalComputed && !configured:
+		return e.leftToServer(f, change, path, immutable)
+	case defaulted && othersValue:
+		return adoptedValue(planned, change.Prior[f.Name], live)
+	case defaulted && f.LegacyDefault != nil:
+		return e.legacyDefault(f, change, path, immutable)
+	case planned == nil && f.Ownership == AtomicEvenIfEmpty:
 		return []any{}
-	case c.unset(v), c.DefaultIsImplied && !configured && w.Live != nil && live == nil:
+	case f.isUnset(planned), defaulted && impliedAlready:
 		return nil
-	case v == Unknown:
-		return v
-	case c.Served:
-		e.private.Written[at] = true
+	case planned == Unknown:
+		return planned
+	case f.Mode == OptionalComputed:
+		e.next.Written[path] = true
 	}
+	return e.value(f, planned, change, path, immutable)
+}
+
+// value encodes v, or returns the live JSON where that must stay as it is.
+func (e encoder) value(f *Field, v any, change Change, path string, immutable bool) any {
+	live := f.liveIn(change.Live)
+	// Had an immutable value been meant to change, the plan would have replaced the object.
+	cannotChange := change.Prior != nil && immutable && f.isAtomic()
+	// Under ignore_changes, the planned value is the prior one, which an autoscaler may have changed since.
+	maybeIgnored := f.KeepIfRemoved && reflect.DeepEqual(v, change.Prior[f.Name])
 	switch {
-	case live != nil && w.Prior != nil && frozen && c.Atomic, live != nil && c.KeepIfRemoved && reflect.DeepEqual(v, w.Prior[c.Name]):
-		// The first cannot have been meant to change. The second may be under ignore_changes, and stale.
-		e.noteInside(c, w, at)
+	case live != nil && (cannotChange || maybeIgnored):
+		if f.Type == Object {
+			e.entries(f, change, path, true) // Only to note the fields inside it in the private state.
+		}
 		return live
-	case c.Type == Object:
-		return e.entries(c, w, at, frozen)
-	case live != nil && c.Collection == Set && c.holds(v, live):
+	case f.Type == Object:
+		return e.entries(f, change, path, immutable)
+	case live != nil && f.Collection == Set && f.matches(v, live):
 		return live // in its order
 	}
 	if entries, ok := v.(map[string]any); ok {
 		v = withoutNulls(entries)
 	}
 	return mapValues(v, func(item any) any {
-		encoded, _ := c.Type.toJSON(c.orZero(item)) // Check has seen it
+		encoded, _ := f.Type.toJSON(f.orZero(item)) // Validate has accepted it.
 		return encoded
 	})
 }
 
-// ownersValue is sent in place of a default, so that a value which is replaced whole keeps it too.
-func ownersValue(planned, prior, live any) any {
+// adoptedValue takes the place of a default in an adopted object. The live value is sent rather than left out, so that
+// it survives in a block that is replaced whole.
+func adoptedValue(planned, prior, live any) any {
 	if prior != nil && !reflect.DeepEqual(prior, planned) {
-		return nil // The configuration has dropped the field, so what it displaced comes back.
+		return nil // The field was removed from the configuration, so the value from before the adoption comes back.
 	}
 	return live
 }
 
-// served encodes a Served field that the configuration does not set.
-func (e encoder) served(c *Field, w Change, at string, frozen bool) any {
-	// An apply removes what it stops sending, and an inherited object may have been sent anything.
-	sent := w.Private.Written[at] || w.Private.Inherited
-	stays := frozen || c.KeepIfRemoved && !w.Private.withdraws(c, at)
-	live := c.in(w.Live)
-	if !sent || !stays || live == nil {
+// leftToServer encodes an OptionalComputed field that is not configured.
+func (e encoder) leftToServer(f *Field, change Change, path string, immutable bool) any {
+	prior, live := change.Prior[f.Name], f.liveIn(change.Live)
+	if !immutable && change.Private.resets(f, path) {
+		if change.IncludeRemoved && prior != nil {
+			return e.value(f, prior, change, path, immutable)
+		}
 		return nil
 	}
-	e.private.Written[at], e.private.Kept[at] = true, true
+	// An apply removes what it stops sending, and an inherited object may have been sent anything.
+	wasSent := change.Private.Written[path] || change.Private.Inherited
+	mustStay := immutable || f.KeepIfRemoved
+	if !wasSent || !mustStay || live == nil {
+		return nil
+	}
+	e.next.Written[path], e.next.Kept[path] = true, true
 	return live
 }
 
-// legacy encodes a Legacy field that the plan has and the configuration does not.
-func (e encoder) legacy(c *Field, w Change, at string, frozen bool) any {
-	v, live := w.Planned[c.Name], c.in(w.Live)
-	isDefault := v != Unknown && v == c.defaultIn(w.Config)
-	// A default follows its neighbours, unless that would replace the object.
-	if !isDefault || frozen {
-		e.private.Kept[at] = true
+// legacyDefault encodes a field with a legacy default that is planned but not configured.
+func (e encoder) legacyDefault(f *Field, change Change, path string, immutable bool) any {
+	planned, live := change.Planned[f.Name], f.liveIn(change.Live)
+	isDefault := planned != Unknown && planned == f.defaultIn(change.Config)
+	// A default from DefaultFrom follows the block's other arguments, unless that would replace the object.
+	if !isDefault || immutable {
+		e.next.Kept[path] = true
 	}
 	switch {
 	case isDefault:
-		return v
-	case v == Unknown:
+		return planned
+	case planned == Unknown:
 		return live
-	case w.Live != nil && live == nil:
+	case change.Live != nil && live == nil:
 		return nil
 	}
-	return v
+	return planned
 }
 
-func (e encoder) entries(c *Field, w Change, at string, frozen bool) any {
-	planned := entriesOf(w.Planned[c.Name])
+func (e encoder) entries(f *Field, change Change, path string, immutable bool) any {
+	planned := entriesOf(change.Planned[f.Name])
 	out := make([]any, 0, len(planned))
 	for i, item := range planned {
+		if item == Unknown {
+			out = append(out, item)
+		}
 		entry, ok := item.(Value)
 		if !ok {
-			if item == Unknown {
-				out = append(out, item)
-			}
 			continue
 		}
-		out = append(out, e.object(c, Change{
-			Planned: entry,
-			Config:  c.counterpart(entry, i, w.Config[c.Name]),
-			Prior:   c.counterpart(entry, i, w.Prior[c.Name]),
-			Live:    c.liveEntry(entry, i, c.in(w.Live)),
-			Private: w.Private,
-		}, c.place(at, entry, i), frozen))
+		inner := change
+		inner.Planned = entry
+		inner.Config = f.findEntry(entry, i, change.Config[f.Name])
+		inner.Prior = f.findEntry(entry, i, change.Prior[f.Name])
+		inner.Live = f.findLive(entry, i, f.liveIn(change.Live))
+		out = append(out, e.object(f, inner, f.entryPath(path, entry, i), immutable))
 	}
-	return c.fromEntries(slices.Clip(out))
-}
-
-// noteInside notes the Served fields in a block that is sent as the server has it.
-func (e encoder) noteInside(c *Field, w Change, at string) {
-	if c.Type == Object {
-		e.entries(c, w, at, true)
-	}
+	return f.fromEntries(slices.Clip(out))
 }

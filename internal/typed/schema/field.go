@@ -1,9 +1,16 @@
 // Package schema describes a Kubernetes type as a tree of arguments, and converts between the values of such a tree
-// and the object's JSON.
+// and the object's JSON. It knows nothing of any particular kind, nor of Terraform's wire formats.
 //
-// A tree comes from reflection over the API's Go types (see Table), so there is no conversion code for any one field.
-// Encode makes the manifest, Decode and Refresh read a live object, and Plan, Settle and Replaced say what a change
-// will do. The package knows nothing of any particular kind, nor of Terraform's wire formats.
+// A tree comes from reflection over the API's Go types (see Overrides), so there is no conversion code for any one
+// field. Plan and RequiresReplace say what a change will do, Encode makes the manifest, and ResolveUnknowns, Refresh
+// and Decode read a live object.
+//
+// Terms:
+//   - A tree is a Field of type Object. A block is such a field below the root, and an entry is one value of a block
+//     or a list.
+//   - Config, prior and planned are Values: Terraform's configuration, prior state and planned state.
+//   - Live is JSON, as the server has it.
+//   - An inherited state came from an import or a move, so it may hold what nobody configured.
 package schema
 
 import (
@@ -11,20 +18,55 @@ import (
 	"strings"
 )
 
-// Value holds an object's arguments by name. It is sparse: what is null has no entry, and neither has a block that is
-// not there. An entry is a string, a bool, an int64, a float64, a []any, a map[string]any or Unknown. A block that may
-// appear once is a Value itself, not a list of one.
-type Value = map[string]any
+// Field is one argument or block. Trees share their branches, so a Field is never changed once built: see With.
+type Field struct {
+	// How Terraform sees it.
+	Name        string
+	Description string
+	Type        Type
+	Collection  Collection
+	Mode        Mode
+	Sensitive   bool
+	Style       Style    // of an Object
+	Fields      []*Field // of an Object, sorted by name
 
-type unknown struct{}
+	// JSON is the API's name for the field. Without one, an Object's fields lie in its parent's JSON, and any other
+	// field is provider only: it steers the provider, and is neither sent nor read.
+	JSON string
+	// From computes the value from the enclosing JSON object, in place of the entry called JSON.
+	From func(parent map[string]any) any
+	// ToJSON and FromJSON adjust an Object's JSON where the API's layout differs. FromJSON must leave its input alone.
+	ToJSON, FromJSON func(object map[string]any) map[string]any
+	// Pointer says that the API tells a zero from an absent field.
+	Pointer bool
+	// ZeroIsUnset says that a configuration may write "" or 0 to mean null.
+	ZeroIsUnset bool
 
-// Unknown stands for a value that is not known until apply.
-var Unknown any = unknown{}
+	// Default is planned and sent if the configuration omits the field.
+	Default any
+	// DefaultIsImplied says that an absent field means Default, so an existing object is not rewritten to get it.
+	DefaultIsImplied bool
+	// DefaultFrom takes the place of Default where that depends on the enclosing block. It may give nil or Unknown.
+	DefaultFrom func(config Value) any
+	// LegacyDefault is what hashicorp's provider and Farrier 0.2.0 send if the configuration omits the field. A block
+	// that has this value keeps it, and no other block gets it.
+	LegacyDefault any
+	// KeepIfRemoved makes an OptionalComputed field keep its value when it is removed from the configuration, where
+	// any other goes back to the server's default.
+	KeepIfRemoved bool
+	// ServerAdded says that the server adds this block, filled with defaults, to an object that lacks it.
+	ServerAdded bool
+
+	// What a change does.
+	Mutability Mutability
+	Ownership  Ownership
+	Keys       []string // the arguments that identify an entry of a list; unique unless the list is atomic
+}
 
 // Type is what one value of a field is, as an argument and in JSON.
 type Type int
 
-// The forms. All but Bool, Int and Object are strings as arguments.
+// The types. All but Bool, Int and Object are strings as arguments.
 const (
 	String      Type = iota
 	Bool             // a boolean on both sides
@@ -38,10 +80,10 @@ const (
 	Object           // has Fields
 )
 
-// Collection is how many values a field holds.
+// Collection is how many values a field holds, and in what.
 type Collection int
 
-// The counts.
+// The collections.
 const (
 	Single Collection = iota
 	List
@@ -49,65 +91,72 @@ const (
 	Map
 )
 
+// Mode says who sets a field.
+type Mode int
+
+// The modes.
+const (
+	Optional         Mode = iota // the configuration may
+	Required                     // the configuration must
+	OptionalComputed             // the server does, unless the configuration does
+	Computed                     // only the server does
+	WriteOnly                    // the configuration may, and the value is in no plan or state
+)
+
 // Style is how an Object is written in a configuration.
 type Style int
 
 // The styles.
 const (
-	Block     Style = iota // a block, read as a list even if there is only One
-	Attribute              // name = { ... }
+	ListBlock   Style = iota // a block that reads as a list, even if it is Single: spec[0].replicas
+	ObjectBlock              // a Single block that reads as an object: spec.replicas
+	Attribute                // spec = { ... }
 )
 
-// Field is one argument or block. Trees share their branches, so a Field is never changed once built: see With.
-type Field struct {
-	Name        string
-	JSON        string // empty for an Object whose fields JSON keeps in the parent
-	Description string
-	Type        Type
-	Collection  Collection
-	Style       Style
-	Fields      []*Field // sorted by name
+// Mutability says whether the server can change a field of an existing object.
+type Mutability int
 
-	Required  bool
-	Sensitive bool
-	WriteOnly bool
-	Local     bool // steers the provider, and is no part of the object
-	ReadOnly  bool // only the server sets it
-	Served    bool // the server sets it unless the configuration does
-	Volatile  bool // the server changes it with every write
+// The mutabilities.
+const (
+	AsParent  Mutability = iota // as the enclosing block; the root is mutable
+	Immutable                   // a change needs a new object
+	Mutable                     // an exception inside an Immutable block
+)
 
-	Default          any  // planned and sent if the configuration is silent
-	DefaultIsImplied bool // Default is what an absent field means, so an object that lacks it is not rewritten to get it
-	Pointer          bool // the API tells zero from absent
-	ZeroIsUnset      bool // zero is a way to write "not set"
+// Ownership says what to make of entries that others add to a block, a list or a map.
+type Ownership int
 
-	// LegacyDefault is what hashicorp's provider and Farrier 0.2.0 send if the configuration is silent. A block that has it
-	// keeps it, and no other gets it.
-	LegacyDefault any
-	// DefaultFrom stands in for Default where that depends on the enclosing block's configuration. It may give nil or
-	// Unknown.
-	DefaultFrom func(config Value) any
+// The ownerships. Granular and atomic mean what they do in server-side apply.
+const (
+	Granular          Ownership = iota // they are left alone
+	Shared                             // as Granular, and so usual that a moved state may hold some of them
+	Atomic                             // they are drift
+	AtomicEvenIfEmpty                  // as Atomic, even while the configuration has no entry in the list
+)
 
-	Keys   []string // the arguments that identify an entry of a list; they are unique unless the list is Atomic
-	Atomic bool     // owned whole, so that whatever someone adds to it is drift
-	Always bool     // an Atomic list that is owned even while it is empty
+// IsComputed reports whether Terraform must let the provider supply the value.
+func (f *Field) IsComputed() bool { return f.serverMaySet() || f.hasDefault() }
 
-	Immutable     bool // a change needs a new object
-	Mutable       bool // an exception inside an Immutable block
-	KeepIfRemoved bool // a Served field that keeps its value when the configuration stops setting it
-	Shared        bool // others write here too, so what another provider read here may not be ours to remove
-	ServerAdded   bool // the server adds this block to an object that lacks it
-
-	// From gives a Served or ReadOnly value from the enclosing JSON object, in place of the entry called JSON.
-	From func(parent map[string]any) any
-	// ToJSON and FromJSON adjust an Object's JSON where the API's layout differs. FromJSON must leave its input alone.
-	ToJSON, FromJSON func(object map[string]any) map[string]any
-}
-
-// Computed reports whether the provider may supply the value.
-func (f *Field) Computed() bool { return f.ReadOnly || f.Served || f.hasDefault() }
+func (f *Field) serverMaySet() bool { return f.Mode == Computed || f.Mode == OptionalComputed }
 
 func (f *Field) hasDefault() bool { return f.Default != nil || f.LegacyDefault != nil }
+
+func (f *Field) isProviderOnly() bool { return f.JSON == "" && f.Type != Object && f.From == nil }
+
+// isRead reports whether the field's value is ever taken from a live object.
+func (f *Field) isRead() bool { return f.Mode != WriteOnly && !f.isProviderOnly() }
+
+// isSent reports whether Encode puts the field in the manifest.
+func (f *Field) isSent() bool { return f.isRead() && f.Mode != Computed }
+
+func (f *Field) isAtomic() bool { return f.Ownership == Atomic || f.Ownership == AtomicEvenIfEmpty }
+
+func (f *Field) isImmutable(parentIsImmutable bool) bool {
+	if f.Mutability == AsParent {
+		return parentIsImmutable
+	}
+	return f.Mutability == Immutable
+}
 
 // defaultIn gives the field's default in a block with that configuration, or nil.
 func (f *Field) defaultIn(config Value) any {
@@ -129,62 +178,27 @@ func (f *Field) index(name string) (int, bool) {
 	return slices.BinarySearchFunc(f.Fields, name, func(c *Field, name string) int { return strings.Compare(c.Name, name) })
 }
 
-// With returns a copy of the tree with marks applied at a dotted path of argument names. The empty path is f itself.
+// With returns a copy of the tree with options applied at a dotted path of argument names. The empty path is f itself.
 // Paths are constants of the program, so a wrong one panics.
-func (f *Field) With(path string, marks ...Option) *Field {
+func (f *Field) With(path string, options ...Option) *Field {
 	changed := *f
 	if path == "" {
-		for _, mark := range marks {
-			mark(&changed)
+		for _, option := range options {
+			option.apply(&changed)
 		}
 		return &changed
 	}
 	name, rest, _ := strings.Cut(path, ".")
 	i, ok := f.index(name)
 	if !ok {
-		panic("shape: " + f.Name + " has no field " + name)
+		panic("schema: " + f.Name + " has no field " + name)
 	}
 	changed.Fields = slices.Clone(f.Fields)
-	changed.Fields[i] = f.Fields[i].With(rest, marks...)
+	changed.Fields[i] = f.Fields[i].With(rest, options...)
 	sortFields(changed.Fields)
 	return &changed
 }
 
 func sortFields(fields []*Field) {
 	slices.SortFunc(fields, func(a, b *Field) int { return strings.Compare(a.Name, b.Name) })
-}
-
-// Get follows argument names through blocks that appear once. It returns nil where the way ends.
-func Get(v any, names ...string) any {
-	for _, name := range names {
-		object, _ := v.(Value)
-		v = object[name]
-	}
-	return v
-}
-
-// Known reports whether v holds no Unknown at any depth.
-func Known(v any) bool {
-	switch v := v.(type) {
-	case []any:
-		return !slices.ContainsFunc(v, func(item any) bool { return !Known(item) })
-	case map[string]any:
-		for _, item := range v {
-			if !Known(item) {
-				return false
-			}
-		}
-	case unknown:
-		return false
-	}
-	return true
-}
-
-// put keeps a Value sparse.
-func put(v Value, name string, item any) {
-	if item == nil {
-		delete(v, name)
-		return
-	}
-	v[name] = item
 }

@@ -6,14 +6,14 @@ import (
 	"slices"
 )
 
-// NormalizeInherited brings arguments that came from an import or another provider closer to what someone would have written. It
-// drops the blocks that the server adds by itself, and gives Local fields their defaults.
+// NormalizeInherited brings a state from an import or a move closer to what someone would have configured. It drops the
+// blocks that the server adds by itself, and fills in the defaults that no object holds.
 func (f *Field) NormalizeInherited(v Value) Value {
 	return f.rewrite(v, func(c *Field, v any) any {
 		switch {
-		case v == nil && (c.Local || c.DefaultIsImplied):
+		case v == nil && (c.isProviderOnly() || c.DefaultIsImplied):
 			return c.Default
-		case c.ServerAdded && c.onlyDefaults(v):
+		case c.ServerAdded && c.hasOnlyDefaults(v):
 			return nil
 		}
 		return v
@@ -25,21 +25,21 @@ func (f *Field) WithoutZeros(v Value) Value {
 	return f.rewrite(v, func(c *Field, v any) any {
 		entries, isMap := v.(map[string]any)
 		switch {
-		case c.Type == Object || c.ReadOnly:
+		case c.Type == Object || c.Mode == Computed:
 			return v
 		case c.hasDefault() && v != "", c.LegacyDefault != nil && v == c.LegacyDefault:
-			return v
-		case isMap && len(entries) == 0, !isMap && empty(v):
+			return v // An omitted field would have had its default, so this zero is meant.
+		case isMap && len(entries) == 0, !isMap && isZero(v):
 			return nil
 		}
 		return v
 	})
 }
 
-// WithoutComputed guesses the configuration behind a state: it drops what the server may have supplied.
+// WithoutComputed guesses the configuration behind a state: it drops what the server may have set.
 func (f *Field) WithoutComputed(v Value) Value {
 	return f.rewrite(v, func(c *Field, v any) any {
-		if c.ReadOnly || c.Served {
+		if c.serverMaySet() {
 			return nil
 		}
 		return v
@@ -51,7 +51,7 @@ func (f *Field) rewrite(v Value, change func(c *Field, v any) any) Value {
 	out := Value{}
 	for _, c := range f.Fields {
 		item := v[c.Name]
-		if c.Type == Object && !c.ReadOnly && item != nil {
+		if c.Type == Object && c.Mode != Computed && item != nil {
 			entries := []any{}
 			for _, entry := range entriesOf(item) {
 				object, _ := entry.(Value)
@@ -64,14 +64,15 @@ func (f *Field) rewrite(v Value, change func(c *Field, v any) any) Value {
 	return out
 }
 
-func (f *Field) onlyDefaults(v any) bool {
+func (f *Field) hasOnlyDefaults(v any) bool {
 	if f.Type != Object {
-		return v == nil || f.Served || reflect.DeepEqual(v, f.Default) || reflect.DeepEqual(v, f.LegacyDefault)
+		isDefault := reflect.DeepEqual(v, f.Default) || reflect.DeepEqual(v, f.LegacyDefault)
+		return v == nil || isDefault || f.Mode == OptionalComputed
 	}
 	for _, item := range entriesOf(v) {
 		entry, _ := item.(Value)
 		for _, c := range f.Fields {
-			if !c.onlyDefaults(entry[c.Name]) {
+			if !c.hasOnlyDefaults(entry[c.Name]) {
 				return false
 			}
 		}
@@ -79,17 +80,20 @@ func (f *Field) onlyDefaults(v any) bool {
 	return true
 }
 
-// WithRemoved returns planned, and with it all that prior has and planned removes. Those are the fields to take from an
-// inherited object's earlier managers, since an apply removes only what nobody else owns. What the server supplies or
+// WithRemoved returns planned, together with all that it removes from prior. Those are the fields to take over from an
+// inherited object's earlier managers, since an apply removes only what nobody else owns. What the server sets or
 // could not remove is left out, and so, if asked, is what is Shared.
 func (f *Field) WithRemoved(prior, planned Value, leaveShared bool) Value {
 	out := maps.Clone(planned)
 	for _, c := range f.Fields {
 		had, v := prior[c.Name], planned[c.Name]
+		leftToOthers := c.Ownership == Shared && leaveShared
+		leftToServer := c.Mode == OptionalComputed && c.Collection != Map
 		switch {
-		case had == nil || c.Immutable || c.Shared && leaveShared || c.Served && c.Collection != Map:
-		case c.Type == Object && !c.ReadOnly && !c.Atomic:
-			put(out, c.Name, c.overlayEntries(had, v, leaveShared))
+		case had == nil, c.Mutability == Immutable, leftToOthers, leftToServer:
+			continue
+		case c.Type == Object && c.Mode != Computed && !c.isAtomic():
+			put(out, c.Name, c.entriesWithRemoved(had, v, leaveShared))
 		case v == nil:
 			out[c.Name] = had
 		case c.Collection == Map && v != Unknown:
@@ -101,15 +105,15 @@ func (f *Field) WithRemoved(prior, planned Value, leaveShared bool) Value {
 	return out
 }
 
-func (f *Field) overlayEntries(had, planned any, leaveShared bool) any {
+func (f *Field) entriesWithRemoved(prior, planned any, leaveShared bool) any {
 	entries := slices.Clone(entriesOf(planned))
 	for i, item := range entries {
 		if entry, ok := item.(Value); ok {
-			entries[i] = f.WithRemoved(f.counterpart(entry, i, had), entry, leaveShared)
+			entries[i] = f.WithRemoved(f.findEntry(entry, i, prior), entry, leaveShared)
 		}
 	}
-	for i, item := range entriesOf(had) {
-		if entry, ok := item.(Value); ok && f.counterpart(entry, i, entries) == nil {
+	for i, item := range entriesOf(prior) {
+		if entry, ok := item.(Value); ok && f.findEntry(entry, i, entries) == nil {
 			entries = append(entries, entry)
 		}
 	}

@@ -6,44 +6,41 @@ import (
 	"slices"
 )
 
-// Plan returns what state will be once config is applied. Prior is nil for a new object. What the server supplies
-// keeps its prior value, unless fresh, which may be nil, says that it could change.
-func (f *Field) Plan(config, prior Value, private PrivateState, fresh func(*Field) bool) Value {
-	return planner{private: private, fresh: fresh}.object(f, config, prior, prior, "", false)
+// Plan returns what the state will be once config is applied. Prior is nil for a new object. What the server sets keeps
+// its prior value, unless mayChange, which may be nil, says that the write could change it.
+func (f *Field) Plan(config, prior Value, private PrivateState, mayChange func(*Field) bool) Value {
+	if mayChange == nil {
+		mayChange = func(*Field) bool { return false }
+	}
+	return planner{private: private, mayChange: mayChange}.object(f, config, prior, prior, "", false)
 }
 
+// planner walks a tree. In its methods, path is a key of PrivateState, and immutable is set inside an Immutable block.
 type planner struct {
-	private PrivateState
-	fresh   func(*Field) bool
-	// unmatched is set inside an entry whose key is not known yet, so that any prior entry may turn out to be its own.
-	unmatched bool
+	private   PrivateState
+	mayChange func(*Field) bool
+	// keyUnknown is set inside an entry whose key is not known yet, so that any prior entry may turn out to be its own.
+	keyUnknown bool
 }
 
-func (p planner) isFresh(f *Field) bool { return p.fresh != nil && p.fresh(f) }
-
-// object plans one block. Prior is its counterpart by key, and placed what state has at its position.
-func (p planner) object(f *Field, config, prior, placed Value, at string, frozen bool) Value {
+// object plans one entry of a block. Prior is the prior entry with its key, and atIndex the one at its position.
+func (p planner) object(f *Field, config, prior, atIndex Value, path string, immutable bool) Value {
 	out := make(Value, len(config))
 	for _, c := range f.Fields {
 		v, had := config[c.Name], prior[c.Name]
-		frozen := (frozen || c.Immutable) && !c.Mutable
 		switch {
-		case c.WriteOnly:
+		case c.Mode == WriteOnly:
 			continue
-		case v == nil && (c.ReadOnly || c.Served):
-			withdrawn := c.Served && !frozen && p.private.withdraws(c, at+c.Name)
-			if v = had; prior == nil || withdrawn || p.isFresh(c) {
-				v = Unknown
-			}
-		case v == nil && c.DefaultFrom != nil && frozen && prior != nil && had == nil:
-			// A default that a neighbour's change calls for is not worth a new object.
+		case v == nil && c.serverMaySet():
+			v = p.computed(c, prior, path+c.Name, c.isImmutable(immutable))
 		case v == nil:
-			v = p.omitted(c, config, had, at+c.Name)
-		case v == Unknown || c.ReadOnly:
+			v = p.defaulted(c, config, prior, path+c.Name, c.isImmutable(immutable))
+		case v == Unknown || c.Mode == Computed:
+			// It is planned as it is.
 		case c.Type == Object:
-			v = p.entries(c, v, had, placed[c.Name], at+c.Name, frozen)
-		case had != nil && c.respelt(v, had) && reflect.DeepEqual(had, placed[c.Name]):
-			// Terraform takes the old spelling for the configured one only at the place where it was.
+			v = p.entries(c, v, had, atIndex[c.Name], path+c.Name, c.isImmutable(immutable))
+		case had != nil && c.sameNumbers(v, had) && reflect.DeepEqual(had, atIndex[c.Name]):
+			// Terraform accepts a prior value in place of the configured one only at the same position.
 			v = had
 		}
 		put(out, c.Name, v)
@@ -51,23 +48,35 @@ func (p planner) object(f *Field, config, prior, placed Value, at string, frozen
 	return out
 }
 
-// omitted plans a field that neither the configuration nor the server sets.
-func (p planner) omitted(f *Field, config Value, had any, at string) any {
-	usual := f.defaultIn(config)
-	switch {
-	case f.LegacyDefault == nil:
-		return usual
-	case p.unmatched:
+// computed plans a field that the configuration leaves to the server.
+func (p planner) computed(f *Field, prior Value, path string, immutable bool) any {
+	resets := f.Mode == OptionalComputed && !immutable && p.private.resets(f, path)
+	if prior == nil || resets || p.mayChange(f) {
 		return Unknown
-	case !p.private.keeps(f, at, had) || had == usual:
-		return usual
-	case p.isFresh(f):
-		return Unknown // The write may make a new object.
+	}
+	return prior[f.Name]
+}
+
+// defaulted plans a field that neither the configuration nor the server sets.
+func (p planner) defaulted(f *Field, config, prior Value, path string, immutable bool) any {
+	had, fallback := prior[f.Name], f.defaultIn(config)
+	wouldReplace := immutable && prior != nil && had == nil
+	switch {
+	case f.DefaultFrom != nil && wouldReplace:
+		return nil // A default that another argument's change calls for is not worth a new object.
+	case f.LegacyDefault == nil:
+		return fallback
+	case p.keyUnknown:
+		return Unknown
+	case !p.private.keepsLegacy(f, path, had) || had == fallback:
+		return fallback
+	case p.mayChange(f):
+		return Unknown // The write may make a new object, which gets no legacy default.
 	}
 	return had
 }
 
-func (p planner) entries(f *Field, config, had, placed any, at string, frozen bool) any {
+func (p planner) entries(f *Field, config, prior, atIndex any, path string, immutable bool) any {
 	entries := slices.Clone(entriesOf(config))
 	for i, item := range entries {
 		entry, ok := item.(Value)
@@ -75,29 +84,26 @@ func (p planner) entries(f *Field, config, had, placed any, at string, frozen bo
 			continue
 		}
 		inner := p
-		if _, known := f.key(entry); f.Keys != nil && !known && had != nil {
-			inner.unmatched = true
+		_, known := f.key(entry)
+		if f.Keys != nil && !known && prior != nil {
+			inner.keyUnknown = true
 		}
-		was := f.position(entry, i, had)
-		entries[i] = inner.object(f, entry, entryAt(had, was), entryAt(placed, i), f.place(at, entry, was), frozen)
+		was := f.findIndex(entry, i, prior)
+		entries[i] = inner.object(f, entry, entryAt(prior, was), entryAt(atIndex, i), f.entryPath(path, entry, was), immutable)
 	}
-	if f.Collection == Set && sameSet(entries, entriesOf(had)) {
-		return had
+	// Terraform orders a set by its content, which defaults change.
+	if f.Collection == Set && sameSet(entries, entriesOf(prior), reflect.DeepEqual) {
+		return prior
 	}
 	return f.fromEntries(entries)
 }
 
-// sameSet is needed because Terraform orders a set by its content, which defaults change.
-func sameSet(a, b []any) bool {
-	return within(a, b, reflect.DeepEqual) && within(b, a, reflect.DeepEqual)
-}
-
-// respelt reports whether two arguments are the same quantities or the same file mode.
-func (f *Field) respelt(a, b any) bool {
+// sameNumbers reports whether two arguments are the same quantities or file modes, such as "0.5" and "500m".
+func (f *Field) sameNumbers(a, b any) bool {
 	if f.Type != Quantity && f.Type != Octal {
 		return false
 	}
-	return f.holds(a, mapValues(b, func(item any) any {
+	return f.matches(a, mapValues(b, func(item any) any {
 		encoded, _ := f.Type.toJSON(item)
 		return encoded
 	}))
@@ -105,20 +111,20 @@ func (f *Field) respelt(a, b any) bool {
 
 // ResolveUnknowns replaces what is Unknown in a plan with what the live object has. With no object, it becomes null.
 func (f *Field) ResolveUnknowns(planned Value, live map[string]any) Value {
-	return f.settle(planned, f.view(live))
+	return f.resolveUnknowns(planned, f.liveObject(live))
 }
 
-func (f *Field) settle(planned Value, live map[string]any) Value {
+func (f *Field) resolveUnknowns(planned Value, live map[string]any) Value {
 	out := maps.Clone(planned)
 	for _, c := range f.Fields {
 		switch v := planned[c.Name]; {
 		case v == Unknown:
-			put(out, c.Name, c.decode(live))
+			put(out, c.Name, c.decodeFrom(live))
 		case c.Type == Object && !Known(v):
 			entries := slices.Clone(entriesOf(v))
 			for i, item := range entries {
 				entry, _ := item.(Value)
-				entries[i] = c.settle(entry, c.storedEntry(entry, i, c.in(live)))
+				entries[i] = c.resolveUnknowns(entry, c.findLiveToRead(entry, i, c.liveIn(live)))
 			}
 			put(out, c.Name, c.fromEntries(entries))
 		}

@@ -5,108 +5,123 @@ import (
 	"reflect"
 )
 
-// Refresh returns state brought up to date with the live object. What still holds keeps its spelling. What others have
-// added, such as a label, a sidecar or a field that state never had, is left out, unless it is inside something Atomic.
+// Refresh returns state brought up to date with the live object. A value that still means the same stays as it was
+// written. What others have added, such as a label, a sidecar or a field that state never had, is left out, unless it
+// is inside something atomic.
 func (f *Field) Refresh(state Value, live map[string]any, private PrivateState) Value {
-	return f.refreshObject(state, f.view(live), reading{private: private})
+	return refresher{private: private}.object(f, state, f.liveObject(live))
 }
 
-// Mutations compares what was sent with the server's reply to it, for Memory.Altered.
+// Mutations compares what was sent with the server's reply to it, for PrivateState.Mutations.
 func (f *Field) Mutations(sent Value, reply map[string]any, private PrivateState) map[string]Mutation {
 	found := map[string]Mutation{}
-	f.refreshObject(sent, f.view(reply), reading{private: private, found: found})
+	refresher{private: private, mutations: found}.object(f, sent, f.liveObject(reply))
 	return found
 }
 
-// Drifted reports whether the live object differs from state in anything that was configured. Sticky fields do not
-// count: without a refresh, one under ignore_changes cannot be told from one that is managed.
+// Drifted reports whether the live object differs from state in anything that was configured. KeepIfRemoved fields do
+// not count: without a refresh, one under ignore_changes cannot be told from one that is managed.
 func (f *Field) Drifted(state Value, live map[string]any, private PrivateState) bool {
-	refreshed := f.refreshObject(state, f.view(live), reading{private: private, configuredOnly: true})
+	refreshed := refresher{private: private, driftOnly: true}.object(f, state, f.liveObject(live))
 	return !reflect.DeepEqual(refreshed, state)
 }
 
-type reading struct {
-	private        PrivateState
-	found          map[string]Mutation // if not nil, differences are collected here
-	configuredOnly bool
-	at             string
-	whole          bool // inside something Atomic
+// refresher walks a tree. Each step down works on a copy.
+type refresher struct {
+	private   PrivateState
+	mutations map[string]Mutation // set by Mutations, to collect the differences
+	driftOnly bool                // set by Drifted
+
+	path   string // a key of PrivateState
+	atomic bool   // inside something atomic
 }
 
-func (f *Field) refreshObject(state Value, live map[string]any, r reading) Value {
+func (r refresher) object(f *Field, state Value, live map[string]any) Value {
 	out := maps.Clone(state)
 	for _, c := range f.Fields {
 		had := state[c.Name]
-		if c.WriteOnly || c.Local && c.From == nil || had == nil && !c.ReadOnly && !c.Served && !c.Always && !r.whole {
-			continue
+		readIfNull := r.atomic || c.serverMaySet() || c.Ownership == AtomicEvenIfEmpty
+		if c.isRead() && (had != nil || readIfNull) {
+			inner := r
+			inner.path += c.Name
+			put(out, c.Name, inner.field(c, had, live))
 		}
-		inner := r
-		inner.at += c.Name
-		put(out, c.Name, c.refresh(had, live, inner))
 	}
 	return out
 }
 
-func (f *Field) refresh(had any, parent map[string]any, r reading) any {
-	if had != nil && f.unset(had) || r.configuredOnly && f.KeepIfRemoved {
+func (r refresher) field(f *Field, had any, parent map[string]any) any {
+	live := f.liveIn(parent)
+	switch {
+	case had != nil && f.isUnset(had), r.driftOnly && f.KeepIfRemoved:
 		return had
-	}
-	live := f.in(parent)
-	if f.ReadOnly || f.Served && !r.private.Written[r.at] {
-		if r.configuredOnly || r.found != nil || had != nil && f.From == nil && f.Type != Object && f.holds(had, live) {
-			return had
-		}
-		return f.decode(parent)
-	}
-
-	if live == nil && had == f.LegacyDefault && r.private.keeps(f, r.at, had) {
+	case f.Mode == Computed, f.Mode == OptionalComputed && !r.private.Written[r.path]:
+		return r.computed(f, had, parent)
+	case live == nil && had == f.LegacyDefault && r.private.keepsLegacy(f, r.path, had):
 		return had // The providers that sent this value also stored it for an object that lacks it.
 	}
 
 	inner := r
-	inner.whole = r.whole || f.Atomic
+	inner.atomic = r.atomic || f.isAtomic()
 	var now any
 	switch {
 	case had == nil:
-		now = f.decodeJSON(live)
+		now = f.decode(live)
 	case f.Type == Object:
-		now = f.refreshEntries(had, live, inner)
+		now = inner.entries(f, had, live)
 	default:
-		now = f.refreshValues(had, live, inner.whole)
+		now = inner.values(f, had, live)
 	}
+	return r.ignoreMutation(f, had, now)
+}
 
-	// Alterations are kept for the smallest thing that has a stable name.
-	byParts := f.Type == Object && !f.Atomic && len(entriesOf(now)) == len(entriesOf(had))
-	if r.whole || byParts || reflect.DeepEqual(now, had) {
+// computed refreshes a field that the server set, which is neither drift nor a mutation.
+func (r refresher) computed(f *Field, had any, parent map[string]any) any {
+	if r.driftOnly || r.mutations != nil {
+		return had
+	}
+	isPlain := f.From == nil && f.Type != Object
+	if had != nil && isPlain && f.matches(had, f.liveIn(parent)) {
+		return had
+	}
+	return f.decodeFrom(parent)
+}
+
+// ignoreMutation returns what was sent if now is what the server made of that, and otherwise now. A mutation is kept
+// for the smallest thing that has a stable path, so for something atomic as a whole.
+func (r refresher) ignoreMutation(f *Field, had, now any) any {
+	keptByEntry := f.Type == Object && !f.isAtomic() && len(entriesOf(now)) == len(entriesOf(had))
+	if r.atomic || keptByEntry || reflect.DeepEqual(now, had) {
 		return now
 	}
-	if r.found != nil {
-		r.found[r.at] = Mutation{Sent: had, Stored: now}
+	if r.mutations != nil {
+		r.mutations[r.path] = Mutation{Sent: had, Stored: now}
 	}
-	if known, ok := r.private.Mutations[r.at]; ok && reflect.DeepEqual(known.Stored, now) {
+	if known, ok := r.private.Mutations[r.path]; ok && reflect.DeepEqual(known.Stored, now) {
 		return known.Sent
 	}
 	return now
 }
 
-func (f *Field) refreshValues(had, live any, whole bool) any {
+// values refreshes a field that is not an Object.
+func (r refresher) values(f *Field, had, live any) any {
 	ours, isMap := had.(map[string]any)
 	if !isMap {
-		if f.holds(had, live) {
+		if f.matches(had, live) {
 			return had
 		}
-		return f.decodeJSON(live)
+		return f.decode(live)
 	}
 	entries, _ := live.(map[string]any)
 	out := make(map[string]any, len(ours))
 	for key, v := range ours {
-		if v == nil || f.Type.holds(v, entries[key]) {
+		if v == nil || f.Type.matches(v, entries[key]) {
 			out[key] = v
-		} else if !f.Sensitive { // Someone else's secret shows as a missing key.
+		} else if !f.Sensitive { // A secret that someone else wrote must not reach the state, so it shows as a missing key.
 			put(out, key, f.Type.fromJSON(entries[key]))
 		}
 	}
-	if whole {
+	if r.atomic {
 		for key, v := range entries {
 			if ours[key] == nil {
 				out[key] = f.Type.fromJSON(v)
@@ -116,29 +131,33 @@ func (f *Field) refreshValues(had, live any, whole bool) any {
 	return out
 }
 
-func (f *Field) refreshEntries(had, live any, r reading) any {
+func (r refresher) entries(f *Field, had, live any) any {
 	if live == nil && f.Collection == Single && !f.Pointer {
-		live = map[string]any{} // JSON may omit a struct that is all zeros
+		live = map[string]any{} // JSON may omit a struct that is all zeros.
 	}
-	ours, theirs := entriesOf(had), entriesOf(live)
 	out := []any{}
-	for i, item := range ours {
+	for i, item := range entriesOf(had) {
 		entry, ok := item.(Value)
 		if !ok {
 			continue
 		}
-		if found := f.storedEntry(entry, i, live); found != nil {
+		found := f.findLiveToRead(entry, i, live)
+		if found != nil {
 			inner := r
-			inner.at = f.place(r.at, entry, i)
-			out = append(out, f.refreshObject(entry, found, inner))
+			inner.path = f.entryPath(r.path, entry, i)
+			out = append(out, inner.object(f, entry, found))
 		}
 	}
-	switch {
-	case !r.whole || f.Collection == Single || len(out) == len(theirs):
-	case f.Collection == List && (f.Atomic || f.Keys == nil):
-		out = append(out, entriesOf(f.decodeJSON(theirs[len(out):]))...)
-	default:
-		return f.decodeJSON(live)
+
+	all := entriesOf(live)
+	showsAdded := r.atomic && f.Collection != Single && len(out) != len(all)
+	if !showsAdded {
+		return f.fromEntries(out)
 	}
-	return f.fromEntries(out)
+	matchedByPosition := f.Collection == List && (f.isAtomic() || f.Keys == nil)
+	if !matchedByPosition {
+		return f.decode(live)
+	}
+	added := entriesOf(f.decode(all[len(out):]))
+	return f.fromEntries(append(out, added...))
 }

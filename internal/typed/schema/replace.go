@@ -5,54 +5,61 @@ import (
 	"slices"
 )
 
-// RequiresReplace returns the Immutable fields that the plan changes. An inherited state holds much that the server added, so
-// there only what the plan adds or alters counts, until an apply has put the configuration in its place.
+// RequiresReplace returns the Immutable fields that the plan changes. An inherited state holds much that the server
+// added, so there only what the plan adds or alters counts, until an apply has put the configuration in its place.
 func (f *Field) RequiresReplace(prior, planned Value, private PrivateState) []Path {
 	neverApplied := private.Inherited && private.Kept == nil
-	return f.replaced(prior, planned, neverApplied, nil)
+	if neverApplied {
+		return f.changedImmutables(prior, planned, covers, nil)
+	}
+	return f.changedImmutables(prior, planned, reflect.DeepEqual, nil)
 }
 
-func (f *Field) replaced(prior, planned Value, inherited bool, at Path) (paths []Path) {
+func (f *Field) changedImmutables(prior, planned Value, unchanged func(before, after any) bool, path Path) (paths []Path) {
 	for _, c := range f.Fields {
 		had, v := prior[c.Name], planned[c.Name]
 		if reflect.DeepEqual(had, v) {
 			continue
 		}
-		here := append(slices.Clip(at), Step{Field: c})
+		here := append(slices.Clip(path), Step{Field: c})
+		isSingleBlock := c.Type == Object && c.Collection == Single
 		switch {
-		case c.Immutable:
-			before, after := c.meaning(had), c.meaning(v)
-			if inherited && !covers(before, after) || !inherited && !reflect.DeepEqual(before, after) {
+		case c.Mutability == Immutable:
+			if !unchanged(c.immutableJSON(had), c.immutableJSON(v)) {
 				paths = append(paths, here)
 			}
-		case c.Type == Object && c.Collection == Single && v == Unknown:
+		case isSingleBlock && v == Unknown:
 			if c.hasImmutable() {
 				paths = append(paths, here)
 			}
-		case c.Type == Object && c.Collection == Single:
+		case isSingleBlock:
 			before, _ := had.(Value)
 			after, _ := v.(Value)
-			paths = append(paths, c.replaced(before, after, inherited, here)...)
+			paths = append(paths, c.changedImmutables(before, after, unchanged, here)...)
 		}
 	}
 	return paths
 }
 
 func (f *Field) hasImmutable() bool {
-	return f.Immutable || slices.ContainsFunc(f.Fields, (*Field).hasImmutable)
+	return f.Mutability == Immutable || slices.ContainsFunc(f.Fields, (*Field).hasImmutable)
 }
 
-// meaning returns the JSON of the immutable part of a value, without what the server would not store.
-func (f *Field) meaning(v any) any {
+// immutableJSON returns the JSON of the immutable part of a value, without what the server would not store.
+func (f *Field) immutableJSON(v any) any {
 	e := newEncoder()
-	e.skip = func(c *Field, v any) bool {
-		if entries, ok := v.(map[string]any); ok && (c.Type != Object || c.Pointer) {
-			return c.Mutable || c.Type != Object && len(entries) == 0
-		}
-		return c.Mutable || !c.Pointer && empty(v)
+	e.skip = func(c *Field, v any) bool { return c.Mutability == Mutable || c.storedAsAbsent(v) }
+	parent := &Field{Fields: []*Field{f}}
+	arguments := Value{f.Name: v}
+	return e.object(parent, Change{Planned: arguments, Config: arguments}, "", false)
+}
+
+// storedAsAbsent reports whether the server cannot tell v from an absent field.
+func (f *Field) storedAsAbsent(v any) bool {
+	if entries, ok := v.(map[string]any); ok && f.Type != Object {
+		return len(entries) == 0
 	}
-	holder := Value{f.Name: v}
-	return e.object(&Field{Fields: []*Field{f}}, Change{Planned: holder, Config: holder}, "", false)
+	return !f.Pointer && isZero(v)
 }
 
 // covers reports whether have holds all that want does, zeros aside. A list of objects may have further entries.
@@ -68,10 +75,11 @@ func covers(have, want any) bool {
 		return true
 	case []any:
 		entries, _ := have.([]any)
-		if len(want) > 0 && reflect.TypeOf(want[0]) != reflect.TypeFor[Value]() && len(want) != len(entries) {
+		ofScalars := len(want) > 0 && entryAt(want, 0) == nil
+		if ofScalars && len(want) != len(entries) {
 			return false
 		}
-		return within(want, entries, func(v, candidate any) bool { return covers(candidate, v) })
+		return isSubset(want, entries, func(v, candidate any) bool { return covers(candidate, v) })
 	}
-	return have == want || have == nil && empty(want)
+	return have == want || have == nil && isZero(want)
 }

@@ -13,15 +13,15 @@ import (
 )
 
 // toJSON converts one value. Its errors never quote the value, which may be a secret.
-func (form Type) toJSON(v any) (any, error) {
-	if _, fraction := v.(float64); fraction {
+func (t Type) toJSON(v any) (any, error) {
+	if _, ok := v.(float64); ok {
 		return nil, errors.New("must be a whole number of at most 64 bits")
 	}
 	text, ok := v.(string)
 	if !ok {
 		return v, nil
 	}
-	switch form {
+	switch t {
 	case Decimal:
 		n, err := strconv.ParseInt(text, 10, 64)
 		if err != nil {
@@ -35,7 +35,8 @@ func (form Type) toJSON(v any) (any, error) {
 		}
 		return int64(n), nil
 	case IntOrString:
-		if n, err := strconv.ParseInt(text, 10, 32); err == nil {
+		n, err := strconv.ParseInt(text, 10, 32)
+		if err == nil {
 			return n, nil
 		}
 	case Quantity:
@@ -54,11 +55,11 @@ func (form Type) toJSON(v any) (any, error) {
 	return text, nil
 }
 
-func (form Type) fromJSON(v any) any {
+func (t Type) fromJSON(v any) any {
 	if v == nil {
 		return nil
 	}
-	switch form {
+	switch t {
 	case Decimal, IntOrString, Quantity:
 		return fmt.Sprint(v)
 	case Octal:
@@ -71,8 +72,8 @@ func (form Type) fromJSON(v any) any {
 	return v
 }
 
-func (form Type) zero() any {
-	switch form {
+func (t Type) zero() any {
+	switch t {
 	case Bool:
 		return false
 	case Int:
@@ -81,13 +82,13 @@ func (form Type) zero() any {
 	return ""
 }
 
-// holds reports whether a JSON value is what the argument asks for, however either is spelt.
-func (form Type) holds(argument, live any) bool {
-	want, err := form.toJSON(argument)
+// matches reports whether a JSON value is what the argument asks for, in whatever notation.
+func (t Type) matches(argument, live any) bool {
+	want, err := t.toJSON(argument)
 	if err != nil || want == Unknown {
 		return false
 	}
-	if want == live || form != Quantity {
+	if want == live || t != Quantity {
 		return want == live
 	}
 	a, errA := document.ParseQuantity(fmt.Sprint(want))
@@ -95,35 +96,38 @@ func (form Type) holds(argument, live any) bool {
 	return errA == nil && errB == nil && a.Cmp(b) == 0
 }
 
-// unset reports whether v is one of the ways to leave the field out.
-func (f *Field) unset(v any) bool {
+// isUnset reports whether v is one of the ways to leave the field out.
+func (f *Field) isUnset(v any) bool {
 	switch {
 	case v == nil:
 		return true
 	case f.Collection != Single || f.Type == Object || v != f.Type.zero():
 		return false
 	}
-	return f.ZeroIsUnset || f.Type == Decimal || f.Type == Octal || f.Type == IntOrString || f.Type == Quantity
+	// A number that is written as a string has no "".
+	return f.ZeroIsUnset || slices.Contains([]Type{Decimal, Octal, IntOrString, Quantity}, f.Type)
 }
 
-// holds is Form.holds for all the values of a field that is not an Object.
-func (f *Field) holds(argument, live any) bool {
+// matches is Type.matches for all the values of a field that is not an Object.
+func (f *Field) matches(argument, live any) bool {
 	switch argument := argument.(type) {
 	case []any:
 		items, _ := live.([]any)
-		same := func(a, b any) bool { return f.Type.holds(f.orZero(a), b) }
+		same := func(a, b any) bool { return f.Type.matches(f.orZero(a), b) }
 		if f.Collection == Set {
-			return within(argument, items, same) && within(items, argument, func(b, a any) bool { return same(a, b) })
+			return sameSet(argument, items, same)
 		}
 		return slices.EqualFunc(argument, items, same)
 	case map[string]any:
 		entries, _ := live.(map[string]any)
-		return maps.EqualFunc(withoutNulls(argument), entries, f.Type.holds)
+		return maps.EqualFunc(withoutNulls(argument), entries, f.Type.matches)
 	}
 	if live == nil {
-		return f.DefaultIsImplied && argument == f.Default || !f.Pointer && argument == f.Type.zero()
+		implied := f.DefaultIsImplied && argument == f.Default
+		omittedZero := !f.Pointer && argument == f.Type.zero()
+		return implied || omittedZero
 	}
-	return f.Type.holds(argument, live)
+	return f.Type.matches(argument, live)
 }
 
 // orZero reads a null in a list as the zero value, since JSON's lists have no holes.

@@ -15,10 +15,10 @@ func FuzzAnAcceptedArgumentReadsBackAsTheSameValue(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, argument string) {
-		for _, form := range []Type{String, Decimal, Octal, IntOrString, Quantity, Base64} {
-			encoded, err := form.toJSON(argument)
-			if err == nil && (!form.holds(argument, encoded) || !form.holds(form.fromJSON(encoded), encoded)) {
-				t.Fatalf("form %d sends %q as %#v, which reads back as %#v", form, argument, encoded, form.fromJSON(encoded))
+		for _, typ := range []Type{String, Decimal, Octal, IntOrString, Quantity, Base64} {
+			encoded, err := typ.toJSON(argument)
+			if err == nil && (!typ.matches(argument, encoded) || !typ.matches(typ.fromJSON(encoded), encoded)) {
+				t.Fatalf("type %d sends %q as %#v, which reads back as %#v", typ, argument, encoded, typ.fromJSON(encoded))
 			}
 		}
 	})

@@ -46,9 +46,9 @@ type frame struct {
 func machineTree() *schema.Field {
 	t := &schema.Overrides{}
 	t.Add(schema.Singular, "machine.parts", "machine.rules")
-	t.Add(schema.AsSet, "machine.zones")
-	t.Add(schema.As(schema.Decimal), "machine.replicas")
-	t.Add(schema.As(schema.Octal), "machine.mode")
+	t.Add(schema.Set, "machine.zones")
+	t.Add(schema.Decimal, "machine.replicas")
+	t.Add(schema.Octal, "machine.mode")
 	t.Add(schema.OptionalComputed, "machine.replicas", "part.policy")
 	t.Add(schema.KeepIfRemoved, "machine.replicas")
 	t.Add(schema.ImpliedDefault(true), "machine.mounted")
@@ -100,7 +100,7 @@ func TestEncode(t *testing.T) {
 		config, planned, prior, live, want string
 		private                            schema.PrivateState
 	}{
-		"gives each form its JSON": {
+		"gives each type its JSON": {
 			config: `{"cluster_ips": ["a"], "replicas": "2", "mode": "0644", "port": "80", "ca_bundle": "pem", "frame": {"name": "f"}}`,
 			want:   `{"clusterIPs": ["a"], "replicas": 2, "mode": 420, "port": 80, "caBundle": "cGVt", "frame": {"name": "f"}}`,
 		},
@@ -114,11 +114,11 @@ func TestEncode(t *testing.T) {
 		"does not send what was only read back": {
 			config: `{"name": "a"}`, planned: `{"name": "a", "replicas": "3"}`, live: `{"replicas": 3}`, want: `{"name": "a"}`,
 		},
-		"goes on sending a sticky field that is no longer configured": {
+		"goes on sending a KeepIfRemoved field that is no longer configured": {
 			config: `{}`, planned: `{"replicas": "3"}`, live: `{"replicas": 4}`, want: `{"replicas": 4}`,
 			private: schema.PrivateState{Written: map[string]bool{"replicas": true}},
 		},
-		"does not undo a change to a sticky field that came after the plan": {
+		"does not undo a change to a KeepIfRemoved field that came after the plan": {
 			config: `{"replicas": "1"}`, planned: `{"replicas": "3"}`, prior: `{"replicas": "3"}`, live: `{"replicas": 4}`, want: `{"replicas": 4}`,
 		},
 		"sends an implied default to a new object":           {config: `{}`, planned: `{"mounted": true}`, want: `{"mounted": true}`},
@@ -139,7 +139,7 @@ func TestEncode(t *testing.T) {
 	}
 }
 
-func TestCheckNamesTheArgumentAndNeverItsValue(t *testing.T) {
+func TestValidateNamesTheArgumentAndNeverItsValue(t *testing.T) {
 	var got []string
 	for _, problem := range machineTree().Validate(value(t, `{"replicas": "hunter2", "mode": "644", "limits": {"cpu": "hunter2", "gpu": "?"},
 		"frame": {"size": 1.5, "parts": [{"name": "a"}, {"name": "?"}, {"name": "?"}, {"name": "a"}]}}`)) {
@@ -158,7 +158,7 @@ func TestCheckNamesTheArgumentAndNeverItsValue(t *testing.T) {
 
 func TestRefresh(t *testing.T) {
 	for name, c := range map[string]struct{ state, live, want string }{
-		"keeps the spelling of what holds": {
+		"keeps the notation of what means the same": {
 			`{"limits": {"cpu": "0.5"}, "zones": ["a", "b"], "paused": false, "mounted": true, "mode": ""}`,
 			`{"limits": {"cpu": "500m"}, "zones": ["b", "a"], "mode": 420}`, "",
 		},
@@ -192,7 +192,7 @@ func TestWhatAWebhookMadeOfAWriteIsNoDrift(t *testing.T) {
 	kept, err := json.Marshal(schema.PrivateState{Mutations: tree.Mutations(value(t, sent), value(t, stored), schema.PrivateState{})})
 	var private schema.PrivateState
 	if err != nil || kubejson.Unmarshal(kept, &private) != nil {
-		t.Fatalf("the memory %s cannot be kept: %v", kept, err)
+		t.Fatalf("the private state %s cannot be kept: %v", kept, err)
 	}
 	expect(t, tree.Refresh(value(t, sent), value(t, stored), private), sent)
 
@@ -213,7 +213,7 @@ func TestPlanKeepsWhatTheServerSuppliedWithItsEntry(t *testing.T) {
 		"part": [{"name": "new", "policy": "?"}, {"name": "read", "policy": "p"}, {"name": "withdrawn", "policy": "?"}]}`)
 }
 
-func TestReplaced(t *testing.T) {
+func TestRequiresReplace(t *testing.T) {
 	const prior = `{"name": "a", "frame": {"name": "f", "size": 1, "parts": [{"name": "injected"}, {"name": "app"}]}}`
 	for name, c := range map[string]struct {
 		frame          string
@@ -235,7 +235,7 @@ func TestReplaced(t *testing.T) {
 	}
 }
 
-func TestOverlayHasWhatThePlanRemovesAndCouldRemove(t *testing.T) {
+func TestWithRemovedHasWhatThePlanRemovesAndCouldRemove(t *testing.T) {
 	prior := value(t, `{"labels": {"theirs": "1"}, "limits": {"cpu": "1"}, "replicas": "3", "frame": {}, "part": [{"name": "a", "image": "i"}, {"name": "b"}]}`)
 	planned := value(t, `{"limits": {"gpu": "1"}, "part": [{"name": "a"}]}`)
 	expect(t, machineTree().WithRemoved(prior, planned, true), `{"limits": {"cpu": "1", "gpu": "1"}, "part": [{"name": "a", "image": "i"}, {"name": "b"}]}`)

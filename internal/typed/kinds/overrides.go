@@ -7,33 +7,33 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-// Reflect returns the tree of any API type, with the departures below.
-func Reflect[T any]() *schema.Field { return departures().Reflect(reflect.TypeFor[T]()) }
+// Reflect returns the tree of any API type, with the overrides.
+func Reflect[T any]() *schema.Field { return overrides().Reflect(reflect.TypeFor[T]()) }
 
-// departures is the one table of where arguments differ from the API's fields. Most rows are there so that a
+// overrides is the one table of where arguments differ from the API's fields. Most rows are there so that a
 // configuration written for hashicorp/kubernetes means the same here.
-var departures = sync.OnceValue(func() *schema.Overrides {
-	t := &schema.Overrides{}
-	markAll(t)
-	return t
+var overrides = sync.OnceValue(func() *schema.Overrides {
+	o := &schema.Overrides{}
+	overrideAll(o)
+	return o
 })
 
-// table takes the rows of a shape.Table.
+// table takes the rows of a schema.Overrides. It is an interface so that a test can see each row.
 type table interface {
-	Add(mark schema.Option, places ...string)
+	Add(option schema.Option, targets ...string)
 }
 
-func markAll(t table) {
-	markNames(t)
-	markForms(t)
-	markOmissions(t)
-	markRequirements(t)
-	markDefaults(t)
-	markLegacyDefaults(t)
-	markOwnership(t)
+func overrideAll(t table) {
+	overrideNames(t)
+	overrideTypes(t)
+	omitFields(t)
+	overrideRequired(t)
+	overrideDefaults(t)
+	overrideLegacyDefaults(t)
+	overrideOwnership(t)
 }
 
-func markNames(t table) {
+func overrideNames(t table) {
 	t.Add(schema.Singular,
 		"ClusterRole.rules", "ClusterRoleBinding.subjects", "Container.ports", "Container.volumeDevices", "Container.volumeMounts",
 		"EndpointSlice.endpoints", "EndpointSlice.ports", "Endpoint.conditions", "Endpoints.subsets", "EndpointSubset.addresses",
@@ -61,17 +61,17 @@ func markNames(t table) {
 	t.Add(schema.Named("timezone"), "CronJobSpec.timeZone")
 }
 
-func markForms(t table) {
-	t.Add(schema.As(schema.Decimal),
+func overrideTypes(t table) {
+	t.Add(schema.Decimal,
 		"DeploymentSpec.replicas", "EndpointPort.port", "JobSpec.ttlSecondsAfterFinished", "PodSecurityContext.fsGroup",
 		"PodSecurityContext.runAsGroup", "PodSecurityContext.runAsUser", "SecurityContext.runAsGroup", "SecurityContext.runAsUser",
 		"StatefulSetSpec.replicas", "Toleration.tolerationSeconds")
-	t.Add(schema.As(schema.Octal),
+	t.Add(schema.Octal,
 		"ConfigMapVolumeSource.defaultMode", "DownwardAPIVolumeFile.mode", "DownwardAPIVolumeSource.defaultMode", "KeyToPath.mode",
 		"ProjectedVolumeSource.defaultMode", "SecretVolumeSource.defaultMode")
-	t.Add(schema.As(schema.Base64), "ConfigMap.binaryData")
+	t.Add(schema.Base64, "ConfigMap.binaryData")
 
-	t.Add(schema.AsSet,
+	t.Add(schema.Set,
 		"CephFSPersistentVolumeSource.monitors", "CephFSVolumeSource.monitors", "Endpoints.subsets", "EndpointSubset.addresses",
 		"EndpointSubset.notReadyAddresses", "EndpointSubset.ports", "FCVolumeSource.targetWWNs", "LabelSelectorRequirement.values",
 		"NodeSelectorRequirement.values", "PersistentVolumeClaimSpec.accessModes", "PersistentVolumeSpec.accessModes",
@@ -95,16 +95,16 @@ func markForms(t table) {
 	t.Add(schema.Only("annotations", "labels"), "PersistentVolumeClaimTemplate.metadata")
 	t.Add(schema.Only("name"), "ServiceAccount.secrets")
 	t.Add(schema.Only("name", "namespace"), "PersistentVolumeSpec.claimRef")
-	t.Add(oneSourceEach, "ProjectedVolumeSource")
+	t.Add(schema.Edit(oneSourceEach), "ProjectedVolumeSource")
 
 	// hashicorp's provider gives pods the arguments of a PersistentVolume's source, and sends these nowhere.
 	t.Add(schema.Adding(ignored("namespace")), "CephFSVolumeSource.secretRef", "FlexVolumeSource.secretRef", "RBDVolumeSource.secretRef")
 	t.Add(schema.Adding(ignored("secret_namespace")), "AzureFileVolumeSource")
 }
 
-// markOmissions leaves out fields that hashicorp's provider lacks and few would use. Every plan pays for each field of
-// a pod 14 times over.
-func markOmissions(t table) {
+// omitFields leaves out fields that hashicorp's provider lacks and few would use. A pod's spec is in 14 resource
+// types, so each of its fields slows every plan.
+func omitFields(t table) {
 	t.Add(schema.Omit,
 		"CinderVolumeSource.secretRef", "ConfigMapVolumeSource.defaultUser", "Container.resizePolicy",
 		"Container.restartPolicyRules", "DownwardAPIVolumeFile.user", "DownwardAPIVolumeSource.defaultUser",
@@ -127,11 +127,11 @@ func markOmissions(t table) {
 		"VsphereVirtualDiskVolumeSource.storagePolicyID", "VsphereVirtualDiskVolumeSource.storagePolicyName")
 }
 
-// markRequirements corrects the guess that a field is required if JSON never omits it.
-func markRequirements(t table) {
+// overrideRequired corrects the guess that a field is required if JSON never omits it.
+func overrideRequired(t table) {
 	t.Add(schema.Required,
 		"CronJob.spec", "DaemonSet.spec", "Deployment.spec", "Job.spec", "Pod.spec", "StatefulSet.spec")
-	// The server has the last word on these, so that no configuration of hashicorp's provider is refused here.
+	// hashicorp's provider does not require these, so it is left to the server to refuse their absence.
 	t.Add(schema.Optional,
 		"ConfigMapKeySelector.key", "ContainerResourceMetricSource.target", "CSIDriver.spec", "ExternalMetricSource.target",
 		"GitRepoVolumeSource.repository", "HostPathVolumeSource.path", "HTTPGetAction.port", "HTTPHeader.name", "HTTPHeader.value",
@@ -144,18 +144,16 @@ func markRequirements(t table) {
 		"ResourceMetricSource.target", "SecretKeySelector.key", "TopologySelectorLabelRequirement.key",
 		"TopologySelectorLabelRequirement.values", "TopologySpreadConstraint.topologyKey",
 		"ValidatingWebhook.admissionReviewVersions", "Variable.expression", "Variable.name", "Volume.name")
-
 }
 
+// ignored is an argument that is accepted for the sake of existing configurations, and does nothing.
 func ignored(name string) *schema.Field {
-	return &schema.Field{Name: name, Local: true}
+	return &schema.Field{Name: name}
 }
 
 // oneSourceEach lets a sources block of a projected volume hold several sources, where the API wants an entry for each.
 func oneSourceEach(volume *schema.Field) {
-	repeated := func(f *schema.Field) { f.Collection = schema.List }
-	sources := volume.With("sources.secret", repeated).With("sources.config_map", repeated)
-	volume.Fields = sources.Fields
+	volume.Fields = volume.With("sources.secret", schema.List).With("sources.config_map", schema.List).Fields
 	volume.ToJSON = func(object map[string]any) map[string]any {
 		blocks, ok := object["sources"].([]any)
 		if !ok {

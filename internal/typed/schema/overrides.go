@@ -11,39 +11,40 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Overrides builds trees by reflection, with the departures that were marked in it. The zero Table has none.
+// Overrides builds trees by reflection, and holds the options by which they differ from the API's Go types. The zero
+// value has none.
 //
-// Without a mark, a field is named in snake_case, is a block if it is a struct, and is required if JSON never omits it
-// (a repeated block never is). A list is owned entry by entry if its Go type has a merge key, and otherwise whole.
+// Without an override, a field is named in snake_case, is a block if it is a struct, and is Required if JSON never
+// omits it (a repeated block never is). A list is Granular if its Go type has a merge key, and otherwise Atomic.
 type Overrides struct {
-	mu    sync.Mutex
-	marks map[string][]Option
-	built map[reflect.Type][]*Field
+	mu      sync.Mutex
+	options map[string][]Option // by target
+	built   map[reflect.Type][]*Field
 }
 
-// Add records a departure. A place is "Struct.jsonName", or "Struct" for every field of that type. An embedded struct
-// is merged into its parent, unless "Struct.Embedded" is marked, which keeps it as a block.
-func (t *Overrides) Add(mark Option, places ...string) {
-	if t.marks == nil {
-		t.marks = map[string][]Option{}
+// Add records an option for some targets. A target is "Struct.jsonName", or "Struct" for every field of that type. An
+// embedded struct is merged into its parent, unless "Struct.Embedded" is a target, which keeps it as a block.
+func (o *Overrides) Add(option Option, targets ...string) {
+	if o.options == nil {
+		o.options = map[string][]Option{}
 	}
-	for _, place := range places {
-		t.marks[place] = append(t.marks[place], mark)
+	for _, target := range targets {
+		o.options[target] = append(o.options[target], option)
 	}
 }
 
 // Reflect returns the tree of a struct type.
-func (t *Overrides) Reflect(typ reflect.Type) *Field {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.built == nil {
-		t.built = map[reflect.Type][]*Field{}
+func (o *Overrides) Reflect(typ reflect.Type) *Field {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.built == nil {
+		o.built = map[reflect.Type][]*Field{}
 	}
-	return &Field{Name: typ.Name(), Type: Object, Fields: t.fields(typ)}
+	return &Field{Name: typ.Name(), Type: Object, Fields: o.fields(typ)}
 }
 
-func (t *Overrides) fields(typ reflect.Type) []*Field {
-	if fields, ok := t.built[typ]; ok {
+func (o *Overrides) fields(typ reflect.Type) []*Field {
+	if fields, ok := o.built[typ]; ok {
 		return fields
 	}
 	var docs map[string]string
@@ -52,37 +53,40 @@ func (t *Overrides) fields(typ reflect.Type) []*Field {
 	}
 	var fields []*Field
 	for member := range typ.Fields() {
-		name, options, _ := strings.Cut(member.Tag.Get("json"), ",")
-		place := typ.Name() + "." + name
+		name, tagOptions, _ := strings.Cut(member.Tag.Get("json"), ",")
+		target := typ.Name() + "." + name
 		if name == "" {
-			place += member.Name
+			target += member.Name
 		}
 		switch {
 		case member.Type == reflect.TypeFor[metav1.TypeMeta]():
-		case name == "" && t.marks[place] == nil:
-			fields = append(fields, t.fields(member.Type)...)
+		case name == "" && o.options[target] == nil:
+			fields = append(fields, o.fields(member.Type)...)
 		default:
 			f := &Field{Name: snakeCase(name), JSON: name, Description: firstSentence(docs[name])}
-			f.Required = !strings.Contains(options, "omit") && member.Type.Kind() != reflect.Pointer
-			t.describe(f, member)
-			t.apply(f, place)
+			if !strings.Contains(tagOptions, "omit") && member.Type.Kind() != reflect.Pointer {
+				f.Mode = Required
+			}
+			o.setType(f, member)
+			o.apply(f, target)
 			if f.Name != "" {
 				fields = append(fields, f)
 			}
 		}
 	}
 	sortFields(fields)
-	t.built[typ] = fields
+	o.built[typ] = fields
 	return fields
 }
 
-func (t *Overrides) apply(f *Field, place string) {
-	for _, mark := range t.marks[place] {
-		mark(f)
+func (o *Overrides) apply(f *Field, target string) {
+	for _, option := range o.options[target] {
+		option.apply(f)
 	}
 }
 
-func (t *Overrides) describe(f *Field, member reflect.StructField) {
+// setType fills in what the Go type of a struct's member says.
+func (o *Overrides) setType(f *Field, member reflect.StructField) {
 	typ := member.Type
 	switch {
 	case typ.Kind() == reflect.Pointer:
@@ -90,8 +94,9 @@ func (t *Overrides) describe(f *Field, member reflect.StructField) {
 	case typ.Kind() == reflect.Map:
 		f.Collection, typ = Map, typ.Elem()
 	case typ.Kind() == reflect.Slice && typ.Elem().Kind() != reflect.Uint8:
-		f.Collection, f.Atomic, typ = List, true, typ.Elem()
-		if key := member.Tag.Get("patchMergeKey"); key != "" {
+		f.Collection, f.Ownership, typ = List, Atomic, typ.Elem()
+		key := member.Tag.Get("patchMergeKey")
+		if key != "" {
 			MergeKeys(snakeCase(key))(f)
 		}
 	}
@@ -103,8 +108,11 @@ func (t *Overrides) describe(f *Field, member reflect.StructField) {
 	case typ == reflect.TypeFor[metav1.Time]():
 		f.Type = String
 	case kind == reflect.Struct:
-		f.Type, f.Fields, f.Required = Object, t.fields(typ), f.Required && f.Collection == Single
-		t.apply(f, typ.Name())
+		f.Type, f.Fields = Object, o.fields(typ)
+		if f.Collection != Single {
+			f.stopRequiring()
+		}
+		o.apply(f, typ.Name())
 	case kind == reflect.Slice:
 		f.Type = Text
 	case kind == reflect.Bool:
@@ -142,7 +150,8 @@ func firstSentence(text string) string {
 			return text
 		}
 		from += i + 1
-		if sentence := text[:from]; !strings.HasSuffix(sentence, "e.g.") && !strings.HasSuffix(sentence, "i.e.") {
+		sentence := text[:from]
+		if !strings.HasSuffix(sentence, "e.g.") && !strings.HasSuffix(sentence, "i.e.") {
 			return sentence
 		}
 	}
