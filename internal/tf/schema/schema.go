@@ -7,6 +7,7 @@ package schema
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 
@@ -21,6 +22,9 @@ const describedLevels = 2
 
 // Block returns the schema of a tree. The caller may append to its Attributes and BlockTypes.
 func Block(tree *schema.Field) *tfprotov6.SchemaBlock { return block(tree, describedLevels) }
+
+// FullyDescribedBlock is Block with descriptions at every level, for a small tree.
+func FullyDescribedBlock(tree *schema.Field) *tfprotov6.SchemaBlock { return block(tree, math.MaxInt) }
 
 // undescribed caches the schemas of blocks without descriptions, which trees share just as they share their branches.
 var undescribed sync.Map
