@@ -126,7 +126,7 @@ func (c *clusterCredentials) Open(ctx context.Context, request ephemeral.OpenReq
 	}
 
 	credentials, err := access.ToCluster(limited, c.run, wanted)
-	if !settle(ctx, response, &credentials, err) {
+	if !acceptCredentials(ctx, response, &credentials, err) {
 		return
 	}
 	text, err := credentials.Text()

@@ -52,9 +52,9 @@ func (*clusterRegistration) Metadata(_ context.Context, _ ephemeral.MetadataRequ
 }
 
 func (*clusterRegistration) Schema(ctx context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {
-	carried := tfcheck.Func(rancher.CheckValue)
+	scriptSafe := tfcheck.Func(rancher.CheckValue)
 	value := func(description string) schema.Attribute {
-		return schema.StringAttribute{Optional: true, Validators: []validator.String{carried}, MarkdownDescription: description}
+		return schema.StringAttribute{Optional: true, Validators: []validator.String{scriptSafe}, MarkdownDescription: description}
 	}
 	const unverified = " It does not verify Rancher's certificate when it downloads."
 	response.Schema = schema.Schema{
@@ -69,7 +69,7 @@ func (*clusterRegistration) Schema(ctx context.Context, _ ephemeral.SchemaReques
 			},
 			"labels": schema.MapAttribute{
 				Optional: true, ElementType: types.StringType,
-				Validators:          []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(carried), mapvalidator.ValueStringsAre(carried)},
+				Validators:          []validator.Map{mapvalidator.NoNullValues(), mapvalidator.KeysAre(scriptSafe), mapvalidator.ValueStringsAre(scriptSafe)},
 				MarkdownDescription: "The node's labels.",
 			},
 			"taints": schema.ListAttribute{
@@ -106,8 +106,8 @@ func (c *clusterRegistration) Open(ctx context.Context, request ephemeral.OpenRe
 		Roles: model.Roles, Labels: model.Labels, Taints: model.Taints,
 		Name: model.NodeName.ValueString(), Address: model.Address.ValueString(), InternalAddress: model.InternalAddress.ValueString(),
 	}
-	for _, doubt := range node.Warnings() {
-		response.Diagnostics.AddWarning("The node will not start", doubt)
+	for _, warning := range node.Warnings() {
+		response.Diagnostics.AddWarning("The node will not start", warning)
 	}
 	limited, cancel := openContext(ctx, model.Timeouts, registrationTimeout, response)
 	defer cancel()

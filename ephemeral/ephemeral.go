@@ -36,7 +36,7 @@ func keepLease(ctx context.Context, response *ephemeral.OpenResponse, id string)
 	response.Diagnostics.Append(response.Private.SetKey(ctx, leaseKey, encoded)...)
 }
 
-// Close only warns of a failure: the run's work is done, and the provider tries again on its way out.
+// Close only warns of a failure: the run's work is done, and the provider tries again before it exits.
 func (l *leased) Close(ctx context.Context, request ephemeral.CloseRequest, response *ephemeral.CloseResponse) {
 	encoded, diagnostics := request.Private.GetKey(ctx, leaseKey)
 	response.Diagnostics.Append(diagnostics...)

@@ -61,7 +61,7 @@ func (r *rancherToken) Open(ctx context.Context, request ephemeral.OpenRequest, 
 		return
 	}
 	credentials, err := access.ToRancher(ctx, r.run, access.Request{Cluster: model.Cluster.ValueString(), TTL: ttlOf(model.TTL), Purpose: "farrier_rancher_token"})
-	if !settle(ctx, response, &credentials, err) {
+	if !acceptCredentials(ctx, response, &credentials, err) {
 		return
 	}
 	model.APIURL, model.TokenKey = types.StringValue(credentials.Server), types.StringValue(credentials.Token)

@@ -64,7 +64,8 @@ func (d decoder) Definition(_ context.Context, _ function.DefinitionRequest, res
 
 func (d decoder) Run(ctx context.Context, request function.RunRequest, response *function.RunResponse) {
 	var text string
-	if response.Error = request.Arguments.Get(ctx, &text); response.Error != nil {
+	response.Error = request.Arguments.Get(ctx, &text)
+	if response.Error != nil {
 		return
 	}
 	decoded, err := d.decode(text)

@@ -33,7 +33,8 @@ func (encoder) Definition(_ context.Context, _ function.DefinitionRequest, respo
 
 func (encoder) Run(ctx context.Context, request function.RunRequest, response *function.RunResponse) {
 	var argument types.Dynamic
-	if response.Error = request.Arguments.Get(ctx, &argument); response.Error != nil {
+	response.Error = request.Arguments.Get(ctx, &argument)
+	if response.Error != nil {
 		return
 	}
 	value, err := argument.ToTerraformValue(ctx)
@@ -41,7 +42,7 @@ func (encoder) Run(ctx context.Context, request function.RunRequest, response *f
 		response.Error = function.NewArgumentFuncError(0, err.Error())
 		return
 	}
-	// Terraform spares a function only arguments that are unknown as a whole.
+	// Terraform skips the call for a wholly unknown argument, but not for one with unknown parts.
 	if !value.IsFullyKnown() {
 		response.Result = function.NewResultData(types.StringUnknown())
 		return

@@ -54,7 +54,7 @@ func (p *Provider) Metadata(_ context.Context, _ provider.MetadataRequest, respo
 	response.TypeName, response.Version = "farrier", p.version
 }
 
-// Configure makes no network call, and leaves a cluster's bad settings to fail what uses that cluster.
+// Configure makes no network call, so a cluster's bad settings fail only the resources that use that cluster.
 func (p *Provider) Configure(_ context.Context, request provider.ConfigureRequest, response *provider.ConfigureResponse) {
 	config := decodeConfig(request.Config.Raw, &response.Diagnostics)
 	if response.Diagnostics.HasError() {

@@ -1,9 +1,23 @@
-// Package document turns YAML or JSON text into plain Go values and back.
+// Package document turns YAML or JSON text into plain Go values and back, and edits such text in place.
 //
 // A plain value is a map[string]any, []any, string, bool, int64, float64 or nil: what an unstructured Kubernetes
 // object holds. Scalars are read as kubectl reads them, so yes is true, 0644 is 420, 2.0 is 2 and a date is a string.
 //
 // The text may be secret. An error gives a line and a cause, and may name a key, but never quotes a value.
+//
+// # Editing in place
+//
+// Rewrite and Revert keep comments, quotes and layout, which a YAML encoder would lose. They take these steps:
+//
+//  1. Parse the text into a source, whose nodes know their byte offsets (source.go, scan.go).
+//  2. For each map or list that differs, work out the entries that it needs (entries.go, match.go).
+//  3. Copy the text, changing only those entries (editor.go, edit_block.go, edit_flow.go). New values are rendered
+//     in the document's own layout (render.go, layout.go).
+//  4. Decode the result, and return it only if it holds exactly the wanted value (rewrite.go).
+//
+// As in the YAML specification, a block collection is laid out by indentation, a flow collection is between brackets,
+// and a block scalar follows | or >. JSON is all flow. The original is the text before Farrier's edits. Only Revert
+// has one, and passes its nodes down as orig, so that a reverted value gets its old formatting back.
 package document
 
 import (
@@ -76,16 +90,16 @@ func (k Keys) decodeAll(text string) ([]any, error) {
 
 const bom = "\ufeff"
 
-// withoutInnerBOMs is for files that were joined into one stream, which each bring their own byte order mark.
+// withoutInnerBOMs handles files that were concatenated, each with its own byte order mark.
 func withoutInnerBOMs(text string) string { return strings.ReplaceAll(text, "\n"+bom, "\n") }
 
-// IsJSON reports whether text is one JSON value, so that an edited document can be written back in its own syntax.
+// IsJSON reports whether text is one JSON value.
 func IsJSON(text string) bool {
 	return json.Valid([]byte(strings.TrimPrefix(text, bom)))
 }
 
-// fraction gives a whole number as an integer, because that is what the API server will hand back.
-func fraction(number float64) (any, error) {
+// normalizeFloat turns a whole number into an integer, because that is what the API server will return.
+func normalizeFloat(number float64) (any, error) {
 	switch {
 	case math.IsInf(number, 0) || math.IsNaN(number):
 		return nil, errNotFinite

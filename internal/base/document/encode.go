@@ -13,7 +13,7 @@ import (
 // EncodeYAML writes a plain value as kubectl would: keys sorted, and strings quoted where they could be misread.
 func EncodeYAML(value any) (string, error) {
 	if hasMergeKey(value) {
-		// The encoder would leave this key unquoted, which makes it an instruction. JSON is YAML too.
+		// The encoder would leave this key unquoted, which makes it a merge. JSON is YAML too.
 		text, err := EncodeJSON(value)
 		return text + "\n", err
 	}
@@ -48,12 +48,12 @@ func EncodeJSON(value any) (string, error) {
 		return "", fmt.Errorf("writing JSON: %w", err)
 	}
 	encoded := strings.TrimSuffix(text.String(), "\n")
-	if !strings.ContainsFunc(encoded, upsetsYAML) {
+	if !strings.ContainsFunc(encoded, unsafeInYAML) {
 		return encoded, nil
 	}
 	var escaped strings.Builder
 	for _, r := range encoded {
-		if upsetsYAML(r) {
+		if unsafeInYAML(r) {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {
 			escaped.WriteRune(r)
@@ -62,7 +62,8 @@ func EncodeJSON(value any) (string, error) {
 	return escaped.String(), nil
 }
 
-// upsetsYAML picks the characters that JSON writes as they are, and that YAML refuses or, U+0085, turns into a space.
-func upsetsYAML(r rune) bool {
-	return r >= 0x7f && r <= 0x9f || r == 0xfeff || r == 0xfffe || r == 0xffff
+// unsafeInYAML reports whether JSON writes a character as it is, although YAML refuses it or, for U+0085, reads a space.
+func unsafeInYAML(r rune) bool {
+	isControl := r >= 0x7f && r <= 0x9f
+	return isControl || strings.ContainsRune("\ufeff\ufffe\uffff", r)
 }

@@ -58,7 +58,7 @@ func (r jsonReader) value(depth int) (any, error) {
 	case json.Number:
 		return jsonNumber(token)
 	case json.Delim:
-		if depth >= MaxDepth {
+		if depth >= maxDepth {
 			return nil, errTooDeep
 		}
 		if token == '{' {
@@ -80,7 +80,8 @@ func (r jsonReader) object(depth int) (any, error) {
 		if _, seen := object[key]; seen {
 			return nil, duplicateKey(key)
 		}
-		if object[key], err = r.value(depth); err != nil {
+		object[key], err = r.value(depth)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -118,5 +119,5 @@ func jsonNumber(number json.Number) (any, error) {
 	if err != nil {
 		return nil, errNotFinite
 	}
-	return fraction(float)
+	return normalizeFloat(float)
 }

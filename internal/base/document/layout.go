@@ -7,12 +7,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// layout is a document's habits, which new entries follow. Each is taken from the first place that shows it.
+// layout is a document's formatting, which new entries follow. Each setting is taken from the first place that shows it.
 type layout struct {
 	newline string
 	// indent is one level of indentation, and listIndent is that of a block list below its key.
 	indent, listIndent string
-	// colon follows a key between brackets, and space follows a comma there.
+	// colon follows a key in a flow collection, and space follows a comma there.
 	colon, space          string
 	knowsList, knowsSpace bool
 }
@@ -34,7 +34,7 @@ func (l *layout) learnFlow(n *node) {
 		return
 	}
 	text, first := n.source.text, n.entries[0]
-	if n.source.json && n.isSpread() {
+	if n.source.json && n.isMultiline() {
 		l.indent = cmp.Or(l.indent, strings.TrimPrefix(first.node.place.margin, n.place.margin))
 	}
 	if n.source.json && first.keyNode != nil {
@@ -51,8 +51,8 @@ func (l *layout) learnFlow(n *node) {
 	}
 }
 
-// fillIn chooses what the document does not show.
-func (l *layout) fillIn(json bool) {
+// setDefaults chooses the settings that the document does not show.
+func (l *layout) setDefaults(json bool) {
 	l.indent = cmp.Or(l.indent, "  ")
 	if json && l.knowsSpace {
 		l.colon = cmp.Or(l.colon, ":"+l.space)

@@ -10,20 +10,20 @@ import (
 const (
 	// MaxBytes is the longest text that is read. The largest bundles of CRDs are about half of it.
 	MaxBytes = 16 << 20
-	// MaxDepth is how deeply maps and lists may nest.
-	MaxDepth = 200
-	// MaxAliasBytes is how much YAML aliases may add to a text, counting every value as at least 16 bytes.
-	MaxAliasBytes = 16 << 20
+	// maxDepth is how deeply maps and lists may nest.
+	maxDepth = 200
+	// maxAliasBytes is how much YAML aliases may add to a text, counting every value as at least 16 bytes.
+	maxAliasBytes = 16 << 20
 )
 
-var errTooDeep = fmt.Errorf("maps and lists nest more than %d deep, which is the limit", MaxDepth)
+var errTooDeep = fmt.Errorf("maps and lists nest more than %d deep, which is the limit", maxDepth)
 
-// CheckLimits refuses text that is past a limit. It is for text that a library is about to read, and leaves every other
-// mistake for that to find.
+// CheckLimits refuses text that is too long, too deep or expands too far. It is for text that a library is about to
+// parse, and leaves syntax errors for that to report.
 func CheckLimits(text string) error {
 	err := checkLength(text)
 	var root yaml.Node
-	var size meter
+	var size aliasMeter
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); err == nil && decoder.Decode(&root) == nil; {
 		err = size.measure(&root, 0, false)
 	}
@@ -37,20 +37,22 @@ func checkLength(text string) error {
 	return nil
 }
 
-// meter adds up what the aliases of a YAML stream stand for, before anything is built from them.
-type meter struct{ aliasBytes int }
+// aliasMeter adds up what the aliases of a YAML stream expand to, before anything is built from them.
+type aliasMeter struct{ aliasBytes int }
 
-func (m *meter) measure(node *yaml.Node, depth int, aliased bool) error {
+func (m *aliasMeter) measure(node *yaml.Node, depth int, aliased bool) error {
 	if aliased {
-		if m.aliasBytes += max(len(node.Value), 16); m.aliasBytes > MaxAliasBytes {
-			return fmt.Errorf("YAML aliases expand to more than %d MiB, which is the limit", MaxAliasBytes>>20)
+		m.aliasBytes += max(len(node.Value), 16)
+		if m.aliasBytes > maxAliasBytes {
+			return fmt.Errorf("YAML aliases expand to more than %d MiB, which is the limit", maxAliasBytes>>20)
 		}
 	}
 	switch node.Kind {
 	case yaml.AliasNode:
 		return m.measure(node.Alias, depth, true)
 	case yaml.MappingNode, yaml.SequenceNode:
-		if depth++; depth > MaxDepth {
+		depth++
+		if depth > maxDepth {
 			return atLine(node.Line, errTooDeep)
 		}
 	}

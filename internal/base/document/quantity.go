@@ -9,7 +9,7 @@ import (
 
 var hugeExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d{3,}$`)
 
-// ParseQuantity is Kubernetes' own, but refuses an exponent over 999: that one would work out every digit.
+// ParseQuantity is resource.ParseQuantity, but refuses an exponent over 999, for which that would compute every digit.
 func ParseQuantity(text string) (resource.Quantity, error) {
 	if hugeExponent.MatchString(text) {
 		return resource.Quantity{}, errors.New("the exponent is too large")

@@ -7,12 +7,12 @@ import (
 )
 
 var (
-	errInherited = errors.New("a key that is to go comes from a << merge; give it another value instead, or take it out of the merged map")
-	errShared    = errors.New("the change is under a YAML anchor, and would reach its aliases too; " +
+	errInherited    = errors.New("a key that is to go comes from a << merge; give it another value instead, or take it out of the merged map")
+	errSharedAnchor = errors.New("the change is under a YAML anchor, and would reach its aliases too; " +
 		"patch the places that use it instead, or replace the aliases with copies")
 	errAnchorGone   = errors.New("the change would remove a YAML anchor, or move it behind its aliases; replace the aliases with copies")
 	errUnterminated = errors.New("it ends in a block scalar without a final newline, which an entry below would change; add the newline")
-	errEntangled    = errors.New("its layout allows no such edit without a change to another value; make the edit by hand")
+	errUneditable   = errors.New("its layout allows no such edit without a change to another value; make the edit by hand")
 )
 
 // Rewrite edits text in place so that it holds value, with keys as they are written. Only the bytes of what is changed,
@@ -21,8 +21,8 @@ func Rewrite(text string, value any) (string, error) {
 	return VerbatimKeys.rewrite(text, value, nil)
 }
 
-// RewriteForDisplay gives a text for value that differs little from text, for a person to compare. Where no edit in place can do
-// that it encodes value anew, so its result must never be written to a cluster.
+// RewriteForDisplay is Rewrite for a diff that a person reads. If no edit in place is possible it encodes value anew,
+// so its result must never be written to a cluster.
 func (k Keys) RewriteForDisplay(text string, value any) (string, error) {
 	if edited, err := k.rewrite(text, value, nil); err == nil {
 		return edited, nil
@@ -30,24 +30,25 @@ func (k Keys) RewriteForDisplay(text string, value any) (string, error) {
 	return EncodeYAML(value)
 }
 
-func (k Keys) rewrite(text string, value any, was *node) (string, error) {
+func (k Keys) rewrite(text string, value any, orig *node) (string, error) {
 	src, err := parse(text, k)
 	if err != nil {
 		return "", err
 	}
-	if src.root == nil && value == nil || src.root.holds(value) {
+	staysEmpty := src.root == nil && value == nil
+	if staysEmpty || src.root.holds(value) {
 		return text, nil
 	}
-	src.chooseSyntax(was)
-	if was != nil && src.json && !was.source.json {
-		was = nil
+	src.chooseSyntax(orig)
+	if orig != nil && src.json && !orig.source.json {
+		orig = nil // Text from a YAML original may not be valid JSON.
 	}
 
 	for _, cautious := range []bool{false, true} {
-		w := &writer{source: src, limit: len(src.text), attempt: &attempt{cautious: cautious, anchors: map[*node]any{}}}
-		edited := w.document(value, was)
-		if w.refusal != nil {
-			err = w.refusal
+		ed := &editor{source: src, limit: len(src.text), attempt: &attempt{conservative: cautious, anchors: map[*node]any{}}}
+		edited := ed.editDocument(value, orig)
+		if ed.err != nil {
+			err = ed.err
 			continue
 		}
 		if strings.HasPrefix(text, bom) {
@@ -63,21 +64,21 @@ func (k Keys) rewrite(text string, value any, was *node) (string, error) {
 			if decodeErr == nil && reflect.DeepEqual(decoded, value) {
 				return candidate, nil
 			}
-			err = w.explain(decodeErr)
+			err = ed.explain(decodeErr)
 		}
 	}
 	return "", err
 }
 
-// chooseSyntax decides for a bare [] or {}, which is JSON and YAML alike. JSON suits the readers of both, so YAML is
-// chosen only for the line that YAML encoders write for an empty list, or where the original was YAML.
-func (s *source) chooseSyntax(was *node) {
+// chooseSyntax decides whether a bare [] or {} is edited as JSON or as YAML. Readers of either accept JSON, so YAML is
+// chosen only for the line that YAML encoders write for an empty list, or if the original was YAML.
+func (s *source) chooseSyntax(orig *node) {
 	if !s.json || len(s.root.entries) > 0 {
 		return
 	}
 	s.json = s.unterminated || s.text != "[]"+s.layout.newline
-	if was != nil {
-		s.json = was.source.json
+	if orig != nil {
+		s.json = orig.source.json
 	}
 	if !s.json {
 		s.root.place.flow = false
@@ -87,10 +88,10 @@ func (s *source) chooseSyntax(was *node) {
 }
 
 // explain finds why the edited text does not hold the wanted value.
-func (w *writer) explain(decodeErr error) error {
-	for _, n := range w.aliased {
-		if _, changed := w.anchors[n]; changed {
-			return atLine(n.Line, errShared)
+func (ed *editor) explain(decodeErr error) error {
+	for _, n := range ed.aliased {
+		if _, changed := ed.anchors[n]; changed {
+			return atLine(n.Line, errSharedAnchor)
 		}
 	}
 	switch {
@@ -98,10 +99,10 @@ func (w *writer) explain(decodeErr error) error {
 		return errAnchorGone
 	case errors.Is(decodeErr, errTooDeep):
 		return errTooDeep
-	case w.endsInBlockScalar():
+	case ed.endsInBlockScalar():
 		return errUnterminated
 	}
-	return errEntangled
+	return errUneditable
 }
 
 // endsInBlockScalar reports whether a newline at the end of the text would become part of a value.
@@ -110,7 +111,8 @@ func (s *source) endsInBlockScalar() bool {
 	for last != nil && last.isBlock() {
 		last = last.entries[len(last.entries)-1].node
 	}
-	return s.unterminated && last != nil && last.Style&blockStyles != 0 && last.end == len(s.text)
+	isBlockScalar := last != nil && last.Style&blockStyles != 0
+	return s.unterminated && isBlockScalar && last.end == len(s.text)
 }
 
 func (n *node) holds(value any) bool { return n != nil && reflect.DeepEqual(n.value, value) }

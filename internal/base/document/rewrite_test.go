@@ -146,7 +146,7 @@ func BenchmarkEditingEveryOtherRow(b *testing.B) {
 			fmt.Fprintf(&text, test.row, i)
 		}
 		original := test.opening + text.String() + test.closing
-		was, rows := decoded(b, original), decoded(b, original).([]any)
+		orig, rows := decoded(b, original), decoded(b, original).([]any)
 		for i := 0; i < len(rows); i += 2 {
 			rows[i].(map[string]any)["username"] = "changed"
 		}
@@ -157,7 +157,7 @@ func BenchmarkEditingEveryOtherRow(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				if restored, err := document.Revert(edited, was, original); restored != original {
+				if restored, err := document.Revert(edited, orig, original); restored != original {
 					b.Fatal("the original is not back:", err)
 				}
 			}

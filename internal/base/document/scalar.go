@@ -43,7 +43,7 @@ func scalar(node *yaml.Node) (any, error) {
 		if longInteger.MatchString(node.Value) {
 			return nil, errBigInteger
 		}
-		return fraction(value)
+		return normalizeFloat(value)
 	case string:
 		if !utf8.ValidString(value) {
 			return nil, errors.New("a !!binary value is not text; remove the tag to keep it in base64")

@@ -19,8 +19,8 @@ type scanner struct {
 	// margin is the indentation of the last token's line.
 	margin  string
 	anchors map[*yaml.Node]*node
-	// lost is set once the text is not what the tree says.
-	lost error
+	// err is set once the text does not match the tree.
+	err error
 }
 
 const whitespace = " \t\r\n"
@@ -30,11 +30,11 @@ func (src *source) locate(tree *yaml.Node, value any, keys Keys) error {
 	for s.skipMarker() {
 	}
 	src.root = s.node(tree, value, place{root: true, flow: src.json})
-	src.layout.fillIn(src.json)
-	return s.lost
+	src.layout.setDefaults(src.json)
+	return s.err
 }
 
-// skipMarker passes a directive, or the mark at which a document starts or ends.
+// skipMarker skips a directive, or the mark at which a document starts or ends.
 func (s *scanner) skipMarker() bool {
 	next := s.peek()
 	line := s.text[next:s.nextLine(next)]
@@ -97,15 +97,15 @@ func (s *scanner) expect(token string) {
 }
 
 func (s *scanner) fail() {
-	if s.lost == nil {
+	if s.err == nil {
 		line := 1 + strings.Count(s.text[:s.at], "\n")
-		s.lost = atLine(line, errors.New("its YAML is written in a way that cannot be edited in place"))
+		s.err = atLine(line, errors.New("its YAML is written in a way that cannot be edited in place"))
 	}
 }
 
 func (s *scanner) node(tree *yaml.Node, value any, at place) *node {
 	n := &node{Node: tree, source: s.source, value: value, place: at, start: s.at}
-	if s.lost != nil {
+	if s.err != nil {
 		return n
 	}
 	isCollection := tree.Kind == yaml.MappingNode || tree.Kind == yaml.SequenceNode
@@ -146,7 +146,7 @@ func (s *scanner) node(tree *yaml.Node, value any, at place) *node {
 	return n
 }
 
-// properties passes an anchor and a tag, which come in either order.
+// properties skips an anchor and a tag, which come in either order.
 func (s *scanner) properties(n *node) {
 	anchorFirst := n.Anchor != "" && s.accept("&"+n.Anchor)
 	if n.Style&yaml.TaggedStyle != 0 {
@@ -161,7 +161,7 @@ func (s *scanner) properties(n *node) {
 	}
 }
 
-// words passes a scalar without escapes, whose text differs from its value only in white space.
+// words skips a scalar without escapes, whose text differs from its value only in white space.
 func (s *scanner) words(value string) {
 	for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(whitespace, r) }) {
 		rest, found := strings.CutPrefix(strings.TrimLeft(s.text[s.at:], whitespace), word)
@@ -176,8 +176,9 @@ func (s *scanner) words(value string) {
 func (s *scanner) quoted() {
 	for at := s.at + 1; at < len(s.text); at++ {
 		quote := s.text[s.at]
-		escapes := quote == '"' && s.text[at] == '\\' || quote == '\'' && strings.HasPrefix(s.text[at:], "''")
-		if escapes {
+		backslashEscape := quote == '"' && s.text[at] == '\\'
+		doubledQuote := quote == '\'' && strings.HasPrefix(s.text[at:], "''")
+		if backslashEscape || doubledQuote {
 			at++
 		} else if s.text[at] == quote {
 			s.at = at + 1
@@ -249,7 +250,7 @@ func (s *scanner) flow(n *node) {
 	if bracketed {
 		s.expect(closing)
 	}
-	if s.lost == nil {
+	if s.err == nil {
 		s.layout.learnFlow(n)
 	}
 }

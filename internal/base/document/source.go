@@ -9,9 +9,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// source is a document together with the place of each of its values in the text.
+// source is a parsed document, with the byte offsets of each of its values.
 type source struct {
-	// text has no leading byte order mark, and ends with a newline even if the document is unterminated.
+	// text has no leading byte order mark. It always ends with a newline: if that had to be added, unterminated is set.
 	text         string
 	unterminated bool
 	json         bool
@@ -22,13 +22,14 @@ type source struct {
 	aliased []*node
 }
 
-// node is a value in a source. Its head, text[start:headEnd], is what stands behind the key or dash. Its body,
-// text[body:end], is the lines of a block collection or a block scalar. Between the two may be comments.
+// node is a value in a source. Its head, text[start:headEnd], follows the key or dash: an anchor, a tag, a scalar, a flow
+// collection or a block scalar's "|". Its body, text[body:end], is the lines of a block collection or a block scalar.
+// Either may be empty, and comments may lie between them.
 type node struct {
 	*yaml.Node
 	source *source
 	value  any
-	// content is where the head goes on after an anchor and a tag.
+	// content is the offset in the head after any anchor and tag.
 	start, content, headEnd, body, end int
 	place                              place
 	entries                            []*entry
@@ -38,13 +39,13 @@ type node struct {
 	merged []*node
 }
 
-// place is what surrounds a value.
+// place is the context of a value, which decides how it can be written.
 type place struct {
-	// margin is the indentation of the value's key or dash. Between brackets, it is that of its line.
+	// margin is the indentation of the value's key or dash. In a flow collection, it is that of the value's line.
 	margin             string
 	root, flow, inList bool
-	// spread says that a new collection gets a line for each entry, between brackets.
-	spread bool
+	// multiline says that a new flow collection gets a line for each entry.
+	multiline bool
 }
 
 // entry is a map's key with its value, or a list's item. In a block collection, it ends with its last line.
@@ -52,9 +53,9 @@ type entry struct {
 	key     string
 	keyNode *node
 	node    *node
-	// above is where the comments and blank lines before the entry begin, and line is where its indentation does.
+	// These are offsets: of the comments and blank lines above the entry, of its indentation, and of the entry itself.
 	above, line, start, end int
-	// comma is the place of the comma behind it, or 0.
+	// comma is the offset of the comma after it, or 0.
 	comma int
 }
 
@@ -101,7 +102,7 @@ func yamlTree(text string) *yaml.Node {
 	return nil
 }
 
-// jsonTree describes valid JSON as the YAML parser would, which refuses some of it.
+// jsonTree builds the YAML parser's tree for valid JSON, some of which that parser refuses.
 func jsonTree(decoder *json.Decoder) *yaml.Node {
 	token, _ := decoder.Token()
 	switch token := token.(type) {
@@ -127,28 +128,28 @@ const (
 	blockStyles  = yaml.LiteralStyle | yaml.FoldedStyle
 )
 
-// isBlank picks the scalar that is written as nothing.
+// isBlank reports whether a scalar is written as nothing, as in "key:".
 func isBlank(tree *yaml.Node) bool {
 	return tree.Kind == yaml.ScalarNode && tree.Value == "" && tree.Style&(quotedStyles|blockStyles) == 0
 }
 
 func (n *node) isBlock() bool { return len(n.entries) > 0 && n.Style&yaml.FlowStyle == 0 }
 
-// isFlow leaves out the map without braces in [key: value].
+// isFlow reports whether a collection has brackets. The inner map of [key: value] has none.
 func (n *node) isFlow() bool {
 	return n.Style&yaml.FlowStyle != 0 && (n.Kind == yaml.SequenceNode || n.source.text[n.content] == '{')
 }
 
-// isCompact picks a block collection that starts on the line of its dash.
+// isCompact reports whether a block collection starts on the line of its dash.
 func (n *node) isCompact() bool { return n.isBlock() && !n.source.startsLine(n.body) }
 
-// isSpread picks a flow collection whose entries start below its bracket.
-func (n *node) isSpread() bool {
+// isMultiline reports whether the entries of a flow collection start below its bracket.
+func (n *node) isMultiline() bool {
 	return len(n.entries) > 0 && strings.Contains(n.source.text[n.content:n.entries[0].start], "\n")
 }
 
-// isLike reports whether the node and value are both maps or both lists.
-func (n *node) isLike(value any) bool {
+// isSameKind reports whether the node and value are both maps or both lists.
+func (n *node) isSameKind(value any) bool {
 	switch value.(type) {
 	case map[string]any:
 		return n.Kind == yaml.MappingNode
@@ -158,7 +159,7 @@ func (n *node) isLike(value any) bool {
 	return false
 }
 
-// resolved follows an alias. Like own and member, it takes a nil node.
+// resolved follows an alias. Like ownEntry and findEntry, it accepts a nil node.
 func (n *node) resolved() *node {
 	if n != nil && n.target != nil {
 		return n.target
@@ -166,21 +167,21 @@ func (n *node) resolved() *node {
 	return n
 }
 
-// own finds a key that is written in the map itself.
-func (n *node) own(key string) *entry {
+// ownEntry finds a key that is written in the map itself.
+func (n *node) ownEntry(key string) *entry {
 	if n == nil {
 		return nil
 	}
 	return n.resolved().byKey[key]
 }
 
-// member finds where a key of the map is written, which may be in a map that it merges.
-func (n *node) member(key string) *entry {
-	if e := n.own(key); e != nil || n == nil {
+// findEntry finds where a key of the map is written, which may be in a map that it merges.
+func (n *node) findEntry(key string) *entry {
+	if e := n.ownEntry(key); e != nil || n == nil {
 		return e
 	}
 	for _, merged := range n.resolved().merged {
-		if e := merged.member(key); e != nil {
+		if e := merged.findEntry(key); e != nil {
 			return e
 		}
 	}

@@ -13,7 +13,7 @@ var errNoAnchor = errors.New("not valid YAML or JSON: an alias refers to no anch
 
 func (k Keys) decodeYAML(text string) ([]any, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
-	var size meter
+	var size aliasMeter
 	var documents []any
 	for {
 		var root yaml.Node
@@ -77,7 +77,8 @@ func (k Keys) sequence(node *yaml.Node) (any, error) {
 	items := make([]any, len(node.Content))
 	for i, child := range node.Content {
 		var err error
-		if items[i], err = k.plain(child); err != nil {
+		items[i], err = k.plain(child)
+		if err != nil {
 			return nil, err
 		}
 	}

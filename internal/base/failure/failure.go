@@ -17,11 +17,11 @@ type Kind int
 const (
 	// Refused means that the request or the configuration is wrong. It is the kind of every unclassified error.
 	Refused Kind = iota
-	// Gone means that the one who knows said so: the API server of an object, Rancher's own API of a cluster.
+	// Gone means an authoritative NotFound: from the API server for an object, or from Rancher's own API for a cluster.
 	Gone
 	// Forbidden means that the credential was rejected or lacks a right.
 	Forbidden
-	// Unreachable means "could not tell": no answer, or an answer from something in between.
+	// Unreachable means that there was no answer, or only a proxy's, so nothing is known about the object.
 	Unreachable
 	// Unknown means that the connection depends on values that are not known until apply.
 	Unknown
@@ -57,7 +57,7 @@ func New(kind Kind, format string, args ...any) error {
 	return &Error{Kind: kind, Err: fmt.Errorf(format, args...)}
 }
 
-// Outage marks err as a passing failure of the whole endpoint.
+// Outage marks err as a transient failure of the whole endpoint.
 func Outage(err error) *Error {
 	return &Error{Kind: Unreachable, Err: err, Transient: true, Outage: true}
 }
@@ -75,11 +75,12 @@ func Is(err error, kind Kind) bool {
 	return err != nil && Of(err).Kind == kind
 }
 
-// Down reports whether err says that the server as a whole does not serve, and is not just busy or without one of its
-// APIs. Only then may a run do without its cluster.
+// Down reports whether err says that the whole server is unavailable, and not just busy or without one of its APIs.
+// Only then may when_unreachable skip its cluster.
 func Down(err error) bool { return Is(err, Unreachable) && !Of(err).ServerUp }
 
-// Dead reports whether a server that is down has not even said so itself. Only then may its cluster be forgotten.
+// Dead is Down, except for a 5xx from the API server itself, which shows that it is alive. Only then may
+// when_unreachable forget its cluster.
 func Dead(err error) bool {
 	if !Down(err) {
 		return false
@@ -96,8 +97,8 @@ func Unless(err error, kind Kind) error {
 	return err
 }
 
-// IsInconclusive reports whether the server may have carried out a request that failed. The client repeats one whose
-// reply is lost, and a credential may expire in between.
+// IsInconclusive reports whether the server may have carried out a request that failed. A 401 counts, because the client
+// retries after a lost reply, and the credential may have expired in between.
 func IsInconclusive(ctx context.Context, err error) bool {
 	if err == nil {
 		return false

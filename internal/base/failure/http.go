@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// FromReply classifies an HTTP error reply that err describes. A reply is authoritative if it came from the one who
-// knows, the API server or Rancher's own API, and not from a proxy. Only such a reply can say Gone.
+// FromReply classifies an HTTP error reply that err describes. A reply is authoritative if it came from the API server
+// or Rancher's own API, and not from a proxy. Only such a reply can mean Gone.
 func FromReply(reply *http.Response, authoritative bool, err error) *Error {
 	classified := &Error{Err: err}
 	switch code := reply.StatusCode; {

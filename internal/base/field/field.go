@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// Path is a sequence of map keys (string) and list indexes (int). In a pattern, a step may also be Every.
+// Path is a sequence of map keys (string) and list indexes (int). In a pattern, a step may also be a Wildcard.
 type Path []any
 
 // Wildcard is the step [*], which stands for each entry of a list or a map.

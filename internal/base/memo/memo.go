@@ -1,4 +1,4 @@
-// Package memo fetches a value once for all the resources that ask for it at the same time or later.
+// Package memo is a cache whose concurrent callers share one fetch, like singleflight with the result kept.
 package memo
 
 import (
@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Map remembers fetched values by key, and never failures. The zero value is ready for use.
+// Map caches fetched values by key, and never errors. The zero value is ready for use.
 type Map[K comparable, V any] struct {
 	mu      sync.Mutex
 	entries map[K]*entry[V]
@@ -16,11 +16,11 @@ type entry[V any] struct {
 	done      chan struct{}
 	value     V
 	err       error
-	abandoned bool
+	cancelled bool
 }
 
-// Get gives the value of key. If there is none and nobody is fetching it, it calls fetch, which should heed ctx.
-// Those who wait share a fetch's failure, unless it only failed because its own caller's context ended.
+// Get returns the value of key. If there is none and nobody is fetching it, it calls fetch, which should respect ctx.
+// Callers that wait share a fetch's error, unless it only failed because its own caller's context ended.
 func (m *Map[K, V]) Get(ctx context.Context, key K, fetch func() (V, error)) (V, error) {
 	for {
 		m.mu.Lock()
@@ -43,7 +43,7 @@ func (m *Map[K, V]) Get(ctx context.Context, key K, fetch func() (V, error)) (V,
 			var none V
 			return none, context.Cause(ctx)
 		case <-e.done:
-			if !e.abandoned {
+			if !e.cancelled {
 				return e.value, e.err
 			}
 		}
@@ -52,10 +52,11 @@ func (m *Map[K, V]) Get(ctx context.Context, key K, fetch func() (V, error)) (V,
 
 func (m *Map[K, V]) fill(ctx context.Context, key K, e *entry[V], fetch func() (V, error)) {
 	defer close(e.done)
-	if e.value, e.err = fetch(); e.err == nil {
+	e.value, e.err = fetch()
+	if e.err == nil {
 		return
 	}
-	e.abandoned = ctx.Err() != nil
+	e.cancelled = ctx.Err() != nil
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.entries[key] == e {

@@ -23,7 +23,7 @@ import (
 
 // Connection is how a declared cluster is reached. Its fields mean what hashicorp/kubernetes's arguments do.
 type Connection struct {
-	// Host is nil if unset. An empty one is a mistake, which no other source may paper over.
+	// Host is nil if unset. An empty one is an error, and never falls back to a kubeconfig or the environment.
 	Host                                                       *string
 	Token, Username, Password                                  string
 	ClientCertificate, ClientKey, ClusterCACertificate         string
@@ -34,7 +34,7 @@ type Connection struct {
 	ConfigContext, ConfigContextAuthInfo, ConfigContextCluster string
 	Exec                                                       *Exec
 	FromEnvironment                                            bool
-	// SSH, if set, stands in for all the others.
+	// SSH, if set, excludes all the other fields.
 	SSH *ssh.Config
 }
 
@@ -141,7 +141,9 @@ func (c Connection) overrides() (*clientcmd.ConfigOverrides, error) {
 		}
 	}
 	// client-go's own message would quote the proxy's password.
-	if proxy, err := url.Parse(c.ProxyURL); c.ProxyURL != "" && (err != nil || !slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme)) {
+	proxy, err := url.Parse(c.ProxyURL)
+	validProxy := err == nil && slices.Contains([]string{"http", "https", "socks5"}, proxy.Scheme)
+	if c.ProxyURL != "" && !validProxy {
 		return nil, errors.New("proxy_url must be an http, https or socks5 URL")
 	}
 	if c.Host != nil {

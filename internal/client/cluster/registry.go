@@ -1,5 +1,8 @@
 // Package cluster turns the name in a `cluster` argument into a connection: to a cluster that the provider block
 // declares, or else through Rancher's proxy. Connections are made on first use and shared.
+//
+// The Registry resolves a name to an ID. Key whatever is kept per cluster by that ID: several names can mean one
+// cluster, and several clusters behind SSH can have one URL.
 package cluster
 
 import (
@@ -60,7 +63,8 @@ type Registry struct {
 	lookups  memo.Map[lookup, rancher.Cluster]
 }
 
-// lookup is remembered only for a few seconds, because an apply may rebuild a cluster under its name.
+// lookup is the cache key of a request to Rancher. Its period makes it expire within seconds, because an apply may
+// rebuild a cluster under the same name.
 type lookup struct {
 	name, id string
 	period   time.Time
@@ -71,16 +75,16 @@ const lookupPeriod = 5 * time.Second
 // NewRegistry makes a registry without contacting anything.
 func NewRegistry(config Config) *Registry { return &Registry{config: config} }
 
-// Resolve finds the cluster of a name: a declared one, or else Rancher's. The failure is Unknown while the connection
-// is, and Gone if Rancher knows no such cluster.
+// Resolve finds the cluster of a name: a declared one, or else Rancher's. It fails with Unknown while the connection has
+// unknown values, and with Gone if Rancher knows no such cluster.
 //
-// A resource whose name has not changed passes its resolved id as was. It then stays with that cluster, and looks the
-// name up again, in Rancher alone, only if Rancher has deleted it.
-func (r *Registry) Resolve(ctx context.Context, name string, was ID) (*Cluster, error) {
-	if _, ok := was.Declared(); ok {
-		return r.ByID(ctx, name, was)
+// A resource whose name has not changed passes the id from its state as prior, and then stays with that cluster. Only if
+// Rancher has deleted the cluster is the name looked up again, and only in Rancher.
+func (r *Registry) Resolve(ctx context.Context, name string, prior ID) (*Cluster, error) {
+	if _, ok := prior.Declared(); ok {
+		return r.ByID(ctx, name, prior)
 	}
-	if rancherID, ok := was.RancherID(); ok {
+	if rancherID, ok := prior.RancherID(); ok {
 		return r.sameOrRebuilt(ctx, name, rancherID)
 	}
 
@@ -125,7 +129,7 @@ func (r *Registry) ByID(ctx context.Context, name string, id ID) (*Cluster, erro
 	return r.Resolve(ctx, name, "")
 }
 
-// IsDeleted asks Rancher afresh whether a cluster that does not answer has been deleted meanwhile.
+// IsDeleted asks Rancher, bypassing the cache, whether a cluster that does not answer has been deleted meanwhile.
 func (r *Registry) IsDeleted(ctx context.Context, cluster *Cluster) bool {
 	id, ok := cluster.ID.RancherID()
 	if !ok {
@@ -159,7 +163,7 @@ func (r *Registry) Policy(name string, id ID) Policy {
 	return r.config.Rancher.WhenUnreachable
 }
 
-// Rancher gives the client of the rancher block. The failure is Unknown while its values are.
+// Rancher returns the client of the rancher block. It fails with Unknown while the block has unknown values.
 func (r *Registry) Rancher(ctx context.Context) (*rancher.Client, error) {
 	switch {
 	case r.config.Rancher == nil:
@@ -176,8 +180,8 @@ func (r *Registry) Declares(name string) bool {
 	return declared || r.config.MoreUnknown
 }
 
-// InRancher asks Rancher afresh for a cluster, for what only Rancher can give, such as a token. It does not contact
-// the cluster.
+// InRancher looks a cluster up in Rancher, bypassing the cache, for what only Rancher can give, such as a token. It does
+// not contact the cluster.
 func (r *Registry) InRancher(ctx context.Context, name string) (*rancher.Client, rancher.Cluster, error) {
 	client, err := r.Rancher(ctx)
 	if err != nil {
@@ -215,7 +219,7 @@ func (r *Registry) declared(ctx context.Context, name string) (*Cluster, error) 
 	id := ID(declaredPrefix + name)
 	restConfig := declared.Connection.restConfig
 	if declared.Connection.SSH != nil {
-		// Each caller waits for the host as long as its own context says, and so not inside the shared fetch below.
+		// This is outside the shared fetch below, so that each caller waits for the host as long as its own context allows.
 		config, err := r.throughSSH(ctx, name, declared.Connection)
 		if err != nil {
 			return nil, fmt.Errorf("cluster %q: %w", name, err)

@@ -16,17 +16,17 @@ import (
 	"terraform-provider-farrier/internal/client/transport"
 )
 
-// A watch ends by itself before the endpoint's time limit takes it for a hang.
+// The server ends a watch before the transport's timeout would take it for a hang.
 const watchSeconds = "50"
 
-// Await calls done with each state of an object, nil while it or its kind is absent, until done says so or fails. It
-// watches, and polls where it may not. It gives the last state seen, with any error. When the context ends first, the
-// error wraps the context's cause, and the caller should add what it was waiting for.
+// Await calls done with each state of an object, until done returns true or an error. The state is nil while the object
+// or its kind is absent. Await watches, or polls if it may not watch. It returns the last state seen, even with an error.
+// If the context ends first, the error wraps the context's cause, and the caller should add what it was waiting for.
 func (c *Client) Await(ctx context.Context, ref Ref, done func(*unstructured.Unstructured) (bool, error)) (*unstructured.Unstructured, error) {
 	w := &waiter{client: c, ref: ref, done: done}
 	err := retry.Until(ctx, func() (bool, error) { return w.round(ctx) })
 	if err != nil && ctx.Err() != nil {
-		err = c.failed("wait any longer for", ref, context.Cause(ctx))
+		err = c.objectError("wait any longer for", ref, context.Cause(ctx))
 		if w.outage != nil {
 			err = fmt.Errorf("%w; the last attempt failed: %s", err, w.outage.Error())
 		}
@@ -43,25 +43,26 @@ type waiter struct {
 	outage  error
 }
 
-func (w *waiter) see(object *unstructured.Unstructured) (bool, error) {
+func (w *waiter) report(object *unstructured.Unstructured) (bool, error) {
 	w.last, w.outage = object, nil
 	return w.done(object)
 }
 
+// round reads the object once, and then watches it for as long as one watch lasts.
 func (w *waiter) round(ctx context.Context) (bool, error) {
 	if w.outage != nil {
 		ctx = transport.IgnoreCachedOutage(ctx)
 	}
 	resource, err := w.client.Resource(ctx, w.ref.APIVersion, w.ref.Kind)
 	if err != nil {
-		return w.bear(ctx, err)
+		return w.handleError(ctx, err)
 	}
 	if w.polling {
 		object, err := w.client.Get(ctx, w.ref)
 		if err != nil {
-			return w.bear(ctx, err)
+			return w.handleError(ctx, err)
 		}
-		return w.see(object)
+		return w.report(object)
 	}
 
 	query := Query{
@@ -69,37 +70,40 @@ func (w *waiter) round(ctx context.Context) (bool, error) {
 		FieldSelector: fields.OneTermEqualSelector("metadata.name", w.ref.Name).String(),
 	}
 	current, err := w.client.page(ctx, query, 0, "")
-	if w.polling = cannotWatch(err); w.polling {
+	if cannotWatch(err) {
+		w.polling = true
 		return w.round(ctx)
 	}
 	if err != nil {
-		return w.bear(ctx, err)
+		return w.handleError(ctx, err)
 	}
 	var object *unstructured.Unstructured
 	if len(current.objects) > 0 {
 		object = current.objects[0]
 	}
-	if ok, err := w.see(object); ok || err != nil {
+	if ok, err := w.report(object); ok || err != nil {
 		return ok, err
 	}
-	return w.follow(ctx, resource, query, current.ResourceVersion)
+	return w.watchOnce(ctx, resource, query, current.ResourceVersion)
 }
 
-// bear decides which failures end a wait. An outage does not, if the cluster has answered before: what is waited for
-// may be restarting the API server.
-func (w *waiter) bear(ctx context.Context, err error) (bool, error) {
+// handleError decides which failures end a wait. An outage does not, if the object has been seen before: the change
+// that is waited for may be restarting the API server.
+func (w *waiter) handleError(ctx context.Context, err error) (bool, error) {
+	seenBefore := w.last != nil
+	notServedYet := IsNotServed(err) && failure.Is(err, failure.Refused) && !seenBefore
 	switch {
-	case failure.Is(err, failure.Gone), IsNotServed(err) && failure.Of(err).Kind == failure.Refused && w.last == nil:
-		return w.see(nil)
-	case failure.Is(err, failure.Unreachable) && w.last != nil && ctx.Err() == nil:
+	case failure.Is(err, failure.Gone), notServedYet:
+		return w.report(nil)
+	case failure.Is(err, failure.Unreachable) && seenBefore && ctx.Err() == nil:
 		w.outage = err
 		return false, nil
 	}
 	return false, err
 }
 
-// follow reads one watch to its end. A watch that fails is no error, since the next round lists again.
-func (w *waiter) follow(ctx context.Context, resource Resource, query Query, since string) (bool, error) {
+// watchOnce reads one watch to its end. A watch that fails is no error, since the next round lists again.
+func (w *waiter) watchOnce(ctx context.Context, resource Resource, query Query, since string) (bool, error) {
 	request, err := query.request(resource)
 	if err != nil {
 		return false, err
@@ -108,7 +112,8 @@ func (w *waiter) follow(ctx context.Context, resource Resource, query Query, sin
 	request.Query.Set("resourceVersion", since)
 	request.Query.Set("timeoutSeconds", watchSeconds)
 	reply, err := w.client.send(ctx, request)
-	if w.polling = cannotWatch(err); reply == nil {
+	if reply == nil {
+		w.polling = cannotWatch(err)
 		return false, nil
 	}
 	defer reply.Body.Close()
@@ -125,7 +130,7 @@ func (w *waiter) follow(ctx context.Context, resource Resource, query Query, sin
 				break
 			}
 		}
-		if ok, err := w.see(object); ok || err != nil {
+		if ok, err := w.report(object); ok || err != nil {
 			return ok, err
 		}
 	}

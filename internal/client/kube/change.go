@@ -12,21 +12,22 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Change turns an object, as it was read, into another.
+// Change is a read-modify-write: an object as it was read, and what it is to become.
 type Change struct {
 	From *unstructured.Unstructured
 	To   map[string]any
-	// Preconditions names further fields, each by its keys, whose values the change was worked out from.
+	// Preconditions are the paths of further fields that must still be as in From, because To was computed from them.
 	Preconditions [][]string
 }
 
 // IsEmpty reports whether there is nothing to write.
 func (c Change) IsEmpty() bool { return len(mergePatch(c.From.Object, c.To)) == 0 }
 
-// Change writes a change. It meets a Conflict if someone has meanwhile changed a field that it writes or relies on.
+// Change writes a change. It fails with a Conflict if someone has meanwhile changed a field that it writes, or one of
+// its preconditions.
 //
-// The resourceVersion is the cheap way to know that nobody has. But an object that others write to faster than a
-// request travels never keeps one for long enough, so a second request then compares the fields themselves.
+// It first sends a merge patch with the resourceVersion. That never succeeds on an object which others write to faster
+// than a request travels, so after a conflict it sends a JSON patch that tests the fields themselves.
 func (c *Client) Change(ctx context.Context, change Change, options WriteOptions) (*unstructured.Unstructured, error) {
 	ref, patch := RefOf(change.From), mergePatch(change.From.Object, change.To)
 	if ref.IsSecret() {
@@ -39,20 +40,20 @@ func (c *Client) Change(ctx context.Context, change Change, options WriteOptions
 		patch["metadata"] = metadata
 	}
 	body, _ := json.Marshal(patch) // Plain values always encode.
-	reply, stale := c.Patch(ctx, ref, types.MergePatchType, body, options)
-	if !apierrors.IsConflict(stale) {
-		return reply, stale
+	reply, mergeErr := c.Patch(ctx, ref, types.MergePatchType, body, options)
+	if !apierrors.IsConflict(mergeErr) {
+		return reply, mergeErr
 	}
 	body, _ = json.Marshal(change.testedPatch())
 	reply, err := c.Patch(ctx, ref, types.JSONPatchType, body, options)
 	testFailed := apierrors.IsInvalid(err) && len(Causes(err)) == 0
 	if testFailed || apierrors.IsRequestEntityTooLargeError(err) {
-		return nil, stale
+		return nil, mergeErr
 	}
 	return reply, err
 }
 
-// mergePatch turns from into to. It shares no map with either.
+// mergePatch computes the JSON merge patch between two objects. It shares no map with either.
 func mergePatch(from, to map[string]any) map[string]any {
 	changes := map[string]any{}
 	for name := range from {

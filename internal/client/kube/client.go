@@ -2,8 +2,8 @@
 // transport and the credentials. Its dynamic client is not used because it reads any 404, a proxy's too, as NotFound,
 // follows redirects, and quotes whole objects in errors.
 //
-// Every method retries transient failures within the context's patience (package retry), and every error is
-// classified (package failure) and names the cluster and the object.
+// Every method retries transient failures within the context's retry budget (package retry). Every error is
+// classified (package failure), names the cluster and the object, and has sensitive values redacted.
 package kube
 
 import (
@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/memo"
 	"terraform-provider-farrier/internal/client/transport"
 )
 
@@ -38,8 +39,8 @@ type Client struct {
 	transport http.RoundTripper
 	endpoint  transport.Endpoint
 	discovery discovery
-	reader    reader
-	rights    rights
+	cache     readCache
+	reviews   memo.Map[resourceAttributes, bool]
 }
 
 // New makes a client without contacting the cluster. The name is the user's, for messages.
@@ -53,19 +54,20 @@ func New(name string, config *rest.Config) (*Client, error) {
 		return nil, fmt.Errorf("cluster %q: host: %w", name, err)
 	}
 	c.server = strings.TrimSuffix(server.String(), "/")
-	if c.transport, err = rest.TransportFor(config); err != nil {
+	c.transport, err = rest.TransportFor(config)
+	if err != nil {
 		return nil, fmt.Errorf("cluster %q: check its certificates and keys: %w", name, err)
 	}
 	// TransportFor has just read the same files.
 	_ = rest.LoadTLSFiles(config)
 	c.trust = Trust{CA: string(config.CAData), ServerName: config.ServerName, Insecure: config.Insecure}
 	if config.ExecProvider != nil {
-		c.transport = abandonable(c.transport)
+		c.transport = withExecTimeout(c.transport)
 	}
 	return c, nil
 }
 
-// WithToken makes a client that takes the same way to the server, and presents this token and no other credential.
+// WithToken makes a client with the same server, proxy and tunnel, which presents this token and no other credential.
 func (c *Client) WithToken(token string) (*Client, error) {
 	config := rest.CopyConfig(c.anonymous)
 	config.BearerToken = token
@@ -75,7 +77,7 @@ func (c *Client) WithToken(token string) (*Client, error) {
 // Name is the cluster's name in messages.
 func (c *Client) Name() string { return c.name }
 
-// Server is the URL that requests go to.
+// Server is the URL that requests go to. It does not identify the cluster: every RKE2 behind SSH is at 127.0.0.1:6443.
 func (c *Client) Server() string { return c.server }
 
 // Trust is how a server's certificate is verified. An empty CA means the system's.
@@ -96,12 +98,12 @@ type Request struct {
 	// ContentType and Accept are JSON's unless set.
 	ContentType, Accept string
 	Body                []byte
-	// NonIdempotent says that the request must not take effect twice, so it is not repeated after a lost reply.
+	// NonIdempotent says that the request must not take effect twice, so it is not retried after a lost reply.
 	NonIdempotent bool
-	// Sensitive lists secret values that an error must not quote.
+	// Sensitive lists values to redact from errors.
 	Sensitive []string
-	// ClassifyError, if set, classifies error replies that are no Status, for paths outside the Kubernetes API.
-	// Where it gives nil, the reply counts as a proxy's.
+	// ClassifyError, if set, handles error replies that are not a Status, for paths outside the Kubernetes API.
+	// If it returns nil, the reply is taken to come from a proxy.
 	ClassifyError func(reply *http.Response, body []byte) error
 }
 
@@ -109,7 +111,7 @@ type Request struct {
 func (c *Client) Do(ctx context.Context, request Request) ([]byte, error) {
 	body, err := c.do(ctx, request)
 	if errors.Is(err, errNoSuchPath) {
-		err = c.confirm(ctx, request.Path, err)
+		err = c.confirmOutage(ctx, request.Path, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cluster %q: %w", c.name, err)
@@ -130,7 +132,7 @@ func (c *Client) do(ctx context.Context, request Request) (body []byte, err erro
 		if !connected.Load() || errors.Is(err, errNoSuchPath) {
 			return err
 		}
-		return c.confirm(ctx, request.Path, err)
+		return c.confirmOutage(ctx, request.Path, err)
 	}
 	err = c.endpoint.CallAndConfirm(ctx, request.NonIdempotent, attempt, confirm)
 	return body, err
@@ -190,10 +192,10 @@ func (c *Client) roundTrip(ctx context.Context, request Request) (*http.Response
 }
 
 // A plugin may be waiting for somebody to log in through a browser.
-const pluginLimit = 3 * time.Minute
+const execPluginTimeout = 3 * time.Minute
 
-// abandonable lets a request end although client-go cannot interrupt a hanging exec plugin.
-func abandonable(next http.RoundTripper) http.RoundTripper {
+// withExecTimeout lets a request end although client-go cannot interrupt a hanging exec plugin.
+func withExecTimeout(next http.RoundTripper) http.RoundTripper {
 	return transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
 		type result struct {
 			reply *http.Response
@@ -207,8 +209,8 @@ func abandonable(next http.RoundTripper) http.RoundTripper {
 		select {
 		case r := <-done:
 			return r.reply, r.err
-		case <-time.After(pluginLimit):
-			return nil, failure.Outage(fmt.Errorf("no answer from the exec plugin within %s", pluginLimit))
+		case <-time.After(execPluginTimeout):
+			return nil, failure.Outage(fmt.Errorf("no answer from the exec plugin within %s", execPluginTimeout))
 		case <-request.Context().Done():
 			return nil, failure.New(failure.Unreachable, "no answer from the exec plugin or the server: %w", context.Cause(request.Context()))
 		}

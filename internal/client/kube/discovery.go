@@ -22,11 +22,10 @@ type Resource struct {
 	schema.GroupVersionResource
 	Kind         string
 	Namespaced   bool
-	Verbs        []string
 	Subresources []string
 }
 
-// NormalizeRef gives ref the namespace that the server will use.
+// NormalizeRef sets the namespace that the server will use: none for a cluster-scoped kind, and "default" for an empty one.
 func (r Resource) NormalizeRef(ref Ref) Ref {
 	if !r.Namespaced {
 		ref.Namespace = ""
@@ -73,14 +72,15 @@ func IsNotServed(err error) bool {
 	return ok
 }
 
-// discovery asks for one group version at a time, since most runs use few.
+// discovery caches one group version at a time, since most runs use few.
 type discovery struct {
-	kinds       memo.Map[schema.GroupVersion, map[string]Resource]
-	versions    memo.Map[string, []string]
-	definitions memo.Map[schema.GroupKind, *definition]
+	kinds    memo.Map[schema.GroupVersion, map[string]Resource]
+	versions memo.Map[string, []string]
+	crds     memo.Map[schema.GroupKind, *crd]
 }
 
-// Resource tells how a kind is served. Its Gone is about the kind: only Get, List and Delete tell that objects are gone.
+// Resource looks a kind up in discovery. Gone means here that no version serves the kind. Only Get, List and Delete
+// can tell that its objects are gone too.
 func (c *Client) Resource(ctx context.Context, apiVersion, kind string) (Resource, error) {
 	resource, err := c.resource(ctx, apiVersion, kind)
 	if err != nil {
@@ -92,7 +92,8 @@ func (c *Client) Resource(ctx context.Context, apiVersion, kind string) (Resourc
 // AwaitResource is Resource, but waits for a kind that is not served yet until the context ends.
 func (c *Client) AwaitResource(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
 	err = retry.OnLater(ctx, func() (err error) {
-		if resource, err = c.Resource(ctx, apiVersion, kind); IsNotServed(err) {
+		resource, err = c.Resource(ctx, apiVersion, kind)
+		if IsNotServed(err) {
 			return retry.Later(err)
 		}
 		return err
@@ -102,14 +103,16 @@ func (c *Client) AwaitResource(ctx context.Context, apiVersion, kind string) (re
 
 func (c *Client) resource(ctx context.Context, apiVersion, kind string) (Resource, error) {
 	version, err := schema.ParseGroupVersion(apiVersion)
-	if err != nil || version.Version == "" || version.String() != apiVersion || version.Group == "" && version.Version != "v1" {
+	wellFormed := err == nil && version.Version != "" && version.String() == apiVersion
+	lacksGroup := version.Group == "" && version.Version != "v1"
+	if !wellFormed || lacksGroup {
 		return Resource{}, fmt.Errorf("%q is not an apiVersion; write v1 or group/version, such as apps/v1", apiVersion)
 	}
 	if kinds, ok := c.discovery.kinds.Peek(version); ok {
 		if resource, ok := kinds[kind]; ok {
 			return resource, nil
 		}
-		// A miss is never served from memory: the CRD may have been installed since.
+		// A miss is never served from the cache: the CRD may have been installed since.
 		c.discovery.kinds.Forget(version)
 	}
 	kinds, err := c.kindsOf(ctx, version)
@@ -117,7 +120,7 @@ func (c *Client) resource(ctx context.Context, apiVersion, kind string) (Resourc
 		return resource, err
 	}
 	for _, served := range kinds {
-		// kubectl takes these spellings too, and no wait would make them a kind.
+		// kubectl accepts these names too, but waiting for a CRD would not help.
 		if strings.EqualFold(kind, served.Kind) || strings.EqualFold(kind, served.Resource) {
 			return Resource{}, fmt.Errorf("%s has no kind of the spelling %s; write %s", apiVersion, kind, served.Kind)
 		}
@@ -140,7 +143,7 @@ func (c *Client) kindsOf(ctx context.Context, version schema.GroupVersion) (map[
 			if strings.Contains(served.Name, "/") {
 				continue
 			}
-			resource := Resource{GroupVersionResource: version.WithResource(served.Name), Kind: served.Kind, Namespaced: served.Namespaced, Verbs: served.Verbs}
+			resource := Resource{GroupVersionResource: version.WithResource(served.Name), Kind: served.Kind, Namespaced: served.Namespaced}
 			for _, other := range list.APIResources {
 				if subresource, ok := strings.CutPrefix(other.Name, served.Name+"/"); ok {
 					resource.Subresources = append(resource.Subresources, subresource)
@@ -152,7 +155,8 @@ func (c *Client) kindsOf(ctx context.Context, version schema.GroupVersion) (map[
 	})
 }
 
-// notServed confirms a miss with the list of groups, which only an API server can give.
+// notServed builds the error for a kind that discovery lacks. It checks the list of groups, which a proxy cannot fake,
+// and returns Gone only if no version of the group has the kind.
 func (c *Client) notServed(ctx context.Context, asked schema.GroupVersion, kind string) error {
 	missing := &NotServedError{APIVersion: asked.String(), Kind: kind}
 	if asked.Group == "" {
@@ -179,11 +183,12 @@ func (c *Client) notServed(ctx context.Context, asked schema.GroupVersion, kind 
 		if err != nil {
 			return err
 		}
-		if _, ok := kinds[kind]; ok || len(kinds) == 0 {
-			// The asked version shows up here if its CRD has just arrived, and an empty one if its 404 was a proxy's.
-			if ok && version != asked {
-				missing.ServedAs = version.String()
-			}
+		// The asked version has the kind if its CRD has just arrived. A version looks empty if a proxy sent the 404.
+		_, served := kinds[kind]
+		if served && version != asked {
+			missing.ServedAs = version.String()
+		}
+		if served || len(kinds) == 0 {
 			return missing
 		}
 	}
@@ -194,7 +199,7 @@ func (c *Client) discover(ctx context.Context, request Request, list any, typed 
 	request.Method = http.MethodGet
 	body, err := c.do(ctx, request)
 	if err == nil && (json.Unmarshal(body, list) != nil || typed.Kind == "") {
-		return c.confirm(ctx, request.Path, c.notKubernetes())
+		return c.confirmOutage(ctx, request.Path, c.notKubernetes())
 	}
 	return err
 }

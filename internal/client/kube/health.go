@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/internal/base/retry"
 )
 
-// probe asks for what the API server gives to any user, and without etcd, a webhook or an aggregated API.
+// probe gets /version, which the API server serves to any user, without etcd, a webhook or an aggregated API.
 func (c *Client) probe(ctx context.Context) error {
 	body, err := c.attempt(ctx, Request{Method: http.MethodGet, Path: "/version"})
 	if err != nil {
@@ -40,9 +40,9 @@ func (c *Client) NeverAnswered(ctx context.Context) bool {
 	return failure.Down(c.endpoint.Call(ctx, false, func() error { return c.probe(ctx) }))
 }
 
-// confirm makes sure that a failed request for path counts as the cluster's being down only if a probe fails too. The
-// reply cannot tell: an aggregated API without a backend answers just as a gateway before a dead cluster does.
-func (c *Client) confirm(ctx context.Context, path string, err error) error {
+// confirmOutage lets a failed request for path count as an outage of the cluster only if a probe fails too. The reply
+// alone cannot tell: an aggregated API without a backend answers just like a gateway in front of a dead cluster.
+func (c *Client) confirmOutage(ctx context.Context, path string, err error) error {
 	if !failure.Down(err) || failure.Of(err).Starting || ctx.Err() != nil {
 		return err
 	}

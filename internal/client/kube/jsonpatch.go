@@ -19,10 +19,10 @@ type jsonPatch []operation
 
 const managedFieldsPointer = "/metadata/managedFields"
 
-// escapeToken is RFC 6901's.
+// escapeToken escapes a key for a JSON pointer (RFC 6901).
 var escapeToken = strings.NewReplacer("~", "~0", "/", "~1").Replace
 
-// testedPatch is the change as a JSON patch that first tests each value which it overwrites or relies on.
+// testedPatch is the change as a JSON patch that first tests its preconditions and each value that it overwrites.
 func (c Change) testedPatch() jsonPatch {
 	patch := jsonPatch{{"test", "/metadata/uid", c.From.GetUID()}}
 	for _, keys := range c.Preconditions {
@@ -32,7 +32,7 @@ func (c Change) testedPatch() jsonPatch {
 	return patch
 }
 
-// testField tests the value at keys, or the absence of the first thing on the way that is missing.
+// testField tests the value at keys. If a parent is missing, it tests that the parent is still missing.
 func (p *jsonPatch) testField(object map[string]any, keys []string) {
 	var value any = object
 	pointer := ""
@@ -73,7 +73,8 @@ func (p *jsonPatch) change(pointer string, from, to any) {
 // managerKeys identify an entry of managedFields.
 var managerKeys = []string{"manager", "operation", "apiVersion", "subresource"}
 
-// changeManagers goes entry by entry, since every write by anyone changes the time in one.
+// changeManagers patches managedFields entry by entry. A test of the whole list would fail, since anyone's write
+// changes the time in one entry.
 func (p *jsonPatch) changeManagers(from, to []any) {
 	added := slices.Clone(to)
 	// Backwards, so that a removal moves no entry that is still to come.

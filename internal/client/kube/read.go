@@ -18,64 +18,60 @@ import (
 
 const pageSize = 500
 
-// Get fetches an object afresh. The failure is Gone only if the API server says so of the object or of its whole kind.
+// Get fetches an object, bypassing the cache. It fails with Gone only if the API server says so of the object or its kind.
 func (c *Client) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
-	return c.GetSubresource(ctx, ref, "")
+	return c.requestObject(ctx, "read", ref, Request{Method: http.MethodGet}, ref.Name)
 }
 
-// GetSubresource fetches a subresource, such as "scale", afresh.
-func (c *Client) GetSubresource(ctx context.Context, ref Ref, subresource string) (*unstructured.Unstructured, error) {
-	return c.exchange(ctx, "read", ref, Request{Method: http.MethodGet}, ref.Name, subresource)
-}
-
-// exchange sends a request for a path below ref's collection, and decodes the object that comes back.
-func (c *Client) exchange(ctx context.Context, verb string, ref Ref, request Request, below ...string) (*unstructured.Unstructured, error) {
+// requestObject sends a request for a path below ref's collection, and decodes the object that comes back.
+func (c *Client) requestObject(ctx context.Context, verb string, ref Ref, request Request, below ...string) (*unstructured.Unstructured, error) {
 	if len(below) > 0 && below[0] == "" {
-		return nil, c.failed(verb, ref, errors.New("the name is empty"))
+		return nil, c.objectError(verb, ref, errors.New("the name is empty"))
 	}
-	resource, err := c.storage(ctx, ref.APIVersion, ref.Kind)
+	resource, err := c.resourceForObjects(ctx, ref.APIVersion, ref.Kind)
 	if err != nil {
-		return nil, c.failed(verb, ref, err)
+		return nil, c.objectError(verb, ref, err)
 	}
 	ref = resource.NormalizeRef(ref)
-	if request.Path, err = resource.path(ref.Namespace, below...); err != nil {
-		return nil, c.failed(verb, ref, err)
+	request.Path, err = resource.path(ref.Namespace, below...)
+	if err != nil {
+		return nil, c.objectError(verb, ref, err)
 	}
 	object := &unstructured.Unstructured{}
 	if _, err := c.fetch(ctx, resource, request, &object.Object); err != nil {
 		if resource.Namespaced && namesNamespace(err) {
 			err = namespaceMissingError{err}
 		}
-		return nil, c.failed(verb, ref, err)
+		return nil, c.objectError(verb, ref, err)
 	}
 	return object, nil
 }
 
-// fetch decodes a reply about a resource into target, and gives its size.
+// fetch sends a request about a resource, decodes the reply into target, and returns the reply's size.
 func (c *Client) fetch(ctx context.Context, resource Resource, request Request, target any) (int, error) {
 	body, err := c.do(ctx, request)
 	if errors.Is(err, errNoSuchPath) {
 		c.discovery.kinds.Forget(resource.GroupVersion())
-		if _, cause := c.storage(ctx, resource.GroupVersion().String(), resource.Kind); cause != nil {
+		if _, cause := c.resourceForObjects(ctx, resource.GroupVersion().String(), resource.Kind); cause != nil {
 			return 0, cause
 		}
 		// Discovery lists a new kind a moment before its path works, and an old one a moment after.
 		body, err = c.do(ctx, request)
 	}
 	if errors.Is(err, errNoSuchPath) {
-		return 0, c.confirm(ctx, request.Path, err)
+		return 0, c.confirmOutage(ctx, request.Path, err)
 	}
 	if err != nil {
 		return 0, err
 	}
 	if json.Unmarshal(body, target) != nil {
 		// The decoder's message could quote a Secret.
-		return 0, c.confirm(ctx, request.Path, failure.New(failure.Unreachable, "the reply is not a Kubernetes object"))
+		return 0, c.confirmOutage(ctx, request.Path, failure.New(failure.Unreachable, "the reply is not a Kubernetes object"))
 	}
 	return len(body), nil
 }
 
-func (c *Client) failed(verb string, ref Ref, err error) error {
+func (c *Client) objectError(verb string, ref Ref, err error) error {
 	return fmt.Errorf("cluster %q: cannot %s %s: %w", c.name, verb, ref, err)
 }
 
@@ -99,13 +95,13 @@ func (q Query) request(resource Resource) (Request, error) {
 	return Request{Method: http.MethodGet, Path: path, Query: values}, err
 }
 
-// List fetches every page of a query afresh.
+// List fetches every page of a query, bypassing the cache.
 func (c *Client) List(ctx context.Context, query Query) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	for next, limit := "", pageSize; ; {
 		page, err := c.page(ctx, query, limit, next)
 		if next != "" && apierrors.IsResourceExpired(err) {
-			// The snapshot was compacted between two pages. As client-go's pager does, ask for it in one piece.
+			// The snapshot was compacted between two pages. As client-go's pager does, list again without paging.
 			objects, next, limit = nil, "", 0
 			continue
 		}
@@ -113,7 +109,8 @@ func (c *Client) List(ctx context.Context, query Query) ([]*unstructured.Unstruc
 			return nil, err
 		}
 		objects = append(objects, page.objects...)
-		if next = page.Continue; next == "" {
+		next = page.Continue
+		if next == "" {
 			return objects, nil
 		}
 	}
@@ -126,13 +123,13 @@ type page struct {
 }
 
 func (c *Client) page(ctx context.Context, query Query, limit int, next string) (page, error) {
-	resource, err := c.storage(ctx, query.APIVersion, query.Kind)
+	resource, err := c.resourceForObjects(ctx, query.APIVersion, query.Kind)
 	if err != nil {
-		return page{}, c.failed("list", query.ref(), err)
+		return page{}, c.objectError("list", query.ref(), err)
 	}
 	request, err := query.request(resource)
 	if err != nil {
-		return page{}, c.failed("list", query.ref(), err)
+		return page{}, c.objectError("list", query.ref(), err)
 	}
 	request.Query.Set("limit", strconv.Itoa(limit))
 	if next != "" {
@@ -144,7 +141,7 @@ func (c *Client) page(ctx context.Context, query Query, limit int, next string) 
 	}
 	size, err := c.fetch(ctx, resource, request, &list)
 	if err != nil {
-		return page{}, c.failed("list", query.ref(), err)
+		return page{}, c.objectError("list", query.ref(), err)
 	}
 	fetched := page{ListMeta: list.Metadata, bytes: size}
 	for _, item := range list.Items {

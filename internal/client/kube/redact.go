@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	hidden = "(hidden)"
+	redacted = "(hidden)"
 	// Replacing a shorter value would garble the message, and the gaps would give the value away.
-	shortestHidden = 4
+	minRedactedLength = 4
 )
 
 var (
@@ -32,32 +32,32 @@ var (
 	}
 )
 
-// redact takes all content out of a refusal. Hiding our own values is not enough: a refused patch is quoted with the
-// whole object, others' keys of a Secret included.
-func redact(status metav1.Status, secrets []string) metav1.Status {
-	status.Message = hide(dropValues(status.Message), secrets)
+// redactStatus removes all quoted content from a Status. Redacting our own values is not enough: a refused patch is
+// quoted with the whole object, which may hold other writers' keys of a Secret.
+func redactStatus(status metav1.Status, secrets []string) metav1.Status {
+	status.Message = redactValues(redactQuotedValues(status.Message), secrets)
 	if status.Details != nil {
 		for i := range status.Details.Causes {
 			cause := &status.Details.Causes[i]
-			cause.Message, cause.Field = hide(dropValues(cause.Message), secrets), hide(cause.Field, secrets)
+			cause.Message, cause.Field = redactValues(redactQuotedValues(cause.Message), secrets), redactValues(cause.Field, secrets)
 		}
 	}
 	return status
 }
 
-func dropValues(message string) string {
+func redactQuotedValues(message string) string {
 	var kept strings.Builder
 	for {
 		at := quotedValue.FindStringIndex(message)
 		if at == nil {
 			break
 		}
-		kept.WriteString(message[:at[1]] + hidden)
+		kept.WriteString(message[:at[1]] + redacted)
 		message = message[at[1]+valueLength(message[at[1]:]):]
 	}
 	message = kept.String() + message
 	for _, quotation := range quotations {
-		message = quotation.ReplaceAllString(message, "${1}"+hidden)
+		message = quotation.ReplaceAllString(message, "${1}"+redacted)
 	}
 	return message
 }
@@ -91,8 +91,9 @@ func valueLength(text string) int {
 	return len(text)
 }
 
-// hide covers what no pattern can: a webhook or a CEL rule that words its own message.
-func hide(message string, secrets []string) string {
+// redactValues replaces known values, plain or encoded. It covers what no pattern can: a webhook or a CEL rule that
+// words its own message.
+func redactValues(message string, secrets []string) string {
 	var forms []string
 	for _, secret := range secrets {
 		quoted := strconv.Quote(secret)
@@ -103,19 +104,19 @@ func hide(message string, secrets []string) string {
 	}
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, form := range forms {
-		if len(form) >= shortestHidden {
-			message = strings.ReplaceAll(message, form, hidden)
+		if len(form) >= minRedactedLength {
+			message = strings.ReplaceAll(message, form, redacted)
 		}
 	}
 	return message
 }
 
-// secretValues lists the content of a Secret, which is hidden whether or not the caller asks.
+// secretValues lists the content of a Secret, which is redacted whether or not the caller asks.
 func secretValues(secret map[string]any) []string {
 	return AppendStrings(AppendStrings(nil, secret["data"]), secret["stringData"])
 }
 
-// AppendStrings adds every string in a plain value to a list of what to hide.
+// AppendStrings appends every string in a decoded JSON value, to build a Sensitive list.
 func AppendStrings(all []string, value any) []string {
 	switch value := value.(type) {
 	case string:

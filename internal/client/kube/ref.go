@@ -44,8 +44,8 @@ func (r Ref) String() string {
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
-// Qualified tells the object from any other of its cluster, at whatever version. Rancher has several kinds named
-// Cluster, whose objects share their names.
+// Qualified is String with the API group, and so is unique in a cluster whatever the version. The group matters because
+// Rancher has several kinds named Cluster, whose objects share their names.
 func (r Ref) Qualified() string {
 	r.Kind = schema.FromAPIVersionAndKind(r.APIVersion, r.Kind).GroupKind().String()
 	return r.String()
@@ -59,7 +59,7 @@ func (r Ref) Object() *unstructured.Unstructured {
 	return object
 }
 
-// joinPath appends users' text to a path, so that no name can reach another object. It leaves out empty segments.
+// joinPath validates and escapes each segment, so that no name can reach another object. It skips empty segments.
 func joinPath(path string, segments ...string) (string, error) {
 	for _, segment := range segments {
 		if problems := rest.IsValidPathSegmentName(segment); len(problems) > 0 {

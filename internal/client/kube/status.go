@@ -13,9 +13,9 @@ import (
 	"terraform-provider-farrier/internal/client/transport"
 )
 
-// StatusError is the API server's own refusal, with all quoted content taken out. The predicates of
+// StatusError is a Status from the API server, with all quoted content redacted. The predicates of
 // k8s.io/apimachinery/pkg/api/errors, such as IsConflict, IsAlreadyExists and IsInvalid, work on it.
-// Whether something is gone is failure.Is's to say, and not IsNotFound's.
+// To learn whether something is gone, use failure.Is and not IsNotFound.
 type StatusError struct{ status metav1.Status }
 
 // Status implements apierrors.APIStatus.
@@ -28,7 +28,7 @@ func (e *StatusError) Error() string {
 	return e.status.Message
 }
 
-// Causes gives the fields that the API server blamed, if err is its refusal.
+// Causes returns the fields that the API server blamed, if err is a StatusError.
 func Causes(err error) []metav1.StatusCause {
 	if refusal, ok := errors.AsType[*StatusError](err); ok && refusal.status.Details != nil {
 		return refusal.status.Details.Causes
@@ -36,13 +36,14 @@ func Causes(err error) []metav1.StatusCause {
 	return nil
 }
 
-// NamespaceMissing reports whether a write to a namespaced object failed for want of its namespace.
+// NamespaceMissing reports whether a write to a namespaced object failed because its namespace does not exist.
 func NamespaceMissing(err error) bool {
 	_, ok := errors.AsType[namespaceMissingError](err)
 	return ok && failure.Is(err, failure.Gone)
 }
 
-// namespaceMissingError marks a 404 for the namespace around the asked object. A Namespace's own 404 reads the same.
+// namespaceMissingError marks a 404 for the namespace of the requested object, as opposed to one for a requested
+// Namespace. The server's replies are the same.
 type namespaceMissingError struct{ error }
 
 func (e namespaceMissingError) Unwrap() error { return e.error }
@@ -68,22 +69,26 @@ func replyError(request Request, reply *http.Response, body []byte) error {
 			return err
 		}
 	}
-	if reply.StatusCode == http.StatusNotFound && (!isStatus || status.Details == nil || status.Details.Name == "") {
-		foreign := transport.ProxyError(reply, body)
+	namesObject := isStatus && status.Details != nil && status.Details.Name != ""
+	if reply.StatusCode == http.StatusNotFound && !namesObject {
+		proxyErr := transport.ProxyError(reply, body)
 		if strings.HasPrefix(request.Path, "/apis/") {
-			return failure.New(failure.Unreachable, "%w: %w", errNoSuchPath, foreign.Err)
+			return failure.New(failure.Unreachable, "%w: %w", errNoSuchPath, proxyErr.Err)
 		}
-		return foreign
+		return proxyErr
 	}
 	if !isStatus {
-		return transport.ProxyError(reply, []byte(hide(string(body), request.Sensitive)))
+		return transport.ProxyError(reply, []byte(redactValues(string(body), request.Sensitive)))
 	}
 
 	status.Code = int32(reply.StatusCode)
-	classified := failure.FromReply(reply, true, &StatusError{redact(status, request.Sensitive)})
-	// Server-side apply refuses a misspelt or mistyped field with a 500 that has no reason, as etcd's errors have none.
-	if request.ContentType == string(types.ApplyPatchType) && status.Code == http.StatusInternalServerError &&
-		status.Reason == metav1.StatusReasonUnknown && !strings.HasPrefix(status.Message, "etcdserver:") {
+	classified := failure.FromReply(reply, true, &StatusError{redactStatus(status, request.Sensitive)})
+	// Server-side apply refuses a misspelt or mistyped field with a 500 that has no reason. Retrying would not help,
+	// unlike with etcd's errors, which have no reason either.
+	isApply := request.ContentType == string(types.ApplyPatchType)
+	unexplained := status.Code == http.StatusInternalServerError && status.Reason == metav1.StatusReasonUnknown
+	fromEtcd := strings.HasPrefix(status.Message, "etcdserver:")
+	if isApply && unexplained && !fromEtcd {
 		classified.Transient = false
 	}
 	return classified

@@ -18,23 +18,22 @@ import (
 // DefaultFieldManager owns the fields of a write that names no other manager.
 const DefaultFieldManager = "farrier"
 
-// WriteOptions adjust a write. Unknown and duplicate fields are refused unless Lenient is set.
+// WriteOptions adjust a write. Unknown and duplicate fields are always refused.
 type WriteOptions struct {
 	FieldManager string
 	// Subresource, such as "status", "token" or "eviction", is the part of the named object to write.
 	Subresource string
 	DryRun      bool
-	Lenient     bool
 	// Force lets Apply take fields from other managers.
 	Force bool
-	// Sensitive lists secret values that an error must not quote. A Secret's own content is always hidden.
+	// Sensitive lists values to redact from errors. A Secret's own content is always redacted.
 	Sensitive []string
 }
 
 func (o WriteOptions) request(method string, body []byte) Request {
-	query := url.Values{"fieldManager": {cmp.Or(o.FieldManager, DefaultFieldManager)}}
-	if !o.Lenient {
-		query.Set("fieldValidation", metav1.FieldValidationStrict)
+	query := url.Values{
+		"fieldManager":    {cmp.Or(o.FieldManager, DefaultFieldManager)},
+		"fieldValidation": {metav1.FieldValidationStrict},
 	}
 	if o.DryRun {
 		query.Set("dryRun", metav1.DryRunAll)
@@ -42,12 +41,12 @@ func (o WriteOptions) request(method string, body []byte) Request {
 	return Request{Method: method, Query: query, Body: body, Sensitive: o.Sensitive}
 }
 
-// Create creates an object. A retry after a lost reply meets AlreadyExists, so callers must recognise their own work.
-// An object with only a generateName is not retried in that case.
+// Create creates an object. A retry after a lost reply fails with AlreadyExists, so callers must recognise their own
+// object. One with only a generateName is not retried after a lost reply.
 func (c *Client) Create(ctx context.Context, object *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
 	request, err := objectRequest(http.MethodPost, object, options)
 	if err != nil {
-		return nil, c.failed("create", RefOf(object), err)
+		return nil, c.objectError("create", RefOf(object), err)
 	}
 	request.NonIdempotent = object.GetName() == "" && object.GetGenerateName() != "" && !options.DryRun
 	return c.write(ctx, "create", RefOf(object), request)
@@ -58,16 +57,16 @@ func (c *Client) Post(ctx context.Context, ref Ref, body map[string]any, options
 	verb := "create the " + options.Subresource + " of"
 	request, err := objectRequest(http.MethodPost, &unstructured.Unstructured{Object: body}, options)
 	if err != nil {
-		return nil, c.failed(verb, ref, err)
+		return nil, c.objectError(verb, ref, err)
 	}
-	return c.exchange(ctx, verb, ref, request, ref.Name, options.Subresource)
+	return c.requestObject(ctx, verb, ref, request, ref.Name, options.Subresource)
 }
 
 // Update replaces an object, if its resourceVersion is still the server's.
 func (c *Client) Update(ctx context.Context, object *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
 	request, err := objectRequest(http.MethodPut, object, options)
 	if err != nil {
-		return nil, c.failed("update", RefOf(object), err)
+		return nil, c.objectError("update", RefOf(object), err)
 	}
 	return c.write(ctx, "update", RefOf(object), request, object.GetName(), options.Subresource)
 }
@@ -76,7 +75,7 @@ func (c *Client) Update(ctx context.Context, object *unstructured.Unstructured, 
 func (c *Client) Apply(ctx context.Context, object *unstructured.Unstructured, options WriteOptions) (*unstructured.Unstructured, error) {
 	request, err := objectRequest(http.MethodPatch, object, options)
 	if err != nil {
-		return nil, c.failed("apply", RefOf(object), err)
+		return nil, c.objectError("apply", RefOf(object), err)
 	}
 	request.ContentType = string(types.ApplyPatchType)
 	if options.Force {
@@ -97,12 +96,12 @@ func (c *Client) Patch(ctx context.Context, ref Ref, kind types.PatchType, patch
 	return c.write(ctx, "patch", ref, request, ref.Name, options.Subresource)
 }
 
-// Delete asks for an object's deletion. It gives the object if the server says that it lingers, for finalizers or a
-// grace period, and nil if it is gone now. The failure is Gone if it was gone before.
+// Delete requests an object's deletion. It returns the object if finalizers or a grace period keep it, and nil if it is
+// gone at once. It fails with Gone if the object was gone already.
 func (c *Client) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptions) (*unstructured.Unstructured, error) {
 	body, err := json.Marshal(options)
 	if err != nil {
-		return nil, c.failed("delete", ref, err)
+		return nil, c.objectError("delete", ref, err)
 	}
 	left, err := c.write(ctx, "delete", ref, Request{Method: http.MethodDelete, Body: body}, ref.Name)
 	if err != nil || left.GetDeletionTimestamp() == nil {
@@ -119,9 +118,9 @@ func OnlyUID(uid types.UID) metav1.DeleteOptions {
 
 func (c *Client) write(ctx context.Context, verb string, ref Ref, request Request, below ...string) (*unstructured.Unstructured, error) {
 	if !request.Query.Has("dryRun") {
-		c.reader.applying.Store(true)
+		c.cache.disabled.Store(true)
 	}
-	return c.exchange(ctx, verb, ref, request, below...)
+	return c.requestObject(ctx, verb, ref, request, below...)
 }
 
 func objectRequest(method string, object *unstructured.Unstructured, options WriteOptions) (Request, error) {

@@ -16,7 +16,7 @@ import (
 )
 
 // client-go's errors may quote the users of a kubeconfig with their tokens, so only these parts are passed on.
-var harmless = regexp.MustCompile(`line \d+: [\w ':-]+|duplicate name "[^"]*"|illegal base64 data|cannot unmarshal \w+ into Go [\w .-]+`)
+var safeErrorParts = regexp.MustCompile(`line \d+: [\w ':-]+|duplicate name "[^"]*"|illegal base64 data|cannot unmarshal \w+ into Go [\w .-]+`)
 
 // Parse reads a kubeconfig's text.
 func Parse(text string) (*api.Config, error) {
@@ -53,7 +53,7 @@ func Load(paths []string) (*api.Config, error) {
 	return config, nil
 }
 
-// checkFile leaves a pipe unread, since that has its text only once.
+// checkFile checks a file against the size limits. It skips a pipe, which can be read only once.
 func checkFile(path string) error {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return err
@@ -79,10 +79,10 @@ func ExpandHome(path string) (string, error) {
 }
 
 func invalid(err error) error {
-	return fmt.Errorf("not a valid kubeconfig: %s", cmp.Or(harmless.FindString(err.Error()), "check it with kubectl config view"))
+	return fmt.Errorf("not a valid kubeconfig: %s", cmp.Or(safeErrorParts.FindString(err.Error()), "check it with kubectl config view"))
 }
 
-// Access is a bearer token and the way to its server.
+// Access is a bearer token with the address and TLS settings of its server.
 type Access struct {
 	// Name is that of the cluster, the user and the context.
 	Name, Namespace string

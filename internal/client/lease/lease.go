@@ -1,5 +1,7 @@
-// Package lease tracks the credentials that a run has made, so that each is revoked exactly once: on Close, or on the
-// way out. The CLIs never call Close after a failed apply or an interrupt.
+// Package lease tracks the credentials that a run has made, so that each is revoked exactly once: on an ephemeral
+// resource's Close, or when the process exits. The CLIs never call Close after a failed apply or an interrupt.
+//
+// A lease is an id with the function that revokes its credential.
 package lease
 
 import (
@@ -23,22 +25,22 @@ type Tracker struct {
 }
 
 // Add opens a lease and gives its id, which is no secret and can be kept in an ephemeral resource's private state.
-func (b *Tracker) Add(revoke Revoke) string {
+func (t *Tracker) Add(revoke Revoke) string {
 	id := rand.Text()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.open == nil {
-		b.open = map[string]Revoke{}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.open == nil {
+		t.open = map[string]Revoke{}
 	}
-	b.open[id] = revoke
+	t.open[id] = revoke
 	return id
 }
 
-// Release revokes one lease. If that fails it stays open, and the way out tries again.
-func (b *Tracker) Release(ctx context.Context, id string) error {
-	b.mu.Lock()
-	revoke := b.open[id]
-	b.mu.Unlock()
+// Release revokes one lease. If that fails it stays open, for ReleaseAll to try again.
+func (t *Tracker) Release(ctx context.Context, id string) error {
+	t.mu.Lock()
+	revoke := t.open[id]
+	t.mu.Unlock()
 	if revoke == nil {
 		return nil
 	}
@@ -46,21 +48,21 @@ func (b *Tracker) Release(ctx context.Context, id string) error {
 	if err := revoke(transport.IgnoreCachedOutage(ctx)); err != nil {
 		return err
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	delete(b.open, id)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.open, id)
 	return nil
 }
 
-// ReleaseAll revokes all open leases side by side, because the CLI kills the provider two seconds after it is done.
-func (b *Tracker) ReleaseAll(ctx context.Context) error {
-	b.mu.Lock()
-	ids := slices.Collect(maps.Keys(b.open))
-	b.mu.Unlock()
+// ReleaseAll revokes all open leases concurrently, because the CLI kills the provider two seconds after it is done.
+func (t *Tracker) ReleaseAll(ctx context.Context) error {
+	t.mu.Lock()
+	ids := slices.Collect(maps.Keys(t.open))
+	t.mu.Unlock()
 	errs := make([]error, len(ids))
 	var running sync.WaitGroup
 	for i, id := range ids {
-		running.Go(func() { errs[i] = b.Release(ctx, id) })
+		running.Go(func() { errs[i] = t.Release(ctx, id) })
 	}
 	running.Wait()
 	return errors.Join(errs...)

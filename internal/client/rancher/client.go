@@ -1,4 +1,7 @@
 // Package rancher talks to Rancher's own API, and reaches the clusters that it manages through its proxy.
+//
+// Norman is the framework behind Rancher's /v3 API. Its client sends the requests and supplies the error and collection
+// types. Its NewAPIClient is not used, because that downloads every schema.
 package rancher
 
 import (
@@ -31,14 +34,14 @@ type Client struct {
 	url       string
 	transport http.RoundTripper
 	endpoint  transport.Endpoint
-	// aggregated is the health of ext.cattle.io, which can be down while the rest of Rancher is up.
-	aggregated transport.Endpoint
-	// proxied holds an *endpoint.Endpoint for each cluster id, since a cluster's outage is not Rancher's.
-	proxied  sync.Map
-	session  memo.Map[struct{}, string]
-	logins   attempts
-	settings memo.Map[string, string]
-	trust    memo.Map[struct{}, kube.Trust]
+	// extEndpoint is the health of ext.cattle.io, which can be down while the rest of Rancher is up.
+	extEndpoint transport.Endpoint
+	// clusterEndpoints holds a *transport.Endpoint for each cluster id, since a cluster's outage is not Rancher's.
+	clusterEndpoints sync.Map
+	session          memo.Map[struct{}, string]
+	logins           tokenAttempts
+	settings         memo.Map[string, string]
+	trust            memo.Map[struct{}, kube.Trust]
 }
 
 // New makes a client without contacting Rancher.
@@ -54,7 +57,7 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{config: config, url: root, transport: transport, logins: attempts{description: describe("login")}}, nil
+	return &Client{config: config, url: root, transport: transport, logins: tokenAttempts{description: uniqueDescription("login")}}, nil
 }
 
 // URL is Rancher's address, without /v3.
@@ -85,8 +88,8 @@ type Request struct {
 	Path string
 	Body any
 
-	// lost is called for each failed attempt on which Rancher may have acted.
-	lost func()
+	// onLostReply is called for each failed attempt on which Rancher may have acted.
+	onLostReply func()
 }
 
 // Get decodes the resource at path into result.
@@ -106,8 +109,8 @@ func (c *Client) Do(ctx context.Context, request Request, result any) error {
 
 func (c *Client) doAs(ctx context.Context, token string, request Request, result any) error {
 	var body json.RawMessage
-	err := c.healthOf(request.Path).Call(ctx, false, func() error {
-		api := clientbase.APIOperations{Opts: &clientbase.ClientOpts{TokenKey: token}, Client: &http.Client{Transport: c.judged(ctx)}}
+	err := c.endpointFor(request.Path).Call(ctx, false, func() error {
+		api := clientbase.APIOperations{Opts: &clientbase.ClientOpts{TokenKey: token}, Client: &http.Client{Transport: c.normanTransport(ctx)}}
 		var err error
 		switch request.Method {
 		case http.MethodDelete:
@@ -125,8 +128,9 @@ func (c *Client) doAs(ctx context.Context, token string, request Request, result
 			// Norman's message quotes the body.
 			classified = failure.Outage(errors.New("the reply broke off or is not JSON"))
 		}
-		if request.lost != nil && !classified.Unsent && (classified.Transient || ctx.Err() != nil) {
-			request.lost()
+		replyLost := !classified.Unsent && (classified.Transient || ctx.Err() != nil)
+		if replyLost && request.onLostReply != nil {
+			request.onLostReply()
 		}
 		return classified
 	})
@@ -139,21 +143,21 @@ func (c *Client) doAs(ctx context.Context, token string, request Request, result
 	return nil
 }
 
-// healthOf gives the part of Rancher that a path depends on.
-func (c *Client) healthOf(path string) *transport.Endpoint {
+// endpointFor returns the part of Rancher that a path depends on.
+func (c *Client) endpointFor(path string) *transport.Endpoint {
 	if strings.HasPrefix(path, extTokensPath) {
-		return &c.aggregated
+		return &c.extEndpoint
 	}
 	if below, ok := strings.CutPrefix(path, proxyPath("")); ok {
 		id, _, _ := strings.Cut(below, "/")
-		health, _ := c.proxied.LoadOrStore(id, new(transport.Endpoint))
+		health, _ := c.clusterEndpoints.LoadOrStore(id, new(transport.Endpoint))
 		return health.(*transport.Endpoint)
 	}
 	return &c.endpoint
 }
 
-// judged binds norman's requests to ctx, and classifies error replies before norman flattens them into text.
-func (c *Client) judged(ctx context.Context) http.RoundTripper {
+// normanTransport binds norman's requests to ctx. It also classifies error replies, before norman can quote their bodies.
+func (c *Client) normanTransport(ctx context.Context) http.RoundTripper {
 	return transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
 		request = request.Clone(ctx)
 		request.Header.Set("Accept", "application/json")
@@ -162,8 +166,11 @@ func (c *Client) judged(ctx context.Context) http.RoundTripper {
 			request.Header.Del("Authorization")
 		}
 		reply, err := c.endpoint.Transport(c.transport).RoundTrip(request)
-		if err != nil || reply.StatusCode < http.StatusMultipleChoices && !transport.IsHTML(reply) {
-			return reply, err
+		if err != nil {
+			return nil, err
+		}
+		if reply.StatusCode < http.StatusMultipleChoices && !transport.IsHTML(reply) {
+			return reply, nil
 		}
 		body, err := transport.ReadBody(reply)
 		if err != nil {

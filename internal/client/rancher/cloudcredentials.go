@@ -32,7 +32,7 @@ func (c *Client) harvesterOf(ctx context.Context, id string) (Cluster, error) {
 	}
 	cluster, err := c.ClusterByID(ctx, credential.HarvestercredentialConfig.ClusterID)
 	if StatusCode(err) == http.StatusForbidden {
-		err = unseen(err)
+		err = explainForbidden(err)
 	}
 	return cluster, err
 }

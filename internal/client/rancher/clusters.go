@@ -66,7 +66,7 @@ func (c *Client) Clusters(ctx context.Context, selector labels.Selector) (map[st
 		// Dropping or renaming either would make a for_each destroy what it holds.
 		if other, taken := byName[cluster.Name]; taken {
 			return nil, fmt.Errorf("the name %q is ambiguous: Rancher has %s and %s; leave one out with label_selector",
-				cluster.Name, other.whereabouts(), cluster.whereabouts())
+				cluster.Name, other.idAndWorkspace(), cluster.idAndWorkspace())
 		}
 		byName[cluster.Name] = cluster
 	}
@@ -77,9 +77,11 @@ func (c *Client) Clusters(ctx context.Context, selector labels.Selector) (map[st
 func (c *Client) listClusters(ctx context.Context, query url.Values) ([]Cluster, error) {
 	byID, err := list[Cluster](ctx, c, "/v3/clusters", query)
 	if failure.Is(err, failure.Gone) {
-		err = misdirected(err)
+		err = wrongAPIURL(err)
 	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b Cluster) int { return cmp.Compare(a.ID, b.ID) }), err
 }
 
-func (c Cluster) whereabouts() string { return fmt.Sprintf("%s (in %s)", c.ID, c.FleetWorkspaceName) }
+func (c Cluster) idAndWorkspace() string {
+	return fmt.Sprintf("%s (in %s)", c.ID, c.FleetWorkspaceName)
+}

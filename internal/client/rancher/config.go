@@ -50,19 +50,20 @@ func (c Config) IsInsecure() bool { return c.Insecure != nil && *c.Insecure }
 
 func (c Config) caCerts() string { return strings.TrimPrefix(c.CACerts, "\uFEFF") }
 
-// bare removes what file() leaves around a value: a byte order mark and a line end.
-func bare(text string) string { return strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")) }
+// trimFileText removes what file() leaves around a value: a byte order mark and a line end.
+func trimFileText(text string) string { return strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF")) }
 
-// ownRoute matches the part of an address that was copied from Rancher's UI or API. The rancher2 provider ignores the
-// whole path; what comes before this is kept, for a gateway that serves Rancher below one.
-var ownRoute = regexp.MustCompile(`/+((v1|v3|dashboard|k8s/clusters)(/.*)?)?$`)
+// rancherRoute matches the end of a URL that was copied from Rancher's UI or API. The path before it is kept, for a
+// gateway that serves Rancher below one. The rancher2 provider ignores the whole path.
+var rancherRoute = regexp.MustCompile(`/+((v1|v3|dashboard|k8s/clusters)(/.*)?)?$`)
 
 func (c Config) root() (string, error) {
-	root, err := url.Parse(bare(c.APIURL))
-	if err != nil || root.Host == "" || root.Scheme != "https" && root.Scheme != "http" || root.User != nil {
+	root, err := url.Parse(trimFileText(c.APIURL))
+	isHTTP := err == nil && (root.Scheme == "https" || root.Scheme == "http")
+	if !isHTTP || root.Host == "" || root.User != nil {
 		return "", errors.New("rancher: api_url (or RANCHER_URL) must be a URL such as https://rancher.example.com")
 	}
-	return (&url.URL{Scheme: root.Scheme, Host: root.Host}).String() + ownRoute.ReplaceAllString(root.EscapedPath(), ""), nil
+	return (&url.URL{Scheme: root.Scheme, Host: root.Host}).String() + rancherRoute.ReplaceAllString(root.EscapedPath(), ""), nil
 }
 
 func (c Config) checkCredentials() error {

@@ -3,58 +3,62 @@ package rancher
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
+
+	"github.com/rancher/norman/clientbase"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/transport"
 )
 
-// replyError is an error reply to a call of Rancher's API, from Rancher or from a proxy before it.
-type replyError struct {
-	StatusCode int
-	err        error
-}
-
-func (e *replyError) Error() string { return e.err.Error() }
-
-// StatusCode gives the HTTP status behind err, or zero. It is for choosing between routes that differ by version;
-// what a failure means is failure.Is's to say.
+// StatusCode returns the HTTP status behind err, or zero. It is for choosing between routes that differ by version.
+// To learn what a failure means, use failure.Is.
 func StatusCode(err error) int {
-	if reply, ok := errors.AsType[*replyError](err); ok {
+	if reply, ok := errors.AsType[*clientbase.APIError](err); ok {
 		return reply.StatusCode
 	}
 	return 0
 }
 
+// apiError stands in for clientbase.NewAPIError, whose message quotes the whole body, and that may echo a secret.
+func apiError(reply *http.Response, message string) error {
+	return &clientbase.APIError{StatusCode: reply.StatusCode, Status: reply.Status, Msg: message}
+}
+
+// classify turns an error reply, from Rancher or from a proxy in front of it, into a failure.
 func classify(reply *http.Response, body []byte) error {
-	// Norman's errors have a type. Those of Rancher's Kubernetes APIs are a Status, which names a missing object.
-	var own struct {
+	// Norman has no type that decodes its own error replies: httperror.APIError wants an object where they have a string.
+	var decoded struct {
 		Type, Kind, Message, FieldName string
 		Details                        struct{ Name string }
 	}
-	_ = json.Unmarshal(body, &own) // Anything else is a proxy's.
+	_ = json.Unmarshal(body, &decoded) // Anything else is a proxy's.
 	notFound := reply.StatusCode == http.StatusNotFound
-	if own.Type != "error" && (own.Kind != "Status" || notFound && own.Details.Name == "") {
-		foreign := transport.ProxyError(reply, body)
-		foreign.Err = &replyError{StatusCode: reply.StatusCode, err: foreign.Err}
-		// Older versions lack some routes, and that should be found out at once.
-		foreign.Transient, foreign.Outage = foreign.Transient && !notFound, foreign.Outage && !notFound
-		return foreign
+	unknownRoute := notFound && decoded.Details.Name == ""
+	fromNorman := decoded.Type == "error"
+	fromKubernetesAPI := decoded.Kind == "Status" && !unknownRoute
+	if !fromNorman && !fromKubernetesAPI {
+		proxyErr := transport.ProxyError(reply, body)
+		proxyErr.Err = apiError(reply, proxyErr.Error())
+		if notFound {
+			// Older versions lack some routes, and retries would only delay the fallback.
+			proxyErr.Transient, proxyErr.Outage = false, false
+		}
+		return proxyErr
 	}
 
-	err := fmt.Errorf("%s: %s", reply.Status, own.Message)
-	if own.FieldName != "" {
-		err = fmt.Errorf("%w (%s)", err, own.FieldName)
+	message := reply.Status + ": " + decoded.Message
+	if decoded.FieldName != "" {
+		message += " (" + decoded.FieldName + ")"
 	}
 	if reply.StatusCode == http.StatusUnauthorized {
-		err = fmt.Errorf("%w; check that the credentials in the rancher block are right, have not expired and are not scoped to one cluster", err)
+		message += "; check that the credentials in the rancher block are right, have not expired and are not scoped to one cluster"
 	}
-	return failure.FromReply(reply, true, &replyError{StatusCode: reply.StatusCode, err: err})
+	return failure.FromReply(reply, true, apiError(reply, message))
 }
 
-// misdirected is for a 404 that is about the route and not about a cluster. Rancher's APIs give both the same shape,
-// and only the latter may drop a cluster's resources from state.
-func misdirected(err error) error {
+// wrongAPIURL reclassifies a 404 that is about the route and not about a cluster. Rancher's replies for the two look
+// alike, and only a missing cluster may drop resources from the state.
+func wrongAPIURL(err error) error {
 	return failure.New(failure.Unreachable, "%w; check api_url", err)
 }

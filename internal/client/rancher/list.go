@@ -5,20 +5,22 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+
+	"github.com/rancher/norman/types"
 )
 
-// listed is an entry of a /v3 collection.
-type listed interface{ id() string }
+// collectionItem is an item of a /v3 collection.
+type collectionItem interface{ id() string }
 
 // list follows every page of the collection at path, and gives its entries by id. Rancher starts over if the entry
 // that marks a page has been deleted meanwhile, so one may come twice.
-func list[T listed](ctx context.Context, c *Client, path string, query url.Values) (map[string]T, error) {
+func list[T collectionItem](ctx context.Context, c *Client, path string, query url.Values) (map[string]T, error) {
 	all, asked := map[string]T{}, url.Values{}
 	maps.Copy(asked, query)
 	for {
 		var page struct {
-			Data       []T
-			Pagination struct{ Next string }
+			types.Collection
+			Data []T
 		}
 		target := url.URL{RawQuery: asked.Encode()}
 		if err := c.Get(ctx, path+target.String(), &page); err != nil {
@@ -27,7 +29,7 @@ func list[T listed](ctx context.Context, c *Client, path string, query url.Value
 		for _, entry := range page.Data {
 			all[entry.id()] = entry
 		}
-		if page.Pagination.Next == "" {
+		if page.Pagination == nil || page.Pagination.Next == "" {
 			return all, nil
 		}
 		// Only the query is taken from the link, whose host is whatever Rancher believes its own to be.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rancher/norman/clientbase"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"terraform-provider-farrier/internal/base/failure"
@@ -27,14 +28,16 @@ func (c *Client) ClusterByID(ctx context.Context, id string) (Cluster, error) {
 		// It is up, or Rancher would not have answered.
 		return Cluster{ID: id, Name: id, Conditions: []Condition{{Type: "Ready", Status: "True"}}}, nil
 	}
-	if reply, _ := errors.AsType[*replyError](err); failure.Is(err, failure.Gone) && (reply == nil || !strings.Contains(reply.Error(), id)) {
-		return Cluster{}, misdirected(err)
+	reply, _ := errors.AsType[*clientbase.APIError](err)
+	namesCluster := reply != nil && strings.Contains(reply.Msg, id)
+	if failure.Is(err, failure.Gone) && !namesCluster {
+		return Cluster{}, wrongAPIURL(err)
 	}
 	return cluster, err
 }
 
-// RefreshCluster is ClusterByID for a cluster that was once found by name. To all but administrators, Rancher says
-// Forbidden of a deleted cluster, which is not proof. That its provisioning cluster now has another id is.
+// RefreshCluster is ClusterByID for a cluster that was once found by name. Only administrators get NotFound for a deleted
+// cluster. Others get Forbidden, which counts as Gone only if the provisioning cluster of that name has another id.
 func (c *Client) RefreshCluster(ctx context.Context, name, id string) (Cluster, error) {
 	cluster, err := c.ClusterByID(ctx, id)
 	if StatusCode(err) != http.StatusForbidden {
@@ -64,7 +67,8 @@ func (c *Client) FindCluster(ctx context.Context, name string) (Cluster, error) 
 	}
 	if clusterID.MatchString(name) {
 		// A standard user is forbidden the ids that do not exist, and this may be a name.
-		if cluster, err := c.ClusterByID(ctx, name); !failure.Is(err, failure.Gone) && !failure.Is(err, failure.Forbidden) {
+		cluster, err := c.ClusterByID(ctx, name)
+		if !failure.Is(err, failure.Gone) && !failure.Is(err, failure.Forbidden) {
 			return cluster, err
 		}
 	}
@@ -85,7 +89,7 @@ func (c *Client) FindCluster(ctx context.Context, name string) (Cluster, error) 
 	}
 	var ids []string
 	for _, cluster := range found {
-		ids = append(ids, cluster.whereabouts())
+		ids = append(ids, cluster.idAndWorkspace())
 	}
 	return Cluster{}, fmt.Errorf("the name is ambiguous: Rancher has %s; give the id, or namespace/name", strings.Join(ids, " and "))
 }
@@ -102,9 +106,9 @@ func (c *Client) provisionedCluster(ctx context.Context, namespace, name string)
 		case failure.Is(err, failure.Gone):
 			return fmt.Errorf("it is not declared in the provider block, and Rancher has no such cluster: %w", err)
 		case StatusCode(err) == http.StatusForbidden:
-			return unseen(err)
+			return explainForbidden(err)
 		case err != nil:
-			return retried(err)
+			return withoutRetry(err)
 		}
 		if id := provisioning.Status.ClusterName; id != "" {
 			cluster, err = c.ClusterByID(ctx, id)
@@ -112,7 +116,7 @@ func (c *Client) provisionedCluster(ctx context.Context, namespace, name string)
 				// Its creator gets the right to see it a moment later still.
 				return &failure.Error{Kind: failure.Forbidden, Transient: true, Err: err}
 			} else if !failure.Is(err, failure.Gone) {
-				return retried(err)
+				return withoutRetry(err)
 			}
 		}
 		return &failure.Error{Kind: failure.Unreachable, Transient: true, Starting: true, Err: errors.New("it is not yet provisioned: Rancher has given it no id")}
@@ -120,14 +124,14 @@ func (c *Client) provisionedCluster(ctx context.Context, namespace, name string)
 	return cluster, err
 }
 
-// unseen words the 403 that all but administrators get for a cluster that is missing, as for one that is not theirs.
-func unseen(err error) error {
+// explainForbidden words the 403 that a standard user gets both for a missing cluster and for someone else's.
+func explainForbidden(err error) error {
 	return fmt.Errorf("%w. Either there is no such cluster, which Rancher tells only administrators, or this user is not a member of it; "+
 		"check the name, or add the user under the cluster's Members", err)
 }
 
-// retried keeps a loop from repeating a request that has had its own retries.
-func retried(err error) error {
+// withoutRetry keeps an outer loop from repeating a request that has had its own retries.
+func withoutRetry(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-// Node is what a machine says of itself when it joins.
+// Node is the settings with which a machine registers.
 type Node struct {
 	Roles                    []string
 	Labels                   map[string]string
@@ -44,27 +44,27 @@ func CheckValue(text string) error {
 }
 
 // Warnings lists the values that reach the node intact, but that Kubernetes will refuse.
-func (n Node) Warnings() (doubts []string) {
-	doubt := func(what string, problems []string) {
+func (n Node) Warnings() (warnings []string) {
+	warn := func(what string, problems []string) {
 		if len(problems) > 0 {
-			doubts = append(doubts, fmt.Sprintf("Kubernetes will refuse the %s: %s.", what, problems[0]))
+			warnings = append(warnings, fmt.Sprintf("Kubernetes will refuse the %s: %s.", what, problems[0]))
 		}
 	}
 	pair := func(key, value string) []string {
 		return append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...)
 	}
 	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
-		doubt(fmt.Sprintf("label %q", key), pair(key, n.Labels[key]))
+		warn(fmt.Sprintf("label %q", key), pair(key, n.Labels[key]))
 	}
 	for _, text := range n.Taints {
 		if parts := taint.FindStringSubmatch(text); parts != nil {
-			doubt(fmt.Sprintf("taint %q", text), pair(parts[1], parts[2]))
+			warn(fmt.Sprintf("taint %q", text), pair(parts[1], parts[2]))
 		}
 	}
 	if n.Name != "" {
-		doubt(fmt.Sprintf("node name %q", n.Name), validation.IsDNS1123Subdomain(strings.ToLower(n.Name)))
+		warn(fmt.Sprintf("node name %q", n.Name), validation.IsDNS1123Subdomain(strings.ToLower(n.Name)))
 	}
-	return doubts
+	return warnings
 }
 
 // ForNode gives the registration with the node's settings in its node commands.
@@ -81,7 +81,7 @@ func (n Node) labels() (pairs []string) {
 	return pairs
 }
 
-// taints spells key:Effect as key=:Effect, because Rancher drops a taint without "=" and only logs that.
+// taints writes key:Effect as key=:Effect, because Rancher drops a taint without "=" and only logs that.
 func (n Node) taints() (taints []string) {
 	for _, text := range n.Taints {
 		if !strings.Contains(text, "=") {

@@ -12,18 +12,18 @@ import (
 	"terraform-provider-farrier/internal/client/transport"
 )
 
-// CheckConnected says why Rancher believes that the cluster does not answer, or is nil.
+// CheckConnected returns an error that says why Rancher does not count the cluster as connected, or nil if it does.
 func (c Cluster) CheckConnected() error {
 	switch {
 	case c.Connected():
 		return nil
 	case c.Provisioned():
-		return failure.New(failure.Unreachable, "cluster %q (%s) is disconnected: its agent has lost touch with Rancher%s", c.Name, c.ID, c.remark())
+		return failure.New(failure.Unreachable, "cluster %q (%s) is disconnected: its agent has lost touch with Rancher%s", c.Name, c.ID, c.readyMessage())
 	}
-	return failure.New(failure.Unreachable, "cluster %q (%s) is not yet provisioned: its nodes have not come up%s", c.Name, c.ID, c.remark())
+	return failure.New(failure.Unreachable, "cluster %q (%s) is not yet provisioned: its nodes have not come up%s", c.Name, c.ID, c.readyMessage())
 }
 
-func (c Cluster) remark() string {
+func (c Cluster) readyMessage() string {
 	if message := c.condition("Ready").Message; message != "" {
 		return " (Rancher says: " + message + ")"
 	}
@@ -35,15 +35,15 @@ func (c Cluster) remark() string {
 func (c *Client) AwaitReady(ctx context.Context, cluster Cluster) error {
 	var last error
 	err := retry.Until(ctx, func() (bool, error) {
-		// A shared client would remember the outage, and not ask again.
+		// A shared client would cache the outage, and not ask again.
 		proxy, err := c.Proxy(cluster.Name, cluster.ID)
 		if err != nil {
 			return false, err
 		}
-		_, silence := proxy.Do(retry.WithBudget(ctx, 0), kube.Request{Method: http.MethodGet, Path: "/readyz"})
-		// Asking Rancher also ends the memory of an outage that it has had during the wait.
+		_, readyzErr := proxy.Do(retry.WithBudget(ctx, 0), kube.Request{Method: http.MethodGet, Path: "/readyz"})
+		// A reply from Rancher also clears any outage that was cached for it during the wait.
 		now, err := c.ClusterByID(transport.IgnoreCachedOutage(ctx), cluster.ID)
-		if silence == nil && err == nil {
+		if readyzErr == nil && err == nil {
 			return true, nil
 		}
 		switch {
@@ -59,7 +59,7 @@ func (c *Client) AwaitReady(ctx context.Context, cluster Cluster) error {
 			return false, err
 		}
 		last = cmp.Or(now.CheckConnected(),
-			failure.New(failure.Unreachable, "cluster %q (%s) does not answer, although Rancher counts it as connected: %w", cluster.Name, cluster.ID, silence))
+			failure.New(failure.Unreachable, "cluster %q (%s) does not answer, although Rancher counts it as connected: %w", cluster.Name, cluster.ID, readyzErr))
 		return false, nil
 	})
 	if err != nil && last != nil && ctx.Err() != nil {

@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/internal/base/retry"
 )
 
-// Registration is how machines and clusters join a cluster. Every field holds its token.
+// Registration holds the commands that join machines to a cluster or import one. Every field contains the token.
 type Registration struct {
 	Token, ManifestURL                             string
 	Command, InsecureCommand                       string
@@ -21,8 +21,8 @@ type Registration struct {
 	WindowsNodeCommand, InsecureWindowsNodeCommand string
 }
 
-// Rancher grants a new cluster's creator its rights a moment after making it.
-const rightsLag = 10 * time.Second
+// Rancher grants a new cluster's creator its permissions a moment after making it.
+const permissionsLag = 10 * time.Second
 
 // Registration waits for the cluster's default registration token, which needs no node. The token is shared with
 // Rancher's UI and with the nodes, so Farrier neither makes nor deletes it.
@@ -41,7 +41,7 @@ func (c *Client) Registration(ctx context.Context, cluster Cluster) (registratio
 		case failure.Is(err, failure.Gone):
 			_, err := c.ClusterByID(ctx, cluster.ID)
 			return false, err
-		case StatusCode(err) == http.StatusForbidden && time.Since(start) < rightsLag:
+		case StatusCode(err) == http.StatusForbidden && time.Since(start) < permissionsLag:
 			return false, nil
 		case StatusCode(err) == http.StatusForbidden:
 			return false, fmt.Errorf("%w; the user needs the Cluster Owner role, or get on clusterregistrationtokens in namespace %s", err, cluster.ID)
@@ -55,7 +55,8 @@ func (c *Client) Registration(ctx context.Context, cluster Cluster) (registratio
 }
 
 func (r Registration) complete() bool {
-	return r.Token != "" && r.Command != "" && r.NodeCommand != "" && !strings.Contains(r.Command+r.NodeCommand, "{token}")
+	filled := r.Token != "" && r.Command != "" && r.NodeCommand != ""
+	return filled && !strings.Contains(r.Command+r.NodeCommand, "{token}")
 }
 
 func (c *Client) requireServerURL(ctx context.Context) error {

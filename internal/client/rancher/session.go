@@ -15,9 +15,9 @@ import (
 func (c *Client) token(ctx context.Context) (string, error) {
 	switch {
 	case c.config.TokenKey != "":
-		return bare(c.config.TokenKey), nil
+		return trimFileText(c.config.TokenKey), nil
 	case c.config.AccessKey != "":
-		return bare(c.config.AccessKey) + ":" + bare(c.config.SecretKey), nil
+		return trimFileText(c.config.AccessKey) + ":" + trimFileText(c.config.SecretKey), nil
 	}
 	return c.session.Get(ctx, struct{}{}, func() (string, error) { return c.login(ctx) })
 }
@@ -29,11 +29,11 @@ func (c *Client) login(ctx context.Context) (string, error) {
 	}
 	ctx, cancel := transport.WithGracePeriod(ctx)
 	defer cancel()
-	err := c.firstServed(ctx, "", Request{Body: credentials, lost: c.logins.lose}, &session, "/v1-public/login", "/v3-public/localProviders/local?action=login")
+	err := c.postWithFallback(ctx, "", Request{Body: credentials, onLostReply: c.logins.markLost}, &session, "/v1-public/login", "/v3-public/localProviders/local?action=login")
 	if err == nil && session.Token == "" {
 		err = errors.New("the reply has no token")
 	} else if failure.Is(err, failure.Gone) {
-		err = misdirected(err)
+		err = wrongAPIURL(err)
 	}
 	if err != nil {
 		return "", fmt.Errorf("logging in to Rancher: %w", err)
@@ -51,22 +51,22 @@ func (c *Client) Logout(ctx context.Context) error {
 	}
 	ctx = transport.IgnoreCachedOutage(ctx) // The run may have failed on an outage that is over by now.
 	name, _, _ := strings.Cut(token, ":")
-	strays := c.logins.sweep(ctx, v3Tokens{c}, name)
+	orphansErr := c.logins.deleteOrphans(ctx, v3Tokens{c}, name)
 	c.session.Forget(struct{}{})
-	err := c.firstServed(ctx, token, Request{}, nil, "/v1/logout", "/v3/tokens?action=logout")
+	err := c.postWithFallback(ctx, token, Request{}, nil, "/v1/logout", "/v3/tokens?action=logout")
 	if StatusCode(err) == http.StatusUnauthorized {
-		return strays // The session has ended already, as after a lost reply.
+		return orphansErr // The session has ended already, as after a lost reply.
 	}
 	if err != nil {
 		// Keep the session for another attempt.
 		_, _ = c.session.Get(ctx, struct{}{}, func() (string, error) { return token, nil })
 	}
-	return errors.Join(strays, err)
+	return errors.Join(orphansErr, err)
 }
 
-// firstServed posts to the route of Rancher 2.13 and later, and then to the older one, which newer versions can turn off.
-// An older Rancher answers an unknown route with 404, 405, its UI's page or, for want of a token, 401.
-func (c *Client) firstServed(ctx context.Context, token string, request Request, result any, newer, older string) error {
+// postWithFallback posts to the route of Rancher 2.13 and later, and then to the older one, which newer versions can turn
+// off. An older Rancher answers an unknown route with 404, 405, its UI's page (200) or, without a token, 401.
+func (c *Client) postWithFallback(ctx context.Context, token string, request Request, result any, newer, older string) error {
 	request.Method, request.Path = http.MethodPost, newer
 	err := c.doAs(ctx, token, request, result)
 	switch StatusCode(err) {

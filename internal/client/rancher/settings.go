@@ -20,8 +20,8 @@ func (c *Client) setting(ctx context.Context, name string) (string, error) {
 // olderThan reports whether Rancher's release is before major.minor. A development build has no number, and is new.
 func (c *Client) olderThan(ctx context.Context, major, minor uint) (bool, error) {
 	text, err := c.setting(ctx, "server-version")
-	release, unnumbered := version.ParseGeneric(text)
-	return unnumbered == nil && release.LessThan(version.MajorMinor(major, minor)), err
+	release, parseErr := version.ParseGeneric(text)
+	return parseErr == nil && release.LessThan(version.MajorMinor(major, minor)), err
 }
 
 // Trust tells how another program can verify Rancher's certificate: as the provider does or, where the provider does

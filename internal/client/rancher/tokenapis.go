@@ -12,7 +12,7 @@ import (
 
 // tokenAPI is one of Rancher's two stores of tokens.
 type tokenAPI interface {
-	create(ctx context.Context, request TokenRequest, tries *attempts) (Token, error)
+	create(ctx context.Context, request TokenRequest, tries *tokenAttempts) (Token, error)
 	// delete succeeds if the token is already gone.
 	delete(ctx context.Context, name string) error
 	// list gives the descriptions of the user's tokens, by name.
@@ -31,14 +31,14 @@ type v3Token struct {
 
 func (t v3Token) id() string { return t.ID }
 
-func (c v3Tokens) create(ctx context.Context, request TokenRequest, tries *attempts) (Token, error) {
+func (c v3Tokens) create(ctx context.Context, request TokenRequest, tries *tokenAttempts) (Token, error) {
 	body := map[string]any{"type": "token", "description": tries.description, "ttl": request.TTL.Milliseconds()}
 	if request.ClusterID != "" {
 		body["clusterId"] = request.ClusterID
 	}
 	var made v3Token
 	asked := time.Now()
-	err := c.Do(ctx, Request{Method: http.MethodPost, Path: v3TokensPath, Body: body, lost: tries.lose}, &made)
+	err := c.Do(ctx, Request{Method: http.MethodPost, Path: v3TokensPath, Body: body, onLostReply: tries.markLost}, &made)
 	// The reply's expiresAt is empty.
 	ttl := time.Duration(made.TTL) * time.Millisecond
 	created, _ := time.Parse(time.RFC3339, made.Created)
@@ -75,7 +75,7 @@ type extToken struct {
 	Status struct{ Value, ExpiresAt string }
 }
 
-func (c extTokens) create(ctx context.Context, request TokenRequest, tries *attempts) (Token, error) {
+func (c extTokens) create(ctx context.Context, request TokenRequest, tries *tokenAttempts) (Token, error) {
 	spec := map[string]any{"description": tries.description, "ttl": request.TTL.Milliseconds()}
 	if request.ClusterID != "" {
 		spec["clusterName"] = request.ClusterID
@@ -83,7 +83,7 @@ func (c extTokens) create(ctx context.Context, request TokenRequest, tries *atte
 	body := map[string]any{"apiVersion": "ext.cattle.io/v1", "kind": "Token", "spec": spec}
 	var made extToken
 	asked := time.Now()
-	err := c.Do(ctx, Request{Method: http.MethodPost, Path: extTokensPath, Body: body, lost: tries.lose}, &made)
+	err := c.Do(ctx, Request{Method: http.MethodPost, Path: extTokensPath, Body: body, onLostReply: tries.markLost}, &made)
 
 	token := Token{TTL: time.Duration(made.Spec.TTL) * time.Millisecond, name: made.Metadata.Name, clusterID: made.Spec.ClusterName}
 	expiry, _ := time.Parse(time.RFC3339, made.Status.ExpiresAt)

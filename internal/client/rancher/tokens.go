@@ -20,7 +20,7 @@ type TokenRequest struct {
 	TTL     time.Duration
 	// ClusterID, if set, is the only cluster for which the token is good.
 	ClusterID string
-	// ForV3 says that the holder will call /v3/tokens, as the rancher2 provider does. Before 2.15, an
+	// ForV3 says that the token will be used for /v3/tokens, as the rancher2 provider does. Before 2.15, an
 	// ext.cattle.io token cannot.
 	ForV3 bool
 }
@@ -31,7 +31,7 @@ type Token struct {
 	// TTL is what Rancher granted, which it may have cut.
 	TTL       time.Duration
 	ExpiresAt time.Time
-	// Lease is its id in the book.
+	// Lease is its id in the lease tracker.
 	Lease string
 
 	name, clusterID string
@@ -39,9 +39,9 @@ type Token struct {
 
 var errUnscoped = errors.New("this Rancher did not limit the token to the cluster")
 
-// NewToken makes a token. Its lease is in the book before Rancher is asked, so that even a token whose reply never
+// NewToken makes a token. Its lease is added before Rancher is asked, so that even a token whose reply never
 // arrived is revoked with the others.
-func (c *Client) NewToken(ctx context.Context, request TokenRequest, book *lease.Tracker) (token Token, err error) {
+func (c *Client) NewToken(ctx context.Context, request TokenRequest, leases *lease.Tracker) (token Token, err error) {
 	apis, err := c.tokenAPIs(ctx, request)
 	if err != nil {
 		return Token{}, fmt.Errorf("creating a Rancher token: %w", err)
@@ -49,11 +49,12 @@ func (c *Client) NewToken(ctx context.Context, request TokenRequest, book *lease
 	ctx, cancel := transport.WithGracePeriod(ctx)
 	defer cancel()
 	for _, api := range apis {
-		m := &minting{api: api, attempts: attempts{description: describe(request.Purpose)}}
-		if token, err = m.mint(ctx, request, book); err == nil {
+		t := &tokenCreation{api: api, tokenAttempts: tokenAttempts{description: uniqueDescription(request.Purpose)}}
+		token, err = t.create(ctx, request, leases)
+		if err == nil {
 			return token, nil
 		}
-		if !unserved(err) {
+		if !mayFallBack(err) {
 			break
 		}
 	}
@@ -62,14 +63,14 @@ func (c *Client) NewToken(ctx context.Context, request TokenRequest, book *lease
 
 // tokenAPIs gives the APIs that can meet a request, the better one first.
 func (c *Client) tokenAPIs(ctx context.Context, request TokenRequest) ([]tokenAPI, error) {
-	var extFits uint = 12
+	var minMinorForExt uint = 12
 	switch {
 	case request.ForV3:
-		extFits = 15
+		minMinorForExt = 15
 	case request.ClusterID != "":
-		extFits = 13 // 2.12 drops the scope without a word.
+		minMinorForExt = 13 // 2.12 drops the scope silently.
 	}
-	tooOld, err := c.olderThan(ctx, 2, extFits)
+	tooOld, err := c.olderThan(ctx, 2, minMinorForExt)
 	if err != nil {
 		return nil, err
 	}
@@ -88,9 +89,9 @@ func (c *Client) tokenAPIs(ctx context.Context, request TokenRequest) ([]tokenAP
 	return []tokenAPI{extTokens{c}}, err
 }
 
-// unserved reports whether another API may succeed: this one is turned off, not granted to the user, or its
-// aggregated server is down.
-func unserved(err error) bool {
+// mayFallBack reports whether the other token API may succeed: this one is turned off, is forbidden to the user, ignores
+// the scope, or its aggregated server is down.
+func mayFallBack(err error) bool {
 	switch StatusCode(err) {
 	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusForbidden, http.StatusServiceUnavailable, http.StatusOK:
 		return true
@@ -98,43 +99,43 @@ func unserved(err error) bool {
 	return errors.Is(err, errUnscoped)
 }
 
-// minting is the making of one token, and what revoking it needs.
-type minting struct {
+// tokenCreation creates one token, and keeps what is needed to revoke it.
+type tokenCreation struct {
 	api tokenAPI
-	attempts
+	tokenAttempts
 
 	mu   sync.Mutex // held while Rancher is being asked, so that revoke waits for the answer
 	name string
 }
 
-func (m *minting) mint(ctx context.Context, request TokenRequest, book *lease.Tracker) (Token, error) {
-	m.mu.Lock()
-	id := book.Add(m.revoke)
-	token, err := m.api.create(ctx, request, &m.attempts)
-	m.name = token.name
-	m.mu.Unlock()
+func (t *tokenCreation) create(ctx context.Context, request TokenRequest, leases *lease.Tracker) (Token, error) {
+	t.mu.Lock()
+	id := leases.Add(t.revoke)
+	token, err := t.api.create(ctx, request, &t.tokenAttempts)
+	t.name = token.name
+	t.mu.Unlock()
 
 	switch {
 	case err != nil:
 		return Token{}, err
 	case token.name == "" || token.Bearer == "":
-		m.lose()
+		t.markLost()
 		return Token{}, errors.New("the reply has no token")
 	case token.clusterID != request.ClusterID:
-		return Token{}, errors.Join(errUnscoped, book.Release(ctx, id))
+		return Token{}, errors.Join(errUnscoped, leases.Release(ctx, id))
 	}
 	token.Lease = id
 	return token, nil
 }
 
-func (m *minting) revoke(ctx context.Context) (err error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.name != "" {
-		err = m.api.delete(ctx, m.name)
+func (t *tokenCreation) revoke(ctx context.Context) (err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.name != "" {
+		err = t.api.delete(ctx, t.name)
 	}
-	if err = errors.Join(err, m.sweep(ctx, m.api, m.name)); err != nil {
-		return fmt.Errorf("revoking the Rancher token described as %q: %w", m.description, err)
+	if err = errors.Join(err, t.deleteOrphans(ctx, t.api, t.name)); err != nil {
+		return fmt.Errorf("revoking the Rancher token described as %q: %w", t.description, err)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ type Config struct {
 	Sudo           bool
 }
 
-// Login is one host and the way into it.
+// Login is one host with its credentials.
 type Login struct {
 	Host           string
 	Port           int // 22 unless set
@@ -48,7 +48,7 @@ type Login struct {
 	HostKey        string
 }
 
-// hop is a Login with its defaults filled in.
+// hop is the bastion or the host: a Login with its defaults filled in.
 type hop struct {
 	Login
 	// prefix begins the names of the hop's arguments, and keyPrefix those of the key that it uses.
@@ -95,11 +95,13 @@ func (c Config) Validate() error {
 }
 
 func (c Config) validate(h hop) error {
-	_, _, noPort := net.SplitHostPort(h.Host)
+	_, _, splitErr := net.SplitHostPort(h.Host)
+	hasPort := splitErr == nil
+	hasKey := h.PrivateKey != "" || h.PrivateKeyPath != ""
 	switch {
 	case h.Host == "":
 		return errors.New("host is empty")
-	case noPort == nil || strings.ContainsAny(h.Host, "@/ \t\r\n"):
+	case hasPort || strings.ContainsAny(h.Host, "@/ \t\r\n"):
 		return fmt.Errorf("%[1]shost must be only a name or an address; the port goes in %[1]sport and the user in %[1]suser", h.prefix)
 	case h.Port < 0 || h.Port > 65535:
 		return fmt.Errorf("%sport must be between 1 and 65535", h.prefix)
@@ -109,7 +111,7 @@ func (c Config) validate(h hop) error {
 		return fmt.Errorf("%[1]sprivate_key is not the text of a private key; if it is the path of one, use %[1]sprivate_key_path", h.keyPrefix)
 	case looksLikeKey(h.PrivateKeyPath) || strings.Contains(h.PrivateKeyPath, "\n"):
 		return fmt.Errorf("%[1]sprivate_key_path is not a path; if it is the text of a key, use %[1]sprivate_key", h.keyPrefix)
-	case h.PrivateKey == "" && h.PrivateKeyPath == "" && h.Password == "" && !c.Agent:
+	case !hasKey && h.Password == "" && !c.Agent:
 		return fmt.Errorf("nothing to log in to %[2]s with; set %[1]sprivate_key, %[1]sprivate_key_path, %[1]spassword or agent = true", h.prefix, h)
 	case h.HostKey != "":
 		_, err := h.pinnedKeys()

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	dialLimit = 10 * time.Second
-	// loginLimit leaves time for an agent that asks its owner.
-	loginLimit = time.Minute
+	dialTimeout = 10 * time.Second
+	// loginTimeout leaves time for an agent that asks for confirmation.
+	loginTimeout = time.Minute
 )
 
 // connection is a login to the host, with the one to the bastion that carries it.
@@ -48,13 +48,13 @@ func (c Config) connect(ctx context.Context) (*connection, error) {
 }
 
 func (c Config) login(ctx context.Context, h hop, via *connection) (*ssh.Client, error) {
-	ctx, cancel := context.WithTimeout(ctx, loginLimit)
+	ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 	defer cancel()
-	methods, err := c.methods(ctx, h)
+	methods, err := c.authMethods(ctx, h)
 	if err != nil {
 		return nil, failure.New(failure.Refused, "%w", err)
 	}
-	trust, err := c.trust(h)
+	trust, err := c.hostKeyPolicy(h)
 	if err != nil {
 		return nil, failure.New(failure.Refused, "%w", err)
 	}
@@ -63,9 +63,11 @@ func (c Config) login(ctx context.Context, h hop, via *connection) (*ssh.Client,
 		return nil, err
 	}
 
-	// The handshake takes no context. A host that accepts and then says nothing gets no longer than one that does not accept.
+	// The handshake takes no context, so closing the connection cancels it. A host that accepts and then stays silent gets
+	// the same time as one that does not accept.
 	hangUp := func() { via.close(); conn.Close() }
-	keep, silence := context.AfterFunc(ctx, hangUp), time.AfterFunc(dialLimit, hangUp)
+	stopCancelling := context.AfterFunc(ctx, hangUp)
+	silence := time.AfterFunc(dialTimeout, hangUp)
 	defer silence.Stop()
 	var verified atomic.Bool
 	session, channels, requests, err := ssh.NewClientConn(conn, h.address(), &ssh.ClientConfig{
@@ -81,7 +83,7 @@ func (c Config) login(ctx context.Context, h hop, via *connection) (*ssh.Client,
 			return nil
 		},
 	})
-	if !keep() {
+	if !stopCancelling() {
 		return nil, starting("%s did not finish the login: %w", h, context.Cause(ctx))
 	}
 	if err != nil {
@@ -91,7 +93,7 @@ func (c Config) login(ctx context.Context, h hop, via *connection) (*ssh.Client,
 }
 
 func dial(ctx context.Context, h hop, via *connection) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialLimit)
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	if via != nil {
 		return via.forward(ctx, "the bastion", h.address())
@@ -114,7 +116,7 @@ func (c *connection) forward(ctx context.Context, name, address string) (net.Con
 	return conn, nil
 }
 
-// loginFailure goes by how far the handshake came, because the library's refusals have no type.
+// loginFailure classifies an error by how far the handshake came, because the library's login errors have no type.
 func (h hop) loginFailure(err error, verified bool) error {
 	if refusal, ok := errors.AsType[*failure.Error](err); ok {
 		return refusal
@@ -122,13 +124,15 @@ func (h hop) loginFailure(err error, verified bool) error {
 	if _, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return failure.New(failure.Refused, "%s: %w", h, err)
 	}
-	if _, broken := errors.AsType[net.Error](err); broken || !verified || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	_, isNetwork := errors.AsType[net.Error](err)
+	hungUp := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if isNetwork || hungUp || !verified {
 		return starting("%s does not answer as an SSH server: %w", h, err)
 	}
 	return failure.New(failure.Forbidden, "%s refused the login of %q; check %suser and its key or password: %w", h, h.User, h.prefix, err)
 }
 
-// starting makes a failure that passes when the host has booted. No request has reached the cluster.
+// starting makes a transient failure of the kind that a booting host causes. No request has reached the cluster.
 func starting(format string, args ...any) error {
 	err := failure.Outage(fmt.Errorf(format, args...))
 	err.Starting, err.Unsent = true, true

@@ -14,25 +14,25 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
-// trust is what is known of one host's keys.
-type trust struct {
+// hostKeyPolicy is how one host's key is verified.
+type hostKeyPolicy struct {
 	verify ssh.HostKeyCallback
 	// known are the types of key to ask for first. A host has several keys, and the user seldom knows them all.
 	known []string
 }
 
-func (c Config) trust(h hop) (trust, error) {
+func (c Config) hostKeyPolicy(h hop) (hostKeyPolicy, error) {
 	switch {
 	case h.HostKey != "":
-		return h.trustPinned()
+		return h.pinnedPolicy()
 	case c.KnownHostsPath != "":
-		return h.trustKnownHosts(c.KnownHostsPath)
+		return h.knownHostsPolicy(c.KnownHostsPath)
 	}
-	return trust{verify: ssh.InsecureIgnoreHostKey()}, nil // Validate has seen insecure_ignore_host_key
+	return hostKeyPolicy{verify: ssh.InsecureIgnoreHostKey()}, nil // Validate has seen insecure_ignore_host_key
 }
 
 // algorithms lists the known types first. The others follow, so that a mismatch still has a fingerprint to show.
-func (t trust) algorithms() []string {
+func (t hostKeyPolicy) algorithms() []string {
 	var first, others []string
 	for _, algorithm := range ssh.SupportedAlgorithms().HostKeys {
 		keyType := algorithm
@@ -73,9 +73,9 @@ func (h hop) pinnedKeys() ([]ssh.PublicKey, error) {
 	return keys, nil
 }
 
-func (h hop) trustPinned() (trust, error) {
+func (h hop) pinnedPolicy() (hostKeyPolicy, error) {
 	keys, err := h.pinnedKeys()
-	t := trust{verify: func(_ string, _ net.Addr, offered ssh.PublicKey) error {
+	t := hostKeyPolicy{verify: func(_ string, _ net.Addr, offered ssh.PublicKey) error {
 		if slices.ContainsFunc(keys, func(key ssh.PublicKey) bool { return bytes.Equal(key.Marshal(), offered.Marshal()) }) {
 			return nil
 		}
@@ -87,18 +87,18 @@ func (h hop) trustPinned() (trust, error) {
 	return t, err
 }
 
-func (h hop) trustKnownHosts(path string) (trust, error) {
+func (h hop) knownHostsPolicy(path string) (hostKeyPolicy, error) {
 	text, err := readFile(path)
 	if err != nil {
-		return trust{}, fmt.Errorf("known_hosts_path: %w", err)
+		return hostKeyPolicy{}, fmt.Errorf("known_hosts_path: %w", err)
 	}
 	entries := lines(text)
 	check, err := parseKnownHosts(entries)
 	if err != nil {
-		return trust{}, fmt.Errorf("known_hosts_path %s: %w", path, err)
+		return hostKeyPolicy{}, fmt.Errorf("known_hosts_path %s: %w", path, err)
 	}
 
-	t := trust{verify: func(address string, remote net.Addr, offered ssh.PublicKey) error {
+	t := hostKeyPolicy{verify: func(address string, remote net.Addr, offered ssh.PublicKey) error {
 		err := check(address, remote, offered)
 		unknown, isKeyError := errors.AsType[*knownhosts.KeyError](err)
 		switch {
@@ -113,12 +113,12 @@ func (h hop) trustKnownHosts(path string) (trust, error) {
 			path, knownhosts.Normalize(address), describe(offered), h.prefix)
 	}}
 
-	// The library tells which keys it knows for a host only when it refuses another.
-	stranger, err := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
+	// The library lists the keys that it knows for a host only when it refuses another, so offer it a dummy.
+	dummyKey, err := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
 	if err != nil {
-		return trust{}, err
+		return hostKeyPolicy{}, err
 	}
-	if refusal, ok := errors.AsType[*knownhosts.KeyError](check(h.address(), &net.TCPAddr{}, stranger)); ok {
+	if refusal, ok := errors.AsType[*knownhosts.KeyError](check(h.address(), &net.TCPAddr{}, dummyKey)); ok {
 		for _, known := range refusal.Want {
 			if strings.HasPrefix(entries[known.Line-1], certificates) {
 				t.known = append(t.known, certificates)

@@ -29,11 +29,13 @@ func parseKubeconfig(text []byte) (*rest.Config, error) {
 		return nil, errors.New("it has no current context with a cluster and a user")
 	}
 	cluster, user := file.Clusters[current.Cluster], file.AuthInfos[current.AuthInfo]
-	if field := unusable(cluster, user); field != "" {
+	if field := forbiddenSetting(cluster, user); field != "" {
 		return nil, fmt.Errorf("it uses %s, which a kubeconfig from another machine may not; "+
 			"give the path of one with its CA and credentials embedded, as from kubectl config view --flatten --minify", field)
 	}
-	if server, err := url.Parse(cluster.Server); err != nil || server.Scheme != "https" || server.Host == "" || server.User != nil {
+	server, err := url.Parse(cluster.Server)
+	isHTTPS := err == nil && server.Scheme == "https"
+	if !isHTTPS || server.Host == "" || server.User != nil {
 		return nil, errors.New("its server is not a plain https:// URL")
 	}
 	return &rest.Config{
@@ -51,7 +53,7 @@ func parseKubeconfig(text []byte) (*rest.Config, error) {
 	}, nil
 }
 
-func unusable(cluster *api.Cluster, user *api.AuthInfo) string {
+func forbiddenSetting(cluster *api.Cluster, user *api.AuthInfo) string {
 	switch {
 	case user.Exec != nil:
 		return "an exec plugin"

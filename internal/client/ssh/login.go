@@ -13,8 +13,8 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 )
 
-// methods gives the ways to log in to a hop. The agent's keys work until ctx ends.
-func (c Config) methods(ctx context.Context, h hop) ([]ssh.AuthMethod, error) {
+// authMethods gives the ways to log in to a hop. The agent's keys work until ctx ends.
+func (c Config) authMethods(ctx context.Context, h hop) ([]ssh.AuthMethod, error) {
 	var signers []ssh.Signer
 	if h.PrivateKey != "" || h.PrivateKeyPath != "" {
 		signer, err := h.signer()
@@ -55,7 +55,8 @@ func (h hop) signer() (ssh.Signer, error) {
 	if h.PrivateKeyPath != "" {
 		argument += "_path"
 		var err error
-		if text, err = readFile(h.PrivateKeyPath); err != nil {
+		text, err = readFile(h.PrivateKeyPath)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", argument, err)
 		}
 	}

@@ -19,18 +19,18 @@ import (
 )
 
 const (
-	maxKubeconfig = 1 << 20
-	maxComplaint  = 300
-	readLimit     = time.Minute
+	maxKubeconfig   = 1 << 20
+	maxStderrQuoted = 300
+	readTimeout     = time.Minute
 )
 
 // defaultPaths are where kubeadm, RKE2 and k3s keep the administrator's kubeconfig.
 var defaultPaths = []string{"/etc/kubernetes/admin.conf", "/etc/rancher/rke2/rke2.yaml", "/etc/rancher/k3s/k3s.yaml"}
 
-// missingFile matches the complaint of GNU's, BusyBox's and BSD's cat, and not that of a shell which lacks sudo.
+// missingFile matches the error of GNU's, BusyBox's and BSD's cat, and not that of a shell which lacks sudo.
 var missingFile = regexp.MustCompile(`(?m)^\S*cat: .*No such file`)
 
-// RESTConfig gives a configuration that dials from the host. The kubeconfig is read there once, within the context's patience.
+// RESTConfig gives a configuration that dials from the host. The kubeconfig is read there once, with retries.
 func (t *Tunnel) RESTConfig(ctx context.Context) (config *rest.Config, err error) {
 	err = t.health.Call(ctx, false, func() (err error) {
 		config, err = t.kubeconfig.Get(ctx, struct{}{}, func() (*rest.Config, error) { return t.readKubeconfig(ctx) })
@@ -58,7 +58,7 @@ func (t *Tunnel) readKubeconfig(ctx context.Context) (*rest.Config, error) {
 		}
 		config.Dial = t.dial
 		config.Proxy = func(*http.Request) (*url.URL, error) { return nil, nil } // HTTPS_PROXY describes this machine, not the host
-		config.Wrap(t.bearBootstrap)
+		config.Wrap(t.retryDuringBootstrap)
 		return config, nil
 	}
 	return nil, starting("ssh: %s has no kubeconfig at %s yet; if it is elsewhere, set kubeconfig_path", t.host(), strings.Join(paths, " or "))
@@ -70,7 +70,7 @@ func (t *Tunnel) read(ctx context.Context, path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, readLimit)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { t.drop(conn) })() // a session takes no context
 
@@ -78,7 +78,7 @@ func (t *Tunnel) read(ctx context.Context, path string) ([]byte, error) {
 	stderr := &limitedBuffer{limit: maxKubeconfig, full: cancel}
 	err = conn.run(readCommand(path, t.config.Sudo), stdout, stderr)
 	_, exited := errors.AsType[*ssh.ExitError](err)
-	complaint := strings.Join(strings.Fields(stderr.content.String()), " ")
+	message := strings.Join(strings.Fields(stderr.content.String()), " ")
 	switch {
 	case stdout.overflowed:
 		return nil, failure.New(failure.Refused, "ssh: %s on %s is larger than %d MiB, so it is no kubeconfig; check kubeconfig_path", path, t.host(), maxKubeconfig>>20)
@@ -94,7 +94,7 @@ func (t *Tunnel) read(ctx context.Context, path string) ([]byte, error) {
 	if t.config.Sudo {
 		remedy = "sudo must let the user run cat without a password"
 	}
-	return nil, failure.New(failure.Forbidden, "ssh: cannot read %s on %s (%.*s); %s", path, t.host(), maxComplaint, complaint, remedy)
+	return nil, failure.New(failure.Forbidden, "ssh: cannot read %s on %s (%.*s); %s", path, t.host(), maxStderrQuoted, message, remedy)
 }
 
 // readCommand runs only cat, so that a rule in sudoers can be as narrow as that.

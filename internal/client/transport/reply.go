@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/rancher/norman/httperror"
+
 	"terraform-provider-farrier/internal/base/failure"
 )
 
@@ -35,11 +37,11 @@ func IsHTML(reply *http.Response) bool {
 	return mediaType == "text/html"
 }
 
-// ProxyError classifies and describes a reply that did not come from the API that was asked, but from a proxy before it.
+// ProxyError classifies and describes a reply that came from a proxy or gateway, and not from the API behind it.
 func ProxyError(reply *http.Response, body []byte) *failure.Error {
-	// Rancher's proxy sends this shape as text/plain.
+	// Rancher's proxy sends an httperror.APIError as text/plain. That type itself fails to decode if it has a Cause.
 	var proxied struct {
-		Code    struct{ Code string }
+		Code    httperror.ErrorCode
 		Message string
 	}
 	text := strings.Join(strings.Fields(string(body)), " ")
@@ -58,7 +60,7 @@ func ProxyError(reply *http.Response, body []byte) *failure.Error {
 		return failure.Outage(err)
 	}
 	classified := failure.FromReply(reply, false, err)
-	if proxied.Code.Code == "ClusterUnavailable" {
+	if proxied.Code.Code == httperror.ClusterUnavailable.Code {
 		classified.Starting, classified.Unsent = true, true
 	}
 	return classified

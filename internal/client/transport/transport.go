@@ -1,5 +1,6 @@
-// Package transport is what the Kubernetes and Rancher clients share: time limits for each request, retries, and the
-// memory of an outage, by which a dead server costs one short timeout and not one for each resource.
+// Package transport is the HTTP handling that the Kubernetes and Rancher clients share: a timeout for each request,
+// retries, and a circuit breaker. An Endpoint caches its server's outage, so that a dead server costs one short timeout
+// and not one for each resource.
 package transport
 
 import (
@@ -19,21 +20,21 @@ import (
 )
 
 const (
-	firstAnswer = 10 * time.Second
+	firstReplyTimeout = 10 * time.Second
 	// An API server ends its own requests after a minute, and its error is better than ours.
-	laterAnswer = 70 * time.Second
+	replyTimeout = 70 * time.Second
 )
 
-// limit gives the time that the next request has for its reply. Only the environment can allow more than usual, since
-// that is a matter of the machine and its network, and not of the configuration.
-func (e *Endpoint) limit() (time.Duration, error) {
+// timeout returns how long the next request may wait for its reply. It is raised through the environment and not the
+// configuration, because it depends on the machine and its network.
+func (e *Endpoint) timeout() (time.Duration, error) {
 	const variable = "FARRIER_CONNECT_TIMEOUT"
-	first, err := time.ParseDuration(cmp.Or(os.Getenv(variable), firstAnswer.String()))
+	first, err := time.ParseDuration(cmp.Or(os.Getenv(variable), firstReplyTimeout.String()))
 	switch {
 	case err != nil || first <= 0:
 		return 0, fmt.Errorf("%s must be a positive duration, such as 30s", variable)
 	case e.answered.Load():
-		return max(first, laterAnswer), nil
+		return max(first, replyTimeout), nil
 	}
 	return first, nil
 }
@@ -44,39 +45,44 @@ type Endpoint struct {
 
 	mu     sync.Mutex
 	outage error
-	borne  time.Duration // the patience that the outage has outlasted
+	// outlasted is the largest retry budget that the outage has used up.
+	outlasted time.Duration
 }
 
 // Answered reports whether the server has ever replied.
 func (e *Endpoint) Answered() bool { return e.answered.Load() }
 
-type insistKey struct{}
+type ignoreOutageKey struct{}
 
-// IgnoreCachedOutage makes calls try a server whatever is remembered of it. It is for a caller that waits for an outage to end.
+// IgnoreCachedOutage makes calls try a server even if it is known to be down, for a caller that waits for it to return.
 func IgnoreCachedOutage(ctx context.Context) context.Context {
-	return context.WithValue(ctx, insistKey{}, true)
+	return context.WithValue(ctx, ignoreOutageKey{}, true)
 }
 
-// Call runs attempt with retries. After an outage has outlasted one caller, callers with no more patience fail at once.
-// With once, attempt is repeated only where the server surely did not act.
-func (e *Endpoint) Call(ctx context.Context, once bool, attempt func() error) error {
-	return e.CallAndConfirm(ctx, once, attempt, func(err error) error { return err })
+// Call runs attempt with retries. Once an outage has used up one caller's retry budget, callers with no larger budget
+// fail at once. A nonIdempotent attempt is retried only if the server surely did not act.
+func (e *Endpoint) Call(ctx context.Context, nonIdempotent bool, attempt func() error) error {
+	return e.CallAndConfirm(ctx, nonIdempotent, attempt, func(err error) error { return err })
 }
 
-// CallAndConfirm is Call for a server of which only a part may fail. confirm classifies the last failure anew, before
-// any other caller can take it for an outage.
-func (e *Endpoint) CallAndConfirm(ctx context.Context, once bool, attempt func() error, confirm func(error) error) error {
-	patience := retry.Budget(ctx)
+// CallAndConfirm is Call for a server that can fail in part. confirm may reclassify the last failure before it is cached
+// as an outage.
+func (e *Endpoint) CallAndConfirm(ctx context.Context, nonIdempotent bool, attempt func() error, confirm func(error) error) error {
+	budget := retry.Budget(ctx)
 	e.mu.Lock()
-	outage, borne := e.outage, e.borne
+	outage, outlasted := e.outage, e.outlasted
 	e.mu.Unlock()
-	if outage != nil && patience <= borne && ctx.Value(insistKey{}) == nil {
+	if outage != nil && budget <= outlasted && ctx.Value(ignoreOutageKey{}) == nil {
 		return outage
 	}
 
 	err := retry.Do(ctx, func() error {
 		err := attempt()
-		if once && err != nil && failure.Of(err).Transient && !failure.Of(err).Unsent {
+		if err == nil || !nonIdempotent {
+			return err
+		}
+		if failure.Of(err).Transient && !failure.Of(err).Unsent {
+			// The server may have acted, so this must not count as transient.
 			return failure.New(failure.Of(err).Kind, "%w", err)
 		}
 		return err
@@ -90,18 +96,18 @@ func (e *Endpoint) CallAndConfirm(ctx context.Context, once bool, attempt func()
 	switch {
 	case ctx.Err() != nil:
 	case err != nil && failure.Of(err).Outage:
-		e.outage, e.borne = err, max(e.borne, patience)
+		e.outage, e.outlasted = err, max(e.outlasted, budget)
 	default:
-		e.outage, e.borne = nil, 0
+		e.outage, e.outlasted = nil, 0
 	}
 	return err
 }
 
-// Transport gives next a time limit for each request, classifies its failures, and logs it without headers or body.
-// It belongs beneath any wrapper that fetches credentials, whose time is not the server's.
+// Transport gives next a timeout for each request, classifies its failures, and logs it without headers or body.
+// Put it beneath any wrapper that fetches credentials, so that their time does not count against the server.
 func (e *Endpoint) Transport(next http.RoundTripper) http.RoundTripper {
 	return RoundTripper(func(request *http.Request) (*http.Response, error) {
-		limit, err := e.limit()
+		limit, err := e.timeout()
 		if err != nil {
 			return nil, err
 		}
@@ -112,17 +118,18 @@ func (e *Endpoint) Transport(next http.RoundTripper) http.RoundTripper {
 		if err != nil {
 			log.Printf("[DEBUG] %s %s%s: %v", request.Method, request.URL.Host, request.URL.Path, err)
 			defer cancel()
-			switch late := !timer.Stop(); {
+			timedOut := !timer.Stop()
+			switch {
 			case request.Context().Err() != nil:
 				return nil, failure.New(failure.Unreachable, "no answer from %s: %w", request.URL.Host, context.Cause(request.Context()))
-			case late:
+			case timedOut:
 				return nil, failure.Outage(fmt.Errorf("no answer from %s within %s", request.URL.Host, limit))
 			}
 			return nil, failure.FromNetwork(err)
 		}
 		log.Printf("[DEBUG] %s %s%s: %s in %s", request.Method, request.URL.Host, request.URL.Path, reply.Status, time.Since(start).Round(time.Millisecond))
 		e.answered.Store(true)
-		timer.Reset(max(limit, laterAnswer))
+		timer.Reset(max(limit, replyTimeout))
 		reply.Body = &timedBody{ReadCloser: reply.Body, release: func() { timer.Stop(); cancel() }}
 		return reply, nil
 	})

@@ -25,19 +25,19 @@ type Request struct {
 	Account *Account
 }
 
-// Credentials are a token and the way to its server.
+// Credentials are a token with the address and TLS settings of its server.
 type Credentials struct {
 	kubeconfig.Access
 	ExpiresAt time.Time
-	// Lease is the id in the run's book, if the token can be revoked.
+	// Lease is the id in the run's lease tracker, if the token can be revoked.
 	Lease    string
 	Warnings []Warning
 }
 
-// Warning is something that the user should know of credentials that were made all the same.
+// Warning is a problem that did not keep the credentials from being made.
 type Warning struct{ Summary, Detail string }
 
-// ToCluster makes credentials for one cluster. The failure is Unknown while the connection is.
+// ToCluster makes credentials for one cluster. It fails with Unknown while the connection has unknown values.
 func ToCluster(ctx context.Context, current *run.Run, request Request) (Credentials, error) {
 	if current.Clusters.Declares(request.Cluster) {
 		return toDeclared(ctx, current, request)
@@ -46,13 +46,13 @@ func ToCluster(ctx context.Context, current *run.Run, request Request) (Credenti
 	if err != nil {
 		return Credentials{}, err
 	}
-	absence := managed.CheckConnected()
+	notConnected := managed.CheckConnected()
 	if request.Wait {
 		// The wait comes first, so that it uses up none of the ttl.
 		if err := client.AwaitReady(ctx, managed); err != nil {
 			return Credentials{}, err
 		}
-		absence = nil
+		notConnected = nil
 	}
 	if request.Account != nil {
 		return throughRancher(ctx, client, managed, request)
@@ -63,12 +63,12 @@ func ToCluster(ctx context.Context, current *run.Run, request Request) (Credenti
 		return Credentials{}, fmt.Errorf("cluster %q: %w", request.Cluster, err)
 	}
 	credentials.Name, credentials.Server = managed.Name, client.ProxyURL(managed.ID)
-	if absence != nil {
+	if notConnected != nil {
 		summary := "Cluster not yet provisioned"
 		if managed.Provisioned() {
 			summary = "Cluster disconnected"
 		}
-		credentials.warn(summary, "The credentials were made, but %v. They work once it answers; wait_for_ready waits for that.", absence)
+		credentials.warn(summary, "The credentials were made, but %v. They work once it answers; wait_for_ready waits for that.", notConnected)
 	}
 	return credentials, nil
 }
@@ -100,16 +100,16 @@ func rancherToken(ctx context.Context, current *run.Run, client *rancher.Client,
 		return Credentials{}, err
 	}
 	credentials := Credentials{Access: kubeconfig.Access{Token: token.Bearer}, ExpiresAt: token.ExpiresAt, Lease: token.Lease}
-	credentials.aim(client.URL(), trust)
-	credentials.noteCut(wanted.TTL, token.TTL, "Rancher's setting auth-token-max-ttl-minutes")
+	credentials.setServer(client.URL(), trust)
+	credentials.warnIfTTLCut(wanted.TTL, token.TTL, "Rancher's setting auth-token-max-ttl-minutes")
 	return credentials, nil
 }
 
-func (c *Credentials) aim(server string, trust kube.Trust) {
+func (c *Credentials) setServer(server string, trust kube.Trust) {
 	c.Server, c.CA, c.ServerName, c.Insecure = server, trust.CA, trust.ServerName, trust.Insecure
 }
 
-func (c *Credentials) noteCut(asked, granted time.Duration, limit string) {
+func (c *Credentials) warnIfTTLCut(asked, granted time.Duration, limit string) {
 	if granted < asked.Truncate(time.Second) {
 		c.warn("The ttl was cut", "The token lasts %s and not %s, because of %s. It cannot be renewed, so a longer run will fail.", granted, asked, limit)
 	}

@@ -22,16 +22,16 @@ import (
 type Account struct {
 	Namespace, Name string
 	Audiences       []string
-	// Server, if set, is the API server's own URL, for a holder who does not go the provider's way.
+	// Server, if set, is the API server's own URL, for a client that does not use the provider's proxy or tunnel.
 	Server string
 }
 
 // Kubernetes refuses a TokenRequest for less.
-const leastAccountTTL = 10 * time.Minute
+const minAccountTTL = 10 * time.Minute
 
 // CheckAccountTTL refuses a ttl that a service account's token cannot have.
 func CheckAccountTTL(ttl time.Duration) error {
-	if ttl < leastAccountTTL {
+	if ttl < minAccountTTL {
 		return fmt.Errorf("with service_account, ttl must be \"10m\" or more, because Kubernetes grants no less; it is %s", ttl)
 	}
 	return nil
@@ -53,7 +53,7 @@ func toDeclared(ctx context.Context, current *run.Run, request Request) (Credent
 		}
 	}
 	credentials, err := accountToken(ctx, on.Client, request)
-	credentials.aim(cmp.Or(request.Account.Server, on.Server()), on.Trust())
+	credentials.setServer(cmp.Or(request.Account.Server, on.Server()), on.Trust())
 	return credentials, err
 }
 
@@ -76,11 +76,11 @@ func throughRancher(ctx context.Context, client *rancher.Client, managed rancher
 			return Credentials{}, fmt.Errorf("reading the CA for service_account.server: %w", err)
 		}
 		ca, _, _ := unstructured.NestedString(published.Object, "data", "ca.crt")
-		credentials.aim(server, kube.Trust{CA: ca})
+		credentials.setServer(server, kube.Trust{CA: ca})
 		return credentials, nil
 	}
 	trust, err := client.Trust(ctx)
-	credentials.aim(proxy.Server(), trust)
+	credentials.setServer(proxy.Server(), trust)
 	// A token for other audiences is not meant for the API server.
 	if len(request.Account.Audiences) == 0 && !client.AcceptsServiceAccountToken(ctx, managed.ID, credentials.Token) {
 		credentials.warn("Rancher's proxy refuses the token", "The token is good on cluster %q, but host is Rancher's proxy, which refuses it. "+
@@ -105,10 +105,11 @@ func accountToken(ctx context.Context, client *kube.Client, request Request) (Cr
 	expiry, _, _ := unstructured.NestedString(reply.Object, "status", "expirationTimestamp")
 	seconds, _, _ := unstructured.NestedInt64(reply.Object, "spec", "expirationSeconds")
 	credentials := Credentials{Access: kubeconfig.Access{Name: client.Name(), Namespace: account.Namespace, Token: token}}
-	if credentials.ExpiresAt, err = time.Parse(time.RFC3339, expiry); err != nil || token == "" {
+	credentials.ExpiresAt, err = time.Parse(time.RFC3339, expiry)
+	if err != nil || token == "" {
 		return Credentials{}, fmt.Errorf("cluster %q: the reply to a TokenRequest has no token or no expiry", client.Name())
 	}
-	credentials.noteCut(request.TTL, time.Duration(seconds)*time.Second, "the API server's --service-account-max-token-expiration")
+	credentials.warnIfTTLCut(request.TTL, time.Duration(seconds)*time.Second, "the API server's --service-account-max-token-expiration")
 	return credentials, nil
 }
 

@@ -26,12 +26,12 @@ const (
 	// DefaultTimeout allows for an approval by a person.
 	DefaultTimeout = 5 * time.Minute
 
-	// mark holds a digest of the spec, by which a second attempt knows the request of the first.
-	mark = "farrier.io/request"
-	// ownerMark holds the owner id of the attempt that made the request.
-	ownerMark    = "farrier.io/request-owner"
-	suffixLength = 8
-	// cleanUpTimeout is apart from the caller's, which may be what has ended the wait.
+	// digestAnnotation holds a digest of the spec, by which a second attempt recognises the request of the first.
+	digestAnnotation = "farrier.io/request"
+	// ownerAnnotation holds the owner id of the attempt that made the request.
+	ownerAnnotation = "farrier.io/request-owner"
+	suffixLength    = 8
+	// cleanUpTimeout is separate from the caller's timeout, which may have run out.
 	cleanUpTimeout = 30 * time.Second
 )
 
@@ -51,7 +51,7 @@ type Result struct {
 // request again, whatever came of it.
 //
 // An equal request that is there already, of a killed run or of another state, gives the same certificate, so Sign
-// shares it. It leaves that one in place for as long as it is unanswered, since its maker may be waiting too.
+// shares it. It leaves that one in place for as long as it is unanswered, since its owner may be waiting too.
 func Sign(ctx context.Context, client *kube.Client, content map[string]any, approve bool) (result Result, err error) {
 	ownerID := run.NewOwnerID()
 	made, err := create(ctx, client, content, ownerID)
@@ -59,27 +59,28 @@ func Sign(ctx context.Context, client *kube.Client, content map[string]any, appr
 		return result, err
 	}
 	ref := kube.RefOf(made)
-	lack, answered := "an answer", false
+	waitingFor, answered := "an answer", false
 	result.Object, err = client.Await(ctx, ref, func(live *unstructured.Unstructured) (done bool, err error) {
 		if live == nil || live.GetUID() != made.GetUID() {
 			return false, failure.New(failure.Refused, "cluster %q: %s was deleted before it was signed", client.Name(), ref)
 		}
 		answered = isAnswered(live)
-		lack, err = advance(ctx, client, live, approve)
-		return lack == "", err
+		waitingFor, err = advance(ctx, client, live, approve)
+		return waitingFor == "", err
 	})
-	if err != nil && ctx.Err() != nil && lack != "" {
-		err = fmt.Errorf("%w; it was waiting for %s", err, lack)
+	if err != nil && ctx.Err() != nil && waitingFor != "" {
+		err = fmt.Errorf("%w; it was waiting for %s", err, waitingFor)
 	}
 
-	maker := made.GetAnnotations()[ownerMark]
-	if !answered && maker != ownerID && !run.Resumes(maker) {
+	owner := made.GetAnnotations()[ownerAnnotation]
+	if !answered && owner != ownerID && !run.Resumes(owner) {
 		return result, err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
-	if _, left := client.Delete(ctx, ref, kube.OnlyUID(made.GetUID())); !apierrors.IsConflict(left) {
-		result.LeftBehind = failure.Unless(left, failure.Gone)
+	_, deleteErr := client.Delete(ctx, ref, kube.OnlyUID(made.GetUID()))
+	if !apierrors.IsConflict(deleteErr) {
+		result.LeftBehind = failure.Unless(deleteErr, failure.Gone)
 	}
 	return result, err
 }
@@ -89,7 +90,7 @@ func create(ctx context.Context, client *kube.Client, content map[string]any, ow
 	request.SetAPIVersion(Ref("").APIVersion)
 	request.SetKind(Ref("").Kind)
 	digest := record.Fingerprint(content["spec"])
-	for name, value := range map[string]string{mark: digest, ownerMark: ownerID} {
+	for name, value := range map[string]string{digestAnnotation: digest, ownerAnnotation: ownerID} {
 		if err := unstructured.SetNestedField(request.Object, value, "metadata", "annotations", name); err != nil {
 			return nil, err
 		}
@@ -103,21 +104,24 @@ func create(ctx context.Context, client *kube.Client, content map[string]any, ow
 	if !apierrors.IsAlreadyExists(err) {
 		return made, err
 	}
-	if made, err = client.Get(ctx, kube.RefOf(request)); err == nil && !isRepeat(made, request) {
+	made, err = client.Get(ctx, kube.RefOf(request))
+	if err == nil && !isRepeat(made, request) {
 		return nil, failure.New(failure.Refused, "cluster %q has another %s already; choose another name, or delete that one", client.Name(), kube.RefOf(request))
 	}
 	return made, err
 }
 
-// isRepeat reports whether live is request, as an earlier attempt made it. Anybody can copy the mark, and what passes
+// isRepeat reports whether live is request, as an earlier attempt made it. Anybody can copy the digest, and what passes
 // here is approved, so all that goes into a certificate must be the same too.
 func isRepeat(live, request *unstructured.Unstructured) bool {
 	theirs, _ := live.Object["spec"].(map[string]any)
 	ours, _ := request.Object["spec"].(map[string]any)
-	return live.GetAnnotations()[mark] == request.GetAnnotations()[mark] &&
-		!slices.ContainsFunc([]string{"request", "signerName", "usages", "expirationSeconds"}, func(name string) bool {
-			return !reflect.DeepEqual(theirs[name], ours[name])
-		})
+	for _, name := range []string{"request", "signerName", "usages", "expirationSeconds"} {
+		if !reflect.DeepEqual(theirs[name], ours[name]) {
+			return false
+		}
+	}
+	return live.GetAnnotations()[digestAnnotation] == request.GetAnnotations()[digestAnnotation]
 }
 
 // isAnswered reports whether a request is signed, denied or has failed.
@@ -129,8 +133,8 @@ func isAnswered(live *unstructured.Unstructured) bool {
 	})
 }
 
-// advance does our part, and says what the request still lacks.
-func advance(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, approve bool) (lack string, err error) {
+// advance approves the request if it is asked to, and says what the request is still waiting for.
+func advance(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, approve bool) (waitingFor string, err error) {
 	var request certificatesv1.CertificateSigningRequest
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &request); err != nil {
 		return "", fmt.Errorf("cluster %q: reading %s: %w", client.Name(), kube.RefOf(live), err)
@@ -150,10 +154,10 @@ func advance(ctx context.Context, client *kube.Client, live *unstructured.Unstru
 	case !approve:
 		return "approval, as by kubectl certificate approve " + live.GetName(), nil
 	}
-	return "its approval to be seen", grant(ctx, client, live)
+	return "its approval to be seen", addApproval(ctx, client, live)
 }
 
-func grant(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
+func addApproval(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
 	approved := live.DeepCopy()
 	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
 	conditions = append(conditions, map[string]any{

@@ -25,29 +25,30 @@ var clusterInfo = kube.Core("ConfigMap", "kube-public", "cluster-info")
 
 // Discovery is what a machine needs, beside a token, to find the cluster and to trust it.
 type Discovery struct {
-	// Endpoint is host:port as the cluster advertises it, which need not be the way that Farrier takes.
+	// Endpoint is host:port as the cluster advertises it, which need not be the address that Farrier uses.
 	Endpoint string
 	// CACertHashes pin the public key of each CA certificate. There are several while the CA is being rotated.
 	CACertHashes []string
 }
 
 // Discover reads the cluster's cluster-info. "kubeadm init" publishes that a moment after the API server starts,
-// so its absence is borne for the context's patience. It never fails with Gone.
+// so a missing one is retried within the context's retry budget. It never fails with Gone.
 func Discover(ctx context.Context, client *kube.Client) (Discovery, error) {
 	var configMap *unstructured.Unstructured
-	var failed error
-	absent := retry.Do(ctx, func() error {
-		if configMap, failed = client.Get(ctx, clusterInfo); !failure.Is(failed, failure.Gone) {
+	var getErr error
+	missingErr := retry.Do(ctx, func() error {
+		configMap, getErr = client.Get(ctx, clusterInfo)
+		if !failure.Is(getErr, failure.Gone) {
 			return nil
 		}
 		return &failure.Error{Transient: true, Err: fmt.Errorf(
 			"cluster %q has no %s, so kubeadm cannot join it; \"kubeadm init\" makes that, and RKE2 and k3s have tokens of their own", client.Name(), clusterInfo)}
 	})
-	if absent != nil {
-		return Discovery{}, absent
+	if missingErr != nil {
+		return Discovery{}, missingErr
 	}
-	if failed != nil {
-		return Discovery{}, failed
+	if getErr != nil {
+		return Discovery{}, getErr
 	}
 	return readClusterInfo(client, configMap)
 }

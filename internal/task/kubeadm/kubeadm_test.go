@@ -150,12 +150,12 @@ func TestAnEqualTokenIsTakenOverOnlyWhenItsRunIsResumed(t *testing.T) {
 	if _, err := kubeadm.Issue(t.Context(), admin(), token, time.Hour, old); err == nil {
 		t.Error("the former owner rewrote the token")
 	}
-	for _, grant := range []kubeadm.IssuedToken{old, resumed} {
-		if err := grant.Revoke(t.Context(), admin()); err != nil {
+	for _, issued := range []kubeadm.IssuedToken{old, resumed} {
+		if err := issued.Revoke(t.Context(), admin()); err != nil {
 			t.Fatal(err)
 		}
-		if valid := cluster.Get(t, "v1", "Secret", "kube-system", "bootstrap-token-"+token.ID) != nil; valid != (grant == old) {
-			t.Errorf("after revoking %v, valid = %v", grant, valid)
+		if valid := cluster.Get(t, "v1", "Secret", "kube-system", "bootstrap-token-"+token.ID) != nil; valid != (issued == old) {
+			t.Errorf("after revoking %v, valid = %v", issued, valid)
 		}
 	}
 }
@@ -163,17 +163,17 @@ func TestAnEqualTokenIsTakenOverOnlyWhenItsRunIsResumed(t *testing.T) {
 func TestARestoredTokenIsNoDriftAndIsRevoked(t *testing.T) {
 	token := kubeadm.NewToken()
 	name := "bootstrap-token-" + token.ID
-	grant := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
+	issued := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 	backup := cluster.Get(t, "v1", "Secret", "kube-system", name)
 	cluster.Delete(t, "v1", "Secret", "kube-system", name)
 	backup.SetUID("")
 	backup.SetResourceVersion("")
 	must(admin().Create(t.Context(), backup, kube.WriteOptions{}))
 
-	if drift := must(grant.Drift(t.Context(), admin())); drift != nil {
+	if drift := must(issued.Drift(t.Context(), admin())); drift != nil {
 		t.Errorf("drift = %q", drift)
 	}
-	if err := grant.Revoke(t.Context(), admin()); err != nil || cluster.Get(t, "v1", "Secret", "kube-system", name) != nil {
+	if err := issued.Revoke(t.Context(), admin()); err != nil || cluster.Get(t, "v1", "Secret", "kube-system", name) != nil {
 		t.Errorf("the token was not revoked: %v", err)
 	}
 }
@@ -206,10 +206,10 @@ metadata: {namespace: kube-system, name: %s}, stringData: {token-id: %q, token-s
 func TestEditsAndEarlyRevocationAreDriftButExpiryIsNot(t *testing.T) {
 	token := kubeadm.NewToken()
 	name := "bootstrap-token-" + token.ID
-	grant := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
+	issued := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 	expect := func(want ...string) {
 		t.Helper()
-		if got := must(grant.Drift(t.Context(), admin())); !slices.Equal(got, want) {
+		if got := must(issued.Drift(t.Context(), admin())); !slices.Equal(got, want) {
 			t.Errorf("drift = %q, want %q", got, want)
 		}
 	}
@@ -217,22 +217,22 @@ func TestEditsAndEarlyRevocationAreDriftButExpiryIsNot(t *testing.T) {
 	expect()
 	cluster.Patch(t, "v1", "Secret", "kube-system", name, "{stringData: {token-secret: 0123456789abcdef}, data: {expiration: null}}")
 	expect("data.expiration", "data.token-secret")
-	grant = must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, grant))
+	issued = must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, issued))
 	expect()
 	cluster.Delete(t, "v1", "Secret", "kube-system", name)
 	expect("token")
 
-	grant = must(kubeadm.Issue(t.Context(), admin(), token, time.Second, grant))
+	issued = must(kubeadm.Issue(t.Context(), admin(), token, time.Second, issued))
 	sandbox.Eventually(t, "the token cleaner", func() bool { return cluster.Get(t, "v1", "Secret", "kube-system", name) == nil })
 	expect()
 }
 
 func TestARecordFromANewerFarrierIsRefused(t *testing.T) {
 	token := kubeadm.NewToken()
-	grant := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
+	issued := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 	cluster.Patch(t, "v1", "Secret", "kube-system", "bootstrap-token-"+token.ID,
 		"data: {farrier-record: "+base64.StdEncoding.EncodeToString([]byte(`{"version": 2, "written": []}`))+"}")
-	if _, err := grant.Drift(t.Context(), admin()); err == nil || !strings.Contains(err.Error(), "upgrade the provider") {
+	if _, err := issued.Drift(t.Context(), admin()); err == nil || !strings.Contains(err.Error(), "upgrade the provider") {
 		t.Errorf("error = %v", err)
 	}
 }

@@ -32,17 +32,17 @@ type record struct {
 func secretRef(id string) kube.Ref { return kube.Core("Secret", "kube-system", "bootstrap-token-"+id) }
 
 // secret gives the Secret that "kubeadm token create" would make, with the record.
-func (t Token) secret(grant IssuedToken) (*unstructured.Unstructured, error) {
+func (t Token) secret(issued IssuedToken) (*unstructured.Unstructured, error) {
 	written := map[string]string{
 		"description":                    "Made by the Farrier Terraform provider",
 		"token-id":                       t.ID,
 		secretKey:                        t.Secret,
-		"expiration":                     grant.Expires.UTC().Format(time.RFC3339),
+		"expiration":                     issued.Expires.UTC().Format(time.RFC3339),
 		"usage-bootstrap-authentication": "true",
 		"usage-bootstrap-signing":        "true",
 		"auth-extra-groups":              "system:bootstrappers:kubeadm:default-node-token",
 	}
-	encoded, err := json.Marshal(record{Version: recordVersion, OwnerID: grant.OwnerID, Written: written})
+	encoded, err := json.Marshal(record{Version: recordVersion, OwnerID: issued.OwnerID, Written: written})
 	if err != nil {
 		return nil, err
 	}
@@ -55,16 +55,16 @@ func (t Token) secret(grant IssuedToken) (*unstructured.Unstructured, error) {
 	return secret, nil
 }
 
-// stored is a token's Secret as the cluster has it.
-type stored struct {
+// liveSecret is a token's Secret as the cluster has it.
+type liveSecret struct {
 	*unstructured.Unstructured
 	data    map[string]string
 	ownerID string
 	written map[string]string // nil if the Secret has no record, and so is not Farrier's
 }
 
-func readSecret(client *kube.Client, secret *unstructured.Unstructured) (stored, error) {
-	s := stored{Unstructured: secret, data: kube.SecretData(secret)}
+func readSecret(client *kube.Client, secret *unstructured.Unstructured) (liveSecret, error) {
+	s := liveSecret{Unstructured: secret, data: kube.SecretData(secret)}
 	var r record
 	err := json.Unmarshal([]byte(s.data[recordKey]), &r)
 	if newer := versioned.Check(r.Version, recordVersion); newer != nil {
@@ -77,7 +77,7 @@ func readSecret(client *kube.Client, secret *unstructured.Unstructured) (stored,
 }
 
 // changed lists the paths whose values are not what Farrier wrote.
-func (s stored) changed() []string {
+func (s liveSecret) changed() []string {
 	if s.written == nil {
 		return []string{"data." + recordKey}
 	}

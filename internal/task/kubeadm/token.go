@@ -1,5 +1,7 @@
 // Package kubeadm makes the bootstrap tokens with which machines join a kubeadm cluster,
 // and finds the address and the CA hash that go with them.
+//
+// A Token is only text. Issuing it creates its Secret in kube-system, which makes it valid, and revoking it deletes that.
 package kubeadm
 
 import (

@@ -24,12 +24,12 @@ const Never time.Duration = -1
 
 // Drain cordons the node and evicts its pods until none is left but DaemonSets' and mirror pods. A node that is gone is done.
 //
-// Pods that are still there after forceAfter are deleted without a grace period, whatever their budgets say. Drain names them.
+// Pods that are still there after forceAfter are deleted without a grace period, whatever their budgets say. Drain returns their names.
 func (n Node) Drain(ctx context.Context, client *kube.Client, forceAfter time.Duration) (forced []string, err error) {
 	if object, err := n.fetch(ctx, client); object == nil {
 		return nil, err
 	}
-	if err := requireRights(ctx, client, forceAfter != Never); err != nil {
+	if err := requirePermissions(ctx, client, forceAfter != Never); err != nil {
 		return nil, err
 	}
 	if err := n.cordon(ctx, client); err != nil {
@@ -43,32 +43,33 @@ func (n Node) Drain(ctx context.Context, client *kube.Client, forceAfter time.Du
 		if len(pods) == 0 {
 			return true, err
 		}
-		// Every pod is asked once before any is forced.
-		if d.held != nil && forceAfter != Never && time.Since(start) >= forceAfter {
+		triedEviction := d.blocked != nil
+		overdue := forceAfter != Never && time.Since(start) >= forceAfter
+		if triedEviction && overdue {
 			forced, err = d.force(ctx, pods)
 			return true, err
 		}
 		return false, d.evict(ctx, pods)
 	})
-	if err != nil && ctx.Err() != nil && len(d.held) > 0 {
+	if err != nil && ctx.Err() != nil && len(d.blocked) > 0 {
 		return nil, d.unfinished(context.Cause(ctx))
 	}
 	return forced, err
 }
 
-// requireRights comes first because a node that is cordoned and half drained is worse off than one left alone.
-func requireRights(ctx context.Context, client *kube.Client, force bool) error {
+// requirePermissions comes first because a node that is cordoned and half drained is worse off than one left alone.
+func requirePermissions(ctx context.Context, client *kube.Client, force bool) error {
 	onPods := []string{"list"}
 	if force {
 		onPods = append(onPods, "delete")
 	}
 	var missing []error
-	for _, rights := range []kube.Permissions{
+	for _, permissions := range []kube.Permissions{
 		{Resource: "nodes", Verbs: []string{"patch", "delete"}},
 		{Resource: "pods", Verbs: onPods},
 		{Resource: "pods/eviction", Verbs: []string{"create"}},
 	} {
-		missing = append(missing, client.RequirePermissions(ctx, rights))
+		missing = append(missing, client.RequirePermissions(ctx, permissions))
 	}
 	return errors.Join(missing...)
 }
@@ -76,8 +77,8 @@ func requireRights(ctx context.Context, client *kube.Client, force bool) error {
 type drain struct {
 	node   Node
 	client *kube.Client
-	// held says what keeps each namespace/pod on the node, as of the last whole round.
-	held map[string]string
+	// blocked says what keeps each namespace/pod on the node, as of the last whole round.
+	blocked map[string]string
 }
 
 // pods lists the pods that have to leave.
@@ -91,26 +92,26 @@ func (d *drain) pods(ctx context.Context) ([]*unstructured.Unstructured, error) 
 	if object, err := d.node.fetch(ctx, d.client); object == nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(pods, stays), nil
+	return slices.DeleteFunc(pods, skippedByDrain), nil
 }
 
 func (d *drain) evict(ctx context.Context, pods []*unstructured.Unstructured) error {
-	holds := make([]string, len(pods))
+	reasons := make([]string, len(pods))
 	var evictions errgroup.Group
 	evictions.SetLimit(evictionsAtOnce)
 	for i, pod := range pods {
 		evictions.Go(func() (err error) {
-			holds[i], err = evict(ctx, d.client, pod)
+			reasons[i], err = evict(ctx, d.client, pod)
 			return err
 		})
 	}
 	if err := evictions.Wait(); err != nil {
 		return fmt.Errorf("draining Node %s, which stays cordoned: %w", d.node.Name, err)
 	}
-	d.held = map[string]string{}
+	d.blocked = map[string]string{}
 	for i, pod := range pods {
-		if holds[i] != "" {
-			d.held[podName(pod)] = holds[i]
+		if reasons[i] != "" {
+			d.blocked[podName(pod)] = reasons[i]
 		}
 	}
 	return nil
@@ -129,8 +130,8 @@ func (d *drain) force(ctx context.Context, pods []*unstructured.Unstructured) ([
 
 func (d *drain) unfinished(cause error) error {
 	var list strings.Builder
-	for _, pod := range slices.Sorted(maps.Keys(d.held)) {
-		fmt.Fprintf(&list, "  %s: %s\n", pod, d.held[pod])
+	for _, pod := range slices.Sorted(maps.Keys(d.blocked)) {
+		fmt.Fprintf(&list, "  %s: %s\n", pod, d.blocked[pod])
 	}
 	return fmt.Errorf("cluster %q: Node %s is cordoned but not drained (%w). These pods are still on it:\n\n%s\n"+
 		"Make room for them elsewhere or relax their budgets, and run again. If the machine is dead, apply force_after to this node first",

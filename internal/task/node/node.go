@@ -16,7 +16,7 @@ import (
 type Node struct {
 	Name string
 	UID  types.UID
-	// OwnerID is that of the resource which holds the node.
+	// OwnerID is that of the resource which owns the node.
 	OwnerID string
 }
 
@@ -47,22 +47,22 @@ func (n Node) CheckExists(ctx context.Context, client *kube.Client) error {
 
 // Await waits until a node of this name has registered and, with ready, until it is Ready.
 func Await(ctx context.Context, client *kube.Client, name string, ready bool) (Node, error) {
-	lacking := ""
+	pending := ""
 	object, err := client.Await(ctx, ref(name), func(object *unstructured.Unstructured) (bool, error) {
-		lacking = lacks(object, ready)
-		return lacking == "", nil
+		pending = notReadyReason(object, ready)
+		return pending == "", nil
 	})
 	switch {
 	case err == nil:
 		return Node{Name: name, UID: object.GetUID()}, nil
-	case lacking != "" && ctx.Err() != nil:
-		return Node{}, fmt.Errorf("%w. %s", err, lacking)
+	case pending != "" && ctx.Err() != nil:
+		return Node{}, fmt.Errorf("%w. %s", err, pending)
 	}
 	return Node{}, err
 }
 
-// lacks says why the wait goes on, or nothing if it is over.
-func lacks(object *unstructured.Unstructured, ready bool) string {
+// notReadyReason says why the wait goes on, or is empty if it is over.
+func notReadyReason(object *unstructured.Unstructured, ready bool) string {
 	switch {
 	case object == nil:
 		return "It has not registered: check that the join succeeded, and that the machine's host name is this name in lower case"
@@ -74,15 +74,16 @@ func lacks(object *unstructured.Unstructured, ready bool) string {
 	conditions, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions")
 	reason := "its kubelet has reported nothing"
 	for _, entry := range conditions {
-		if condition, _ := entry.(map[string]any); condition["type"] == "Ready" {
-			if condition["status"] == "True" {
-				return ""
-			}
-			if message, ok := condition["message"].(string); ok {
-				reason = message
-			} else {
-				reason = "its kubelet gives no reason"
-			}
+		condition, _ := entry.(map[string]any)
+		if condition["type"] != "Ready" {
+			continue
+		}
+		if condition["status"] == "True" {
+			return ""
+		}
+		reason = "its kubelet gives no reason"
+		if message, ok := condition["message"].(string); ok {
+			reason = message
 		}
 	}
 	return fmt.Sprintf("It has registered but is not Ready (%s). A node needs a network plugin for that: install one first, or set wait_for_ready = false", reason)

@@ -32,16 +32,16 @@ func (e *OwnedError) Error() string {
 		`If another state manages the node, set on_destroy = "keep" to only wait for it.`, text, resume)
 }
 
-// isOthers reports whether object is marked as another resource's. An unmarked node is that of whoever knows its uid,
-// as after an import.
-func (n Node) isOthers(object *unstructured.Unstructured) bool {
+// hasOtherOwner reports whether object is marked as another resource's. An unmarked node belongs to whichever resource
+// has its uid, as after an import.
+func (n Node) hasOtherOwner(object *unstructured.Unstructured) bool {
 	return ownerOf(object) != "" && ownerOf(object) != n.OwnerID
 }
 
 // HasOtherOwner reports whether another resource has marked the node, so that this one must neither drain nor delete it.
 func (n Node) HasOtherOwner(ctx context.Context, client *kube.Client) (bool, error) {
 	object, err := n.fetch(ctx, client)
-	return object != nil && n.isOthers(object), err
+	return object != nil && n.hasOtherOwner(object), err
 }
 
 // SetOwner marks the node with its OwnerID. It gives an *OwnedError if another resource's mark is there.
@@ -51,10 +51,10 @@ func (n Node) SetOwner(ctx context.Context, client *kube.Client) error {
 		if owner == n.OwnerID {
 			return nil, nil
 		}
-		if n.isOthers(object) && !run.Resumes(owner) {
+		if n.hasOtherOwner(object) && !run.Resumes(owner) {
 			return nil, &OwnedError{Cluster: client.Name(), Name: n.Name, OwnerID: owner}
 		}
-		return markPatch(n.OwnerID), nil
+		return ownerPatch(n.OwnerID), nil
 	})
 }
 
@@ -65,14 +65,14 @@ func (n Node) RemoveOwner(ctx context.Context, client *kube.Client) error {
 		return failure.Unless(err, failure.Gone)
 	}
 	return current.edit(ctx, client, func(object *unstructured.Unstructured) (map[string]any, error) {
-		if ownerOf(object) == "" || n.isOthers(object) {
+		if ownerOf(object) == "" || n.hasOtherOwner(object) {
 			return nil, nil
 		}
-		return markPatch(nil), nil
+		return ownerPatch(nil), nil
 	})
 }
 
-// markPatch sets the mark to an owner id, or removes it for nil.
-func markPatch(mark any) map[string]any {
+// ownerPatch sets the mark to an owner id, or removes it for nil.
+func ownerPatch(mark any) map[string]any {
 	return map[string]any{"metadata": map[string]any{"annotations": map[string]any{OwnerAnnotation: mark}}}
 }

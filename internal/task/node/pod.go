@@ -23,8 +23,8 @@ const (
 
 func podName(pod *unstructured.Unstructured) string { return pod.GetNamespace() + "/" + pod.GetName() }
 
-// stays reports whether a drain leaves the pod alone: the kubelet or a DaemonSet would only put it back.
-func stays(pod *unstructured.Unstructured) bool {
+// skippedByDrain reports whether a drain leaves the pod alone: the kubelet or a DaemonSet would only put it back.
+func skippedByDrain(pod *unstructured.Unstructured) bool {
 	if _, mirror := pod.GetAnnotations()[mirrorAnnotation]; mirror {
 		return true
 	}

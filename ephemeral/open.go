@@ -14,19 +14,20 @@ import (
 	"terraform-provider-farrier/internal/tf/lifecycle"
 )
 
-// Open cannot tell a plan from an apply, so a server that is down gets little time, whatever the timeout.
-const openPatience = 10 * time.Second
+// Open cannot tell a plan from an apply, so a server that is down is retried only briefly, whatever the timeout.
+const openRetryBudget = 10 * time.Second
 
-// openContext limits an Open that may wait.
+// openContext applies the timeouts block and the retry budget to an Open that may wait.
 func openContext(ctx context.Context, block timeouts.Value, fallback time.Duration, response *ephemeral.OpenResponse) (context.Context, context.CancelFunc) {
 	given, diagnostics := block.Open(ctx, 0)
 	response.Diagnostics.Append(diagnostics...)
 	ctx, cancel := lifecycle.Timeout{Step: "open", Given: given, Default: fallback}.Start(ctx)
-	return retry.WithBudget(ctx, openPatience), cancel
+	return retry.WithBudget(ctx, openRetryBudget), cancel
 }
 
-// settle reports how the making of credentials went, and whether there is a result to give.
-func settle(ctx context.Context, response *ephemeral.OpenResponse, credentials *access.Credentials, err error) bool {
+// acceptCredentials keeps the lease and reports warnings and errors. While the connection is unknown, it fills in
+// placeholders. It returns whether Open has a result to set.
+func acceptCredentials(ctx context.Context, response *ephemeral.OpenResponse, credentials *access.Credentials, err error) bool {
 	if failure.Is(err, failure.Unknown) {
 		*credentials = access.Credentials{Access: kubeconfig.Access{Name: placeholder, Server: placeholderURL, Token: placeholder}, ExpiresAt: time.Now()}
 		return true

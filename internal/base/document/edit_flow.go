@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// gap is what stands around an entry between brackets: comments, lead, the entry, beforeComma, a comma, trail.
+// gap is the text around an entry of a flow collection. The order is: comments, lead, the entry, beforeComma, a comma, trail.
 type gap struct {
 	// comments are the whole lines above, and lead is the white space right before. Each starts with its newline, if any.
 	comments, lead string
@@ -57,50 +57,50 @@ func (n *node) hasComments() bool {
 	return strings.Contains(opening+closing.comments, "#")
 }
 
-// flow edits the entries between a pair of brackets, in YAML or JSON.
-func (w *writer) flow(n *node, items []item) {
+// editFlow edits the entries between a pair of brackets, in YAML or JSON.
+func (ed *editor) editFlow(n *node, items []wantedEntry) {
 	opening, around, closing := n.gaps()
-	leads := w.leads(n, items, around, &closing)
+	leads := ed.leads(n, items, around, &closing)
 	trailingComma := len(n.entries) > 0 && n.entries[len(n.entries)-1].comma > 0
 
-	w.keep(n.content + 1)
-	w.emit(opening)
+	ed.copyTo(n.content + 1)
+	ed.emit(opening)
 	inComment := strings.Contains(opening, "#")
 	begin := func(g gap) {
 		if (inComment || g.comments != "") && !strings.Contains(g.lead, "\n") {
-			g.lead = w.layout.newline + n.place.margin + w.layout.indent
+			g.lead = ed.layout.newline + n.place.margin + ed.layout.indent
 		}
-		w.emit(g.comments + g.lead)
+		ed.emit(g.comments + g.lead)
 	}
-	at := place{flow: true, inList: n.Kind == yaml.SequenceNode, margin: n.place.margin, spread: n.spreadsEntries()}
-	for i, it := range items {
+	at := place{flow: true, inList: n.Kind == yaml.SequenceNode, margin: n.place.margin, multiline: n.hasMultilineChildren()}
+	for i, want := range items {
 		begin(leads[i])
 		if newline := strings.LastIndexByte(leads[i].lead, '\n'); newline >= 0 {
 			at.margin = leads[i].lead[newline+1:]
 		}
-		g := around[it.entry]
-		if e := it.entry; e != nil {
-			e.node.place.spread = at.spread
-			w.emit(w.excerpt(e.node, e.start, e.end, it.value, it.was.valueNode()) + g.beforeComma)
+		g := around[want.entry]
+		if e := want.entry; e != nil {
+			e.node.place.multiline = at.multiline
+			ed.emit(ed.editRange(e.node, e.start, e.end, want.value, want.orig.valueNode()) + g.beforeComma)
 		} else {
-			w.emit(w.newEntry(it, at))
-			g.trail = w.trailOf(it.was)
+			ed.emit(ed.newEntry(want, at))
+			g.trail = ed.trailingComment(want.orig)
 		}
 		if i < len(items)-1 || trailingComma {
-			w.emit(",")
+			ed.emit(",")
 		}
-		w.emit(g.trail)
+		ed.emit(g.trail)
 		inComment = strings.Contains(g.trail, "#")
 	}
 	begin(closing)
-	w.skip(n.headEnd - 1)
-	w.keep(n.headEnd)
+	ed.skipTo(n.headEnd - 1)
+	ed.copyTo(n.headEnd)
 }
 
-// leads gives what is to stand before each item. Comment lines stay where they are, and a new entry does as its
-// neighbour does. The comments above the last entries, if those go, are added to closing.
-func (w *writer) leads(n *node, items []item, around map[*entry]gap, closing *gap) []gap {
-	staying, _ := slots(items)
+// leads returns the comments and white space to write before each wanted entry. Comment lines stay where they are, and a
+// new entry is indented like its neighbours. If the last entries are removed, the comments above them move to closing.
+func (ed *editor) leads(n *node, items []wantedEntry, around map[*entry]gap, closing *gap) []gap {
+	staying, _ := keptEntries(items)
 	var kept []gap
 	var left gap
 	for _, e := range n.entries {
@@ -116,7 +116,7 @@ func (w *writer) leads(n *node, items []item, around map[*entry]gap, closing *ga
 	}
 	closing.comments = left.comments + closing.comments
 
-	first, usual := "", w.layout.space
+	first, usual := "", ed.layout.space
 	if len(n.entries) > 0 {
 		first = around[n.entries[0]].lead
 	}
@@ -124,16 +124,16 @@ func (w *writer) leads(n *node, items []item, around map[*entry]gap, closing *ga
 		usual = around[n.entries[len(n.entries)-1]].lead
 	}
 	leads := make([]gap, len(items))
-	for i, it := range items {
+	for i, want := range items {
 		leads[i].lead = usual
-		if it.entry != nil {
+		if want.entry != nil {
 			leads[i], kept = kept[0], kept[1:]
 		} else if len(kept) > 0 {
-			leads[i].comments = kept[0].takeCommentsAbove(it.was)
+			leads[i].comments = kept[0].takeCommentsAbove(want.orig)
 		} else {
-			leads[i].comments = closing.takeCommentsAbove(it.was)
+			leads[i].comments = closing.takeCommentsAbove(want.orig)
 		}
-		wasFirst := it.entry != nil && len(kept) == len(staying)-1
+		wasFirst := want.entry != nil && len(kept) == len(staying)-1
 		if i == 0 {
 			leads[i].lead = first
 		} else if wasFirst && !strings.Contains(leads[i].lead, "\n") {
@@ -144,37 +144,38 @@ func (w *writer) leads(n *node, items []item, around map[*entry]gap, closing *ga
 }
 
 // takeCommentsAbove takes out the comments that stood above an entry of the original, and stayed when it was removed.
-func (g *gap) takeCommentsAbove(was *entry) string {
-	if was == nil {
+func (g *gap) takeCommentsAbove(orig *entry) string {
+	if orig == nil {
 		return ""
 	}
-	_, above := splitGap(was.node.source.text[was.above:was.start])
+	_, above := splitGap(orig.node.source.text[orig.above:orig.start])
 	rest, found := strings.CutPrefix(g.comments, above.comments)
-	if !found || rest != "" && !strings.ContainsAny(rest[:1], "\r\n") {
+	endsAtLine := rest == "" || strings.ContainsAny(rest[:1], "\r\n")
+	if !found || !endsAtLine {
 		return ""
 	}
 	g.comments = rest
 	return above.comments
 }
 
-// trailOf gives the comment behind an entry of the original, which went with it.
-func (w *writer) trailOf(was *entry) string {
-	if was == nil || !was.node.place.flow || w.json {
+// trailingComment returns the comment after an entry of the original, which was removed with it.
+func (ed *editor) trailingComment(orig *entry) string {
+	if orig == nil || !orig.node.place.flow || ed.json {
 		return ""
 	}
-	rest := was.node.source.text[max(was.end, was.comma+1):]
+	rest := orig.node.source.text[max(orig.end, orig.comma+1):]
 	if !strings.HasPrefix(strings.TrimLeft(rest, " \t"), "#") {
 		return ""
 	}
 	return rest[:strings.IndexAny(rest, "\r\n")]
 }
 
-// spreadsEntries reports whether the maps and lists in a flow collection take a line for each of their entries.
-func (n *node) spreadsEntries() bool {
+// hasMultilineChildren reports whether the maps and lists in a flow collection take a line for each of their entries.
+func (n *node) hasMultilineChildren() bool {
 	for _, e := range n.entries {
-		if len(e.node.entries) > 0 && (e.node.isSpread() || n.Kind == yaml.SequenceNode) {
-			return e.node.isSpread()
+		if len(e.node.entries) > 0 && (e.node.isMultiline() || n.Kind == yaml.SequenceNode) {
+			return e.node.isMultiline()
 		}
 	}
-	return n.isSpread()
+	return n.isMultiline()
 }

@@ -21,52 +21,52 @@ import (
 // clockSkew is how much earlier than this machine the cluster may think that a token has expired.
 const clockSkew = time.Minute
 
-// IssuedToken is a token that was made valid. It holds nothing secret.
+// IssuedToken identifies the Secret of a token that was issued. It holds nothing sensitive.
 type IssuedToken struct {
 	ID      string
 	UID     types.UID // of its Secret
 	Expires time.Time
-	// OwnerID marks the Secret as this grant's. The token proves nothing, since another state may be given it too.
+	// OwnerID is written into the Secret as proof of ownership. The token proves nothing, since another state may have it too.
 	OwnerID string
 }
 
-// owns reports whether the grant may rewrite and delete a Secret. The uid stands in for a record that was removed.
-func (g IssuedToken) owns(s stored) bool {
+// owns reports whether a Secret may be updated and deleted. If its record was removed, the uid decides.
+func (t IssuedToken) owns(s liveSecret) bool {
 	if s.ownerID == "" {
-		return s.GetUID() == g.UID
+		return s.GetUID() == t.UID
 	}
-	return s.ownerID == g.OwnerID
+	return s.ownerID == t.OwnerID
 }
 
-// Issue makes a token valid for ttl from now. previous is the zero Grant, or the one that is renewed. A Secret with
-// the token's ID that it does not own is refused. With an error, the Grant is zero unless the token may be valid.
+// Issue makes a token valid for ttl from now. previous is zero, or the token that is renewed. A Secret with the token's
+// ID and another owner is refused. With an error, the result is zero unless the token may be valid.
 func Issue(ctx context.Context, client *kube.Client, token Token, ttl time.Duration, previous IssuedToken) (IssuedToken, error) {
 	if err := client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: "kube-system", Verbs: []string{"get", "create", "delete"}}); err != nil {
 		return IssuedToken{}, err
 	}
 	previous.OwnerID = cmp.Or(previous.OwnerID, run.NewOwnerID())
-	grant := IssuedToken{ID: token.ID, OwnerID: previous.OwnerID, Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
-	desired, err := token.secret(grant)
+	issued := IssuedToken{ID: token.ID, OwnerID: previous.OwnerID, Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
+	desired, err := token.secret(issued)
 	if err != nil {
 		return IssuedToken{}, err
 	}
 	err = retry.OnLater(ctx, func() error {
 		written, err := client.Create(ctx, desired, kube.WriteOptions{})
 		if apierrors.IsAlreadyExists(err) {
-			written, err = rewrite(ctx, client, token, desired, previous)
+			written, err = updateExisting(ctx, client, token, desired, previous)
 			if apierrors.IsConflict(err) || failure.Is(err, failure.Gone) {
 				return retry.Later(err)
 			}
 		}
 		if err == nil {
-			grant.UID = written.GetUID()
+			issued.UID = written.GetUID()
 		}
 		return err
 	})
 	if _, taken := errors.AsType[*takenError](err); taken {
 		return IssuedToken{}, err
 	}
-	return grant, err
+	return issued, err
 }
 
 // takenError says that a token's ID is in use. ownerID is empty if Farrier did not make that token.
@@ -86,7 +86,7 @@ func (e *takenError) Error() string {
 		"change triggers instead, which makes the token valid again. If another state has it, use another token.", text, resume)
 }
 
-func rewrite(ctx context.Context, client *kube.Client, token Token, desired *unstructured.Unstructured, previous IssuedToken) (*unstructured.Unstructured, error) {
+func updateExisting(ctx context.Context, client *kube.Client, token Token, desired *unstructured.Unstructured, previous IssuedToken) (*unstructured.Unstructured, error) {
 	existing, err := fetch(ctx, client, token.ID)
 	if err != nil {
 		return nil, err
@@ -102,67 +102,67 @@ func rewrite(ctx context.Context, client *kube.Client, token Token, desired *uns
 	return client.Update(ctx, existing.Unstructured, kube.WriteOptions{})
 }
 
-func fetch(ctx context.Context, client *kube.Client, id string) (stored, error) {
+func fetch(ctx context.Context, client *kube.Client, id string) (liveSecret, error) {
 	secret, err := client.Get(ctx, secretRef(id))
 	if err != nil {
-		return stored{}, err
+		return liveSecret{}, err
 	}
 	return readSecret(client, secret)
 }
 
-// observe gives the grant's Secret, or nil if it is missing.
-func (g IssuedToken) observe(ctx context.Context, client *kube.Client) (*stored, error) {
-	secret, err := client.GetCached(ctx, secretRef(g.ID))
+// getCached returns the token's Secret, or nil if it is missing or was replaced by someone else's.
+func (t IssuedToken) getCached(ctx context.Context, client *kube.Client) (*liveSecret, error) {
+	secret, err := client.GetCached(ctx, secretRef(t.ID))
 	if err != nil {
 		return nil, failure.Unless(err, failure.Gone)
 	}
 	s, err := readSecret(client, secret)
-	if s.GetUID() != g.UID && !g.owns(s) {
+	if s.GetUID() != t.UID && !t.owns(s) {
 		return nil, nil
 	}
 	return &s, err
 }
 
 // Revocable reports whether Revoke would delete a Secret.
-func (g IssuedToken) Revocable(ctx context.Context, client *kube.Client) (bool, error) {
-	s, err := g.observe(ctx, client)
-	return err == nil && s != nil && g.owns(*s), err
+func (t IssuedToken) Revocable(ctx context.Context, client *kube.Client) (bool, error) {
+	s, err := t.getCached(ctx, client)
+	return err == nil && s != nil && t.owns(*s), err
 }
 
 // Drift lists what someone else has changed: paths in the token's Secret, or "token" if it was revoked. Expiry is not drift.
-func (g IssuedToken) Drift(ctx context.Context, client *kube.Client) ([]string, error) {
-	s, err := g.observe(ctx, client)
+func (t IssuedToken) Drift(ctx context.Context, client *kube.Client) ([]string, error) {
+	s, err := t.getCached(ctx, client)
 	switch {
 	case err != nil:
 		return nil, err
 	case s != nil:
 		return s.changed(), nil
-	case time.Until(g.Expires) < clockSkew:
+	case time.Until(t.Expires) < clockSkew:
 		return nil, nil
 	}
 	return []string{"token"}, nil
 }
 
-// Matches reports whether the grant is for this token. Once its Secret is gone, only the ID can tell.
-func (g IssuedToken) Matches(ctx context.Context, client *kube.Client, token Token) (bool, error) {
-	if token.ID != g.ID {
+// Matches reports whether this is the token that was issued. Once its Secret is gone, only the ID can tell.
+func (t IssuedToken) Matches(ctx context.Context, client *kube.Client, token Token) (bool, error) {
+	if token.ID != t.ID {
 		return false, nil
 	}
-	s, err := g.observe(ctx, client)
+	s, err := t.getCached(ctx, client)
 	return s == nil || s.data[secretKey] == token.Secret, err
 }
 
-// Revoke ends the grant. It leaves alone a Secret that the grant does not own.
-func (g IssuedToken) Revoke(ctx context.Context, client *kube.Client) error {
-	return revoke(ctx, client, g.ID, g.owns)
+// Revoke deletes the token's Secret, unless that has another owner.
+func (t IssuedToken) Revoke(ctx context.Context, client *kube.Client) error {
+	return revoke(ctx, client, t.ID, t.owns)
 }
 
-// Revoke ends the token if Farrier made it valid. It needs no Grant, so it also works when MakeValid was cut short.
+// Revoke deletes the token's Secret if Farrier wrote it. It needs no IssuedToken, so it works after an interrupted Issue.
 func (t Token) Revoke(ctx context.Context, client *kube.Client) error {
-	return revoke(ctx, client, t.ID, func(s stored) bool { return s.written[secretKey] == t.Secret })
+	return revoke(ctx, client, t.ID, func(s liveSecret) bool { return s.written[secretKey] == t.Secret })
 }
 
-func revoke(ctx context.Context, client *kube.Client, id string, ours func(stored) bool) error {
+func revoke(ctx context.Context, client *kube.Client, id string, ours func(liveSecret) bool) error {
 	return retry.OnLater(ctx, func() error {
 		s, err := fetch(ctx, client, id)
 		if err != nil || !ours(s) {

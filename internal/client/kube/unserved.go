@@ -16,7 +16,7 @@ import (
 	"terraform-provider-farrier/internal/base/retry"
 )
 
-const definitionsPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+const crdsPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 // MaybeStoredError says that no version of a kind is served, and that its objects may be stored all the same. They
 // can then be neither read nor deleted, and they are not gone.
@@ -53,8 +53,9 @@ func IsBuiltInGroup(group string) bool {
 // podSecurityPolicy was removed from Kubernetes without a successor, so no flag brings its objects back.
 var podSecurityPolicy = schema.GroupKind{Group: "policy", Kind: "PodSecurityPolicy"}
 
-// storage is resource for a request about objects. Its failure is Gone only if none of the kind can be left.
-func (c *Client) storage(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
+// resourceForObjects looks a kind up for a request about its objects. Unlike resource, it fails with Gone only if no
+// object of the kind can still be stored.
+func (c *Client) resourceForObjects(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
 	// Discovery follows a CRD with a delay, which is all that this retries.
 	_ = retry.Do(ctx, func() error {
 		resource, err = c.resource(ctx, apiVersion, kind)
@@ -62,7 +63,8 @@ func (c *Client) storage(ctx context.Context, apiVersion, kind string) (resource
 		if !notServed || !failure.Is(err, failure.Gone) {
 			return nil
 		}
-		if err = c.explainNotServed(ctx, missing); errors.Is(err, errDiscoveryLags) {
+		err = c.explainNotServed(ctx, missing)
+		if errors.Is(err, errDiscoveryLags) {
 			return err
 		}
 		return nil
@@ -83,7 +85,7 @@ func (c *Client) explainNotServed(ctx context.Context, missing *NotServedError) 
 		return &MaybeStoredError{c.name, missing, "if the spelling is right, turn that API on with the API server's --runtime-config"}
 	}
 
-	found, err := c.definitionOf(ctx, kind)
+	found, err := c.crdOf(ctx, kind)
 	switch {
 	case failure.Is(err, failure.Forbidden):
 		return &MaybeStoredError{c.name, missing, "only its CRD can tell, so let the provider's user get and list customresourcedefinitions"}
@@ -97,8 +99,8 @@ func (c *Client) explainNotServed(ctx context.Context, missing *NotServedError) 
 	return &MaybeStoredError{c.name, missing, fmt.Sprintf("the CRD %s exists, so give one of its versions served: true", found.Metadata.Name)}
 }
 
-// definition is a CustomResourceDefinition.
-type definition struct {
+// crd is a CustomResourceDefinition.
+type crd struct {
 	metav1.TypeMeta
 	Metadata metav1.ObjectMeta
 	Spec     struct {
@@ -108,20 +110,20 @@ type definition struct {
 	Status struct{ Conditions []metav1.Condition }
 }
 
-// holdsObjects is false for a CRD that never got so far, and for one whose objects are being deleted with it.
-func (d *definition) holdsObjects() bool {
+// holdsObjects is false for a CRD that was never established, and for one whose objects are being deleted with it.
+func (d *crd) holdsObjects() bool {
 	return d.Metadata.DeletionTimestamp == nil && meta.IsStatusConditionTrue(d.Status.Conditions, "Established")
 }
 
-func (d *definition) serves() bool {
+func (d *crd) serves() bool {
 	return slices.ContainsFunc(d.Spec.Versions, func(version struct{ Served bool }) bool { return version.Served })
 }
 
-// definitionOf gives the CRD of a kind, or nil. A CRD is named after its plural, which the kind does not tell.
-func (c *Client) definitionOf(ctx context.Context, kind schema.GroupKind) (*definition, error) {
-	defer c.discovery.definitions.Forget(kind)
-	return c.discovery.definitions.Get(ctx, kind, func() (*definition, error) {
-		names, err := c.definitionNames(ctx)
+// crdOf returns the CRD of a kind, or nil. It has to search, because a CRD is named after its plural.
+func (c *Client) crdOf(ctx context.Context, kind schema.GroupKind) (*crd, error) {
+	defer c.discovery.crds.Forget(kind)
+	return c.discovery.crds.Get(ctx, kind, func() (*crd, error) {
+		names, err := c.crdNames(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -129,8 +131,8 @@ func (c *Client) definitionOf(ctx context.Context, kind schema.GroupKind) (*defi
 			if _, group, _ := strings.Cut(name, "."); group != kind.Group {
 				continue
 			}
-			var candidate definition
-			err := c.discover(ctx, Request{Path: definitionsPath + "/" + url.PathEscape(name)}, &candidate, &candidate.TypeMeta)
+			var candidate crd
+			err := c.discover(ctx, Request{Path: crdsPath + "/" + url.PathEscape(name)}, &candidate, &candidate.TypeMeta)
 			if failure.Unless(err, failure.Gone) != nil {
 				return nil, err
 			}
@@ -142,17 +144,17 @@ func (c *Client) definitionOf(ctx context.Context, kind schema.GroupKind) (*defi
 	})
 }
 
-// definitionNames asks for a table, since the CRDs themselves can come to many megabytes.
-func (c *Client) definitionNames(ctx context.Context) ([]string, error) {
+// crdNames asks for a table, since the CRDs themselves can come to many megabytes.
+func (c *Client) crdNames(ctx context.Context) ([]string, error) {
 	request := Request{
-		Path:   definitionsPath,
+		Path:   crdsPath,
 		Query:  url.Values{"includeObject": {string(metav1.IncludeNone)}},
 		Accept: "application/json;as=Table;v=v1;g=meta.k8s.io",
 	}
 	var table metav1.Table
 	err := c.discover(ctx, request, &table, &table.TypeMeta)
 	if errors.Is(err, errNoSuchPath) {
-		err = c.confirm(ctx, request.Path, err)
+		err = c.confirmOutage(ctx, request.Path, err)
 	}
 	if err != nil {
 		return nil, err

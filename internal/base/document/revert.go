@@ -12,21 +12,21 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Revert is Rewrite for undoing edits of original. What goes back to its value there gets its spelling and its place
-// from there too. A key that was inherited is inherited again, and a map or list that was null is null once it is empty.
+// Revert is Rewrite for undoing edits of original. A value that goes back to what it was there also gets its formatting
+// and position back. A key that came from a << merge does so again, and a map or list that was null is null once empty.
 func Revert(text string, value any, original string) (string, error) {
-	was, err := parse(original, VerbatimKeys)
+	orig, err := parse(original, VerbatimKeys)
 	if err != nil {
 		return Rewrite(text, value)
 	}
-	restored, err := VerbatimKeys.rewrite(text, runtime.DeepCopyJSONValue(value), was.root)
+	restored, err := VerbatimKeys.rewrite(text, runtime.DeepCopyJSONValue(value), orig.root)
 	if err != nil || restored == original {
 		return restored, err
 	}
 	if sameValue(VerbatimKeys, restored, original) && isRewriteOf(text, original) {
 		return original, nil
 	}
-	// Text that an encoder wrote, as that of Farrier 0.2.0 did, has no comment or spelling that anybody chose.
+	// Farrier 0.2.0 wrote whole documents with an encoder. Such text has no comments or formatting that anybody chose.
 	if isEncoded(text) && sameValue(KubectlKeys, restored, original) {
 		return original, nil
 	}
@@ -76,7 +76,7 @@ func isEncoded(text string) bool {
 		encoded, _ := EncodeYAML(value)
 		return text == encoded
 	}
-	compact := fingerprint(value)
+	compact := compactJSON(value)
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, []byte(compact), "", "  ")
 	text = strings.TrimRight(text, " \r\n")

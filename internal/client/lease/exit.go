@@ -12,28 +12,28 @@ import (
 
 const (
 	// The CLI kills a provider two seconds after telling it to stop.
-	afterServing = 1800 * time.Millisecond
+	shutdownTimeout = 1800 * time.Millisecond
 	// Nothing waits for a provider whose CLI has died.
-	afterOrphaning = 15 * time.Second
+	orphanTimeout = 15 * time.Second
 	// After SIGTERM, the calls under way keep their credentials for this long. SIGKILL may follow within seconds.
 	terminationGrace = time.Second
 	parentPoll       = 200 * time.Millisecond
 )
 
-// RevokeOnExit runs a provider's serve, and calls revokeAll however the run ends. When it returns, the process should exit.
+// RevokeOnExit runs serve, and calls revokeAll however the run ends. When it returns, the process should exit.
 //
-// After a failed apply or an interrupt, serve returns. After SIGTERM to the process group the CLI stops in order too,
-// so the provider goes on serving, but revokes early: SIGKILL may come first, and the other providers and the
-// provisioners that held the credentials have died of the signal. SIGHUP ends the CLI at once, as SIGKILL does, and
-// then serve would never return.
+//   - After a normal run, a failed apply or an interrupt, serve returns.
+//   - After SIGTERM to the process group, the CLI shuts down in order, so the provider keeps serving. It revokes early,
+//     because SIGKILL may follow, and the providers and provisioners that used the credentials have died of the signal.
+//   - After SIGHUP or SIGKILL, the CLI is gone at once and serve never returns, so the parent process is polled.
 func RevokeOnExit(serve func() error, revokeAll func(context.Context) error) error {
 	terminated := make(chan os.Signal, 1)
 	signal.Notify(terminated, syscall.SIGTERM)
 	// A log line raises SIGPIPE once the CLI has died. Unlike signal.Ignore, this is not passed on to exec plugins.
-	survived := make(chan os.Signal, 1)
-	signal.Notify(survived, syscall.SIGPIPE)
+	ignored := make(chan os.Signal, 1)
+	signal.Notify(ignored, syscall.SIGPIPE)
 	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(survived, syscall.SIGHUP)
+		signal.Notify(ignored, syscall.SIGHUP)
 	}
 
 	revoke := func(limit time.Duration) {
@@ -43,7 +43,8 @@ func RevokeOnExit(serve func() error, revokeAll func(context.Context) error) err
 			log.Printf("[WARN] a credential was not revoked, and lasts until its ttl ends: %v", err)
 		}
 	}
-	cli, polls := os.Getppid(), time.Tick(parentPoll)
+	cli := os.Getppid()
+	polls := time.Tick(parentPoll)
 	if runtime.GOOS == "windows" {
 		polls = nil // An orphan keeps its parent's id there.
 	}
@@ -55,15 +56,15 @@ func RevokeOnExit(serve func() error, revokeAll func(context.Context) error) err
 	for {
 		select {
 		case err := <-served:
-			revoke(afterServing)
+			revoke(shutdownTimeout)
 			return err
 		case <-terminated:
 			terminated, early = nil, time.Tick(terminationGrace)
 		case <-early:
-			revoke(afterServing)
+			revoke(shutdownTimeout)
 		case <-polls:
 			if os.Getppid() != cli {
-				revoke(afterOrphaning)
+				revoke(orphanTimeout)
 				return nil
 			}
 		}

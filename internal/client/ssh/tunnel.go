@@ -23,7 +23,7 @@ const (
 	bootstrapGrace    = 30 * time.Second
 )
 
-// Tunnel is the way to one cluster. It is safe for concurrent use, and connects when first used.
+// Tunnel reaches one cluster through one SSH host. It is safe for concurrent use, and connects when first used.
 type Tunnel struct {
 	config     Config
 	keepAlive  time.Duration
@@ -31,8 +31,8 @@ type Tunnel struct {
 	dropping   sync.Mutex
 	kubeconfig memo.Map[struct{}, *rest.Config]
 	health     transport.Endpoint
-	// refusal is a failed login. One for each resource would get this machine banned.
-	refusal error
+	// loginErr is a refused login, which is not tried again: one attempt for each resource would get this machine banned.
+	loginErr error
 	// apiDown is when the host last found the API server's port closed.
 	apiDown atomic.Pointer[time.Time]
 }
@@ -49,14 +49,14 @@ func (t *Tunnel) host() hop { return hop{Login: t.config.Login} }
 
 func (t *Tunnel) connection(ctx context.Context) (*connection, error) {
 	return t.shared.Get(ctx, struct{}{}, func() (*connection, error) {
-		if t.refusal != nil {
-			return nil, t.refusal
+		if t.loginErr != nil {
+			return nil, t.loginErr
 		}
 		conn, err := t.config.connect(ctx)
 		if err == nil {
-			go t.watch(conn)
+			go t.sendKeepAlives(conn)
 		} else if failure.Is(err, failure.Forbidden) {
-			t.refusal = err
+			t.loginErr = err
 		}
 		return conn, err
 	})
@@ -72,8 +72,8 @@ func (t *Tunnel) drop(conn *connection) {
 	conn.close()
 }
 
-// watch notices a host that went away without a word, and keeps firewalls from forgetting an idle connection.
-func (t *Tunnel) watch(conn *connection) {
+// sendKeepAlives notices a host that has silently gone, and keeps firewalls from dropping an idle connection.
+func (t *Tunnel) sendKeepAlives(conn *connection) {
 	defer t.drop(conn)
 	for {
 		time.Sleep(t.keepAlive)
@@ -87,7 +87,7 @@ func (t *Tunnel) watch(conn *connection) {
 
 // dial connects from the host to address. Names are resolved there.
 func (t *Tunnel) dial(ctx context.Context, _, address string) (net.Conn, error) {
-	for again := true; ; again = false {
+	for firstTry := true; ; firstTry = false {
 		conn, err := t.connection(ctx)
 		if err != nil {
 			return nil, err
@@ -99,7 +99,8 @@ func (t *Tunnel) dial(ctx context.Context, _, address string) (net.Conn, error) 
 		if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
 			t.apiDown.Store(new(time.Now()))
 		} else if failure.Is(err, failure.Unreachable) && ctx.Err() == nil {
-			if t.drop(conn); again {
+			t.drop(conn)
+			if firstTry {
 				continue
 			}
 		}
@@ -107,12 +108,14 @@ func (t *Tunnel) dial(ctx context.Context, _, address string) (net.Conn, error) 
 	}
 }
 
-// bearBootstrap waits out refusals from an API server that has only just come up.
-// "kubeadm init" writes admin.conf first, starts the server next, and grants that user its rights last.
-func (t *Tunnel) bearBootstrap(next http.RoundTripper) http.RoundTripper {
+// retryDuringBootstrap makes a 403 transient if the API server has only just come up.
+// "kubeadm init" writes admin.conf first, starts the server next, and grants that user its permissions last.
+func (t *Tunnel) retryDuringBootstrap(next http.RoundTripper) http.RoundTripper {
 	return transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
 		reply, err := next.RoundTrip(request)
-		if down := t.apiDown.Load(); err == nil && reply.StatusCode == http.StatusForbidden && down != nil && time.Since(*down) < bootstrapGrace {
+		down := t.apiDown.Load()
+		justStarted := down != nil && time.Since(*down) < bootstrapGrace
+		if err == nil && reply.StatusCode == http.StatusForbidden && justStarted {
 			reply.Body.Close()
 			return nil, starting("the API server has just started, and does not let the kubeconfig's user in yet")
 		}

@@ -11,51 +11,51 @@ import (
 )
 
 const (
-	// A collection is sized up once this many of its objects were asked for,
-	fewestForList = 12
-	// and listed once those are at least one in this many of all that it holds.
-	listedPerWanted = 10
-	// A list of large objects is given up at this size.
-	largestList = 16 << 20
-	listPage    = 100
+	// A collection is counted once this many of its objects have been requested.
+	minRequestsToList = 12
+	// It is listed if it holds at most this many objects for each one requested.
+	maxListedPerRequest = 10
+	// Listing stops at this size, and the remaining objects are fetched by name.
+	maxListBytes  = 16 << 20
+	cachePageSize = 100
 )
 
-// reader is what a plan has seen of a cluster. Read and Plan of a resource, and all resources on one object, share it.
-type reader struct {
-	// applying ends the sharing: once a run writes, what it saw before may be out of date.
-	applying    atomic.Bool
-	objects     memo.Map[Ref, observation]
+// readCache holds what refresh and plan have read, so that all resources on one object share one request.
+type readCache struct {
+	// disabled is set by the first write, after which the cached objects may be out of date.
+	disabled    atomic.Bool
+	objects     memo.Map[Ref, cachedObject]
 	queries     memo.Map[Query, []*unstructured.Unstructured]
 	collections memo.Map[Query, *collection]
 }
 
-type observation struct {
+type cachedObject struct {
 	object *unstructured.Unstructured
 	gone   error
 }
 
 // collection is one kind in one namespace.
 type collection struct {
-	wanted  atomic.Int64
-	size    memo.Map[struct{}, int64]
-	listing memo.Map[struct{}, listing]
+	requests atomic.Int64
+	size     memo.Map[struct{}, int64]
+	listing  memo.Map[struct{}, listing]
 }
 
 // listing holds a collection's objects by name, all of them or some.
 type listing map[string]*unstructured.Unstructured
 
-// GetCached is Get for refresh and plan: it fetches an object once for each process, and many of one kind and namespace
+// GetCached is Get for refresh and plan. It fetches an object once per process, and many of one kind and namespace
 // with one list. The object is shared, so the caller must not change it. Writes and data sources use Get.
 func (c *Client) GetCached(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
-	if c.reader.applying.Load() {
+	if c.cache.disabled.Load() {
 		return c.Get(ctx, ref)
 	}
-	seen, err := c.reader.objects.Get(ctx, ref, func() (observation, error) {
-		object, err := c.observe(ctx, ref)
+	seen, err := c.cache.objects.Get(ctx, ref, func() (cachedObject, error) {
+		object, err := c.getOrList(ctx, ref)
 		if failure.Is(err, failure.Gone) {
-			return observation{gone: err}, nil
+			return cachedObject{gone: err}, nil
 		}
-		return observation{object: object}, err
+		return cachedObject{object: object}, err
 	})
 	if err != nil {
 		return nil, err
@@ -63,43 +63,44 @@ func (c *Client) GetCached(ctx context.Context, ref Ref) (*unstructured.Unstruct
 	return seen.object, seen.gone
 }
 
-// ListCached is List for refresh and plan, on Observe's terms.
+// ListCached is List for refresh and plan. As with GetCached, the caller must not change the objects.
 func (c *Client) ListCached(ctx context.Context, query Query) ([]*unstructured.Unstructured, error) {
-	if c.reader.applying.Load() {
+	if c.cache.disabled.Load() {
 		return c.List(ctx, query)
 	}
-	return c.reader.queries.Get(ctx, query, func() ([]*unstructured.Unstructured, error) { return c.List(ctx, query) })
+	return c.cache.queries.Get(ctx, query, func() ([]*unstructured.Unstructured, error) { return c.List(ctx, query) })
 }
 
-func (c *Client) observe(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
-	resource, err := c.storage(ctx, ref.APIVersion, ref.Kind)
+func (c *Client) getOrList(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
+	resource, err := c.resourceForObjects(ctx, ref.APIVersion, ref.Kind)
 	if err != nil {
-		return nil, c.failed("read", ref, err)
+		return nil, c.objectError("read", ref, err)
 	}
-	// A list of Secrets would bring others' into this process.
-	if ref = resource.NormalizeRef(ref); !ref.IsSecret() {
+	ref = resource.NormalizeRef(ref)
+	// Listing Secrets would bring unrelated ones into this process.
+	if !ref.IsSecret() {
 		listed := c.listed(ctx, Query{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace})
 		if object, ok := listed[ref.Name]; ok {
 			return object, nil
 		}
 	}
-	// Absence is always asked for by name: the list may be older than an object that another provider has just made.
+	// A miss is confirmed by name: the list may be older than an object that another provider has just made.
 	return c.Get(ctx, ref)
 }
 
 // listed gives the collection's objects if listing them is cheaper than asking for each. A failed list, such as a
 // forbidden one, is no error: it is not tried again, and the Get that follows reports what matters.
 func (c *Client) listed(ctx context.Context, query Query) listing {
-	all, err := c.reader.collections.Get(ctx, query, func() (*collection, error) { return &collection{}, nil })
+	all, err := c.cache.collections.Get(ctx, query, func() (*collection, error) { return &collection{}, nil })
 	if err != nil {
 		return nil
 	}
-	wanted := all.wanted.Add(1)
-	if wanted < fewestForList {
+	wanted := all.requests.Add(1)
+	if wanted < minRequestsToList {
 		return nil
 	}
 	size, _ := all.size.Get(ctx, struct{}{}, func() (int64, error) { return c.sizeOf(ctx, query), nil })
-	if size == 0 || size > wanted*listedPerWanted {
+	if size == 0 || size > wanted*maxListedPerRequest {
 		return nil
 	}
 	listed, _ := all.listing.Get(ctx, struct{}{}, func() (listing, error) { return c.listUpToLimit(ctx, query), nil })
@@ -117,15 +118,17 @@ func (c *Client) sizeOf(ctx context.Context, query Query) int64 {
 
 func (c *Client) listUpToLimit(ctx context.Context, query Query) listing {
 	listed := listing{}
-	for next, bytes := "", 0; bytes < largestList; {
-		page, err := c.page(ctx, query, listPage, next)
+	for next, bytes := "", 0; bytes < maxListBytes; {
+		page, err := c.page(ctx, query, cachePageSize, next)
 		if err != nil {
 			break
 		}
 		for _, object := range page.objects {
 			listed[object.GetName()] = object
 		}
-		if next, bytes = page.Continue, bytes+page.bytes; next == "" {
+		next = page.Continue
+		bytes += page.bytes
+		if next == "" {
 			break
 		}
 	}

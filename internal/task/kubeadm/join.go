@@ -14,13 +14,13 @@ type Join struct {
 	Discovery
 	Token   Token
 	Expires time.Time
-	// Lease is its id in the book.
+	// Lease is its id in the lease tracker.
 	Lease string
 }
 
 // PrepareJoin makes a token for one run. The lease comes first, so that a token whose reply is lost or interrupted is
 // revoked too.
-func PrepareJoin(ctx context.Context, client *kube.Client, ttl time.Duration, book *lease.Tracker) (Join, error) {
+func PrepareJoin(ctx context.Context, client *kube.Client, ttl time.Duration, leases *lease.Tracker) (Join, error) {
 	discovery, err := Discover(ctx, client)
 	if err != nil {
 		return Join{}, err
@@ -30,11 +30,11 @@ func PrepareJoin(ctx context.Context, client *kube.Client, ttl time.Duration, bo
 	var writing sync.Mutex
 	writing.Lock()
 	defer writing.Unlock()
-	id := book.Add(func(ctx context.Context) error {
+	id := leases.Add(func(ctx context.Context) error {
 		writing.Lock()
 		defer writing.Unlock()
 		return token.Revoke(ctx, client)
 	})
-	grant, err := Issue(ctx, client, token, ttl, IssuedToken{})
-	return Join{Discovery: discovery, Token: token, Expires: grant.Expires, Lease: id}, err
+	issued, err := Issue(ctx, client, token, ttl, IssuedToken{})
+	return Join{Discovery: discovery, Token: token, Expires: issued.Expires, Lease: id}, err
 }

@@ -12,17 +12,16 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"terraform-provider-farrier/internal/base/failure"
-	"terraform-provider-farrier/internal/base/memo"
 )
 
-// Permissions are verbs on a resource, such as "secrets" or "pods/eviction". An empty namespace means the whole cluster.
-// With a name, rights that RBAC grants on just that object are enough.
+// Permissions are RBAC verbs on a resource, such as "secrets" or "pods/eviction". An empty namespace means the whole
+// cluster. With a name, a rule for just that object is enough.
 type Permissions struct {
 	Group, Resource, Namespace, Name string
 	Verbs                            []string
 }
 
-type access struct {
+type resourceAttributes struct {
 	Group       string `json:"group"`
 	Resource    string `json:"resource"`
 	Subresource string `json:"subresource"`
@@ -31,18 +30,17 @@ type access struct {
 	Verb        string `json:"verb"`
 }
 
-type rights = memo.Map[access, bool]
-
-// RequirePermissions asks the server whether the caller has the rights, and writes nothing. If some are missing, the failure is
-// Forbidden and prints the Role that grants them. Answers are remembered, so this costs a run a few requests in all.
+// RequirePermissions checks with SelfSubjectAccessReviews, whose answers it caches. If a permission is missing, it fails
+// with Forbidden and prints the Role that grants it.
 func (c *Client) RequirePermissions(ctx context.Context, needed Permissions) error {
 	allowed := make([]bool, len(needed.Verbs))
 	var reviews errgroup.Group
 	for i, verb := range needed.Verbs {
 		reviews.Go(func() (err error) {
-			asked := access{Group: needed.Group, Namespace: needed.Namespace, Verb: verb}
+			asked := resourceAttributes{Group: needed.Group, Namespace: needed.Namespace, Verb: verb}
 			asked.Resource, asked.Subresource, _ = strings.Cut(needed.Resource, "/")
-			if allowed[i], err = c.allowed(ctx, asked); err == nil && !allowed[i] && needed.Name != "" {
+			allowed[i], err = c.allowed(ctx, asked)
+			if err == nil && !allowed[i] && needed.Name != "" {
 				asked.Name = needed.Name
 				allowed[i], err = c.allowed(ctx, asked)
 			}
@@ -70,9 +68,9 @@ func (c *Client) RequirePermissions(ctx context.Context, needed Permissions) err
 		c.name, strings.Join(missing, ", "), needed.Resource, where, role)
 }
 
-func (c *Client) allowed(ctx context.Context, asked access) (bool, error) {
-	return c.rights.Get(ctx, asked, func() (bool, error) {
-		body, err := json.Marshal(map[string]any{"spec": map[string]access{"resourceAttributes": asked}})
+func (c *Client) allowed(ctx context.Context, asked resourceAttributes) (bool, error) {
+	return c.reviews.Get(ctx, asked, func() (bool, error) {
+		body, err := json.Marshal(map[string]any{"spec": map[string]resourceAttributes{"resourceAttributes": asked}})
 		if err != nil {
 			return false, err
 		}
@@ -86,7 +84,7 @@ func (c *Client) allowed(ctx context.Context, asked access) (bool, error) {
 	})
 }
 
-// role is indented, because the CLIs rewrap the lines of a message that start without a space.
+// role returns the YAML of a Role with the permissions. It is indented, because the CLIs rewrap lines that are not.
 func (r Permissions) role() (string, error) {
 	role := Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "Role", Namespace: r.Namespace, Name: "farrier-" + strings.ReplaceAll(r.Resource, "/", "-")}
 	if r.Namespace == "" {
@@ -94,9 +92,10 @@ func (r Permissions) role() (string, error) {
 	}
 	object := role.Object().Object
 	rule := map[string][]string{"apiGroups": {r.Group}, "resources": {r.Resource}, "verbs": r.Verbs}
-	if object["rules"] = []map[string][]string{rule}; r.Name != "" {
+	if r.Name != "" {
 		rule["resourceNames"] = []string{r.Name}
 	}
+	object["rules"] = []map[string][]string{rule}
 	text, err := yaml.Marshal(object)
 	return "  " + strings.ReplaceAll(strings.TrimSpace(string(text)), "\n", "\n  "), err
 }
