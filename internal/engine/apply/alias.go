@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
@@ -89,9 +90,9 @@ func isHeadless(spec map[string]any) bool {
 // ownsAlone reports whether the write's manager owns one of the fields, and nobody else owns any.
 func (w *write) ownsAlone(live *unstructured.Unstructured, paths ...objectpath.Path) bool {
 	var owners []string
-	for _, entry := range live.GetManagedFields() {
-		fields := fieldsOf(entry)
-		if slices.ContainsFunc(paths, func(path objectpath.Path) bool { return fields.Has(managedPath(path)) }) {
+	for _, entry := range managedfields.Of(live.Object) {
+		fields := entry.Fields
+		if slices.ContainsFunc(paths, func(path objectpath.Path) bool { return fields.Has(managedfields.PathOf(path)) }) {
 			owners = append(owners, entry.Manager)
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 )
@@ -28,7 +28,7 @@ func (w *write) apply(ctx context.Context, body, live *unstructured.Unstructured
 	}
 	fallsShort := w.overlay(body, live, nil).applyFallsShort()
 	// Where nobody has managed an inherited object, the server makes up an owner for all of it.
-	force := w.spec.Force || w.prior.Inherited && len(live.GetManagedFields()) == 0
+	force := w.spec.Force || w.prior.Inherited && len(managedfields.Of(live.Object)) == 0
 	reply, err := w.client.Apply(ctx, body, w.options(fallsShort, force))
 	if len(conflicts(err)) > 0 {
 		if err := w.prior.newConflicts(w.client, err, live); err != nil {
@@ -73,7 +73,7 @@ func (w *write) applyEvicting(ctx context.Context, body *unstructured.Unstructur
 	if live, err = w.client.Apply(ctx, body, w.options(false, force)); err != nil || !result.needsDirectWrite() {
 		return live, err
 	}
-	isInterim := func(entry metav1.ManagedFieldsEntry, _ fieldpath.Path) bool { return entry.Manager == interimManager }
+	isInterim := func(entry managedfields.Entry, _ fieldpath.Path) bool { return entry.Manager == interimManager }
 	return w.takeOver(ctx, live, isInterim, fieldpath.NewSet())
 }
 

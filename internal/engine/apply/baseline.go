@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	"terraform-provider-farrier/internal/engine/redact"
 )
 
@@ -37,7 +38,7 @@ func (s State) root(live *unstructured.Unstructured) place {
 	for _, key := range keptUp {
 		annotations[key] = Mask{}
 	}
-	return place{layout: layoutOf(live), mask: concealed(live).union(s.WriteOnly).union(Mask{"metadata": {"annotations": annotations}})}
+	return place{layout: managedfields.LayoutOf(live.Object), mask: concealed(live).union(s.WriteOnly).union(Mask{"metadata": {"annotations": annotations}})}
 }
 
 // baseline gives what State.Baseline must be after a write that live is the reply to.

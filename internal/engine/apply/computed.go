@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/field"
+	"terraform-provider-farrier/internal/engine/managedfields"
 )
 
 // keepComputed puts the live value of each computed field into body, unless the manifest asks for a new one.
@@ -65,9 +66,9 @@ func (c computedFields) follow(path field.Path, manifest, other any, at place) (
 			if step >= len(ours) || positions[step] < 0 {
 				return nil, false
 			}
-			keys, _ := at.layout.keys()
+			keys, _ := at.layout.Keys()
 			found = found.Child(positions[step])
-			at = place{path: at.path.Child(step), layout: at.layout.at(elementOf(keys, found.Get(other)))}
+			at = place{path: at.path.Child(step), layout: at.layout.At(managedfields.ListElement(keys, found.Get(other)))}
 		}
 	}
 	return found, inWhole

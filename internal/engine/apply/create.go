@@ -44,7 +44,7 @@ func (e *Engine) Create(ctx context.Context, client *kube.Client, spec Spec) (Re
 	}
 	spec.Owner = cmp.Or(spec.Owner, run.NewOwnerID())
 	c := creation{client: client, ref: ref, spec: spec, started: time.Now()}
-	err = persistLocked(ctx, client, ref, func() error { return c.attempt(ctx) })
+	err = edit(ctx, client, ref, func() error { return c.attempt(ctx) })
 	return c.result, err
 }
 
@@ -145,23 +145,11 @@ func (c *creation) writeOver(ctx context.Context, w *write, live *unstructured.U
 	return err
 }
 
-// persistLocked is persist for an attempt that no other resource of the run may interleave with.
-func persistLocked(ctx context.Context, client *kube.Client, ref kube.Ref, attempt func() error) error {
-	return persist(ctx, func() error {
-		unlock, _, err := run.Lock(ctx, client, ref)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		return attempt()
-	})
-}
-
-// persist repeats an attempt that lost a race or came too early, until the context ends.
-func persist(ctx context.Context, attempt func() error) error {
-	return retry.OnLater(ctx, func() error {
+// edit is run.Edit, and also waits for a namespace that is not there yet or is still being deleted.
+func edit(ctx context.Context, client *kube.Client, ref kube.Ref, attempt func() error) error {
+	return run.Edit(ctx, client, ref, func(bool) error {
 		err := attempt()
-		if isStale(err) || kube.NamespaceMissing(err) || apierrors.HasStatusCause(err, "NamespaceTerminating") {
+		if kube.NamespaceMissing(err) || apierrors.HasStatusCause(err, "NamespaceTerminating") {
 			return retry.Later(err)
 		}
 		return err

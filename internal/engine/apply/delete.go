@@ -23,7 +23,7 @@ func (e *Engine) Delete(ctx context.Context, client *kube.Client, state State) e
 // Destroy is Delete, and also warns of what stays although the user may expect it to go.
 func (e *Engine) Destroy(ctx context.Context, client *kube.Client, state State) (warning string, err error) {
 	d := deletion{client: client, state: state}
-	err = persistLocked(ctx, client, state.Ref, func() error { return d.attempt(ctx) })
+	err = edit(ctx, client, state.Ref, func() error { return d.attempt(ctx) })
 	if err != nil || d.lingering == nil {
 		return d.warning, failure.Unless(err, failure.Gone)
 	}
@@ -49,7 +49,7 @@ func (e *Engine) Release(ctx context.Context, client *kube.Client, state State) 
 	if !state.hasRecord() && !state.Unverified {
 		return nil
 	}
-	return failure.Unless(persistLocked(ctx, client, state.Ref, func() error {
+	return failure.Unless(edit(ctx, client, state.Ref, func() error {
 		state, ledger, err := state.open(ctx, client)
 		if err != nil {
 			return err

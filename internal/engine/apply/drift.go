@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"terraform-provider-farrier/internal/base/field"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
 // place is where a walk over an applied document stands.
 type place struct {
 	path   field.Path
-	layout layout
+	layout managedfields.Layout
 	// mask marks the write-only values below. Around them only the configured fields are looked at, even where the
 	// server merges whole values, so that no write-only value is copied along with its neighbours.
 	mask Mask
@@ -21,7 +22,7 @@ type place struct {
 }
 
 func (p place) field(name string) place {
-	return place{path: p.path.Child(name), layout: p.layout.field(name), mask: p.mask[name], veiled: p.veiled}
+	return place{path: p.path.Child(name), layout: p.layout.Field(name), mask: p.mask[name], veiled: p.veiled}
 }
 
 // name is that of the field at which the walk stands, if it stands at one.
@@ -44,18 +45,18 @@ func (p place) open(want any) (place, bool) {
 }
 
 func (p place) identity(list []any) objectpath.Identity {
-	keys, _ := p.layout.keys()
+	keys, _ := p.layout.Keys()
 	return objectpath.IdentityOf(p.name(), list, keys)
 }
 
 // nearSecrets reports whether a live value here may be, or hold, a write-only one.
 func (p place) nearSecrets() bool { return p.mask != nil || p.veiled }
 
-func (p place) whole() bool { return p.layout.whole && !p.nearSecrets() }
+func (p place) whole() bool { return p.layout.Whole && !p.nearSecrets() }
 
 // entries pairs the wanted entries of a list with the live ones, unless the list counts as one value.
 func (p place) entries(want, live []any) (paired []any, places []place, ok bool) {
-	keys, merged := p.layout.keys()
+	keys, merged := p.layout.Keys()
 	if !merged && !p.nearSecrets() {
 		return nil, nil, false
 	}
@@ -63,7 +64,7 @@ func (p place) entries(want, live []any) (paired []any, places []place, ok bool)
 	for i, item := range want {
 		at := place{path: p.path.Child(i), mask: p.mask[objectpath.NameOf(item)], veiled: p.veiled}
 		if merged {
-			at.layout = p.layout.at(elementOf(keys, paired[i]))
+			at.layout = p.layout.At(managedfields.ListElement(keys, paired[i]))
 		}
 		places = append(places, at)
 	}
@@ -172,7 +173,7 @@ func (c *comparison) currentList(want []any, base, live any, at place) any {
 		}
 		paired = found
 		for i := range want {
-			places = append(places, place{path: at.path.Child(i), layout: layout{whole: true}})
+			places = append(places, place{path: at.path.Child(i), layout: managedfields.Layout{Whole: true}})
 		}
 	}
 

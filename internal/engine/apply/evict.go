@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
@@ -76,12 +76,12 @@ func (w *write) describeEvicted(paths []objectpath.Path, live *unstructured.Unst
 	var descriptions []string
 	for _, path := range paths {
 		var managers []string
-		for _, entry := range live.GetManagedFields() {
-			owned := layout{parts: fieldsOf(entry)}
-			for _, element := range managedPath(path) {
-				owned = owned.owned(element)
+		for _, entry := range managedfields.Of(live.Object) {
+			owned := managedfields.Layout{Parts: entry.Fields}
+			for _, element := range managedfields.PathOf(path) {
+				owned = owned.Owned(element)
 			}
-			if owned.isOwned() && !w.isApplier(entry) && !slices.Contains(w.prior.Predecessors, entry.Manager) {
+			if owned.IsOwned() && !w.isApplier(entry) && !slices.Contains(w.prior.Predecessors, entry.Manager) {
 				managers = append(managers, entry.Manager)
 			}
 		}
@@ -96,9 +96,9 @@ func (w *write) describeEvicted(paths []objectpath.Path, live *unstructured.Unst
 func (w *write) evict(ctx context.Context, live *unstructured.Unstructured, paths []objectpath.Path) (*unstructured.Unstructured, error) {
 	fields := fieldpath.NewSet()
 	for _, path := range paths {
-		fields.Insert(managedPath(path))
+		fields.Insert(managedfields.PathOf(path))
 	}
-	inside := func(_ metav1.ManagedFieldsEntry, path fieldpath.Path) bool {
+	inside := func(_ managedfields.Entry, path fieldpath.Path) bool {
 		for depth := range path {
 			if fields.Has(path[:depth+1]) {
 				return true

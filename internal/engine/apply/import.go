@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/run"
 )
@@ -48,29 +48,29 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation
 
 func authored(visible map[string]any, live *unstructured.Unstructured) map[string]any {
 	delete(visible, "status")
-	entries := live.GetManagedFields()
+	entries := managedfields.Of(live.Object)
 	if len(entries) == 0 {
 		return visible
 	}
 	fields := fieldpath.NewSet()
 	for _, entry := range entries {
 		if entry.Subresource == "" && !isController(entry, entries) || entry.Subresource == "scale" && strings.HasPrefix(entry.Manager, "kubectl") {
-			fields = fields.Union(fieldsOf(entry))
+			fields = fields.Union(entry.Fields)
 		}
 	}
 	// What only a controller wrote is still worth more than an empty manifest.
 	if fields.Empty() {
-		fields = layoutOf(live).parts
+		fields = managedfields.LayoutOf(live.Object).Parts
 	}
-	return extract(visible, layout{parts: fields}).(map[string]any)
+	return extract(visible, managedfields.Layout{Parts: fields}).(map[string]any)
 }
 
 // isController takes whoever reports an object's status for its controller, unless they also applied it.
-func isController(entry metav1.ManagedFieldsEntry, all []metav1.ManagedFieldsEntry) bool {
-	if entry.Operation == metav1.ManagedFieldsOperationApply || strings.HasPrefix(entry.Manager, "kubectl") {
+func isController(entry managedfields.Entry, all []managedfields.Entry) bool {
+	if entry.Operation == managedfields.Apply || strings.HasPrefix(entry.Manager, "kubectl") {
 		return false
 	}
-	return entry.Manager == "kube-controller-manager" || slices.ContainsFunc(all, func(other metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == "kube-controller-manager" || slices.ContainsFunc(all, func(other managedfields.Entry) bool {
 		return other.Manager == entry.Manager && other.Subresource == "status"
 	})
 }
@@ -84,28 +84,28 @@ func isControllers(key string) bool {
 }
 
 // extract gives the parts of value that are owned.
-func extract(value any, owned layout) any {
+func extract(value any, owned managedfields.Layout) any {
 	switch value := value.(type) {
 	case map[string]any:
-		if owned.parts == nil {
+		if owned.Parts == nil {
 			return value
 		}
 		kept := map[string]any{}
 		for key, child := range value {
-			if at := owned.field(key); at.whole || at.parts != nil {
+			if at := owned.Field(key); at.IsOwned() {
 				kept[key] = extract(child, at)
 			}
 		}
 		return kept
 	case []any:
-		keys, merged := owned.keys()
+		keys, merged := owned.Keys()
 		if !merged {
 			return value
 		}
 		kept := []any{}
 		for _, item := range value {
-			if element := elementOf(keys, item); owned.parts.Members.Has(element) || owned.at(element).parts != nil {
-				kept = append(kept, withKeys(extract(item, owned.at(element)), item, keys))
+			if element := managedfields.ListElement(keys, item); owned.Parts.Members.Has(element) || owned.At(element).Parts != nil {
+				kept = append(kept, withKeys(extract(item, owned.At(element)), item, keys))
 			}
 		}
 		return kept

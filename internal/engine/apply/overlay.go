@@ -4,11 +4,11 @@ import (
 	"maps"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
@@ -31,36 +31,36 @@ type overlay struct {
 // position is where a walk over an object stands, with what is owned there by anyone, by us, and by others.
 type position struct {
 	path              objectpath.Path
-	all, ours, theirs layout
+	all, ours, theirs managedfields.Layout
 	// held and shared say that we, and others, own the value here itself and not only parts of it.
 	held, shared bool
 }
 
 func (p position) then(step objectpath.Step) position {
-	element := managedElement(step)
+	element := managedfields.ElementOf(step)
 	return position{
-		path: p.path.Then(step), all: p.all.at(element), ours: p.ours.owned(element), theirs: p.theirs.owned(element),
-		held: p.ours.has(element), shared: p.theirs.has(element),
+		path: p.path.Then(step), all: p.all.At(element), ours: p.ours.Owned(element), theirs: p.theirs.Owned(element),
+		held: p.ours.Has(element), shared: p.theirs.Has(element),
 	}
 }
 
 func (w *write) overlay(body, live *unstructured.Unstructured, evicted []objectpath.Path) *overlay {
 	ours, theirs := fieldpath.NewSet(), fieldpath.NewSet()
-	for _, entry := range live.GetManagedFields() {
+	for _, entry := range managedfields.Of(live.Object) {
 		if w.isApplier(entry) {
-			ours = fieldsOf(entry)
+			ours = entry.Fields
 		} else {
-			theirs = theirs.Union(fieldsOf(entry))
+			theirs = theirs.Union(entry.Fields)
 		}
 	}
 	o := &overlay{w: w, evicted: evicted}
-	root := position{all: layout{parts: ours.Union(theirs)}, ours: layout{parts: ours}, theirs: layout{parts: theirs}}
+	root := position{all: managedfields.Layout{Parts: ours.Union(theirs)}, ours: managedfields.Layout{Parts: ours}, theirs: managedfields.Layout{Parts: theirs}}
 	o.content = o.mergeMap(contentOf(body), contentOf(live), w.prior.Applied, root)
 	return o
 }
 
-func (w *write) isApplier(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Manager == w.state.Manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+func (w *write) isApplier(entry managedfields.Entry) bool {
+	return entry.IsApplyBy(w.state.Manager)
 }
 
 func contentOf(object *unstructured.Unstructured) map[string]any {
@@ -73,7 +73,7 @@ func contentOf(object *unstructured.Unstructured) map[string]any {
 
 // merge takes what the body, the live object and the last manifest have at one position.
 func (o *overlay) merge(want, live, former any, at position) any {
-	if at.all.whole {
+	if at.all.Whole {
 		return want
 	}
 	switch want := want.(type) {
@@ -105,7 +105,7 @@ func (o *overlay) mergeMap(want, live, former map[string]any, at position) map[s
 		if stays && o.isRemnant(live[name], former[name], child) {
 			o.remnants = append(o.remnants, child.path)
 		}
-		around.rewritten = around.rewritten || former[name] != nil || child.ours.isOwned()
+		around.rewritten = around.rewritten || former[name] != nil || child.ours.IsOwned()
 	}
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		child := at.then(objectpath.Step{Name: name})
@@ -117,7 +117,7 @@ func (o *overlay) mergeMap(want, live, former map[string]any, at position) map[s
 }
 
 func (o *overlay) mergeList(want, live, former []any, at position) []any {
-	keys, byEntry := at.all.keys()
+	keys, byEntry := at.all.Keys()
 	identity := objectpath.IdentityOf(at.path.LastField(), live, keys)
 	if !byEntry && identity == nil {
 		return want
@@ -143,7 +143,7 @@ func (o *overlay) mergeList(want, live, former []any, at position) []any {
 			merged = slices.Insert(merged, min(i, len(merged)), value)
 			around.others = append(around.others, child.path)
 		}
-		around.rewritten = around.rewritten || child.ours.isOwned()
+		around.rewritten = around.rewritten || child.ours.IsOwned()
 	}
 	o.noteRivals(around)
 	return merged
@@ -155,11 +155,11 @@ func (o *overlay) remainder(live any, at position) (value any, stays bool) {
 	switch {
 	case slices.ContainsFunc(o.evicted, at.path.Equal):
 		return nil, false
-	case !at.ours.isOwned():
+	case !at.ours.IsOwned():
 		return live, true
-	case !at.theirs.isOwned(), isEntry && !at.shared:
+	case !at.theirs.IsOwned(), isEntry && !at.shared:
 		return nil, false
-	case at.ours.whole:
+	case at.ours.Whole:
 		return live, true
 	}
 	switch live := live.(type) {
@@ -172,7 +172,7 @@ func (o *overlay) remainder(live any, at position) (value any, stays bool) {
 }
 
 func (o *overlay) noteEmptied(merged, live any, at position) any {
-	if objectpath.IsEmpty(merged) && !objectpath.IsEmpty(live) && at.ours.isOwned() {
+	if objectpath.IsEmpty(merged) && !objectpath.IsEmpty(live) && at.ours.IsOwned() {
 		o.emptied = append(o.emptied, at.path)
 	}
 	return merged
@@ -195,7 +195,7 @@ func (o *overlay) isRemnant(live, former any, at position) bool {
 	}
 	// A caller that keeps no manifest has only managedFields to tell what it sent.
 	configured := former != nil || o.w.prior.Applied == nil
-	return configured && at.ours.parts != nil && !slices.Contains(collections, at.path.LastField())
+	return configured && at.ours.Parts != nil && !slices.Contains(collections, at.path.LastField())
 }
 
 // neighbours is what a walk finds in one map or list.
@@ -215,7 +215,7 @@ func (o *overlay) noteRivals(around neighbours) {
 func (o *overlay) rewrites(want, live, former any, at position) bool {
 	if live == nil {
 		_, writeOnly := at.path.Get(o.w.secrets)
-		wasWriteOnly := writeOnly && o.w.prior.WriteOnly.covers(managedPath(at.path))
+		wasWriteOnly := writeOnly && o.w.prior.WriteOnly.covers(managedfields.PathOf(at.path))
 		forced := o.w.spec.Force && !slices.Contains(collections, at.path.LastField())
 		return former != nil || wasWriteOnly || forced
 	}

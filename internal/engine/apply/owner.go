@@ -80,7 +80,7 @@ func (s State) hadDigest() bool { return s.FormerOwner != "" && !run.IsDrawn(s.F
 
 // manages reports whether live is the object that the state's resource owns or has adopted.
 func (s State) manages(live *unstructured.Unstructured) bool {
-	stillAdopted := s.Adopted && (s.UID == live.GetUID() || record.IsHeldBy(live, s.Owner))
+	stillAdopted := s.Adopted && (s.UID == live.GetUID() || record.ManagerOf(live, s.Owner) != "")
 	return stillAdopted || s.owns(live)
 }
 

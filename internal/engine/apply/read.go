@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -103,11 +102,10 @@ func (s State) find(ctx context.Context, client *kube.Client, get getter) (*unst
 	if ref.Name == "" && s.Unverified {
 		get = s.search(client)
 	}
-	live, err := get(ctx, ref)
-	if missing, ok := errors.AsType[*kube.NotServedError](err); ok && missing.ServedAs != "" {
-		ref.APIVersion = missing.ServedAs
-		live, err = get(ctx, ref)
-	}
+	live, err := kube.AtServedVersion(ref.APIVersion, func(apiVersion string) (*unstructured.Unstructured, error) {
+		ref.APIVersion = apiVersion
+		return get(ctx, ref)
+	})
 	if err == nil {
 		err = checkMark(client, live)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
 )
 
 // hasRecord reports whether the object carries claims of this state. A plain object of our own needs none.
@@ -55,14 +56,14 @@ func (w *write) recordSecrets(ctx context.Context, live *unstructured.Unstructur
 		return live, nil
 	}
 	var recorded *unstructured.Unstructured
-	err := persist(ctx, func() error {
+	err := run.RetryOnConflict(ctx, func() error {
 		ledger, err := w.state.store(w.client).Open(ctx, live, record.WithCompanion)
 		if err != nil {
 			return err
 		}
 		recorded, err = ledger.RecordWrite(ctx, w.holder(), record.Leaves(w.secrets, true), nil, nil)
 		w.noteRevision(ledger)
-		if isStale(err) {
+		if run.LostRace(err) {
 			// The controller of a new object is usually quicker.
 			fresh, err := w.client.Get(ctx, w.state.Ref)
 			if err != nil {

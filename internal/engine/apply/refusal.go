@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 )
 
 // says looks at the server's words, which is all that tells some refusals apart: they share a code and have no reason.
@@ -40,16 +41,13 @@ func conflicts(err error) []metav1.StatusCause {
 	})
 }
 
-// isStale reports whether a write lost a race, and should be built again from a fresh read.
-func isStale(err error) bool { return apierrors.IsConflict(err) && len(conflicts(err)) == 0 }
-
 // newConflicts gives an error for the conflicts on fields that this state has not written before. The others are
 // drift: whoever edited a field of ours took it, and repairing it takes it back.
 func (s State) newConflicts(client *kube.Client, refusal error, live *unstructured.Unstructured) error {
 	applied, ours := sendable(s.Applied, s.Ref), map[string]bool{".metadata.annotations." + OwnerAnnotation: true}
-	layoutOf(live).parts.Iterate(func(path fieldpath.Path) {
+	managedfields.LayoutOf(live.Object).Parts.Iterate(func(path fieldpath.Path) {
 		// An import leaves a Secret's data out of the state, but does make it ours.
-		if covers(applied, path) || s.WriteOnly.covers(path) || s.Inherited && s.Ref.IsSecret() && path[0].String() == ".data" {
+		if managedfields.Covers(applied, path) || s.WriteOnly.covers(path) || s.Inherited && s.Ref.IsSecret() && path[0].String() == ".data" {
 			ours[path.String()] = true
 		}
 	})

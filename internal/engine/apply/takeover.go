@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	"terraform-provider-farrier/internal/engine/redact"
 )
 
@@ -16,21 +16,21 @@ import (
 // that it did not write last, it moves the fields that it has inherited to its own manager.
 
 // inherits picks the fields of an entry of managedFields that belong to this state.
-func (s State) inherits(manager string, live *unstructured.Unstructured) func(metav1.ManagedFieldsEntry, fieldpath.Path) bool {
+func (s State) inherits(manager string, live *unstructured.Unstructured) func(managedfields.Entry, fieldpath.Path) bool {
 	applied, restorers := sendable(s.Applied, s.Ref), s.restorers(live)
-	return func(entry metav1.ManagedFieldsEntry, path fieldpath.Path) bool {
+	return func(entry managedfields.Entry, path fieldpath.Path) bool {
 		switch {
 		case entry.Subresource != "":
 			return false
 		case entry.Manager == interimManager:
 			return !s.Adopted
 		case s.Manager != "" && s.Manager != manager && entry.Manager == s.Manager:
-			return entry.Operation == metav1.ManagedFieldsOperationApply
+			return entry.Operation == managedfields.Apply
 		case slices.Contains(restorers, entry.Manager):
-			return covers(applied, path) || s.WriteOnly.covers(path) || path.Equals(markPath)
+			return managedfields.Covers(applied, path) || s.WriteOnly.covers(path) || path.Equals(markPath)
 		case !s.Inherited:
 			return false
-		case covers(applied, path), s.WriteOnly.covers(path):
+		case managedfields.Covers(applied, path), s.WriteOnly.covers(path):
 			return true
 		}
 		// A predecessor also owns the defaults that the server filled in for it. Its labels and data that are not in
@@ -45,8 +45,8 @@ var markPath = fieldpath.MakePathOrDie("metadata", "annotations", OwnerAnnotatio
 
 // restorers gives the managers that have written the object from a backup, and with it the mark.
 func (s State) restorers(live *unstructured.Unstructured) (managers []string) {
-	for _, entry := range live.GetManagedFields() {
-		if s.Restored && fieldsOf(entry).Has(markPath) {
+	for _, entry := range managedfields.Of(live.Object) {
+		if s.Restored && entry.Fields.Has(markPath) {
 			managers = append(managers, entry.Manager)
 		}
 	}
@@ -77,7 +77,7 @@ func (w *write) unseen(fields *fieldpath.Set) *fieldpath.Set {
 	if w.prior.Inherited && len(w.prior.Predecessors) == 0 {
 		applied, next := sendable(w.prior.Applied, w.prior.Ref), w.withSecrets(w.body()).Object
 		fields.Iterate(func(path fieldpath.Path) {
-			if !covers(applied, path) && !covers(next, path) {
+			if !managedfields.Covers(applied, path) && !managedfields.Covers(next, path) {
 				unseen.Insert(path.Copy())
 			}
 		})
@@ -86,19 +86,19 @@ func (w *write) unseen(fields *fieldpath.Set) *fieldpath.Set {
 }
 
 // takeOver makes the write's manager the only owner of the fields that take picks, and of extra.
-func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, take func(metav1.ManagedFieldsEntry, fieldpath.Path) bool, extra *fieldpath.Set) (*unstructured.Unstructured, error) {
-	ours := metav1.ManagedFieldsEntry{
-		Manager: w.state.Manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: live.GetAPIVersion(), FieldsType: "FieldsV1",
+func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, take func(managedfields.Entry, fieldpath.Path) bool, extra *fieldpath.Set) (*unstructured.Unstructured, error) {
+	ours := managedfields.Entry{
+		Manager: w.state.Manager, Operation: managedfields.Apply, APIVersion: live.GetAPIVersion(),
 	}
-	var entries []metav1.ManagedFieldsEntry
+	var entries []managedfields.Entry
 	owned, moved := extra, !extra.Empty()
-	for _, entry := range live.GetManagedFields() {
-		fields := fieldsOf(entry)
+	for _, entry := range managedfields.Of(live.Object) {
+		fields := entry.Fields
 		if w.isApplier(entry) {
 			unseen := w.unseen(fields)
 			ours, owned = entry, owned.Union(fields.Difference(unseen))
 			if entry.Manager = beforeImport; !unseen.Empty() {
-				entries, moved = append(entries, withFields(entry, unseen)), true
+				entries, moved = append(entries, entry.WithFields(unseen)), true
 			}
 			continue
 		}
@@ -110,21 +110,13 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 		})
 		owned, moved = owned.Union(taken), moved || !taken.Empty()
 		if left := fields.Difference(taken); !left.Empty() {
-			entries = append(entries, withFields(entry, left))
+			entries = append(entries, entry.WithFields(left))
 		}
 	}
 	if !moved {
 		return live, nil
 	}
 
-	changed := live.DeepCopy()
-	changed.SetManagedFields(append(entries, withFields(ours, owned)))
-	return w.client.Change(ctx, kube.Change{From: live, To: changed.Object}, kube.WriteOptions{FieldManager: ours.Manager, Sensitive: w.hide})
-}
-
-func withFields(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) metav1.ManagedFieldsEntry {
-	encoded, _ := fields.ToJSON() // The set was decoded from JSON.
-	entry.FieldsV1 = &metav1.FieldsV1{}
-	entry.FieldsV1.SetRawBytes(encoded)
-	return entry
+	changed := managedfields.With(live.Object, append(entries, ours.WithFields(owned)))
+	return w.client.Change(ctx, kube.Change{From: live, To: changed}, kube.WriteOptions{FieldManager: ours.Manager, Sensitive: w.hide})
 }

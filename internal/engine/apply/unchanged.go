@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 )
 
 // changesNothing reports whether an inherited object is as the spec wants it. Its mark and its field ownership can
@@ -26,7 +27,7 @@ func (w *write) changesNothing(ctx context.Context, live *unstructured.Unstructu
 	}
 	// The object may have moved on since it was read, so only the fields in question are compared.
 	isAsLive := func(fields map[string]any, result *unstructured.Unstructured) bool {
-		at := place{layout: layoutOf(result)}
+		at := place{layout: managedfields.LayoutOf(result.Object)}
 		return equal(project(fields, result.Object, at), project(fields, live.Object, at))
 	}
 	if removal := (kube.Change{From: live, To: remaining}); !removal.IsEmpty() {

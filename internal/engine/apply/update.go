@@ -28,7 +28,7 @@ func (e *Engine) Update(ctx context.Context, client *kube.Client, state State, s
 	ref.Name, state.Ref.APIVersion = state.Ref.Name, ref.APIVersion
 	spec.Owner = cmp.Or(state.Owner, run.NewOwnerID())
 	var result Result
-	err = persistLocked(ctx, client, ref, func() error {
+	err = edit(ctx, client, ref, func() error {
 		live, err := state.find(ctx, client, client.Get)
 		if err == nil {
 			result, err = newWrite(client, ref, state.verified(live), spec).update(ctx, live)

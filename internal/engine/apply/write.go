@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
 )
@@ -186,7 +187,7 @@ func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured
 func (w *write) applyUnlessChanged(ctx context.Context, body, basis, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	// Writing the record may make or remove a map, so only values count.
 	values := func(object *unstructured.Unstructured) []record.Claim {
-		projected, _ := project(body.Object, object.Object, place{layout: layoutOf(basis)}).(map[string]any)
+		projected, _ := project(body.Object, object.Object, place{layout: managedfields.LayoutOf(basis.Object)}).(map[string]any)
 		return slices.DeleteFunc(record.Leaves(projected, false), func(leaf record.Claim) bool { return leaf.Op != record.Equal })
 	}
 	isChanged := func(now *unstructured.Unstructured) bool {
@@ -197,7 +198,7 @@ func (w *write) applyUnlessChanged(ctx context.Context, body, basis, live *unstr
 	}
 	body.SetResourceVersion(live.GetResourceVersion())
 	reply, stale := w.apply(ctx, body, live)
-	if !isStale(stale) {
+	if !run.LostRace(stale) {
 		return reply, stale
 	}
 	// A busy object never keeps its resourceVersion for long enough, and an apply can have no narrower guard.

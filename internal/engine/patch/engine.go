@@ -11,12 +11,10 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/memo"
-	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
@@ -68,31 +66,22 @@ type reader struct {
 func cached(client *kube.Client) reader { return reader{client.GetCached, client.ListCached} }
 func fresh(client *kube.Client) reader  { return reader{client.Get, client.List} }
 
-// inAnyVersion finds what was patched under a version that the cluster has stopped serving since.
-func (r reader) inAnyVersion() reader {
+// atServedVersion also finds what was patched under a version that the cluster has stopped serving since.
+func (r reader) atServedVersion() reader {
 	return reader{
 		get: func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
-			object, err := r.get(ctx, ref)
-			if ref.APIVersion = servedAs(err); ref.APIVersion != "" {
+			return kube.AtServedVersion(ref.APIVersion, func(apiVersion string) (*unstructured.Unstructured, error) {
+				ref.APIVersion = apiVersion
 				return r.get(ctx, ref)
-			}
-			return object, err
+			})
 		},
 		list: func(ctx context.Context, query kube.Query) ([]*unstructured.Unstructured, error) {
-			objects, err := r.list(ctx, query)
-			if query.APIVersion = servedAs(err); query.APIVersion != "" {
+			return kube.AtServedVersion(query.APIVersion, func(apiVersion string) ([]*unstructured.Unstructured, error) {
+				query.APIVersion = apiVersion
 				return r.list(ctx, query)
-			}
-			return objects, err
+			})
 		},
 	}
-}
-
-func servedAs(err error) string {
-	if missing, ok := errors.AsType[*kube.NotServedError](err); ok {
-		return missing.ServedAs
-	}
-	return ""
 }
 
 // isUnknownBuiltIn reports whether err is about a kind that no CRD can bring, because a CRD's group has a dot in it.
@@ -135,7 +124,7 @@ func (r reader) deselected(ctx context.Context, state State, objects []*unstruct
 		if staying[state.Patched[name]] {
 			continue
 		}
-		object, err := r.inAnyVersion().get(ctx, state.Target.refOf(name))
+		object, err := r.atServedVersion().get(ctx, state.Target.refOf(name))
 		if failure.Unless(err, failure.Gone) != nil {
 			return nil, err
 		}
@@ -159,32 +148,20 @@ func each(objects []*unstructured.Unstructured, work func(i int, object *unstruc
 	return group.Wait()
 }
 
-// settle repeats an attempt on a fresh copy of the object for as long as it loses races with other writers.
-// The first is on the given object, if there is one.
-func (e *Engine) settle(ctx context.Context, client *kube.Client, ref kube.Ref, object *unstructured.Unstructured, attempt func(*unstructured.Unstructured) error) error {
-	unlock, waited, err := run.Lock(ctx, client, ref)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if waited {
-		object = nil
-	}
-	return retry.OnLater(ctx, func() (err error) {
-		// A busy object is won by trying again at once, so only every few attempts is there a pause.
-		for range 4 {
-			if object == nil {
-				if object, err = client.Get(ctx, ref); err != nil {
-					return err
-				}
-			}
-			if err, object = attempt(object), nil; err == nil {
-				e.written.Store(new(time.Now()))
-			}
-			if !apierrors.IsConflict(err) {
+// edit is run.Edit for an attempt that is given the object. The first attempt gets the known copy, if there is one.
+func (e *Engine) edit(ctx context.Context, client *kube.Client, ref kube.Ref, known *unstructured.Unstructured, attempt func(*unstructured.Unstructured) error) error {
+	return run.Edit(ctx, client, ref, func(outdated bool) (err error) {
+		object := known
+		if outdated || object == nil {
+			object, err = client.Get(ctx, ref)
+			if err != nil {
 				return err
 			}
 		}
-		return retry.Later(err)
+		if err := attempt(object); err != nil {
+			return err
+		}
+		e.written.Store(new(time.Now()))
+		return nil
 	})
 }

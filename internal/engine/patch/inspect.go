@@ -33,7 +33,7 @@ type ReadResult struct {
 // Read compares the cluster with what was applied. spec needs no write-only values. The failure is Gone if a named
 // target is, unless the spec skips a missing one.
 func (e *Engine) Read(ctx context.Context, client *kube.Client, state State, spec Spec) (ReadResult, error) {
-	objects, err := cached(client).inAnyVersion().objects(ctx, spec.Target, state)
+	objects, err := cached(client).atServedVersion().objects(ctx, spec.Target, state)
 	if err != nil && (spec.WhenMissing != Skip || !failure.Is(err, failure.Gone)) {
 		return ReadResult{}, err
 	}

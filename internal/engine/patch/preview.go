@@ -37,7 +37,7 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 			err = missing
 		}
 	}
-	switch withdrawn := servedAs(err) != "" && state.Target.ref() == spec.ref(); {
+	switch withdrawn := kube.ServedAs(err) != "" && state.Target.ref() == spec.ref(); {
 	case withdrawn || spec.isUnknownBuiltIn(err):
 		return plan, failure.New(failure.Refused, "%w", err)
 	case failure.Is(err, failure.Gone) || kube.IsNotServed(err):

@@ -29,7 +29,7 @@ type removal func(ledger *record.Ledger, ctx context.Context, id string) error
 
 // destroy also visits what is selected now, since an apply that was cut short may have patched more than the state says.
 func (e *Engine) destroy(ctx context.Context, client *kube.Client, state State, spare []string, remove removal) ([]Warning, error) {
-	objects, err := fresh(client).inAnyVersion().objects(ctx, state.Target, state)
+	objects, err := fresh(client).atServedVersion().objects(ctx, state.Target, state)
 	if err == nil && state.Target.Selector != "" {
 		var deselected []*unstructured.Unstructured
 		deselected, err = fresh(client).deselected(ctx, state, objects)
@@ -47,7 +47,7 @@ func (e *Engine) removeFrom(ctx context.Context, client *kube.Client, state Stat
 	var warnings []Warning
 	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
 		var found, lost bool
-		err := e.settle(ctx, client, kube.RefOf(object), object, func(object *unstructured.Unstructured) error {
+		err := e.edit(ctx, client, kube.RefOf(object), object, func(object *unstructured.Unstructured) error {
 			uid := string(object.GetUID())
 			ledger, err := open(ctx, client, state, object)
 			if err != nil {

@@ -20,7 +20,7 @@ import (
 func (j *job) write(ctx context.Context, state State, object *unstructured.Unstructured, stale bool) error {
 	ref, started := kube.RefOf(object), time.Now()
 	return retry.OnLater(ctx, func() error {
-		err := j.engine.settle(ctx, j.client, ref, object, func(withLiveValues *unstructured.Unstructured) error {
+		err := j.engine.edit(ctx, j.client, ref, object, func(withLiveValues *unstructured.Unstructured) error {
 			err := j.attempt(ctx, state, withLiveValues)
 			if unproven := j.ledger == nil || j.ledger.Live() == object; stale && unproven && (err == nil || failure.Is(err, failure.Refused)) {
 				if withLiveValues, err = j.client.Get(ctx, ref); err == nil {

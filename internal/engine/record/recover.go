@@ -23,19 +23,15 @@ func (l *Ledger) Inherit(id, specDigest string, isGiven func(twinID string) bool
 	}
 }
 
-// IsHeldBy reports whether the annotation of live has the holder on record, even if it came with a restored copy.
-func IsHeldBy(live *unstructured.Unstructured, id string) bool {
-	stored, _ := readFrom(live.Object) // One that cannot be read proves nothing.
-	return stored.isOf(live) && stored.Entries.find(id) != nil
-}
-
-// ManagerOf gives the field manager that the annotation of live has on record for the holder, or "".
+// ManagerOf gives the field manager that the annotation of live has on record for an owner, or "" if it does not have
+// that owner. An annotation that was restored with the object counts, and one that was copied from another does not.
 func ManagerOf(live *unstructured.Unstructured, id string) string {
 	stored, _ := readFrom(live.Object) // Whoever opens the record reports that it cannot be read.
-	if h := stored.Entries.find(id); h != nil {
-		return h.Manager
+	entry := stored.Entries.find(id)
+	if entry == nil || !stored.isOf(live) {
+		return ""
 	}
-	return ""
+	return entry.Manager
 }
 
 // CopyForState gives the holder's part of the annotation, or the empty string. It holds nothing secret.

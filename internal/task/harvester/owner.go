@@ -70,14 +70,9 @@ func (c Cluster) Abandon(ctx context.Context, order Order) error {
 // editRecord runs a read-and-write of the account's record. The resources of this run take turns, and an edit that has
 // lost a race with another run is repeated.
 func (c Cluster) editRecord(ctx context.Context, account Account, edit func() error) error {
-	return retry.OnLater(ctx, func() error {
-		unlock, _, err := run.Lock(ctx, c.Client, account.ref())
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		err = edit()
-		if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+	return run.Edit(ctx, c.Client, account.ref(), func(bool) error {
+		err := edit()
+		if apierrors.IsAlreadyExists(err) {
 			return retry.Later(err)
 		}
 		return err

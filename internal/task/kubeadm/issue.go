@@ -50,11 +50,11 @@ func Issue(ctx context.Context, client *kube.Client, token Token, ttl time.Durat
 	if err != nil {
 		return IssuedToken{}, err
 	}
-	err = retry.OnLater(ctx, func() error {
+	err = run.RetryOnConflict(ctx, func() error {
 		written, err := client.Create(ctx, desired, kube.WriteOptions{})
 		if apierrors.IsAlreadyExists(err) {
 			written, err = updateExisting(ctx, client, token, desired, previous)
-			if apierrors.IsConflict(err) || failure.Is(err, failure.Gone) {
+			if failure.Is(err, failure.Gone) {
 				return retry.Later(err)
 			}
 		}
@@ -163,16 +163,14 @@ func (t Token) Revoke(ctx context.Context, client *kube.Client) error {
 }
 
 func revoke(ctx context.Context, client *kube.Client, id string, ours func(liveSecret) bool) error {
-	return retry.OnLater(ctx, func() error {
+	return run.RetryOnConflict(ctx, func() error {
 		s, err := fetch(ctx, client, id)
 		if err != nil || !ours(s) {
 			return failure.Unless(err, failure.Gone)
 		}
 		unchanged := kube.OnlyUID(s.GetUID())
 		unchanged.Preconditions.ResourceVersion = new(s.GetResourceVersion())
-		if _, err = client.Delete(ctx, secretRef(id), unchanged); apierrors.IsConflict(err) {
-			return retry.Later(err)
-		}
+		_, err = client.Delete(ctx, secretRef(id), unchanged)
 		return failure.Unless(err, failure.Gone)
 	})
 }

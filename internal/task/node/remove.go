@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/base/failure"
-	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run"
 )
 
 // fetch gives the node's object, or nil if this node is gone.
@@ -36,7 +36,7 @@ func (n Node) cordon(ctx context.Context, client *kube.Client) error {
 // edit sends the merge patch that change gives for the node as it is, unless that is nil or the node is gone.
 // The resourceVersion keeps the patch off a successor, and off another writer's change.
 func (n Node) edit(ctx context.Context, client *kube.Client, change func(*unstructured.Unstructured) (map[string]any, error)) error {
-	return retry.OnLater(ctx, func() error {
+	return run.RetryOnConflict(ctx, func() error {
 		object, err := n.fetch(ctx, client)
 		if object == nil {
 			return err
@@ -51,9 +51,7 @@ func (n Node) edit(ctx context.Context, client *kube.Client, change func(*unstru
 		if err != nil {
 			return err
 		}
-		if _, err = client.Patch(ctx, ref(n.Name), types.MergePatchType, body, kube.WriteOptions{}); apierrors.IsConflict(err) {
-			return retry.Later(err)
-		}
+		_, err = client.Patch(ctx, ref(n.Name), types.MergePatchType, body, kube.WriteOptions{})
 		return failure.Unless(err, failure.Gone)
 	})
 }

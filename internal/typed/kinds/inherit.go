@@ -1,12 +1,15 @@
 package kinds
 
 import (
-	"encoding/json"
 	"maps"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
+	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
@@ -38,14 +41,12 @@ func keepCreatorsMetadata(authored map[string]any, live *unstructured.Unstructur
 		return
 	}
 	for _, path := range [][]string{{"metadata"}, {"spec", "template", "metadata"}} {
-		var fields any = owned
-		for _, name := range path {
-			fields = schema.Get(fields, "f:"+name)
-		}
 		metadata, _ := schema.Get(authored, path...).(map[string]any)
 		for _, name := range []string{"labels", "annotations"} {
 			entries, _ := metadata[name].(map[string]any)
-			maps.DeleteFunc(entries, func(key string, _ any) bool { return schema.Get(fields, "f:"+name, "f:"+key) == nil })
+			maps.DeleteFunc(entries, func(key string, _ any) bool {
+				return !owned.Has(managedfields.PathOf(objectpath.Fields(path...).Field(name).Field(key)))
+			})
 			if len(entries) == 0 {
 				delete(metadata, name)
 			}
@@ -55,32 +56,28 @@ func keepCreatorsMetadata(authored map[string]any, live *unstructured.Unstructur
 
 // creatorsFields guesses who created the object, and returns their managed fields. That is Farrier, or else whoever
 // wrote the most outside the metadata, or else whoever came first.
-func creatorsFields(live *unstructured.Unstructured) (owned map[string]any) {
+func creatorsFields(live *unstructured.Unstructured) (owned *fieldpath.Set) {
 	most := -1
-	for _, entry := range live.GetManagedFields() {
-		var fields map[string]any
-		if entry.Subresource != "" || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+	for _, entry := range managedfields.Of(live.Object) {
+		if entry.Subresource != "" {
 			continue
 		}
 		if entry.Manager == kube.DefaultFieldManager {
-			return fields
+			return entry.Fields
 		}
-		size := countFields(fields) - countFields(fields["f:metadata"])
+		size := countFields(entry.Fields.RecursiveDifference(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"))))
 		if size > most {
-			owned, most = fields, size
+			owned, most = entry.Fields, size
 		}
 	}
 	return owned
 }
 
-func countFields(fields any) int {
-	children, ok := fields.(map[string]any)
-	if !ok {
-		return 0
-	}
-	n := 1
-	for _, child := range children {
-		n += countFields(child)
+// countFields gives the number of owned fields, and of the maps and lists on the way to them.
+func countFields(fields *fieldpath.Set) int {
+	n := fields.Members.Size()
+	for element := range fields.Children.All() {
+		n += 1 + countFields(fields.WithPrefix(element))
 	}
 	return n
 }
