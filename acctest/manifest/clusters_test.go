@@ -52,52 +52,76 @@ func TestTheExampleOfManyClustersGoesOnWithoutOne(t *testing.T) {
 	})
 }
 
-func TestADeclaredClustersLife(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		const address = "farrier_manifest.a"
-		name := sandbox.Name("life")
-		on := func(cluster string) string {
-			return fmt.Sprintf(`
+const address = "farrier_manifest.a"
+
+// configMapOn is the resource at that address.
+func configMapOn(cluster, name string) string {
+	return fmt.Sprintf(`
 resource "farrier_manifest" "a" {
   cluster  = %q
   manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = %q } }
 }`, cluster, name)
-		}
-		provider := func(clusters string) string { return "provider \"farrier\" {\n" + clusters + "}\n" }
+}
+
+func providerWith(clusters string) string { return "provider \"farrier\" {\n" + clusters + "}\n" }
+
+func TestAnObjectFollowsAClusterThatTheSameApplyBuildsOrRebuilds(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := sandbox.Name("rebuilt")
 		// built is a cluster whose connection is unknown whenever it is about to be built anew.
 		built := func(cluster *sandbox.Sandbox) string {
-			return provider("cluster {\n cluster_name = \"new\"\n config_path = terraform_data.cluster.output\n}\n") +
+			return providerWith("cluster {\n cluster_name = \"new\"\n config_path = terraform_data.cluster.output\n}\n") +
 				fmt.Sprintf("resource \"terraform_data\" \"cluster\" {\n input = %q\n}\n", cluster.KubeconfigPath)
 		}
-
-		t.Log("added in the same apply")
-		w.Config(built(lab) + on("new"))
+		w.Config(built(lab) + configMapOn("new", name))
 		w.Apply()
 
-		t.Log("rebuilt")
-		w.Config(built(second) + on("new"))
+		w.Config(built(second) + configMapOn("new", name))
 		w.Apply().ExpectChanges(harness.Changes{"terraform_data.cluster": harness.Update, address: harness.Update})
 		uid := uidOf(t, second, "default", name)
 		expect(t, "the uid on the rebuilt cluster", w.Attr(address, "uid"), uid)
+	})
+}
 
-		t.Log("respelt")
-		w.Config(provider(harness.Cluster("new", second)+harness.Cluster("respelt", second)) + on("respelt"))
-		w.Apply().ExpectChanges(harness.Changes{"terraform_data.cluster": harness.Delete, address: harness.Update}).ExpectNoWarnings()
+func TestAnotherNameForTheSameClusterKeepsTheObject(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name, provider := sandbox.Name("renamed"), providerWith(harness.Cluster("new", second)+harness.Cluster("alias", second))
+		w.Config(provider + configMapOn("new", name))
+		w.Apply()
+		uid := uidOf(t, second, "default", name)
+
+		w.Config(provider + configMapOn("alias", name))
+		w.Apply().ExpectChanges(harness.Changes{address: harness.Update}).ExpectNoWarnings()
 		expect(t, "the uid under the new name", uidOf(t, second, "default", name), uid)
+	})
+}
 
-		t.Log("moved")
-		w.Config(provider(harness.Cluster("respelt", second)+harness.Cluster("other", third)) + on("other"))
+func TestAnObjectMovesToAnotherClusterByReplacement(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name, provider := sandbox.Name("moved"), providerWith(harness.Cluster("first", second)+harness.Cluster("other", third))
+		w.Config(provider + configMapOn("first", name))
+		w.Apply()
+
+		w.Config(provider + configMapOn("other", name))
 		w.Apply().ExpectChanges(harness.Changes{address: harness.Replace})
 		expect(t, "what is left behind", uidOf(t, second, "default", name), nil)
 		expect(t, "the uid after the move", w.Attr(address, "uid"), uidOf(t, third, "default", name))
+	})
+}
 
-		t.Log("removed too early")
-		w.Config(harness.Provider("respelt", second))
+func TestAClusterWithResourcesMustStayDeclaredUntilItIsForgotten(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		w.Config(harness.Provider("other", third) + configMapOn("other", sandbox.Name("forgotten")))
+		w.Apply()
+
+		w.Config(harness.Provider("remaining", second))
 		w.PlanError("Cluster not declared", `"other"`)
 
-		t.Log("dead, and forgotten")
-		w.Config(provider(fmt.Sprintf("cluster {\n cluster_name = \"other\"\n host = %q\n when_unreachable = \"forget\"\n}\n", deadHost(t))))
+		w.Config(providerWith(fmt.Sprintf("cluster {\n cluster_name = \"other\"\n host = %q\n when_unreachable = \"forget\"\n}\n", deadHost(t))))
 		w.Apply().ExpectWarning("Cluster forgotten")
 		expect(t, "the resources in the state", len(w.State().Resources), 0)
 	})

@@ -3,9 +3,6 @@ package manifest_test
 import (
 	"encoding/base64"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"terraform-provider-farrier/acctest/harness"
@@ -13,56 +10,59 @@ import (
 	"terraform-provider-farrier/acctest/tools"
 )
 
-// combine puts examples into one configuration, since each CLI call is slow.
-func combine(t *testing.T, w *harness.Workspace, files ...string) {
-	t.Helper()
-	root, err := tools.Root()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, file := range files {
-		text, err := os.ReadFile(filepath.Join(root, "examples", file))
-		if err != nil {
-			t.Fatal(err)
-		}
-		name := filepath.Base(file)
-		if strings.HasSuffix(name, ".tf") {
-			name = fmt.Sprintf("example%d.tf", i)
-		}
-		w.WriteFile(name, string(text))
-	}
-}
-
-func TestTheExamplesOfAnExternalServiceACRDAndABundleConverge(t *testing.T) {
+func TestTheExampleOfAnExternalServiceDropsWhatIsEmptied(t *testing.T) {
 	t.Parallel()
-	// The bundle's names are fixed, so each CLI has a cluster to itself.
-	clusters := map[tools.Tool]*sandbox.Sandbox{tools.Terraform: second, tools.Tofu: third}
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		cluster := clusters[w.CLI]
-		ns := cluster.Namespace(t)
-		combine(t, w, "external-service/provider.tf", "external-service/main.tf", "crd-and-object/main.tf", "vendor-bundle/main.tf", "vendor-bundle/bundle.yaml")
-		w.Var("kubeconfig_path", cluster.KubeconfigPath)
+		ns := lab.Namespace(t)
+		w.Example("external-service")
+		w.Var("kubeconfig_path", lab.KubeconfigPath)
 		w.Var("namespace", ns)
-		w.Var("group", ns+".example.com")
 		w.Var("addresses", []string{"192.0.2.2", "192.0.2.1"})
 		w.Var("ingress_class", "nginx")
 		w.Var("ingress_annotations", fields{"example.com/a": "b"})
 		w.Var("tls_secret", "tls")
 		w.Apply()
-		expect(t, "the custom object", sandbox.Field(cluster.Get(t, ns+".example.com/v1", "Backup", "", "nightly"), "spec"),
-			fields{"schedule": "0 3 * * *", "keep": int64(7)})
-		expect(t, "the status", w.Attr("farrier_manifest.definition", "status", "acceptedNames", "kind"), "Backup")
-		sandbox.Eventually(t, "the aggregation of the role", func() bool {
-			return sandbox.Field(cluster.Get(t, "rbac.authorization.k8s.io/v1", "ClusterRole", "", "agent"), "rules") != nil
-		})
 
 		w.Var("addresses", []string{})
 		w.Var("ingress_annotations", fields{})
 		w.WriteFile("nulls.tfvars", "ingress_class = null\ntls_secret = null\n")
 		w.Apply("-var-file=nulls.tfvars").ExpectChanges(harness.Changes{"farrier_manifest.endpoints": harness.Update, "farrier_manifest.ingress": harness.Update})
-		expect(t, "the subsets", sandbox.Field(cluster.Get(t, "v1", "Endpoints", ns, "legacy"), "subsets"), nil)
-		expect(t, "the fields of the Ingress, of which rules is left", len(sandbox.Field(cluster.Get(t, "networking.k8s.io/v1", "Ingress", ns, "legacy"), "spec").(fields)), 1)
+		expect(t, "the subsets", sandbox.Field(lab.Get(t, "v1", "Endpoints", ns, "legacy"), "subsets"), nil)
+		expect(t, "the fields of the Ingress, of which rules is left", len(sandbox.Field(lab.Get(t, "networking.k8s.io/v1", "Ingress", ns, "legacy"), "spec").(fields)), 1)
 		w.ExpectEmptyPlan("-var-file=nulls.tfvars")
+		w.Destroy()
+	})
+}
+
+func TestTheExampleOfACRDMakesItsObjectInTheSameApply(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		group := sandbox.Name("group") + ".example.com"
+		w.Example("crd-and-object")
+		w.Var("kubeconfig_path", lab.KubeconfigPath)
+		w.Var("group", group)
+		w.Apply()
+		expect(t, "the custom object", sandbox.Field(lab.Get(t, group+"/v1", "Backup", "", "nightly"), "spec"),
+			fields{"schedule": "0 3 * * *", "keep": int64(7)})
+		expect(t, "the status", w.Attr("farrier_manifest.definition", "status", "acceptedNames", "kind"), "Backup")
+		w.ExpectEmptyPlan()
+		w.Destroy()
+	})
+}
+
+func TestTheExampleOfABundleConvergesAlthoughItsRoleIsAggregated(t *testing.T) {
+	t.Parallel()
+	// The bundle's names are fixed, so each CLI has a cluster to itself.
+	clusters := map[tools.Tool]*sandbox.Sandbox{tools.Terraform: second, tools.Tofu: third}
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		cluster := clusters[w.CLI]
+		w.Example("vendor-bundle")
+		w.Var("kubeconfig_path", cluster.KubeconfigPath)
+		w.Apply()
+		sandbox.Eventually(t, "the aggregation of the role", func() bool {
+			return sandbox.Field(cluster.Get(t, "rbac.authorization.k8s.io/v1", "ClusterRole", "", "agent"), "rules") != nil
+		})
+		w.ExpectEmptyPlan()
 
 		w.Destroy()
 		expect(t, "the bundle's namespace", sandbox.Field(cluster.Get(t, "v1", "Namespace", "", "agent"), "kind"), nil)

@@ -37,22 +37,34 @@ func TestDestroyingTheSecondOfTwoStatesLeavesTheFirstOnesNamespace(t *testing.T)
 	})
 }
 
+const createBeforeDestroy = "lifecycle {\n create_before_destroy = true\n}"
+
+func TestCreateBeforeDestroyUnderOneNameIsRefused(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := sandbox.Name("overlap")
+		w.Config(namespaceOf(name, createBeforeDestroy))
+		w.Apply()
+		uid := w.Attr("farrier_manifest.ns", "uid")
+		w.Try("apply", "-auto-approve", "-replace=farrier_manifest.ns").ExpectError("already exists", "create_before_destroy")
+		expectNamespace(t, name, uid)
+	})
+}
+
 func TestADeposedInstanceNeverDeletesItsSuccessorsObject(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		const lifecycle = "lifecycle {\n create_before_destroy = true\n}"
 		const dependent = `resource "terraform_data" "dependent" {
   triggers_replace = farrier_manifest.ns.owner_id
   provisioner "local-exec" { command = var.command }
 }`
 		name := sandbox.Name("overlap")
-		w.Config(namespaceOf(name, lifecycle) + dependent)
+		w.Config(namespaceOf(name, createBeforeDestroy) + dependent)
 		w.Var("command", "true")
 		w.Apply()
 		uid := w.Attr("farrier_manifest.ns", "uid")
-		w.Try("apply", "-auto-approve", "-replace=farrier_manifest.ns").ExpectError("already exists", "create_before_destroy")
 
-		w.Config(namespaceOf(name, "adopt = true\n"+lifecycle) + dependent)
+		w.Config(namespaceOf(name, "adopt = true\n"+createBeforeDestroy) + dependent)
 		w.Var("command", "false")
 		w.Try("apply", "-auto-approve", "-replace=farrier_manifest.ns").ExpectError("local-exec")
 		w.Var("command", "true")

@@ -10,14 +10,20 @@ import (
 	"terraform-provider-farrier/acctest/sandbox"
 )
 
-func TestReadsKeepSecretsOutOfStateAndTheEphemeralOneCarriesThem(t *testing.T) {
+// sourceSecret makes the Secret "source" in a new namespace. Its value may reach no state, plan or output.
+func sourceSecret(t *testing.T, w *harness.Workspace) (ns, secret string) {
+	t.Helper()
+	ns, secret = lab.Namespace(t), sandbox.Name("secret")
+	w.Forbid(secret)
+	lab.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, stringData: {key: %s},
+  metadata: {name: source, namespace: %s, labels: {role: source}, annotations: {kubectl.kubernetes.io/last-applied-configuration: %[1]s}}}`, secret, ns))
+	return ns, secret
+}
+
+func TestTheEphemeralReadCarriesASecretIntoAWriteOnlyArgument(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		ns, secret := lab.Namespace(t), sandbox.Name("secret")
-		w.Forbid(secret)
-		w.Canary("password")
-		lab.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, stringData: {key: %s},
-  metadata: {name: source, namespace: %s, labels: {role: source}, annotations: {kubectl.kubernetes.io/last-applied-configuration: %[1]s}}}`, secret, ns))
+		ns, secret := sourceSecret(t, w)
 		w.Config(strings.ReplaceAll(harness.Provider("lab", lab)+
 			core("Secret", ns, "copy", "", `manifest_wo = { data = ephemeral.farrier_resource.source.object.data }`)+`
 ephemeral "farrier_resource" "source" {
@@ -28,7 +34,20 @@ ephemeral "farrier_resource" "source" {
     name      = "source"
     namespace = "NS"
   }
+}`, "NS", ns))
+		w.Apply()
+		expect(t, "the copy", dataOf(t, lab, "Secret", ns, "copy"), fields{"key": base64.StdEncoding.EncodeToString([]byte(secret))})
+		w.ExpectEmptyPlan()
+	})
 }
+
+func TestDataSourcesKeepSecretsOutOfTheState(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns, _ := sourceSecret(t, w)
+		w.Canary("password")
+		w.Config(strings.ReplaceAll(harness.Provider("lab", lab)+
+			core("Secret", ns, "copy", "", `manifest_wo = { stringData = { key = var.password } }`)+`
 resource "farrier_manifest" "role" {
   cluster             = "lab"
   companion_namespace = "NS"
@@ -63,42 +82,9 @@ output "secrets" {
   value = { for key, listed in data.farrier_resources.secrets : key => tostring(length(listed.objects)) }
 }`, "NS", ns))
 		w.Apply().ExpectWarning(`ephemeral "farrier_resource"`)
-		expect(t, "the copy", dataOf(t, lab, "Secret", ns, "copy"), fields{"key": base64.StdEncoding.EncodeToString([]byte(secret))})
 		expect(t, "the annotations", w.Output("annotations"), []any{"farrier.io/owner", "plain"})
 		expect(t, "the Secrets, two companions among them", w.Output("secrets"), fields{"all": "4", "some": "1", "none": "0"})
 		w.ExpectEmptyPlan()
-	})
-}
-
-func TestTheFunctionsConvertBothWays(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		combine(t, w, "functions/manifest_decode/function.tf", "functions/manifest_decode_multi/function.tf", "functions/manifest_encode/function.tf")
-		w.Config(`
-resource "terraform_data" "late" {
-  input = "late"
-}
-locals {
-  text = "apiVersion: v1\nbig: 9007199254740993\nkind: A\nlist:\n- null\n- 0.1\n- {}\n- []\nnothing: null\nword: \"yes\"\n"
-}
-output "round_trip" {
-  value = provider::farrier::manifest_encode(provider::farrier::manifest_decode(local.text)) == local.text
-}
-output "stream" {
-  value = provider::farrier::manifest_encode([{ apiVersion = "v1", kind = "A" }, { apiVersion = "v1", kind = terraform_data.late.output }])
-}
-output "items" {
-  value = provider::farrier::manifest_decode_multi("{apiVersion: v1, kind: PodList, items: [{}]}\n---\n{apiVersion: v1, kind: List, items: []}")[*].kind
-}
-output "refusals" {
-  value = [can(provider::farrier::manifest_decode("${local.text}---\n${local.text}")), can(provider::farrier::manifest_decode_multi("a: b")), can(provider::farrier::manifest_encode("a"))]
-}`)
-		w.Apply()
-		expect(t, "the outputs", w.State().Outputs, fields{
-			"name": "team", "kinds": []any{"Namespace", "ServiceAccount"}, "yaml": "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: team\n",
-			"round_trip": true, "stream": "---\napiVersion: v1\nkind: A\n---\napiVersion: v1\nkind: late\n",
-			"items": []any{"Pod"}, "refusals": []any{false, false, false},
-		})
 	})
 }
 
