@@ -112,97 +112,138 @@ var jobs = []job{
 	},
 }
 
-func TestTheCookbookAppliesRepairsFollowsRecreationAndIsUndone(t *testing.T) {
+// A cookbook is examples/patch and the objects that it patches. Their names are fixed, so its tests take turns.
+type cookbook struct {
+	t               *testing.T
+	ours, neighbour string // the values of the Secret
+	fill            *strings.Replacer
+	made            []*unstructured.Unstructured // by job
+}
+
+// applyCookbook makes the first generation of the objects, and patches them.
+func applyCookbook(t *testing.T, w *harness.Workspace) *cookbook {
+	t.Helper()
 	platform, err := os.ReadFile("testdata/platform.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
 	cluster.Apply(t, string(platform))
+	w.Example("patch")
+	w.Var("kubeconfig_path", cluster.KubeconfigPath)
+	c := &cookbook{t: t, ours: w.Canary("oidc_client_secret"), neighbour: sandbox.Name("neighbour"), made: make([]*unstructured.Unstructured, len(jobs))}
+	w.Forbid(c.neighbour)
+	c.ownersMake("1")
+	t.Cleanup(func() {
+		for _, o := range c.made {
+			c.remove(o)
+		}
+	})
+	w.Apply().ExpectNoWarnings()
+	return c
+}
 
+// ownersMake makes every object anew, as its owner would.
+func (c *cookbook) ownersMake(generation string) {
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	c.fill = strings.NewReplacer("GEN", generation, "OURS", encode(c.ours), "NEIGHBOUR", encode(c.neighbour))
+	for i, j := range jobs {
+		apiVersion, kind, _ := strings.Cut(j.head, " ")
+		if c.made[i] != nil {
+			c.remove(c.made[i])
+		}
+		c.made[i] = cluster.Apply(c.t, c.fill.Replace(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {%s}\n%s", apiVersion, kind, j.metadata, j.body)))
+	}
+}
+
+func (c *cookbook) remove(o *unstructured.Unstructured) {
+	if o.GetKind() == "Namespace" {
+		// It cannot be deleted, so its owner resets it.
+		cluster.Patch(c.t, "v1", "Namespace", "", o.GetName(), `metadata: {labels: {team: null}, annotations: null}`)
+		return
+	}
+	cluster.Delete(c.t, o.GetAPIVersion(), o.GetKind(), o.GetNamespace(), o.GetName())
+}
+
+func (c *cookbook) get(o *unstructured.Unstructured) *unstructured.Unstructured {
+	return cluster.Get(c.t, o.GetAPIVersion(), o.GetKind(), o.GetNamespace(), o.GetName())
+}
+
+func (c *cookbook) expectPatched(when string) {
+	c.t.Helper()
+	for i, j := range jobs {
+		for text, want := range j.patched {
+			path, err := field.Parse(text)
+			wanted, decodeErr := document.Decode(c.fill.Replace(want))
+			if err != nil || decodeErr != nil {
+				c.t.Fatal(err, decodeErr)
+			}
+			got := path.Get(c.get(c.made[i]).Object)
+			if diff := cmp.Diff(wanted, got); diff != "" {
+				c.t.Errorf("%s, %s of %s (-want +got):\n%s", when, text, j.resource, diff)
+			}
+		}
+	}
+}
+
+// expectAsMade requires that the objects are as their owners last made them.
+func (c *cookbook) expectAsMade() {
+	c.t.Helper()
+	for _, was := range c.made {
+		now := c.get(was)
+		for _, o := range []*unstructured.Unstructured{was, now} {
+			unstructured.RemoveNestedField(o.Object, "metadata", "annotations", "deprecated.daemonset.template.generation")
+			o.Object["metadata"] = map[string]any{"labels": o.GetLabels(), "annotations": o.GetAnnotations(), "name": o.GetName(), "namespace": o.GetNamespace()}
+		}
+		if diff := cmp.Diff(was, now); diff != "" {
+			c.t.Errorf("after destroy (-before +now):\n%s", diff)
+		}
+	}
+}
+
+func everyJobUpdates() harness.Changes {
+	all := harness.Changes{}
+	for _, j := range jobs {
+		all["farrier_patch."+j.resource] = harness.Update
+	}
+	return all
+}
+
+func TestTheCookbookSettlesWithOneReadForEachPatch(t *testing.T) {
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		w.Example("patch")
-		w.Var("kubeconfig_path", cluster.KubeconfigPath)
-		ours, neighbour := w.Canary("oidc_client_secret"), sandbox.Name("neighbour")
-		w.Forbid(neighbour)
-		encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-
-		var fill *strings.Replacer
-		made, all := make([]*unstructured.Unstructured, len(jobs)), harness.Changes{}
-		get := func(o *unstructured.Unstructured) *unstructured.Unstructured {
-			return cluster.Get(t, o.GetAPIVersion(), o.GetKind(), o.GetNamespace(), o.GetName())
-		}
-		ownersMake := func(generation string) {
-			fill = strings.NewReplacer("GEN", generation, "OURS", encode(ours), "NEIGHBOUR", encode(neighbour))
-			for i, j := range jobs {
-				apiVersion, kind, _ := strings.Cut(j.head, " ")
-				if old := made[i]; old != nil && kind != "Namespace" {
-					cluster.Delete(t, apiVersion, kind, old.GetNamespace(), old.GetName())
-				} else if old != nil {
-					// It cannot be deleted, so its owner resets it.
-					cluster.Patch(t, apiVersion, kind, "", old.GetName(), `metadata: {labels: {team: null}, annotations: null}`)
-				}
-				made[i] = cluster.Apply(t, fill.Replace(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {%s}\n%s", apiVersion, kind, j.metadata, j.body)))
-				all["farrier_patch."+j.resource] = harness.Update
-			}
-		}
-		expectPatched := func(when string) {
-			for i, j := range jobs {
-				for text, want := range j.patched {
-					path, err := field.Parse(text)
-					wanted, decodeErr := document.Decode(fill.Replace(want))
-					if err != nil || decodeErr != nil {
-						t.Fatal(err, decodeErr)
-					}
-					got := path.Get(get(made[i]).Object)
-					if diff := cmp.Diff(wanted, got); diff != "" {
-						t.Errorf("%s, %s of %s (-want +got):\n%s", when, text, j.resource, diff)
-					}
-				}
-			}
-		}
-		ownersMake("1")
-		t.Cleanup(func() {
-			for _, o := range made {
-				if o.GetKind() != "Namespace" {
-					cluster.Delete(t, o.GetAPIVersion(), o.GetKind(), o.GetNamespace(), o.GetName())
-				}
-			}
-		})
-
-		w.Apply().ExpectNoWarnings()
-		expectPatched("after apply")
+		applyCookbook(t, w).expectPatched("after apply")
 		requests := w.Requests(cluster, func() { w.ExpectEmptyPlan() })
 		// One for each name or selector, and one for the Secret's companion.
 		if reads := requests.Where(func(r sandbox.Request) bool { return r.Resource != "" }); len(reads) != len(jobs)+1 || len(requests.Writes()) > 0 {
 			t.Errorf("a plan without changes sent %v", requests)
 		}
+	})
+}
 
-		for i, j := range jobs {
-			cluster.Patch(t, made[i].GetAPIVersion(), made[i].GetKind(), made[i].GetNamespace(), made[i].GetName(), fill.Replace(j.edit))
+func TestTheCookbookShowsAndRepairsEdits(t *testing.T) {
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		c := applyCookbook(t, w)
+		for i, o := range c.made {
+			cluster.Patch(t, o.GetAPIVersion(), o.GetKind(), o.GetNamespace(), o.GetName(), c.fill.Replace(jobs[i].edit))
 		}
 		var plan harness.Plan
-		if writes := w.Requests(cluster, func() { plan = w.ExpectPlan(all) }).Writes(); len(writes) > 0 {
+		if writes := w.Requests(cluster, func() { plan = w.ExpectPlan(everyJobUpdates()) }).Writes(); len(writes) > 0 {
 			t.Errorf("a plan wrote: %v", writes)
 		}
 		plan.ExpectText(`url = "http://edited" -> "https://argocd.example.com"`, `wireguardEnabled = false -> true`,
 			`"fargate" -> null`, `"data.oidc.clientSecret"`, `"gpu-01: spec.taints[...]"`, `# emptied`)
 		plan.Apply().ExpectNoWarnings()
-		expectPatched("after repair")
+		c.expectPatched("after repair")
+	})
+}
 
-		ownersMake("2")
-		w.Apply().ExpectChanges(all)
-		expectPatched("after recreation")
+func TestTheCookbookFollowsRecreatedObjectsAndRevertsToTheirNewValues(t *testing.T) {
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		c := applyCookbook(t, w)
+		c.ownersMake("2")
+		w.Apply().ExpectChanges(everyJobUpdates())
+		c.expectPatched("after recreation")
 
 		w.Destroy().ExpectNoWarnings()
-		for _, was := range made {
-			now := get(was)
-			for _, o := range []*unstructured.Unstructured{was, now} {
-				unstructured.RemoveNestedField(o.Object, "metadata", "annotations", "deprecated.daemonset.template.generation")
-				o.Object["metadata"] = map[string]any{"labels": o.GetLabels(), "annotations": o.GetAnnotations(), "name": o.GetName(), "namespace": o.GetNamespace()}
-			}
-			if diff := cmp.Diff(was, now); diff != "" {
-				t.Errorf("after destroy (-before +now):\n%s", diff)
-			}
-		}
+		c.expectAsMade()
 	})
 }

@@ -9,6 +9,7 @@ import (
 )
 
 func TestAPatchAndItsUndoChangeOnlyTheirOwnBytesOfADocument(t *testing.T) {
+	t.Parallel()
 	const (
 		settings = `# Ask the platform team first.
 base: &base

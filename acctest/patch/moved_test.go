@@ -12,6 +12,7 @@ import (
 )
 
 func TestHashicorpsPatchesMoveWithoutAChangeAndAreStillRemovedOnDestroy(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		name, password := configMap(t, `{theirs: x}`), sandbox.Name("password")
 		cluster.Apply(t, strings.ReplaceAll(`
