@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"al.essio.dev/pkg/shellescape"
@@ -71,20 +72,31 @@ func forbidFallback(t *testing.T, w *harness.Workspace) {
 	w.Setenv("KUBE_CONFIG_PATH", w.WriteFile("trap.yaml", config))
 }
 
-// The example's ConfigMap has a fixed name, so this is the only test that uses the namespace "default".
-func TestACustomClusterIsJoinedUsedRebuiltAndDestroyed(t *testing.T) {
+// The example's ConfigMap has a fixed name, so the tests that make it take turns in the namespace "default".
+var defaultNamespace sync.Mutex
+
+// applyCustomCluster applies the example with one machine. The cluster is local at first, and spare once it is rebuilt.
+func applyCustomCluster(t *testing.T, w *harness.Workspace, name string) (*standin.Rancher, machine) {
+	t.Helper()
+	defaultNamespace.Lock()
+	t.Cleanup(defaultNamespace.Unlock)
+	r := newRancher(t, w)
+	r.PrepareCustom(name, local.Config(), spare.Config())
+	m := newMachine(t, w, r)
+	forbidFallback(t, w)
+	t.Cleanup(func() { local.Delete(t, "v1", "ConfigMap", "default", "welcome") })
+	w.Example("custom-cluster")
+	w.Var("name", name)
+	w.Var("nodes", map[string]any{"first": m.node("etcd", "controlplane")})
+	w.Apply()
+	return r, m
+}
+
+func TestACustomClusterIsJoinedAndUsedInOneApply(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		r, name := newRancher(t, w), sandbox.Name("custom")
-		r.PrepareCustom(name, local.Config(), spare.Config())
-		m := newMachine(t, w, r)
-		forbidFallback(t, w)
-		t.Cleanup(func() { local.Delete(t, "v1", "ConfigMap", "default", "welcome") })
-		w.Example("custom-cluster")
-		w.Var("name", name)
-		w.Var("nodes", map[string]any{"first": m.node("etcd", "controlplane")})
-
-		w.Apply()
+		name := sandbox.Name("custom")
+		r, _ := applyCustomCluster(t, w, name)
 		first := r.Cluster(name)
 		want := []string{"--etcd", "--controlplane", "--label", "zone=a", "--node-name", "first"}
 		if joins := first.Joins(); len(joins) != 1 || !slices.Equal(joins[0][len(joins[0])-len(want):], want) {
@@ -94,6 +106,15 @@ func TestACustomClusterIsJoinedUsedRebuiltAndDestroyed(t *testing.T) {
 			t.Fatal("the kubernetes provider made no ConfigMap")
 		}
 		w.ExpectEmptyPlan()
+	})
+}
+
+func TestACustomClusterIsRebuiltInOneApplyAndDestroyedWithItsWorkloads(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := sandbox.Name("custom")
+		r, m := applyCustomCluster(t, w, name)
+		first := r.Cluster(name)
 
 		w.Var("nodes", map[string]any{"first": m.node("etcd", "controlplane"), "second": m.node("worker")})
 		w.Apply("-replace=rancher2_cluster_v2.this")

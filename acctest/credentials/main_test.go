@@ -1,4 +1,5 @@
-// Package credentials_test takes Rancher's credentials and clusters through the real CLIs.
+// Package credentials_test takes credentials through the real CLIs: those of Rancher and its clusters, and the requests
+// for tokens and certificates of Kubernetes itself.
 package credentials_test
 
 import (
@@ -14,7 +15,9 @@ import (
 // local is Rancher's own cluster, and stands behind most others too. spare is for a cluster that must be another one.
 var local, spare *sandbox.Sandbox
 
-func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{Controllers: true}, &local, &spare) }
+func TestMain(m *testing.M) {
+	sandbox.Main(m, sandbox.Options{Controllers: true, ExtraControllers: []string{"certificatesigningrequest-signing-controller"}}, &local, &spare)
+}
 
 var root = sync.OnceValues(func() (*standin.Rancher, error) { return standin.Start(context.Background(), local.Config()) })
 

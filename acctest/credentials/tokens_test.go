@@ -24,14 +24,15 @@ provider "farrier" {
 }
 `
 
-func TestNoTokenOutlivesItsRun(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		r, namespace := newRancher(t, w), local.Namespace(t)
-		c := addCluster(t, r, standin.ClusterSpec{Name: sandbox.Name("tokens"), Server: local.Config()})
-		w.Secret("password", r.Admin.Password)
-		w.Var("cluster", c.Name)
-		w.Config(loggedIn + `
+// configureConsumer runs a command with a login, an API token and a cluster's credentials.
+func configureConsumer(t *testing.T, w *harness.Workspace, command string) (*standin.Rancher, *standin.Cluster) {
+	t.Helper()
+	r := newRancher(t, w)
+	c := addCluster(t, r, standin.ClusterSpec{Name: sandbox.Name("tokens"), Server: local.Config()})
+	w.Secret("password", r.Admin.Password)
+	w.Var("cluster", c.Name)
+	w.Var("command", command)
+	w.Config(loggedIn + `
 ephemeral "farrier_rancher_token" "api" {}
 
 ephemeral "farrier_cluster_credentials" "c" {
@@ -50,32 +51,48 @@ resource "terraform_data" "consumer" {
     }
   }
 }`)
-		issued := 0
-		// Each run logs in and makes both tokens.
-		expectRevoked := func(after string) {
-			t.Helper()
-			if now := len(r.Issued()); now < issued+3 {
-				t.Errorf("%s made only %d tokens", after, now-issued)
-			}
-			issued = len(r.Issued())
-			expectNoTokens(t, r, after)
-		}
+	return r, c
+}
 
-		w.Var("command", `printf %s "$CONFIG" | `+tools.Kubectl.Require(t)+` --kubeconfig /dev/stdin -n `+namespace+` create configmap proof`)
+// expectRevoked requires that a run logged in, made both tokens and left none. Rancher had issued so many before it.
+func expectRevoked(t *testing.T, r *standin.Rancher, issued int, after string) {
+	t.Helper()
+	if now := len(r.Issued()); now < issued+3 {
+		t.Errorf("%s made only %d tokens", after, now-issued)
+	}
+	expectNoTokens(t, r, after)
+}
+
+func TestNoTokenOutlivesAPlanOrAnApplyThatUsesIt(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		namespace := local.Namespace(t)
+		r, _ := configureConsumer(t, w, `printf %s "$CONFIG" | `+tools.Kubectl.Require(t)+` --kubeconfig /dev/stdin -n `+namespace+` create configmap proof`)
 		plan := w.Plan()
-		expectRevoked("a plan")
+		expectRevoked(t, r, 0, "a plan")
+		issued := len(r.Issued())
 		plan.Apply()
-		expectRevoked("an apply")
+		expectRevoked(t, r, issued, "an apply")
 		if local.Get(t, "v1", "ConfigMap", namespace, "proof") == nil {
 			t.Error("kubectl did nothing with the kubeconfig")
 		}
+	})
+}
 
-		w.Var("command", "exit 1")
+func TestNoTokenOutlivesAFailedApply(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		r, _ := configureConsumer(t, w, "exit 1")
 		w.ApplyError("local-exec provisioner error")
-		expectRevoked("a failed apply")
+		expectRevoked(t, r, 0, "a failed apply")
+	})
+}
 
+func TestNoTokenOutlivesAnInterruptedApply(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		started := filepath.Join(t.TempDir(), "started")
-		w.Var("command", "touch '"+started+"' && exec sleep 600")
+		r, _ := configureConsumer(t, w, "touch '"+started+"' && exec sleep 600")
 		apply := w.Start("apply", "-auto-approve")
 		apply.Await("the provisioner to start", func() bool { _, err := os.Stat(started); return err == nil })
 		if open := r.Tokens(); len(open) != 3 {
@@ -83,8 +100,16 @@ resource "terraform_data" "consumer" {
 		}
 		apply.Interrupt()
 		apply.Wait()
-		expectRevoked("an interrupted apply")
+		expectRevoked(t, r, 0, "an interrupted apply")
+	})
+}
 
+func TestEachTokenSaysWhatMadeItAndHasTheScopeAndLifeThatWereAskedFor(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		r, c := configureConsumer(t, w, "true")
+		w.Apply()
+		expectRevoked(t, r, 0, "an apply")
 		for _, token := range r.Issued() {
 			if !strings.Contains(token.Description, "Farrier") {
 				t.Errorf("the description %q does not say what made the token", token.Description)

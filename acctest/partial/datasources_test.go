@@ -112,7 +112,7 @@ func TestDataSourcesGiveWhatHashicorpsGive(t *testing.T) {
   conditions: [{type: Ready, status: "True", lastHeartbeatTime: "2026-01-02T03:04:05Z", lastTransitionTime: "2026-01-02T03:04:05Z"}]}`)
 
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		config := providers() + ours("data \"X_config_map_v1\" \"missing\" {\n ON\n metadata { name = \"NAME\" }\n}\n", name)
+		config := providers()
 		for source, arguments := range reads() {
 			fixture := fmt.Sprintf("data \"X_%s\" \"it\" {\n ON\n%s\n}\n", source, arguments)
 			// hashicorp's provider reads its oldest Ingress from an API that no longer exists.
@@ -121,7 +121,7 @@ func TestDataSourcesGiveWhatHashicorpsGive(t *testing.T) {
 			}
 		}
 		w.Config(config)
-		w.Apply().ExpectWarning("Secret stored in the state", `ephemeral "farrier_resource"`).ExpectWarning("has no ConfigMap default/" + name)
+		w.Apply().ExpectWarning("Secret stored in the state", `ephemeral "farrier_resource"`)
 
 		state := w.State().Resources
 		for source := range reads() {
@@ -139,6 +139,15 @@ func TestDataSourcesGiveWhatHashicorpsGive(t *testing.T) {
 				}
 			}
 		}
+	})
+}
+
+func TestADataSourceWarnsOfAMissingObjectAndGivesItsID(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := sandbox.Name("missing")
+		w.Config(providers() + ours("data \"X_config_map_v1\" \"missing\" {\n ON\n metadata { name = \"NAME\" }\n}\n", name))
+		w.Apply().ExpectWarning("has no ConfigMap default/" + name)
 		expectEqual(t, "a missing object", []any{"default/" + name, nil},
 			[]any{w.Attr("data.farrier_config_map_v1.missing", "id"), w.Attr("data.farrier_config_map_v1.missing", "data")})
 	})
@@ -176,12 +185,8 @@ func unlike(at string, theirs, ours any) (differences []string) {
 	return []string{fmt.Sprintf("%s is %v, and hashicorp's is %v", at, ours, theirs)}
 }
 
-func TestDataSourcesStoreNeitherWriteOnlyValuesNorTheRecord(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		name := makeTargets(t)
-		w.Canary("password")
-		config := providers() + ours(`
+// writeOnlySecrets writes var.password to the Secret "own", and to the Secret "app" of makeTargets.
+const writeOnlySecrets = `
 resource "X_secret_v1" "it" {
   ON
   metadata {
@@ -198,7 +203,14 @@ resource "X_secret_v1_data" "it" {
     namespace = "NAME"
   }
   data_wo = { password = var.password }
-}
+}`
+
+func TestDataSourcesStoreNeitherWriteOnlyValuesNorTheRecord(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := makeTargets(t)
+		w.Canary("password")
+		config := providers() + ours(writeOnlySecrets+`
 resource "X_patch" "it" {
   for_each = toset(["annotation", "secret"])
   ON
@@ -241,8 +253,17 @@ data "X_config_map_v1" "app" {
 			expectEqual(t, address, want, w.Attr(address, "data"))
 			expectEqual(t, address+"'s annotations", map[string]any{}, w.Attr(address, "metadata", "0", "annotations"))
 		}
+	})
+}
 
-		// The record itself is not read, and nor is a Secret whose record may not be.
+func TestADataSourceRefusesARecordAndASecretWhoseRecordItMayNotRead(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := makeTargets(t)
+		w.Canary("password")
+		w.Config(providers() + ours(writeOnlySecrets, name))
+		w.Apply()
+
 		record := "farrier-record-" + string(lab.Get(t, "v1", "Secret", name, "own").GetUID())
 		user := lab.User(t)
 		lab.Apply(t, fmt.Sprintf(`

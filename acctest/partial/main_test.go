@@ -1,5 +1,5 @@
-// Package fronts_test checks hashicorp/kubernetes' types that are not ordinary objects, through the real CLIs and beside
-// the real provider: the patch-like resources, the data sources, and the requests for tokens and certificates.
+// Package partial_test checks the patch-like resources and the data sources of hashicorp/kubernetes, through the real
+// CLIs and beside the real provider.
 package partial_test
 
 import (
@@ -16,7 +16,7 @@ import (
 var lab *sandbox.Sandbox
 
 func TestMain(m *testing.M) {
-	sandbox.Main(m, sandbox.Options{Controllers: true, ExtraControllers: []string{"certificatesigningrequest-signing-controller"}}, &lab)
+	sandbox.Main(m, sandbox.Options{Controllers: true}, &lab)
 }
 
 func providers() string {

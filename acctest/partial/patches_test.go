@@ -151,34 +151,61 @@ func ids(w *harness.Workspace, prefix, name string) (all []string) {
 	return all
 }
 
-func TestPatchesMakeWhatHashicorpsMakeAndMoveAndImportWithoutAChange(t *testing.T) {
+// expectSettledAndRevertible requires an empty plan that writes nothing, and a destroy that brings the targets back to start.
+func expectSettledAndRevertible(t *testing.T, w *harness.Workspace, name string, start map[string]any) {
+	t.Helper()
+	if writes := w.Requests(lab, func() { w.ExpectEmptyPlan() }).Writes(); len(writes) > 0 {
+		t.Errorf("the plan wrote: %v", writes)
+	}
+	w.Destroy()
+	expectEqual(t, "destroyed", start, snapshot(t, name))
+}
+
+func TestPatchesMakeWhatHashicorpsMake(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		old, fresh := makeTargets(t), makeTargets(t)
-		start := snapshot(t, old)
 		w.Config(providers() + theirs(additions, old) + ours(additions, fresh))
 		w.Apply()
 		patched := snapshot(t, old)
 		expectEqual(t, "beside hashicorp's", patched, snapshot(t, fresh))
 		expectEqual(t, "ids", ids(w, "kubernetes_", old), ids(w, "farrier_", fresh))
+	})
+}
 
-		// Farrier's own leave the state, and come back by import under other names. hashicorp's move into their place.
-		w.Run(append([]string{"state", "rm"}, strings.Fields("farrier_"+strings.Join(patchTypes, ".it farrier_")+".it")...)...)
-		config := providers() + ours(additions, old) + moves(patchTypes...) + strings.ReplaceAll(ours(additions, fresh), `"it"`, `"imported"`)
-		for i, id := range ids(w, "kubernetes_", old) {
-			config += fmt.Sprintf("\nimport {\n to = farrier_%s.imported\n id = \"cluster=lab,%s\"\n}\n", patchTypes[i], strings.ReplaceAll(id, "NAME", fresh))
-		}
-		w.Config(config)
-		w.Apply().ExpectText("6 imported, 0 added, 12 changed, 0 destroyed")
+func TestHashicorpsPatchesMoveWithoutAChange(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		old := makeTargets(t)
+		start := snapshot(t, old)
+		w.Config(providers() + theirs(additions, old))
+		w.Apply()
+		patched := snapshot(t, old)
+
+		w.Config(providers() + ours(additions, old) + moves(patchTypes...))
+		w.Apply().ExpectText("0 added, 6 changed, 0 destroyed")
 		expectEqual(t, "after the move", patched, snapshot(t, old))
-		expectEqual(t, "after the import", patched, snapshot(t, fresh))
-		if writes := w.Requests(lab, func() { w.ExpectEmptyPlan() }).Writes(); len(writes) > 0 {
-			t.Errorf("the plan wrote: %v", writes)
-		}
+		expectSettledAndRevertible(t, w, old, start)
+	})
+}
 
-		w.Destroy()
-		expectEqual(t, "the moved, destroyed", start, snapshot(t, old))
-		expectEqual(t, "the imported, destroyed", start, snapshot(t, fresh))
+func TestPatchesThatLeftTheStateAreImportedWithoutAChange(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		fresh := makeTargets(t)
+		start, config := snapshot(t, fresh), providers()+ours(additions, fresh)
+		w.Config(config)
+		w.Apply()
+		patched := snapshot(t, fresh)
+		for i, id := range ids(w, "farrier_", fresh) {
+			config += fmt.Sprintf("\nimport {\n to = farrier_%s.it\n id = \"cluster=lab,%s\"\n}\n", patchTypes[i], strings.ReplaceAll(id, "NAME", fresh))
+		}
+		w.Run(append([]string{"state", "rm"}, strings.Fields("farrier_"+strings.Join(patchTypes, ".it farrier_")+".it")...)...)
+
+		w.Config(config)
+		w.Apply().ExpectText("6 imported, 0 added, 6 changed, 0 destroyed")
+		expectEqual(t, "after the import", patched, snapshot(t, fresh))
+		expectSettledAndRevertible(t, w, fresh, start)
 	})
 }
 
@@ -256,13 +283,19 @@ resource "X_node_taint" "it" {
   }
 }`
 
-func TestPatchesOverrideOthersRepairDriftAndGiveTheOriginalsBack(t *testing.T) {
+// configureOverrides makes targets with a taint of someone else's, and configures the overrides for them.
+func configureOverrides(t *testing.T, w *harness.Workspace) (name, password string) {
+	t.Helper()
+	name, password = makeTargets(t), w.Canary("password")
+	lab.Patch(t, "v1", "Node", "", name, `spec: {taints: [{key: theirs, effect: NoSchedule}]}`)
+	w.Config(providers() + ours(overrides, name))
+	return name, password
+}
+
+func TestPatchesOverrideWhatOthersSet(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		name, password := makeTargets(t), w.Canary("password")
-		lab.Patch(t, "v1", "Node", "", name, `spec: {taints: [{key: theirs, effect: NoSchedule}]}`)
-		start := snapshot(t, name)
-		w.Config(providers() + ours(overrides, name))
+		name, password := configureOverrides(t, w)
 		w.Plan().Apply()
 		w.ExpectEmptyPlan()
 
@@ -275,6 +308,16 @@ func TestPatchesOverrideOthersRepairDriftAndGiveTheOriginalsBack(t *testing.T) {
 		expectEqual(t, "labels", map[string]string{"pool": "ours"}, patched["labels"])
 		expectEqual(t, "taints", "map[taints:[map[effect:NoSchedule key:theirs] map[effect:NoExecute key:ours]]]", fmt.Sprint(patched["node"]))
 		expectEqual(t, "secret", map[string]any{"theirs": base64.StdEncoding.EncodeToString([]byte(password))}, patched["secret"])
+	})
+}
+
+func TestPatchesRepairDriftWithoutLosingTheOriginals(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name, _ := configureOverrides(t, w)
+		start := snapshot(t, name)
+		w.Apply()
+		patched := snapshot(t, name)
 
 		meddled := sandbox.Name("meddled")
 		lab.Patch(t, "v1", "Node", "", name, `{metadata: {labels: {pool: `+meddled+`}}, spec: {taints: [{key: theirs, effect: NoSchedule}]}}`)
@@ -286,64 +329,42 @@ func TestPatchesOverrideOthersRepairDriftAndGiveTheOriginalsBack(t *testing.T) {
 			"farrier_labels.it": harness.Update, "farrier_secret_v1_data.it": harness.Update, "farrier_env.it": harness.Update, "farrier_node_taint.it": harness.Update,
 		}).Apply()
 		expectEqual(t, "repaired", patched, snapshot(t, name))
-
-		lab.Patch(t, "v1", "Node", "", name, `metadata: {labels: {pool: `+meddled+`}}`)
-		w.Run("apply", "-refresh-only", "-auto-approve")
-		expectEqual(t, "the drifted label in the state", meddled, w.Attr("farrier_labels.it", "labels", "pool"))
-
-		// What the configuration stops setting goes back to what it was.
-		w.Config(providers() + ours(strings.NewReplacer("pool =", "team =", `"SOURCED"`, `"RENAMED"`).Replace(overrides), name))
-		lab.Patch(t, "v1", "Node", "", name, `metadata: {labels: {pool: ours}}`)
-		w.Apply()
-		expectEqual(t, "labels, edited", map[string]string{"pool": "theirs", "team": "ours"}, snapshot(t, name)["labels"])
 		w.Destroy()
 		expectEqual(t, "destroyed", start, snapshot(t, name))
 	})
 }
 
-func TestMistakesAreFoundWithoutACluster(t *testing.T) {
+func TestARefreshStoresADriftedLabel(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name, meddled := makeTargets(t), sandbox.Name("meddled")
 		w.Config(providers() + ours(`
-resource "X_env" "it" {
+resource "X_labels" "it" {
   ON
-  api_version = "apps/v1"
-  kind        = "Deployment"
-  metadata { name = "app" }
-  env { name = "A" }
-  env { name = "A" }
+  api_version = "v1"
+  kind        = "Node"
+  metadata { name = "NAME" }
+  labels = { pool = "ours" }
+}`, name))
+		w.Apply()
+
+		lab.Patch(t, "v1", "Node", "", name, `metadata: {labels: {pool: `+meddled+`}}`)
+		w.Run("apply", "-refresh-only", "-auto-approve")
+		expectEqual(t, "the drifted label in the state", meddled, w.Attr("farrier_labels.it", "labels", "pool"))
+	})
 }
-resource "X_annotations" "it" {
-  ON
-  api_version   = "v1"
-  kind          = "Node"
-  field_manager = " "
-  metadata { name = "a" }
-}
-resource "X_secret_v1_data" "it" {
-  ON
-  metadata { name = "app" }
-  data    = { a = "1" }
-  data_wo = { a = "2" }
-}
-resource "X_default_service_account_v1" "it" {
-  ON
-  metadata { name = "other" }
-}
-resource "X_certificate_signing_request_v1" "it" {
-  ON
-  metadata {}
-  spec { request = "x" }
-}
-data "X_service_v1" "it" {
-  ON
-  metadata {}
-}
-ephemeral "X_token_request_v1" "it" {
-  ON
-}`, ""))
-		w.PlanError("Set exactly one of container and init_container", "env appears twice with the same name",
-			"Set at least one of annotations and template_annotations", "field_manager must not be blank", `both have the key "a"`,
-			`metadata.name can only be "default"`, "metadata.name or generate_name must be set", "metadata.name must be set", "A metadata block is required")
+
+func TestWhatAPatchStopsSettingGoesBackToWhatItWas(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name, _ := configureOverrides(t, w)
+		start := snapshot(t, name)
+		w.Apply()
+
+		w.Config(providers() + ours(strings.NewReplacer("pool =", "team =", `"SOURCED"`, `"RENAMED"`).Replace(overrides), name))
+		w.Apply()
+		expectEqual(t, "labels, edited", map[string]string{"pool": "theirs", "team": "ours"}, snapshot(t, name)["labels"])
+		w.Destroy()
+		expectEqual(t, "destroyed", start, snapshot(t, name))
 	})
 }

@@ -1,4 +1,4 @@
-package partial_test
+package credentials_test
 
 import (
 	"crypto/x509"
@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
@@ -24,7 +26,7 @@ func expectSigned(t *testing.T, text any, user string) {
 	}
 	certificate, err := x509.ParseCertificate(block.Bytes)
 	roots := x509.NewCertPool()
-	if roots.AppendCertsFromPEM([]byte(lab.CA)); err == nil {
+	if roots.AppendCertsFromPEM([]byte(local.CA)); err == nil {
 		_, err = certificate.Verify(x509.VerifyOptions{Roots: roots, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
 	}
 	if err != nil || certificate.Subject.CommonName != user {
@@ -34,7 +36,7 @@ func expectSigned(t *testing.T, text any, user string) {
 
 func expectToken(t *testing.T, token any, namespace string, audiences ...string) {
 	t.Helper()
-	body, err := lab.Do(t.Context(), http.MethodPost, "/apis/authentication.k8s.io/v1/tokenreviews",
+	body, err := local.Do(t.Context(), http.MethodPost, "/apis/authentication.k8s.io/v1/tokenreviews",
 		map[string]any{"spec": map[string]any{"token": token, "audiences": audiences}})
 	var review struct {
 		Status struct{ User struct{ Username string } }
@@ -49,17 +51,32 @@ func expectToken(t *testing.T, token any, namespace string, audiences ...string)
 
 func expectNoRequests(t *testing.T, prefix string) {
 	t.Helper()
-	for _, request := range lab.List(t, certificates, requestKind, "") {
+	for _, request := range local.List(t, certificates, requestKind, "") {
 		if strings.HasPrefix(request.GetName(), prefix) {
 			t.Errorf("the request %s is left", request.GetName())
 		}
 	}
 }
 
-func accountNamespace(t *testing.T) string {
-	name := lab.Namespace(t)
-	sandbox.Eventually(t, "the default account", func() bool { return lab.Get(t, "v1", "ServiceAccount", name, "default") != nil })
-	return name
+func expectEqual(t *testing.T, what string, want, got any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func providers() string {
+	return harness.Provider("lab", local) + fmt.Sprintf("provider \"kubernetes\" { config_path = %q }\n", local.KubeconfigPath)
+}
+
+// ours fills in a fixture for Farrier. In a fixture X_ stands for the provider's prefix, ON for the cluster argument,
+// and NAME for a namespace, which is also the name of whatever has none.
+func ours(fixture, name string) string {
+	return strings.NewReplacer("X_", "farrier_", " ON\n", " cluster = \"lab\"\n", "NAME", name).Replace(fixture)
+}
+
+func theirs(fixture, name string) string {
+	return strings.NewReplacer("X_", "kubernetes_", " ON\n", "\n", "NAME", name).Replace(fixture)
 }
 
 const requests = `
@@ -80,60 +97,82 @@ resource "X_certificate_signing_request_v1" "it" {
   }
 }`
 
-func TestIssuedCredentialsWorkSurviveAMoveAndAreReplacedWithTheirRequest(t *testing.T) {
+// credentialsOf gives the token and the certificate of one provider's requests.
+func credentialsOf(w *harness.Workspace, prefix string) []any {
+	return []any{w.Attr(prefix+"token_request_v1.it", "token"), w.Attr(prefix+"certificate_signing_request_v1.it", "certificate")}
+}
+
+func TestRequestsGiveWorkingCredentialsAndWarnThatTheyAreStored(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		name := accountNamespace(t)
+		name := local.Namespace(t)
 		w.Var("request", sandbox.SigningRequest(t, "first"))
 		fresh := strings.NewReplacer(`"it"`, `"fresh"`, "_signing_request_v1", "_signing_request", `"NAME"
   }`, `"NAME"
   }
-  spec { audiences = ["vault"] }`).Replace(requests) + `
-resource "X_default_service_account_v1" "it" {
-  ON
-  metadata { namespace = "NAME" }
-  automount_service_account_token = false
-}`
-		account := lab.Get(t, "v1", "ServiceAccount", name, "default")
+  spec { audiences = ["vault"] }`).Replace(requests)
 		w.Config(providers() + theirs(requests, name) + ours(fresh, name))
 		w.Apply().ExpectWarning("Credential stored in the state", `ephemeral "farrier_token_request_v1"`)
 		expectToken(t, w.Attr("farrier_token_request_v1.fresh", "token"), name, "vault")
 		expectSigned(t, w.Attr("farrier_certificate_signing_request.fresh", "certificate"), "first")
 		expectEqual(t, "the token's id", w.Attr("kubernetes_token_request_v1.it", "id"), w.Attr("farrier_token_request_v1.fresh", "id"))
-		expectEqual(t, "automount", false, lab.Get(t, "v1", "ServiceAccount", name, "default").Object["automountServiceAccountToken"])
-		credentials := func(prefix string) []any {
-			return []any{w.Attr(prefix+"token_request_v1.it", "token"), w.Attr(prefix+"certificate_signing_request_v1.it", "certificate")}
-		}
-		issued := credentials("kubernetes_")
-
-		w.Config(providers() + ours(requests+fresh, name) + moves("token_request_v1", "certificate_signing_request_v1"))
-		w.Apply().ExpectText("0 added, 2 changed, 0 destroyed")
-		expectEqual(t, "the moved credentials", issued, credentials("farrier_"))
 		w.ExpectEmptyPlan()
+		expectNoRequests(t, name)
+	})
+}
 
-		// The token's cluster gets another name, the certificate another request, and the rest leaves.
+func TestHashicorpsCredentialsSurviveAMove(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := local.Namespace(t)
+		w.Var("request", sandbox.SigningRequest(t, "first"))
+		w.Config(providers() + theirs(requests, name))
+		w.Apply()
+		issued := credentialsOf(w, "kubernetes_")
+
+		w.Config(providers() + ours(requests, name) + `
+moved {
+  from = kubernetes_token_request_v1.it
+  to   = farrier_token_request_v1.it
+}
+moved {
+  from = kubernetes_certificate_signing_request_v1.it
+  to   = farrier_certificate_signing_request_v1.it
+}`)
+		w.Apply().ExpectText("0 added, 2 changed, 0 destroyed")
+		expectEqual(t, "the moved credentials", issued, credentialsOf(w, "farrier_"))
+		w.ExpectEmptyPlan()
+	})
+}
+
+func TestAChangedRequestGetsANewCredential(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := local.Namespace(t)
+		w.Var("request", sandbox.SigningRequest(t, "first"))
+		w.Config(providers() + ours(requests, name))
+		w.Apply()
+		issued := credentialsOf(w, "farrier_")
+
+		// The token's cluster gets another name, and the certificate another request.
 		w.Var("request", sandbox.SigningRequest(t, "second"))
-		w.Config("provider \"farrier\" {\n" + harness.Cluster("lab", lab) + harness.Cluster("alias", lab) + "}\n" +
+		w.Config("provider \"farrier\" {\n" + harness.Cluster("lab", local) + harness.Cluster("alias", local) + "}\n" +
 			strings.Replace(ours(requests, name), `"lab"`, `"alias"`, 1))
 		changes := w.Apply().Changes()
 		expectEqual(t, "the actions", []any{harness.Update, harness.Replace},
 			[]any{changes["farrier_token_request_v1.it"], changes["farrier_certificate_signing_request_v1.it"]})
 		expectSigned(t, w.Attr("farrier_certificate_signing_request_v1.it", "certificate"), "second")
-		if expectToken(t, w.Attr("farrier_token_request_v1.it", "token"), name); credentials("farrier_")[0] == issued[0] {
+		expectToken(t, w.Attr("farrier_token_request_v1.it", "token"), name)
+		if credentialsOf(w, "farrier_")[0] == issued[0] {
 			t.Error("the token is still the old cluster's")
 		}
 		expectNoRequests(t, name)
-		now := lab.Get(t, "v1", "ServiceAccount", name, "default")
-		expectEqual(t, "the default account, given back", []any{account.GetUID(), nil}, []any{now.GetUID(), now.Object["automountServiceAccountToken"]})
+		w.Destroy()
 	})
 }
 
-func TestARequestWaitsForAPersonAndAnotherOfItsNameIsLeftAloneOrImported(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		name, request := sandbox.Name("manual"), sandbox.SigningRequest(t, "manual")
-		w.Var("request", request)
-		config := providers() + ours(`
+// manualRequest is a request for var.request that a person must answer.
+const manualRequest = `
 resource "X_certificate_signing_request_v1" "it" {
   ON
   auto_approve = false
@@ -144,39 +183,65 @@ resource "X_certificate_signing_request_v1" "it" {
     usages      = ["client auth"]
   }
 }
-`, name)
-		w.Config(config)
-		pending := func() *harness.Command {
-			applying := w.Start("apply", "-auto-approve")
-			applying.Await("the request", func() bool { return lab.Get(t, certificates, requestKind, "", name) != nil })
-			return applying
-		}
-		answer := func(verb string) {
-			if _, err := lab.Kubectl(t, "certificate", verb, name); err != nil {
-				t.Fatal(err)
-			}
-		}
+`
 
-		applying := pending()
-		answer("deny")
+// startManualRequest starts an apply, and returns once its request is pending.
+func startManualRequest(t *testing.T, w *harness.Workspace, name string) *harness.Command {
+	t.Helper()
+	w.Var("request", sandbox.SigningRequest(t, "manual"))
+	w.Config(providers() + ours(manualRequest, name))
+	applying := w.Start("apply", "-auto-approve")
+	applying.Await("the request", func() bool { return local.Get(t, certificates, requestKind, "", name) != nil })
+	return applying
+}
+
+func answer(t *testing.T, verb, name string) {
+	t.Helper()
+	if _, err := local.Kubectl(t, "certificate", verb, name); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestADeniedRequestFailsTheApplyAndIsDeleted(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := sandbox.Name("manual")
+		applying := startManualRequest(t, w, name)
+		answer(t, "deny", name)
 		applying.Wait().ExpectError("is Denied")
 		expectNoRequests(t, name)
+	})
+}
 
-		// The request of a run that was killed is taken up by the next.
-		applying = pending()
+func TestTheRequestOfAKilledRunIsTakenUpByTheNext(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := sandbox.Name("manual")
+		applying := startManualRequest(t, w, name)
 		applying.Kill()
 		applying.Wait()
-		answer("approve")
+
+		answer(t, "approve", name)
 		w.Apply()
 		expectSigned(t, w.Attr("farrier_certificate_signing_request_v1.it", "certificate"), "manual")
 		expectNoRequests(t, name)
+	})
+}
 
-		lab.Apply(t, fmt.Sprintf(`{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {request: %s, signerName: kubernetes.io/kube-apiserver-client, usages: [client auth]}}`,
+func TestSomeoneElsesRequestIsRefusedUntilItIsImported(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name, request := sandbox.Name("manual"), sandbox.SigningRequest(t, "manual")
+		w.Var("request", request)
+		local.Apply(t, fmt.Sprintf(`{apiVersion: %s, kind: %s, metadata: {name: %s}, spec: {request: %s, signerName: kubernetes.io/kube-apiserver-client, usages: [client auth]}}`,
 			certificates, requestKind, name, base64.StdEncoding.EncodeToString([]byte(request))))
-		w.Try("apply", "-auto-approve", "-replace=farrier_certificate_signing_request_v1.it").ExpectError("has another CertificateSigningRequest")
-		answer("approve")
+		config := providers() + ours(manualRequest, name)
+		w.Config(config)
+		w.ApplyError("has another CertificateSigningRequest")
+
+		answer(t, "approve", name)
 		sandbox.Eventually(t, "the signer", func() bool {
-			return sandbox.Field(lab.Get(t, certificates, requestKind, "", name), "status", "certificate") != nil
+			return sandbox.Field(local.Get(t, certificates, requestKind, "", name), "status", "certificate") != nil
 		})
 		w.Config(config + fmt.Sprintf("import {\n to = farrier_certificate_signing_request_v1.it\n id = \"cluster=lab,%s\"\n}\n", name))
 		w.Apply().ExpectText("1 imported, 0 added")
@@ -187,8 +252,8 @@ resource "X_certificate_signing_request_v1" "it" {
 func TestEphemeralRequestsGiveWorkingCredentialsAndStoreNothing(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		name := accountNamespace(t)
-		lab.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: anchor, namespace: %s}}", name))
+		name := local.Namespace(t)
+		local.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: anchor, namespace: %s}}", name))
 		w.Var("request", sandbox.SigningRequest(t, "brief"))
 		// The connection is unknown at plan, which gets placeholders, and only apply gets the credentials.
 		w.Config(fmt.Sprintf(`
@@ -198,7 +263,7 @@ provider "farrier" {
     cluster_name = "lab"
     config_path  = terraform_data.kubeconfig.output
   }
-}`, lab.KubeconfigPath) + ours(`
+}`, local.KubeconfigPath) + ours(`
 ephemeral "X_token_request_v1" "it" {
   ON
   metadata {
@@ -247,10 +312,10 @@ resource "X_secret_v1" "it" {
   }
 }`, name))
 		var plan harness.Plan
-		expectEqual(t, "the requests of the plan", 0, len(w.Requests(lab, func() { plan = w.Plan() })))
+		expectEqual(t, "the requests of the plan", 0, len(w.Requests(local, func() { plan = w.Plan() })))
 		plan.Apply()
 		value := func(key string) string {
-			text, _ := base64.StdEncoding.DecodeString(fmt.Sprint(sandbox.Field(lab.Get(t, "v1", "Secret", name, "out"), "data", key)))
+			text, _ := base64.StdEncoding.DecodeString(fmt.Sprint(sandbox.Field(local.Get(t, "v1", "Secret", name, "out"), "data", key)))
 			return string(text)
 		}
 		expectToken(t, value("token"), name, "vault")

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
@@ -56,34 +55,47 @@ func expectTenants(t *testing.T, server *sandbox.Sandbox, namespace string, want
 
 var bothUpdate = harness.Changes{"farrier_manifest.ours": harness.Update, "farrier_patch.theirs": harness.Update}
 
-func TestResourcesFollowAClusterThatIsCreatedRespeltAndRebuilt(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		r, name := newRancher(t, w), sandbox.Name("life")
-		r.Prepare(name, local.Config(), spare.Config())
-		furnish(t, name, local, spare)
-		configure := func(spelling string) {
-			w.Configf(`
+// configureGuest has rancher2 make a cluster, and gives it the tenants. They name it by one of its attributes.
+func configureGuest(w *harness.Workspace, name, attribute string) {
+	w.Configf(`
 resource "rancher2_cluster_v2" "c" {
   name               = %q
   kubernetes_version = "v1.34.3+rke2r1"
   rke_config {}
-}`+tenants("rancher2_cluster_v2.c."+spelling, name), name)
-		}
+}`+tenants("rancher2_cluster_v2.c."+attribute, name), name)
+}
 
-		configure("name")
+func TestEachAttributeThatNamesARancherClusterMeansTheSameCluster(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		r, name := newRancher(t, w), sandbox.Name("named")
+		r.Prepare(name, local.Config())
+		furnish(t, name, local)
+		configureGuest(w, name, "name")
 		w.Apply()
 		expectTenants(t, local, name, true)
 
-		for _, spelling := range []string{"cluster_v1_id", "id"} {
-			configure(spelling)
+		for _, attribute := range []string{"cluster_v1_id", "id"} {
+			configureGuest(w, name, attribute)
 			uid := w.Attr("farrier_manifest.ours", "uid")
 			w.Apply().ExpectChanges(bothUpdate).ExpectNoWarnings()
 			expectTenants(t, local, name, true)
 			if w.Attr("farrier_manifest.ours", "uid") != uid {
-				t.Errorf("naming the cluster by %s made the object anew", spelling)
+				t.Errorf("naming the cluster by %s made the object anew", attribute)
 			}
 		}
+	})
+}
+
+func TestResourcesFollowARancherClusterThatIsRebuilt(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		r, name := newRancher(t, w), sandbox.Name("rebuilt")
+		r.Prepare(name, local.Config(), spare.Config())
+		furnish(t, name, local, spare)
+		configureGuest(w, name, "id")
+		w.Apply()
+		expectTenants(t, local, name, true)
 
 		w.Apply("-replace=rancher2_cluster_v2.c")
 		expectTenants(t, spare, name, true)
@@ -120,19 +132,33 @@ func expectInState(t *testing.T, w *harness.Workspace, want int) {
 	}
 }
 
-func TestADisconnectedClusterIsTreatedAsWhenUnreachableSays(t *testing.T) {
+func TestADisconnectedClusterFailsTheApply(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		_, c := settled(t, w)
 		must(t, c.Disconnect(t.Context()))
 		w.ApplyError("cluster agent disconnected", "when_unreachable")
 		expectInState(t, w, 2)
+	})
+}
 
+func TestADisconnectedClusterThatIsSkippedKeepsItsResourcesInTheState(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		_, c := settled(t, w)
+		must(t, c.Disconnect(t.Context()))
 		w.Var("when_unreachable", "skip")
 		w.ExpectEmptyPlan().ExpectWarning("Cluster skipped")
 		w.Try("destroy", "-auto-approve", "-refresh=false").ExpectError("cluster agent disconnected")
 		expectInState(t, w, 2)
+	})
+}
 
+func TestADisconnectedClusterThatIsForgottenKeepsItsObjects(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		_, c := settled(t, w)
+		must(t, c.Disconnect(t.Context()))
 		w.Var("when_unreachable", "forget")
 		w.Destroy("-refresh=false").ExpectWarning("Cluster forgotten")
 		expectInState(t, w, 0)
@@ -156,21 +182,24 @@ func TestOnlyRanchersOwnAPICanSayThatAClusterIsGone(t *testing.T) {
 		expectInState(t, w, 2)
 		r.Intercept(nil)
 
-		// What is bound to a cluster stays with it when a namesake appears. What is new must say which it means.
+		must(t, c.Delete(t.Context()))
+		w.Destroy()
+		expectInState(t, w, 0)
+	})
+}
+
+func TestResourcesStayWithTheirClusterWhenANamesakeAppearsAndNewOnesMustChoose(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		r, c := settled(t, w)
 		namesake := addCluster(t, r, standin.ClusterSpec{Name: c.Name, Namespace: "fleet-other", Server: spare.Config()})
 		w.ExpectEmptyPlan()
-		extra := w.WriteFile("extra.tf", `
+		w.WriteFile("extra.tf", `
 resource "farrier_manifest" "new" {
   cluster  = var.cluster
   manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "new", namespace = var.cluster } }
 }`)
 		w.PlanError("ambiguous", c.ID, namesake.ID)
-		must(t, os.Remove(extra))
-
-		must(t, namesake.Delete(t.Context()))
-		must(t, c.Delete(t.Context()))
-		w.Destroy()
-		expectInState(t, w, 0)
 	})
 }
 
