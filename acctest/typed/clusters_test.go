@@ -8,13 +8,7 @@ import (
 	"terraform-provider-farrier/acctest/harness"
 )
 
-func TestAChangedClusterReplacesOnlyIfItIsAnotherOne(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		ns := lab.Namespace(t)
-		other.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+ns+"}}")
-		w.Var("ns", ns)
-		const resources = `
+const serviceOnCluster = `
 resource "farrier_service_v1" "it" {
   cluster = var.cluster
   metadata {
@@ -26,16 +20,37 @@ resource "farrier_service_v1" "it" {
   }
 }
 `
-		w.Config("provider \"farrier\" {\n" + harness.Cluster("lab", lab) + harness.Cluster("same", lab) + harness.Cluster("other", other) + "}\n" + resources)
-		w.Var("cluster", "lab")
-		w.Apply()
-		name, _ := w.Attr("farrier_service_v1.it", "metadata", "0", "name").(string)
+
+// applyServiceOnLab declares lab under two names and the other cluster, and applies the Service to "lab".
+func applyServiceOnLab(t *testing.T, w *harness.Workspace) (ns, name string) {
+	t.Helper()
+	ns = lab.Namespace(t)
+	w.Var("ns", ns)
+	w.Config("provider \"farrier\" {\n" + harness.Cluster("lab", lab) + harness.Cluster("same", lab) + harness.Cluster("other", other) + "}\n" + serviceOnCluster)
+	w.Var("cluster", "lab")
+	w.Apply()
+	name, _ = w.Attr("farrier_service_v1.it", "metadata", "0", "name").(string)
+	return ns, name
+}
+
+func TestAnotherNameForTheSameClusterIsAnUpdate(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns, name := applyServiceOnLab(t, w)
 		uid := w.Attr("farrier_service_v1.it", "metadata", "0", "uid")
 		update := harness.Changes{"farrier_service_v1.it": harness.Update}
 
 		w.Var("cluster", "same")
 		w.Apply().ExpectChanges(update).ExpectNoWarnings()
 		expect(t, "uid", field(t, lab, "v1", "Service", ns, name, "metadata.uid"), uid)
+	})
+}
+
+func TestAnotherClusterIsAReplacement(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns, name := applyServiceOnLab(t, w)
+		other.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+ns+"}}")
 
 		w.Var("cluster", "other")
 		w.Apply().ExpectChanges(harness.Changes{"farrier_service_v1.it": harness.Replace})
@@ -44,6 +59,13 @@ resource "farrier_service_v1" "it" {
 		if lab.Get(t, "v1", "Service", ns, name) != nil {
 			t.Error("the Service is still on the cluster that it left")
 		}
+	})
+}
+
+func TestAClusterThatIsAwayCanBeSkippedAndForgotten(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		applyServiceOnLab(t, w)
 
 		// A server of the test's own that hangs up stands for the cluster while it is away.
 		dead, err := net.Listen("tcp", "127.0.0.1:0")
@@ -60,12 +82,12 @@ resource "farrier_service_v1" "it" {
 			w.Config(fmt.Sprintf(`
 provider "farrier" {
   cluster {
-    cluster_name     = "other"
+    cluster_name     = "lab"
     host             = "https://%s"
     token            = "unused"
     when_unreachable = %q
   }
-}`, dead.Addr(), policy) + resources)
+}`, dead.Addr(), policy) + serviceOnCluster)
 		}
 		away("skip")
 		w.ExpectEmptyPlan().ExpectWarning("Cluster skipped")

@@ -331,7 +331,7 @@ func forgetWhatWasKept(t *testing.T, w *harness.Workspace) {
 	w.WriteFile(driver.StateFile, state)
 }
 
-func TestNoDefaultOverridesAnAccountsRefusalOrSpoilsAWindowsPod(t *testing.T) {
+func TestNoDefaultOverridesAnAccountsRefusalToMountItsToken(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		ns := inNewNamespace(t, w)
@@ -351,6 +351,32 @@ resource "farrier_pod_v1" "it" {
     namespace = farrier_default_service_account_v1.it.metadata[0].namespace
   }
   spec {
+    container {
+      name  = "app"
+      image = "example.com/app:1"
+    }
+  }
+}`)
+		w.Apply()
+		expect(t, "the account's choice", field(t, lab, "v1", "ServiceAccount", ns, "default", "automountServiceAccountToken"), false)
+		expect(t, "the pod's volumes", field(t, lab, "v1", "Pod", ns, "it", "spec.volumes"), nil)
+		w.ExpectEmptyPlan()
+	})
+}
+
+func TestNoDefaultSpoilsAWindowsPod(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		inNewNamespace(t, w)
+		w.Config(harness.Provider("lab", lab) + `
+resource "farrier_pod_v1" "it" {
+  cluster      = "lab"
+  target_state = ["Pending"]
+  metadata {
+    name      = "it"
+    namespace = var.ns
+  }
+  spec {
     os { name = "windows" }
     container {
       name  = "app"
@@ -360,8 +386,6 @@ resource "farrier_pod_v1" "it" {
   }
 }`)
 		w.Apply()
-		expect(t, "the account's choice", field(t, lab, "v1", "ServiceAccount", ns, "default", "automountServiceAccountToken"), false)
-		expect(t, "the pod's volumes", field(t, lab, "v1", "Pod", ns, "it", "spec.volumes"), nil)
 		w.ExpectEmptyPlan()
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"terraform-provider-farrier/acctest/harness"
 )
 
-func TestAnEditPlansWhatTerraformAcceptsAndATypoReplacesNothing(t *testing.T) {
+func TestAnEditThatTheServerRefusesIsPlannedWithAWarning(t *testing.T) {
 	t.Parallel()
 	const pod = `
 resource "farrier_pod_v1" "it" {
@@ -29,15 +29,34 @@ resource "farrier_pod_v1" "it" {
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		w.Var("ns", lab.Namespace(t))
 		w.Var("deadline", 600)
-		config := harness.Provider("lab", lab) + pod + deployment("web", "", `resources { limits = { cpu = "500m" } }`)
+		w.Config(harness.Provider("lab", lab) + pod)
+		w.Apply()
+
+		w.Var("deadline", 900)
+		w.ExpectPlan(harness.Changes{"farrier_pod_v1.it": harness.Update}).ExpectWarning("The server refuses this change of Pod", "-replace")
+	})
+}
+
+func TestAQuantityInAnotherFormIsPlannedWhileItsContainerMovesDownTheList(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		w.Var("ns", lab.Namespace(t))
+		config := harness.Provider("lab", lab) + deployment("web", "", `resources { limits = { cpu = "500m" } }`)
 		w.Config(config)
 		w.Apply()
 
-		// State has the other spelling of the quantity, and its container moves down the list.
-		w.Var("deadline", 900)
 		w.Config(strings.NewReplacer("500m", "0.5", "        container {", "container {\nname = \"first\"\nimage = \"first\"\n}\ncontainer {").Replace(config))
-		w.ExpectPlan(harness.Changes{"farrier_deployment_v1.web": harness.Update, "farrier_pod_v1.it": harness.Update}).
-			ExpectWarning("The server refuses this change of Pod", "-replace")
+		w.ExpectPlan(harness.Changes{"farrier_deployment_v1.web": harness.Update})
+	})
+}
+
+func TestATypoInASelectorReplacesNothing(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		w.Var("ns", lab.Namespace(t))
+		config := harness.Provider("lab", lab) + deployment("web", "", "")
+		w.Config(config)
+		w.Apply()
 
 		w.Config(strings.Replace(config, `match_labels = { app = "web" }`, `match_labels = { app = "wbe" }`, 1))
 		w.PlanError("`selector` does not match template `labels`")

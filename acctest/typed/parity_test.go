@@ -3,6 +3,8 @@ package typed_test
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,8 +21,7 @@ import (
 	"terraform-provider-farrier/internal/typed/kinds"
 )
 
-// TestEveryKindIsWhatHashicorpsProviderMakes takes one resource of each kind through its whole life. The steps share
-// two applies, since those are what takes time.
+// The subtests share the two applies of one resource of each kind, since those are what takes time.
 func TestEveryKindIsWhatHashicorpsProviderMakes(t *testing.T) {
 	harness.Run(t, func(t *testing.T, ours *harness.Workspace) {
 		// One CLI gets the versioned names and the other their aliases.
@@ -32,61 +33,94 @@ func TestEveryKindIsWhatHashicorpsProviderMakes(t *testing.T) {
 		applying := theirs.Start("apply", "-auto-approve")
 		ours.Apply()
 		applying.Wait().ExpectSuccess()
-
 		made, original := objectsOf(t, ours, lab), objectsOf(t, theirs, other)
-		for _, kind := range kinds.All() {
-			// hashicorp's provider can serve its oldest Ingress on no supported cluster.
-			if kind.Names[0] != "ingress" && !slices.ContainsFunc(kind.Names, func(name string) bool { return made[name] != nil }) {
-				t.Errorf("the configuration has no %s", kind.Names[0])
-			}
-		}
-		for name := range made {
-			if diff := cmp.Diff(withoutUnasked(portable(original[name]), name), portable(made[name])); diff != "" {
-				t.Errorf("%s differs (-hashicorp +farrier):\n%s", name, diff)
-			}
-		}
 
-		requests := ours.Requests(lab, func() { ours.ExpectEmptyPlan() })
-		if writes := requests.Writes(); len(writes) > 0 {
-			t.Errorf("the plan wrote: %v", writes)
-		}
-
-		// A move changes no object. Nor does an import, which has as little to go by.
-		var moves, imports strings.Builder
-		for name, object := range made {
-			fmt.Fprintf(&moves, "moved {\n from = kubernetes_%[1]s.it\n to = farrier_%[1]s.it\n}\n", name)
-			id := strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
-			fmt.Fprintf(&imports, "import {\n to = farrier_%s.it\n id = \"cluster=lab,%s\"\n}\n", name, id)
-		}
-		theirs.Config(hashicorp(other) + harness.Provider("lab", other) + config.text(t, "farrier") + moves.String())
-		expectOnlyUpdates(t, theirs.Apply())
-		expectUntouched(t, original, objectsOf(t, theirs, other))
-		theirs.ExpectEmptyPlan()
-
-		imported := harness.New(t, ours.CLI)
-		imported.Config(farrier + imports.String())
-		// The only updates are for what an object cannot tell: how to wait, a value that means "not set", a Secret's data.
-		var updated []string
-		for address := range expectOnlyUpdates(t, imported.Apply()) {
-			updated = append(updated, kinds.Named(typeOf(address)).Kind)
-		}
-		if slices.Sort(updated); !slices.Equal(updated, []string{"CronJob", "DaemonSet", "Deployment", "Job", "Namespace", "Pod", "ResourceQuota", "Secret", "StatefulSet"}) {
-			t.Errorf("the import updated %v", updated)
-		}
-		expectUntouched(t, made, objectsOf(t, imported, lab))
-		imported.ExpectEmptyPlan()
-
-		destroying := theirs.Start("destroy", "-auto-approve")
-		imported.Destroy()
-		destroying.Wait().ExpectSuccess()
-		for name, object := range made {
-			for _, cluster := range []*sandbox.Sandbox{lab, other} {
-				if cluster.Get(t, object.GetAPIVersion(), object.GetKind(), object.GetNamespace(), object.GetName()) != nil {
-					t.Errorf("destroy left the %s", name)
+		t.Run("the configuration has every kind", func(t *testing.T) {
+			for _, kind := range kinds.All() {
+				// hashicorp's provider can serve its oldest Ingress on no supported cluster.
+				if kind.Names[0] != "ingress" && !slices.ContainsFunc(kind.Names, func(name string) bool { return made[name] != nil }) {
+					t.Errorf("the configuration has no %s", kind.Names[0])
 				}
 			}
-		}
+		})
+
+		t.Run("both providers make the same objects", func(t *testing.T) {
+			for name := range made {
+				if diff := cmp.Diff(withoutUnasked(portable(original[name]), name), portable(made[name])); diff != "" {
+					t.Errorf("%s differs (-hashicorp +farrier):\n%s", name, diff)
+				}
+			}
+		})
+
+		t.Run("the next plan is empty and writes nothing", func(t *testing.T) {
+			w := withStateOf(t, ours)
+			w.Config(farrier)
+			requests := w.Requests(lab, func() { w.ExpectEmptyPlan() })
+			if writes := requests.Writes(); len(writes) > 0 {
+				t.Errorf("the plan wrote: %v", writes)
+			}
+		})
+
+		t.Run("a move changes no object", func(t *testing.T) {
+			t.Parallel()
+			var moves strings.Builder
+			for name := range made {
+				fmt.Fprintf(&moves, "moved {\n from = kubernetes_%[1]s.it\n to = farrier_%[1]s.it\n}\n", name)
+			}
+			moved := withStateOf(t, theirs)
+			moved.Config(hashicorp(other) + harness.Provider("lab", other) + config.text(t, "farrier") + moves.String())
+			expectOnlyUpdates(t, moved.Apply())
+			expectUntouched(t, original, objectsOf(t, moved, other))
+			moved.ExpectEmptyPlan()
+			moved.Destroy()
+			expectGone(t, other, original)
+		})
+
+		t.Run("an import changes no object", func(t *testing.T) {
+			t.Parallel()
+			var imports strings.Builder
+			for name, object := range made {
+				id := strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
+				fmt.Fprintf(&imports, "import {\n to = farrier_%s.it\n id = \"cluster=lab,%s\"\n}\n", name, id)
+			}
+			imported := harness.New(t, ours.CLI)
+			imported.Config(farrier + imports.String())
+			// The only updates are for what an object cannot tell: how to wait, a value that means "not set", a Secret's data.
+			var updated []string
+			for address := range expectOnlyUpdates(t, imported.Apply()) {
+				updated = append(updated, kinds.Named(typeOf(address)).Kind)
+			}
+			slices.Sort(updated)
+			if !slices.Equal(updated, []string{"CronJob", "DaemonSet", "Deployment", "Job", "Namespace", "Pod", "ResourceQuota", "Secret", "StatefulSet"}) {
+				t.Errorf("the import updated %v", updated)
+			}
+			expectUntouched(t, made, objectsOf(t, imported, lab))
+			imported.ExpectEmptyPlan()
+			imported.Destroy()
+			expectGone(t, lab, made)
+		})
 	})
+}
+
+// withStateOf gives a subtest a workspace of its own that starts from another's state.
+func withStateOf(t *testing.T, from *harness.Workspace) *harness.Workspace {
+	t.Helper()
+	state, err := os.ReadFile(filepath.Join(from.Dir, driver.StateFile))
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := harness.New(t, from.CLI)
+	w.WriteFile(driver.StateFile, string(state))
+	return w
+}
+
+func expectGone(t *testing.T, cluster *sandbox.Sandbox, objects map[string]*unstructured.Unstructured) {
+	t.Helper()
+	for name, object := range objects {
+		if cluster.Get(t, object.GetAPIVersion(), object.GetKind(), object.GetNamespace(), object.GetName()) != nil {
+			t.Errorf("destroy left the %s", name)
+		}
+	}
 }
 
 func hashicorp(cluster *sandbox.Sandbox) string {

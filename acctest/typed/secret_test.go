@@ -26,7 +26,20 @@ resource "%s_secret_v1" %[2]q {
 `, provider, name, arguments)
 }
 
-func TestWriteOnlyDataIsNeverStoredAndItsDriftIsRepaired(t *testing.T) {
+func expectKey(t *testing.T, ns, name, key, want string) {
+	t.Helper()
+	expect(t, name, field(t, lab, "v1", "Secret", ns, name, "data."+key), encoded(want))
+}
+
+func expectDestroyLeavesNoSecret(t *testing.T, w *harness.Workspace, ns string) {
+	t.Helper()
+	w.Destroy()
+	if left := lab.List(t, "v1", "Secret", ns); len(left) > 0 {
+		t.Errorf("destroy left %s", left[0].GetName())
+	}
+}
+
+func TestNewWriteOnlyDataIsWrittenUnlessARevisionPinsIt(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		ns := lab.Namespace(t)
@@ -36,8 +49,60 @@ func TestWriteOnlyDataIsNeverStoredAndItsDriftIsRepaired(t *testing.T) {
 		w.Config(harness.Provider("lab", lab) +
 			secret("farrier", "stable", "data_wo = { password = var.password }\n data = { user = \"admin\" }") +
 			secret("farrier", "pinned", "binary_data_wo = { password = base64encode(var.password) }\n binary_data_wo_revision = var.revision") +
-			secret("farrier", "frozen", "data_wo = { password = var.password }\n immutable = true") +
-			secret("farrier", "plain", `data = { user = "admin" }`) + `
+			secret("farrier", "frozen", "data_wo = { password = var.password }\n immutable = true"))
+		w.Plan().Apply()
+		expectKey(t, ns, "stable", "password", first)
+		w.ExpectEmptyPlan()
+
+		second := w.Canary("password")
+		revision := w.Attr("farrier_secret_v1.stable", "revision")
+		w.Apply().ExpectChanges(harness.Changes{"farrier_secret_v1.stable": harness.Update, "farrier_secret_v1.frozen": harness.Replace})
+		expectKey(t, ns, "stable", "password", second)
+		expectKey(t, ns, "stable", "user", "admin")
+		expectKey(t, ns, "frozen", "password", second)
+		expectKey(t, ns, "pinned", "password", first)
+		if w.Attr("farrier_secret_v1.stable", "revision") == revision {
+			t.Error("the revision did not change with the value")
+		}
+
+		w.Var("revision", 2)
+		w.Apply().ExpectChanges(harness.Changes{"farrier_secret_v1.pinned": harness.Update})
+		expectKey(t, ns, "pinned", "password", second)
+		w.ExpectEmptyPlan()
+		expectDestroyLeavesNoSecret(t, w, ns)
+	})
+}
+
+func TestWhatOthersWriteToASecretIsRepairedAndNeverRead(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := lab.Namespace(t)
+		w.Var("ns", ns)
+		password, theirs := w.Canary("password"), rand.Text()
+		w.Forbid(theirs)
+		w.Config(harness.Provider("lab", lab) +
+			secret("farrier", "stable", "data_wo = { password = var.password }\n data = { user = \"admin\" }") +
+			secret("farrier", "plain", `data = { user = "admin" }`))
+		w.Apply()
+
+		lab.Patch(t, "v1", "Secret", ns, "plain", fmt.Sprintf(`{"stringData": {"user": %q, "extra": %[1]q}}`, theirs))
+		lab.Patch(t, "v1", "Secret", ns, "stable", fmt.Sprintf(`{"stringData": {"password": %q}}`, theirs))
+		w.Apply().ExpectText(`"data.password"`).
+			ExpectChanges(harness.Changes{"farrier_secret_v1.stable": harness.Update, "farrier_secret_v1.plain": harness.Update})
+		expectKey(t, ns, "stable", "password", password)
+		expectKey(t, ns, "plain", "user", "admin")
+		expectKey(t, ns, "plain", "extra", theirs)
+		w.ExpectEmptyPlan()
+		expectDestroyLeavesNoSecret(t, w, ns)
+	})
+}
+
+func TestATokenSecretGivesTheTokenThatKubernetesFillsIn(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := lab.Namespace(t)
+		w.Var("ns", ns)
+		w.Config(harness.Provider("lab", lab) + `
 resource "farrier_service_account_v1" "robot" {
   cluster = "lab"
   metadata {
@@ -55,45 +120,10 @@ resource "farrier_secret_v1" "token" {
     annotations = { "kubernetes.io/service-account.name" = farrier_service_account_v1.robot.metadata[0].name }
   }
 }`)
-		w.Plan().Apply()
-		holds := func(name, key, want string) {
-			t.Helper()
-			expect(t, name, field(t, lab, "v1", "Secret", ns, name, "data."+key), encoded(want))
-		}
-		holds("stable", "password", first)
+		w.Apply()
 		token, _ := w.Attr("farrier_secret_v1.token", "data", "token").(string)
-		holds("token", "token", token)
+		expectKey(t, ns, "token", "token", token)
 		w.ExpectEmptyPlan()
-
-		// A new value is written unless a revision pins it. What someone else wrote is repaired, and never read.
-		second, theirs := w.Canary("password"), rand.Text()
-		w.Forbid(theirs)
-		lab.Patch(t, "v1", "Secret", ns, "plain", fmt.Sprintf(`{"stringData": {"user": %q, "extra": %[1]q}}`, theirs))
-		revision := w.Attr("farrier_secret_v1.stable", "revision")
-		w.Apply().ExpectChanges(harness.Changes{
-			"farrier_secret_v1.stable": harness.Update, "farrier_secret_v1.frozen": harness.Replace, "farrier_secret_v1.plain": harness.Update,
-		})
-		holds("stable", "password", second)
-		holds("stable", "user", "admin")
-		holds("frozen", "password", second)
-		holds("pinned", "password", first)
-		holds("plain", "user", "admin")
-		holds("plain", "extra", theirs)
-		if w.Attr("farrier_secret_v1.stable", "revision") == revision {
-			t.Error("the revision did not change with the value")
-		}
-
-		w.Var("revision", 2)
-		lab.Patch(t, "v1", "Secret", ns, "stable", fmt.Sprintf(`{"stringData": {"password": %q}}`, theirs))
-		w.Apply().ExpectText(`"data.password"`).
-			ExpectChanges(harness.Changes{"farrier_secret_v1.stable": harness.Update, "farrier_secret_v1.pinned": harness.Update})
-		holds("stable", "password", second)
-		holds("pinned", "password", second)
-		w.ExpectEmptyPlan()
-
-		w.Destroy()
-		if left := lab.List(t, "v1", "Secret", ns); len(left) > 0 {
-			t.Errorf("destroy left %s", left[0].GetName())
-		}
+		expectDestroyLeavesNoSecret(t, w, ns)
 	})
 }

@@ -23,23 +23,33 @@ resource "farrier_service_v1" %[1]q {
 `, name, spec)
 }
 
-func TestAServiceThatDropsNoneIsReplacedAndOneImportedWithoutItIsNot(t *testing.T) {
+const port80 = "port { port = 80 }\n"
+
+func TestAServiceThatDropsNoneIsReplaced(t *testing.T) {
 	t.Parallel()
-	const port = "port { port = 80 }\n"
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		ns := inNewNamespace(t, w)
-		lab.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: imported, namespace: %s}, spec: {clusterIP: None, ports: [{port: 80}]}}", ns))
-		rest := harness.Provider("lab", lab) + service("imported", port) +
-			fmt.Sprintf("import {\n to = farrier_service_v1.imported\n id = \"cluster=lab,%s/imported\"\n}\n", ns)
-		w.Config(rest + service("made", port+`cluster_ip = "None"`))
+		w.Config(harness.Provider("lab", lab) + service("made", port80+`cluster_ip = "None"`))
 		w.Apply()
 
-		w.Config(rest + service("made", port))
+		w.Config(harness.Provider("lab", lab) + service("made", port80))
 		w.Apply().ExpectChanges(harness.Changes{"farrier_service_v1.made": harness.Replace})
-		expect(t, "the imported Service's address", field(t, lab, "v1", "Service", ns, "imported", "spec.clusterIP"), "None")
 		if field(t, lab, "v1", "Service", ns, "made", "spec.clusterIP") == "None" {
 			t.Error("the Service is still headless")
 		}
+	})
+}
+
+func TestAHeadlessServiceThatIsImportedWithoutNoneStaysHeadless(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := inNewNamespace(t, w)
+		lab.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: Service, metadata: {name: imported, namespace: %s}, spec: {clusterIP: None, ports: [{port: 80}]}}", ns))
+		w.Config(harness.Provider("lab", lab) + service("imported", port80) +
+			fmt.Sprintf("import {\n to = farrier_service_v1.imported\n id = \"cluster=lab,%s/imported\"\n}\n", ns))
+		w.Apply()
+		w.ExpectEmptyPlan()
+		expect(t, "the imported Service's address", field(t, lab, "v1", "Service", ns, "imported", "spec.clusterIP"), "None")
 	})
 }
 
