@@ -31,6 +31,7 @@ func (w *witness) expect(phrase string) {
 }
 
 func TestTheLeakCheckFailsForEveryPlace(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, outer *harness.Workspace) {
 		seen := &witness{T: t}
 		w := harness.New(seen, outer.CLI)
@@ -66,7 +67,8 @@ resource "terraform_data" "b" {
 	})
 }
 
-func TestPlansDiagnosticsAndStateReadTheSameUnderEachCLI(t *testing.T) {
+func TestPlansWarningsAndStateReadTheSameUnderEachCLI(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		const config = `
 module "child" { source = "./child" }
@@ -101,7 +103,12 @@ output "words" { value = var.words }`
 		if plan.Empty || len(plan.Warnings()) != 1 || len(plan.JSON().ResourceChanges) != 5 {
 			t.Errorf("empty = %v, warnings = %q", plan.Empty, plan.Warnings())
 		}
+	})
+}
 
+func TestAnErrorIsReadWithoutTheSourceThatItQuotes(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		w.Config(`output "bad" { value = tonumber("x") } # only in the source`)
 		if errors := w.PlanError("Invalid function argument").Errors(); strings.Contains(errors[0], "only in the source") {
 			t.Errorf("the error quotes the configuration: %s", errors[0])
@@ -109,25 +116,32 @@ output "words" { value = var.words }`
 	})
 }
 
-func TestAnApplyCanBeInterruptedOrKilled(t *testing.T) {
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		w.Config(`
+// startSlowApply returns once the apply runs a provisioner that does not end by itself.
+func startSlowApply(w *harness.Workspace) *harness.Command {
+	w.Config(`
 resource "terraform_data" "slow" {
   provisioner "local-exec" { command = "touch $MARKER; while test -e $MARKER; do sleep 0.1; done" }
 }`)
-		start := func(name string) *harness.Command {
-			marker := filepath.Join(w.Dir, name)
-			w.Setenv("MARKER", marker)
-			apply := w.Start("apply", "-auto-approve")
-			apply.Await("the provisioner", func() bool { _, err := os.Stat(marker); return err == nil })
-			return apply
-		}
+	marker := filepath.Join(w.Dir, "started")
+	w.Setenv("MARKER", marker)
+	apply := w.Start("apply", "-auto-approve")
+	apply.Await("the provisioner", func() bool { _, err := os.Stat(marker); return err == nil })
+	return apply
+}
 
-		apply := start("interrupted")
+func TestAnApplyCanBeInterrupted(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(_ *testing.T, w *harness.Workspace) {
+		apply := startSlowApply(w)
 		apply.Interrupt()
 		apply.Wait().ExpectError().ExpectText("Interrupt received")
+	})
+}
 
-		apply = start("killed")
+func TestAnApplyCanBeKilled(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		apply := startSlowApply(w)
 		apply.Kill()
 		if result := apply.Wait(); result.ExitCode != -1 {
 			t.Errorf("exit code = %d", result.ExitCode)
@@ -136,6 +150,7 @@ resource "terraform_data" "slow" {
 }
 
 func TestOtherPeoplesProvidersNeedNoInit(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(_ *testing.T, w *harness.Workspace) {
 		w.Config(`
 resource "rancher2_cluster_v2" "a" {}
@@ -145,6 +160,7 @@ resource "kubernetes_namespace_v1" "a" {}`)
 }
 
 func TestTheLeakCheckReadsTheRealProvidersTraceLog(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, outer *harness.Workspace) {
 		seen := &witness{T: t}
 		w := harness.New(seen, outer.CLI)

@@ -68,13 +68,21 @@ func expectResources(t *testing.T, w *harness.Workspace, want int) {
 }
 
 func TestObjectsStayInTheStateWhileTheirCRDServesNoVersion(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		p := applyPools(t, w)
 		p.define(t, false)
 		w.Apply().ExpectChanges(harness.Changes{}).ExpectWarning("Kind not served", "pools."+p.group)
 		w.DestroyError("served: true")
 		expectResources(t, w, 3)
+	})
+}
 
+func TestObjectsWhoseCRDIsDeletedCountAsDestroyed(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		p := applyPools(t, w)
+		p.define(t, false)
 		cluster.Delete(t, "apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "pools."+p.group)
 		w.Destroy("-refresh=false").ExpectNoWarnings()
 		expectResources(t, w, 0)
@@ -104,20 +112,11 @@ func TestAnAPIServiceWithoutABackendGetsNothingSkippedOrForgotten(t *testing.T) 
 	})
 }
 
-func TestANamespaceThatIsGoneIsMadeAgainOrCountsAsDestroyed(t *testing.T) {
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		name := sandbox.Name("gone")
-		remove := func() {
-			cluster.Delete(t, "v1", "Namespace", "", name)
-			// This sandbox has no controller that would finish the deletion.
-			finalized := cluster.Get(t, "v1", "Namespace", "", name).Object
-			finalized["spec"] = nil
-			if _, err := cluster.Do(t.Context(), http.MethodPut, "/api/v1/namespaces/"+name+"/finalize", finalized); err != nil {
-				t.Fatal(err)
-			}
-		}
-		w.Var("name", name)
-		w.Config(harness.Provider("lab", cluster) + `
+// applyNamespace applies a Namespace whose cluster is unknown whenever var.tier changes, and gives its name.
+func applyNamespace(w *harness.Workspace) string {
+	name := sandbox.Name("gone")
+	w.Var("name", name)
+	w.Config(harness.Provider("lab", cluster) + `
 resource "terraform_data" "tier" { input = var.tier }
 resource "farrier_namespace_v1" "a" {
   cluster = terraform_data.tier.output == "" ? "" : "lab"
@@ -126,18 +125,66 @@ resource "farrier_namespace_v1" "a" {
     labels = { tier = var.tier }
   }
 }`)
-		w.Var("tier", "old")
-		w.Apply()
+	w.Var("tier", "old")
+	w.Apply()
+	return name
+}
+
+func removeNamespace(t *testing.T, name string) {
+	t.Helper()
+	cluster.Delete(t, "v1", "Namespace", "", name)
+	// This sandbox has no controller that would finish the deletion.
+	finalized := cluster.Get(t, "v1", "Namespace", "", name).Object
+	finalized["spec"] = nil
+	if _, err := cluster.Do(t.Context(), http.MethodPut, "/api/v1/namespaces/"+name+"/finalize", finalized); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestANamespaceThatIsGoneBeforeItsUpdateIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := applyNamespace(w)
 
 		// As with a cluster that the same apply rebuilds, this plan cannot look, and its update finds no object.
 		w.Var("tier", "new")
 		update := w.Plan()
-		remove()
+		removeNamespace(t, name)
 		update.Apply()
+		if cluster.Get(t, "v1", "Namespace", "", name) == nil {
+			t.Error("the Namespace was not made again")
+		}
+	})
+}
 
+func TestANamespaceThatIsGoneBeforeItsDeleteCountsAsDestroyed(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		name := applyNamespace(w)
 		w.Run("plan", "-destroy", "-out=saved")
-		remove()
+		removeNamespace(t, name)
 		w.Run("apply", "saved")
 		expectResources(t, w, 0)
+	})
+}
+
+func TestAnObjectThatIsDeletedAfterThePlanIsNamedAndTheNextApplyMakesIt(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := cluster.Namespace(t)
+		w.Var("ns", ns)
+		w.Config(harness.Provider("lab", cluster) + `
+resource "farrier_manifest" "a" {
+  cluster  = "lab"
+  manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "a", namespace = var.ns }, data = { v = var.v } }
+}`)
+		w.Var("v", "old")
+		w.Apply()
+		w.Var("v", "new")
+		w.Run("plan", "-out=saved")
+		cluster.Delete(t, "v1", "ConfigMap", ns, "a")
+		w.Try("apply", "saved").ExpectError().ExpectWarning("no longer has ConfigMap "+ns+"/a", "plan again")
+		w.Apply()
+		expectData(t, ns, "a", map[string]any{"v": "new"})
 	})
 }

@@ -58,6 +58,7 @@ func tunnel(t *testing.T, connects *atomic.Int32) string {
 }
 
 func TestEveryWayToConnectWorksWithEphemeralAndUnknownValues(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		var proxied, idle atomic.Int32
 		namespace, pair := cluster.Namespace(t), cluster.ClientCertificate(t, "admin", "system:masters")
@@ -137,6 +138,7 @@ provider "farrier" {
 }
 
 func TestNoBlockFallsBackToTheEnvironment(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		for _, name := range []string{"KUBECONFIG", "KUBE_CONFIG_PATH"} {
 			w.Setenv(name, cluster.KubeconfigPath)
@@ -156,13 +158,19 @@ provider "farrier" {
 		if len(requests) > 0 {
 			t.Errorf("the environment's cluster got %v", requests)
 		}
+	})
+}
 
+func TestTwoClusterBlocksOfOneNameAreRefused(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(_ *testing.T, w *harness.Workspace) {
 		w.Config("provider \"farrier\" {\n" + strings.Repeat(harness.Cluster("twin", cluster), 2) + "}" + configMapsOn("default", "twin"))
 		w.PlanError(`Two cluster blocks are named "twin"`)
 	})
 }
 
 func TestRequestsAndTheSDKAreLoggedWhenAskedFor(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		w.Config(harness.Provider("lab", cluster) + configMapsOn(cluster.Namespace(t), "lab"))
 		path := filepath.Join(t.TempDir(), "log")

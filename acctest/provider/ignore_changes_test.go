@@ -18,6 +18,7 @@ func expectData(t *testing.T, namespace, name string, want map[string]any) {
 }
 
 func TestAnUpdateDoesNotWriteWhatIgnoreChangesCovers(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		ns := cluster.Namespace(t)
 		cluster.Apply(t, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: theirs, namespace: %s}}", ns))
@@ -67,6 +68,7 @@ resource "farrier_config_map_v1_data" "a" {
 }
 
 func TestAWriteOnlyArgumentInIgnoreChangesIsRefusedBeforeAnyWrite(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		ns := cluster.Namespace(t)
 		w.Var("ns", ns)
@@ -94,25 +96,5 @@ resource "farrier_secret_v1" "a" {
 			t.Errorf("it wrote %v", writes)
 		}
 		expectData(t, ns, "a", map[string]any{"pin": first})
-	})
-}
-
-func TestAnObjectThatIsDeletedAfterThePlanIsNamedAndTheNextApplyMakesIt(t *testing.T) {
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		ns := cluster.Namespace(t)
-		w.Var("ns", ns)
-		w.Config(harness.Provider("lab", cluster) + `
-resource "farrier_manifest" "a" {
-  cluster  = "lab"
-  manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { name = "a", namespace = var.ns }, data = { v = var.v } }
-}`)
-		w.Var("v", "old")
-		w.Apply()
-		w.Var("v", "new")
-		w.Run("plan", "-out=saved")
-		cluster.Delete(t, "v1", "ConfigMap", ns, "a")
-		w.Try("apply", "saved").ExpectError().ExpectWarning("no longer has ConfigMap "+ns+"/a", "plan again")
-		w.Apply()
-		expectData(t, ns, "a", map[string]any{"v": "new"})
 	})
 }
