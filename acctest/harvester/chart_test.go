@@ -24,6 +24,7 @@ func expectClusterName(t *testing.T, w *harness.Workspace, name string) {
 }
 
 func TestAGuestRunsUnderTheNameThatItsChartIsGiven(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	const config = `{kind: HelmChartConfig, metadata: {name: %s}, spec: {valuesContent: 'global: {cattle: {clusterName: %s}}'}}`
 	manifest := fmt.Sprintf(config+"\n---\n"+config, "rke2-calico", "calico", "harvester-cloud-provider", "manifest")
@@ -61,6 +62,18 @@ func TestAnImportAndAReplacementKeepTheNameThatTheGuestRunsUnder(t *testing.T) {
 		expectClusterName(t, w, "kubernetes")
 		w.Apply("-replace=" + prod)
 		expectClusterName(t, w, "kubernetes")
+	})
+}
+
+func TestChartClusterNameRenamesARunningGuestWithAWarningAndForGood(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newLab(t, "v1.7.0")
+		l.serve(w)
+		l.addGuest(`{chartValues: {harvester-cloud-provider: {clusterName: prod}}}`)
+		w.Config(cloudProvider(byCredential))
+		w.Apply()
+		expectClusterName(t, w, "kubernetes")
 
 		w.Config(cloudProvider(byCredential + `chart_cluster_name = "prod"`))
 		w.Apply().ExpectChanges(sameBytes).ExpectWarning("may get new addresses")
@@ -71,16 +84,23 @@ func TestAnImportAndAReplacementKeepTheNameThatTheGuestRunsUnder(t *testing.T) {
 	})
 }
 
-func TestAUserWhoMayNotReadARunningGuestMustNameIt(t *testing.T) {
+const byName = "harvester_cluster = var.harvester\n"
+
+// serveAsMember is serve for a user who may see Harvester's virtual machines, and not Rancher's clusters.
+func (l *lab) serveAsMember(w *harness.Workspace) {
+	l.t.Helper()
+	l.serve(w)
+	member := l.member()
+	server.Grant(l.t, member.ID, l.onAccounts("get", "create", "update", "patch", "delete"), l.listMachines())
+	w.Setenv("RANCHER_TOKEN_KEY", member.Token)
+	w.Var("harvester", l.harvester.ID)
+}
+
+func TestAUserWhoMayNotReadAGuestMustNameItOnceItHasMachines(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		l := newLab(t, "v1.7.0")
-		l.serve(w)
-		member := l.member()
-		server.Grant(t, member.ID, l.onAccounts("get", "create", "update", "patch", "delete"), l.listMachines())
-		w.Setenv("RANCHER_TOKEN_KEY", member.Token)
-		w.Var("harvester", l.harvester.ID)
-		const byName = "harvester_cluster = var.harvester\n"
+		l.serveAsMember(w)
 		addMachine := func(name, guest string) {
 			server.Apply(t, fmt.Sprintf(`{apiVersion: kubevirt.io/v1, kind: VirtualMachine,
   metadata: {name: %s, namespace: %s, labels: {guestcluster.harvesterhci.io/name: %s}}}`, name, l.namespace, guest))
@@ -96,9 +116,18 @@ func TestAUserWhoMayNotReadARunningGuestMustNameIt(t *testing.T) {
 		w.Config(cloudProvider(byName + `chart_cluster_name = "kubernetes"`))
 		w.Apply()
 		expectClusterName(t, w, "kubernetes")
+	})
+}
 
-		// A custom cluster's machines do not show whose they are.
-		server.Delete(t, "kubevirt.io/v1", "VirtualMachine", l.namespace, "prod-all-1")
+// A custom cluster's machines do not show whose they are.
+func TestAUserWhoMayNotReadAGuestMustNameItToReplaceOrImportItsKubeconfig(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newLab(t, "v1.7.0")
+		l.serveAsMember(w)
+		w.Config(cloudProvider(byName + `chart_cluster_name = "kubernetes"`))
+		w.Apply()
+
 		w.Config(cloudProvider(byName))
 		w.Try("plan", "-replace="+prod).ExpectError("may be running", prodSecret, "chart_cluster_name")
 		w.Run("state", "rm", prod)

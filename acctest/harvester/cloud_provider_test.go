@@ -1,13 +1,9 @@
 package harvester_test
 
 import (
-	"fmt"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-
 	"terraform-provider-farrier/acctest/harness"
-	"terraform-provider-farrier/acctest/testcase"
 	"terraform-provider-farrier/internal/task/harvester"
 )
 
@@ -47,7 +43,24 @@ func (l *lab) delivered(w *harness.Workspace, secret string) harvester.Credentia
 	return credential
 }
 
-func TestThePlanWarnsOfNewBytesAndOfNothingElse(t *testing.T) {
+// applyCloudProvider gives a workspace a lab of its own, and applies the resource with further arguments.
+func applyCloudProvider(t *testing.T, w *harness.Workspace, arguments string) *lab {
+	t.Helper()
+	l := newLab(t, "v1.7.0")
+	l.serve(w)
+	w.Config(cloudProvider(byCredential + arguments))
+	w.Apply()
+	return l
+}
+
+func (l *lab) expectNoSecrets() {
+	l.t.Helper()
+	if left := l.secretsLeft(); len(left) > 0 {
+		l.t.Errorf("destroy left %v", left)
+	}
+}
+
+func TestOnlyTheFirstApplyWrites(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		l := newLab(t, "v1.7.0")
@@ -58,29 +71,59 @@ func TestThePlanWarnsOfNewBytesAndOfNothingElse(t *testing.T) {
 			t.Errorf("the first plan wrote %v", writes)
 		}
 		plan.Apply().ExpectNoWarnings()
-		first := l.delivered(w, prodSecret)
-		expectAlive(t, "the delivered token", first.Token)
+		expectAlive(t, "the delivered token", l.delivered(w, prodSecret).Token)
 		if writes := l.writesDuring(func() { w.Apply().ExpectChanges(nil).ExpectNoWarnings() }); len(writes) > 0 {
 			t.Errorf("an apply with nothing to do wrote %v", writes)
 		}
+	})
+}
+
+func TestDeletedObjectsAreRepairedWithTheSameBytesAndNoWarning(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := applyCloudProvider(t, w, "")
+		first := l.delivered(w, prodSecret)
 
 		server.Delete(t, rbac, "RoleBinding", l.namespace, l.namespace+"-prod")
 		server.Delete(t, "v1", "Secret", l.namespace, prodSecret)
 		w.Apply().ExpectChanges(sameBytes).ExpectText(`- "role_binding"`, `- "secret"`).ExpectNoWarnings()
-		if l.expectPresent("prod", all); l.delivered(w, prodSecret) != first {
+		l.expectPresent("prod", all)
+		if l.delivered(w, prodSecret) != first {
 			t.Error("mending changed the kubeconfig")
 		}
+	})
+}
+
+func TestAnEditedKubeconfigIsRepairedWithAWarningOfTheRestart(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := applyCloudProvider(t, w, "")
+		first := l.delivered(w, prodSecret)
 
 		setSecretValue(t, l.namespace, prodSecret, "credential", "edited")
 		w.Apply().ExpectChanges(newBytes).ExpectText(`- "secret.data.credential"`).ExpectWarning("will restart", "RKE2", "cloud-provider and CSI pods")
 		if l.delivered(w, prodSecret) != first {
 			t.Error("the edit was not undone")
 		}
+	})
+}
 
-		w.Config(cloudProvider(byCredential + `rotate_when_changed = { at = "1" }`))
-		w.Apply().ExpectChanges(newBytes).ExpectWarning("will restart", "The previous token stays valid")
-		second := l.delivered(w, prodSecret)
-		if expectAlive(t, "the previous token", first.Token); second.Token == first.Token || w.Attr(prod, "previous_token_active") != true {
+// applyRotation applies the resource and rotates its token. It gives the credentials from before and after.
+func applyRotation(t *testing.T, w *harness.Workspace) (l *lab, first, second harvester.Credential) {
+	t.Helper()
+	l = applyCloudProvider(t, w, "")
+	first = l.delivered(w, prodSecret)
+	w.Config(cloudProvider(byCredential + `rotate_when_changed = { at = "1" }`))
+	w.Apply().ExpectChanges(newBytes).ExpectWarning("will restart", "The previous token stays valid")
+	return l, first, l.delivered(w, prodSecret)
+}
+
+func TestARotationKeepsThePreviousTokenValidWhileTheAccountStays(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		_, first, second := applyRotation(t, w)
+		expectAlive(t, "the previous token", first.Token)
+		if second.Token == first.Token || w.Attr(prod, "previous_token_active") != true {
 			t.Error("there is no new token beside the previous one")
 		}
 
@@ -88,56 +131,25 @@ func TestThePlanWarnsOfNewBytesAndOfNothingElse(t *testing.T) {
 		if moved := w.Plan(); moved.Says("stays valid") {
 			t.Errorf("the tokens of an account that is left do not stay valid:\n%s", moved.Text())
 		}
+	})
+}
 
+func TestThePreviousTokenIsRevokedWithoutNewBytesEvenWithoutAReviewOrARecord(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l, first, second := applyRotation(t, w)
 		l.refuseReviews()
 		server.Delete(t, "v1", "Secret", l.namespace, "farrier-record-"+string(server.Get(t, "v1", "Secret", l.namespace, prodSecret).GetUID()))
 		w.Config(cloudProvider(byCredential + `rotate_when_changed = { at = "1" }` + "\nkeep_previous_token = false"))
 		w.Apply().ExpectChanges(sameBytes).ExpectWarning("Could not tell")
-		if expectDead(t, "the previous token", first.Token); l.delivered(w, prodSecret) != second || w.Attr(prod, "previous_token_active") != false {
+		expectDead(t, "the previous token", first.Token)
+		if l.delivered(w, prodSecret) != second || w.Attr(prod, "previous_token_active") != false {
 			t.Error("revoking the previous token changed the kubeconfig")
 		}
 
 		w.Destroy()
 		l.expectPresent("prod", none)
-		if left := l.secretsLeft(); len(left) > 0 {
-			t.Errorf("destroy left %v", left)
-		}
-	})
-}
-
-func TestTheDashboardsKubeconfigIsImportedWithoutNewBytes(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		l := newLab(t, "v1.6.0")
-		l.serve(w)
-		text, err := l.obtain(l.asAdmin(), "pasted").Kubeconfig()
-		must(t, err)
-		text += "preferences: {}\n"
-		server.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, type: secret, stringData: {credential: %q}, metadata: {name: harvesterconfigx, namespace: %s,
-  annotations: {v2prov-secret-authorized-for-cluster: prod, v2prov-authorized-secret-deletes-on-cluster-removal: "true"}}}`, text, l.namespace))
-
-		w.Config(cloudProvider(byCredential+`
-  service_account_name = "pasted"
-  secret_name          = "harvesterconfigx"
-  rotate_when_changed  = { at = "1" }`) + fmt.Sprintf(`
-import {
-  to = farrier_harvester_cloud_provider.prod
-  id = "cluster=%s,%[2]s/prod,secret=%[2]s/harvesterconfigx"
-}`, l.credential, l.namespace))
-		authorize := func(clusters string) {
-			server.Patch(t, "v1", "Secret", l.namespace, "harvesterconfigx", `{metadata: {annotations: {v2prov-secret-authorized-for-cluster: "`+clusters+`"}}}`)
-		}
-		authorize("prod,staging")
-		w.Plan().ExpectWarning("Other clusters will lose this Secret", "authorized for staging")
-		authorize("prod")
-		w.Apply().ExpectNoWarnings()
-		w.ExpectEmptyPlan()
-		annotations := server.Get(t, "v1", "Secret", l.namespace, "harvesterconfigx").GetAnnotations()
-		if secretValue(t, l.namespace, "harvesterconfigx", "credential") != text || annotations["rke.cattle.io/object-authorized-for-clusters"] != "prod" {
-			t.Errorf("the import must keep the bytes and add the annotation, and has %v", annotations)
-		}
-		w.Destroy()
-		l.expectPresent("pasted", all)
+		l.expectNoSecrets()
 	})
 }
 
@@ -159,44 +171,5 @@ func TestAFailedCreateCanBeDestroyedAndAReplacementKeepsTheAccount(t *testing.T)
 		expectAlive(t, "the delivered token", l.delivered(w, prodSecret).Token)
 		w.Destroy()
 		l.expectPresent("prod", none)
-	})
-}
-
-func TestBothResourcesAreImportedAsTheyWereCreated(t *testing.T) {
-	t.Parallel()
-	testcase.Run(t, func(t *testing.T, w *harness.Workspace) resource.TestCase {
-		l := newLab(t, "v1.7.0")
-		l.serve(w)
-		w.Canary("password")
-		imported := func(address, id, key string) resource.TestStep {
-			return resource.TestStep{
-				ResourceName: address, ImportState: true, ImportStateId: id, ImportStateVerify: true, ImportStateVerifyIdentifierAttribute: key,
-				ImportStateVerifyIgnore: []string{"owner_id"}, // An import draws its own.
-			}
-		}
-		return resource.TestCase{
-			Steps: []resource.TestStep{
-				{
-					Config: `
-resource "farrier_harvester_cloud_provider" "prod" {
-  cloud_credential_id = var.credential
-  namespace           = var.namespace
-  guest_cluster_name  = var.namespace
-  server              = "https://harvester.example.com:6443"
-}
-resource "farrier_rancher_secret" "registry" {
-  name                = var.namespace
-  data_wo             = { password = var.password }
-  data_wo_version     = "1"
-  authorized_clusters = ["prod"]
-  labels              = { team = "a" }
-}`,
-					Check: resource.TestCheckResourceAttr(prod, "machine_selector_config",
-						"cloud-provider-config: secret://fleet-default:"+l.namespace+"-harvester-cloud-provider\ncloud-provider-name: harvester\n"),
-				},
-				imported(prod, fmt.Sprintf("cluster=%s,%[2]s/%[2]s", l.credential, l.namespace), "guest_cluster_name"),
-				imported("farrier_rancher_secret.registry", "cluster=local,fleet-default/"+l.namespace, "name"),
-			},
-		}
 	})
 }

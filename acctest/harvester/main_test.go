@@ -1,5 +1,5 @@
 // Package harvester_test tests the Harvester types and farrier_rancher_secret. Rancher's own cluster and every
-// Harvester share one real API server, except where a test needs two.
+// Harvester share one real API server. The other is for a Harvester that must be another cluster.
 package harvester_test
 
 import (
@@ -23,7 +23,7 @@ import (
 const rbac = "rbac.authorization.k8s.io/v1"
 
 var (
-	server *sandbox.Sandbox
+	server, other *sandbox.Sandbox
 
 	startRoot sync.Once
 	root      *standin.Rancher
@@ -32,7 +32,7 @@ var (
 
 func TestMain(m *testing.M) {
 	log.SetOutput(io.Discard) // The clients log every request.
-	sandbox.Main(m, sandbox.Options{Controllers: true}, &server)
+	sandbox.Main(m, sandbox.Options{Controllers: true}, &server, &other)
 }
 
 func must(t *testing.T, err error) {

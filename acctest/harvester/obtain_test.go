@@ -50,8 +50,11 @@ func (l *lab) writesDuring(during func()) sandbox.Requests {
 	})
 }
 
+var harvesterVersions = []string{"v1.6.0", "v1.7.0", "v1.9.0"}
+
 func TestBothRoutesMakeTheSameObjectsAndGiveTheSameCredential(t *testing.T) {
-	for _, version := range []string{"v1.6.0", "v1.7.0", "v1.9.0"} {
+	t.Parallel()
+	for _, version := range harvesterVersions {
 		t.Run(version, func(t *testing.T) {
 			l := newLab(t, version)
 			endpoint, direct := l.proxied(l.Admin), l.declared(server.Token)
@@ -75,7 +78,16 @@ func TestBothRoutesMakeTheSameObjectsAndGiveTheSameCredential(t *testing.T) {
 					t.Errorf("%s is owned by %v: %s", kind, ours.GetOwnerReferences(), diff)
 				}
 			}
+		})
+	}
+}
 
+func TestBothRoutesNameANamespaceThatIsAbsent(t *testing.T) {
+	t.Parallel()
+	for _, version := range harvesterVersions {
+		t.Run(version, func(t *testing.T) {
+			l := newLab(t, version)
+			endpoint, direct := l.proxied(l.Admin), l.declared(server.Token)
 			absent := harvester.Request{Account: harvester.Account{Namespace: "absent", Name: "a"}}
 			_, err := endpoint.Obtain(t.Context(), absent)
 			expectError(t, err, `cluster "harvester"`, `namespaces "absent" not found`)
@@ -86,6 +98,7 @@ func TestBothRoutesMakeTheSameObjectsAndGiveTheSameCredential(t *testing.T) {
 }
 
 func TestARecreatedAccountNeverGivesItsPredecessorsToken(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	for account, on := range map[string]harvester.Cluster{"proxied": l.proxied(l.Admin), "declared": l.declared(server.Token)} {
 		old := l.obtain(on, account)
@@ -118,6 +131,7 @@ func signedByARetiredKey(token string) string {
 }
 
 func TestLookupOnlyReads(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.9.0")
 	made, member := l.obtain(l.proxied(l.Admin), "prod"), l.member()
 	writes := l.writesDuring(func() {
@@ -136,17 +150,23 @@ func TestLookupOnlyReads(t *testing.T) {
 }
 
 func TestAMemberWithoutRightsGetsTheTokenAndADoubt(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.6.0")
 	obtained, err := l.proxied(l.member()).Obtain(t.Context(), l.request("prod"))
 	must(t, err)
 	expectDoubts(t, obtained.Doubts, "tokenreviews")
 	expectAlive(t, "the token", obtained.Token)
+}
 
-	_, err = l.proxied(l.NewStandardUser()).Obtain(t.Context(), l.request("prod"))
+func TestAUserWhoIsNoMemberGetsNoToken(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, "v1.6.0")
+	_, err := l.proxied(l.NewStandardUser()).Obtain(t.Context(), l.request("prod"))
 	expectError(t, err, "403")
 }
 
 func TestWhatWouldFailHalfwayIsFoundBeforeTheFirstWrite(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	server.Apply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: `+l.namespace+`-a}}`)
 	_, err := l.proxied(l.Admin).Obtain(t.Context(), harvester.Request{Account: harvester.Account{Namespace: l.namespace + "-a", Name: "b"}})
@@ -171,6 +191,7 @@ func TestWhatWouldFailHalfwayIsFoundBeforeTheFirstWrite(t *testing.T) {
 }
 
 func TestAGatewayThatTakesOnlyItsOwnTokensDoesNotCondemnALiveOne(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	config := server.ConfigFor(l.Admin.Token)
 	config.Host, config.CAData = l.URL+"/k8s/clusters/local", []byte(l.CACert)

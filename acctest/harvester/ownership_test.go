@@ -52,13 +52,14 @@ func (l *lab) restore(kind, name string) {
 	server.Apply(l.t, string(encoded))
 }
 
+const overlap = "lifecycle { create_before_destroy = true }"
+
 func TestCreateBeforeDestroyUnderOneNameFailsAndDeletesNothing(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		l := newLab(t, "v1.7.0")
 		l.serve(w)
 		w.Canary("password")
-		const overlap = "lifecycle { create_before_destroy = true }"
 		w.Config(cloudProvider(byCredential+overlap) + registrySecret(overlap) + `
 resource "terraform_data" "dependent" {
   triggers_replace = [farrier_harvester_cloud_provider.prod.secret_uid, farrier_rancher_secret.registry.uid]
@@ -78,11 +79,20 @@ resource "terraform_data" "dependent" {
 		if l.uids() != uids {
 			t.Fatalf("the objects were %v, and are %v", uids, l.uids())
 		}
+		expectAlive(t, "the guest's token", token)
+	})
+}
 
-		// Under another name the two overlap, and the account passes from one to the other.
-		w.Config(cloudProvider(byCredential+overlap+"\nsecret_name = \"next\"") + registrySecret(""))
+func TestCreateBeforeDestroyUnderAnotherNamePassesTheAccountOn(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := applyCloudProvider(t, w, overlap)
+		token := l.delivered(w, prodSecret).Token
+
+		w.Config(cloudProvider(byCredential + overlap + "\nsecret_name = \"next\""))
 		w.Apply()
-		if expectAlive(t, "the guest's token", token); l.delivered(w, "next").Token != token || l.uids()[1] != "" {
+		expectAlive(t, "the guest's token", token)
+		if l.delivered(w, "next").Token != token || l.uids()[1] != "" {
 			t.Fatal("the new Secret must have the same token, and the old one must be gone")
 		}
 		w.Destroy()
@@ -90,25 +100,40 @@ resource "terraform_data" "dependent" {
 	})
 }
 
-func TestASecondStateGetsNothingOfTheFirstButByImport(t *testing.T) {
+// applyFirstOfTwo configures both resources in two states, and applies the first. It gives that one's password.
+func applyFirstOfTwo(t *testing.T, first *harness.Workspace) (l *lab, second *harness.Workspace, password string) {
+	t.Helper()
+	l, second = newLab(t, "v1.7.0"), harness.New(t, first.CLI)
+	both := cloudProvider(byCredential) + registrySecret("")
+	for _, w := range []*harness.Workspace{first, second} {
+		l.serve(w)
+		w.Config(both)
+	}
+	password = first.Canary("password")
+	first.Apply()
+	return l, second, password
+}
+
+func TestASecondStateGetsNothingOfTheFirst(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, first *harness.Workspace) {
-		l, second := newLab(t, "v1.7.0"), harness.New(t, first.Driver().CLI)
-		both := cloudProvider(byCredential) + registrySecret("")
-		for _, w := range []*harness.Workspace{first, second} {
-			l.serve(w)
-			w.Config(both)
-		}
-		password := first.Canary("password")
-		second.Canary("password")
-		first.Apply()
+		l, second, password := applyFirstOfTwo(t, first)
 		uids := l.uids()
 
+		second.Canary("password")
 		second.ApplyError("marked as another Farrier resource's", run.ResumeVariable)
 		second.Destroy()
 		if l.uids() != uids || secretValue(t, l.namespace, "registry", "password") != password {
 			t.Fatal("the second state has changed the first one's objects")
 		}
+	})
+}
+
+func TestWhatASecondStateImportsIsNoLongerTheFirstOnes(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, first *harness.Workspace) {
+		l, second, password := applyFirstOfTwo(t, first)
+		uids := l.uids()
 
 		second.Secret("password", password)
 		second.Import(prod, fmt.Sprintf("cluster=%s,%[2]s/prod,secret=%[2]s/%s", l.credential, l.namespace, prodSecret))
@@ -116,13 +141,13 @@ func TestASecondStateGetsNothingOfTheFirstButByImport(t *testing.T) {
 		second.Apply()
 		first.Plan().ExpectWarning("has another owner")
 		first.Destroy()
-		if l.expectPresent("prod", all); l.uids() != uids {
+		l.expectPresent("prod", all)
+		if l.uids() != uids {
 			t.Fatal("the first state has deleted what the second has imported")
 		}
 		second.Destroy()
-		if l.expectPresent("prod", none); len(l.secretsLeft()) > 0 {
-			t.Errorf("destroy left %v", l.secretsLeft())
-		}
+		l.expectPresent("prod", none)
+		l.expectNoSecrets()
 	})
 }
 
@@ -191,6 +216,7 @@ func TestRestoredObjectsAreStillTheResourcesOwn(t *testing.T) {
 }
 
 func TestGuestsOfOneNameOnTwoRanchersKeepTheirOwnTokens(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	east, west := l.guest("prod", l.asAdmin), l.guest("prod", l.asAdmin)
 	east.order.Destination, west.order.Destination = "east", "west"
@@ -231,6 +257,7 @@ func TestAKilledCreatesHoldingIsTakenOverOnlyAtTheUsersWord(t *testing.T) {
 }
 
 func TestAHoldingOfVersion020IsOnlyItsOwnResources(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	token := l.obtain(l.asAdmin(), "prod").Token
 	const stored = `{"version":1,"made":["service_account","token","role_binding","cluster_role_binding"],"holders":{"prod":{"token":"prod-token"}}}`
@@ -248,6 +275,7 @@ func TestAHoldingOfVersion020IsOnlyItsOwnResources(t *testing.T) {
 }
 
 func TestAnAccountStaysForAStateThatJoinsItDuringTheLastDestroy(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	leaver := l.guest("prod", l.asAdmin)
 	joiner := l.guest("prod", func() harvester.Cluster { return l.declared(server.Token) })
@@ -266,13 +294,14 @@ func TestAnAccountStaysForAStateThatJoinsItDuringTheLastDestroy(t *testing.T) {
 	l.expectPresent("prod", all)
 }
 
-func TestASuccessorDoesNotGoBackToATokenFromBeforeARotation(t *testing.T) {
+func TestANewerRecordIsRefusedAndLeftAlone(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
-	deposed, successor := l.guest("prod", l.asAdmin), l.guest("prod", l.asAdmin)
-	first := deposed.apply()
-	deposed.rotate("1")
-	deposed.apply()
-	if successor.apply() == first {
-		t.Error("the successor got the token that was rotated away")
-	}
+	g := l.guest("prod", l.asAdmin)
+	g.apply()
+	server.Patch(t, "v1", "ServiceAccount", l.namespace, "prod", `{metadata: {annotations: {`+harvester.RecordAnnotation+`: '{"version":2}'}}}`)
+	expectError(t, g.try(t.Context()), "has format 2", "upgrade the provider")
+	_, err := g.connect().Release(t.Context(), g.order, g.memory)
+	expectError(t, err, "has format 2")
+	l.expectPresent("prod", all)
 }

@@ -23,13 +23,14 @@ func (l *lab) secretsLeft() (names []string) {
 	return names
 }
 
-func TestARancherSecretFollowsTheWriteOnlyRules(t *testing.T) {
-	t.Parallel()
-	const stable, fresh = "farrier_rancher_secret.stable", "farrier_rancher_secret.fresh"
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		l := newLab(t, "v1.7.0")
-		l.serve(w)
-		w.Config(`
+const stable, fresh = "farrier_rancher_secret.stable", "farrier_rancher_secret.fresh"
+
+// configureTwoSecrets gives a Secret without a version that holds var.password, and one with a version that holds var.key.
+func configureTwoSecrets(t *testing.T, w *harness.Workspace) (l *lab, password, key string) {
+	t.Helper()
+	l = newLab(t, "v1.7.0")
+	l.serve(w)
+	w.Config(`
 resource "farrier_rancher_secret" "stable" {
   namespace           = var.namespace
   name                = "stable"
@@ -44,17 +45,24 @@ resource "farrier_rancher_secret" "fresh" {
   data_wo         = { key = var.key }
   data_wo_version = var.key_version
 }`)
-		w.Var("team", "a")
-		w.Var("key_version", "1")
-		password, key := w.Canary("password"), w.Canary("key")
-		expectValues := func() {
-			t.Helper()
-			if secretValue(t, l.namespace, "stable", "password") != password || secretValue(t, l.namespace, "fresh", "key") != key {
-				t.Fatal("the Secrets do not hold the values")
-			}
-		}
+	w.Var("team", "a")
+	w.Var("key_version", "1")
+	return l, w.Canary("password"), w.Canary("key")
+}
+
+func (l *lab) expectValues(password, key string) {
+	l.t.Helper()
+	if secretValue(l.t, l.namespace, "stable", "password") != password || secretValue(l.t, l.namespace, "fresh", "key") != key {
+		l.t.Fatal("the Secrets do not hold the values")
+	}
+}
+
+func TestARancherSecretIsAuthorizedForItsClustersUntilItIsDestroyed(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l, password, key := configureTwoSecrets(t, w)
 		w.Plan().Apply()
-		expectValues()
+		l.expectValues(password, key)
 		for _, name := range ranchersecret.AuthorizationAnnotations {
 			if got := server.Get(t, "v1", "Secret", l.namespace, "stable").GetAnnotations()[name]; got != "edge,prod" {
 				t.Errorf("%s is %q", name, got)
@@ -63,14 +71,25 @@ resource "farrier_rancher_secret" "fresh" {
 		if got := w.Attr(stable, "reference"); got != "secret://"+l.namespace+":stable" {
 			t.Errorf("reference is %v", got)
 		}
+
+		w.Destroy()
+		l.expectNoSecrets()
+	})
+}
+
+func TestARancherSecretGetsANewValueOnlyWithoutAVersionOrWithANewOne(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l, _, key := configureTwoSecrets(t, w)
+		w.Apply()
 		stableRevision, freshRevision := w.Attr(stable, "revision"), w.Attr(fresh, "revision")
 
-		// A new value is written only without a version, and another update leaves the live value alone.
-		password = w.Canary("password")
+		// Another update leaves the versioned value alone.
+		password := w.Canary("password")
 		w.Canary("key")
 		w.Var("team", "b")
 		w.Apply()
-		expectValues()
+		l.expectValues(password, key)
 		if w.Attr(stable, "revision") == stableRevision || w.Attr(fresh, "revision") != freshRevision {
 			t.Error("revision must change with a write of data_wo, and only then")
 		}
@@ -79,30 +98,34 @@ resource "farrier_rancher_secret" "fresh" {
 			t.Errorf("the plan wrote %v", writes)
 		}
 
+		key = w.Canary("key")
+		w.Var("key_version", "2")
+		w.Apply().ExpectChanges(harness.Changes{fresh: harness.Update})
+		l.expectValues(password, key)
+	})
+}
+
+func TestDriftOfARancherSecretIsRepairedWithThePresentValues(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l, password, _ := configureTwoSecrets(t, w)
+		w.Apply()
+
 		edited := sandbox.Name("edited")
 		w.Forbid(edited)
 		setSecretValue(t, l.namespace, "fresh", "key", edited)
 		server.Patch(t, "v1", "Secret", l.namespace, "stable", `{data: {password: null}, metadata: {annotations: {v2prov-secret-authorized-for-cluster: other}}}`)
-		key = w.Canary("key")
+		key := w.Canary("key")
 		plan := w.ExpectPlan(harness.Changes{stable: harness.Update, fresh: harness.Update})
 		expectDrift(t, plan, "data.key", "data.password")
 		plan.ExpectText("v2prov-secret-authorized-for-cluster")
 		plan.Apply()
-		expectValues()
-
-		key = w.Canary("key")
-		w.Var("key_version", "2")
-		w.Apply().ExpectChanges(harness.Changes{fresh: harness.Update})
-		expectValues()
-
-		w.Destroy()
-		if left := l.secretsLeft(); len(left) > 0 {
-			t.Errorf("destroy left %v", left)
-		}
+		l.expectValues(password, key)
 	})
 }
 
 func TestARefreshFindsTheRevisionOfAWriteWhoseStateWasLost(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	var keeper ranchersecret.Keeper
 	client := l.declared(server.Token).Client
@@ -150,72 +173,6 @@ resource "farrier_harvester_cloud_provider" "a" {
 		w.Apply()
 		if secretValue(t, l.namespace, "taken", "credential") != ours {
 			t.Error("the imported Secret was not written")
-		}
-	})
-}
-
-func TestAStandardUserIsShownTheRoleBeforeAnythingIsWritten(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		l := newLab(t, "v1.7.0")
-		l.serve(w)
-		w.Setenv("RANCHER_TOKEN_KEY", l.member().Token)
-		w.Var("harvester", l.harvester.ID)
-		w.Config(`
-resource "farrier_rancher_secret" "a" {
-  name    = var.namespace
-  data_wo = { a = "b" }
-}
-resource "farrier_harvester_cloud_provider" "a" {
-  harvester_cluster  = var.harvester
-  namespace          = var.namespace
-  guest_cluster_name = var.namespace
-}`)
-		writes := w.Requests(server, func() {
-			refused := w.ApplyError("may not get, update, patch, delete secrets in the namespace fleet-default", "kind: Role")
-			if len(refused.Errors()) != 2 {
-				t.Errorf("both must refuse:\n%s", refused.Text())
-			}
-		}).Writes()
-		if len(writes) > 0 {
-			t.Errorf("wrote %v", writes)
-		}
-		l.expectPresent(l.namespace, none)
-	})
-}
-
-func TestMistakesAreFoundWithoutACluster(t *testing.T) {
-	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		w.Config(`
-resource "farrier_rancher_secret" "keys" {
-  name    = "a"
-  type    = "kubernetes.io/tls"
-  data_wo = {
-    "tls.crt" = "written-out"
-  }
-}
-resource "farrier_rancher_secret" "type" {
-  name                = "b"
-  type                = "kubernetes.io/basic_auth"
-  authorized_clusters = ["fleet-default/prod"]
-  annotations         = { v2prov-secret-authorized-for-cluster = "prod" }
-  data_wo             = { username = "a" }
-}
-resource "farrier_harvester_cloud_provider" "no_route" {
-  namespace          = "vms"
-  guest_cluster_name = "prod"
-  server             = "192.0.2.10"
-}
-ephemeral "farrier_harvester_cloud_provider_kubeconfig" "named" {
-  cloud_credential_id  = "harvester"
-  namespace            = "vms"
-  service_account_name = "prod"
-}`)
-		refused := w.Try("validate").ExpectError("needs the key tls.key", "there is no Secret type", "fleet-default/prod", "Set authorized_clusters",
-			"harvester_cluster", "must be a URL", "and not its name")
-		if refused.Says("written-out") {
-			t.Errorf("an error quotes data_wo:\n%s", refused.Text())
 		}
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"terraform-provider-farrier/acctest/harness"
 )
 
-func TestAReplacementWarnsOfTheRestartAndLeavesNoSecretBehind(t *testing.T) {
+func TestReplacingATaintedResourceWarnsOfTheRestartAndLeavesNoSecretBehind(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		l := newLab(t, "v1.7.0")
@@ -37,17 +37,47 @@ resource "farrier_rancher_secret" "relabelled" {
 			t.Error("the kubeconfig and its Secret must be new")
 		}
 
+		w.Destroy()
+		l.expectNoSecrets()
+	})
+}
+
+func TestReplacingARunningGuestsKubeconfigWarnsOfTheRestartAndRevokesItsToken(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := applyCloudProvider(t, w, "")
+		first := l.delivered(w, prodSecret)
+
 		l.addGuest(`{chartValues: {harvester-cloud-provider: {global: {cattle: {clusterName: prod}}}}}`)
 		w.Apply("-replace="+prod).ExpectWarning("nodes will restart", "cloud-provider and CSI pods")
-		expectDead(t, "the replaced token", second.Token)
+		expectDead(t, "the replaced token", first.Token)
 		w.Destroy()
-		if left := l.secretsLeft(); len(left) > 0 {
-			t.Errorf("destroy left %v", left)
+		l.expectNoSecrets()
+	})
+}
+
+func TestAnotherAccountOrSecretIsAReplacement(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		applyCloudProvider(t, w, "")
+		for _, renamed := range []string{`service_account_name = "other"`, `secret_name = "other"`} {
+			w.Config(cloudProvider(byCredential + renamed + "\nlifecycle { prevent_destroy = true }"))
+			w.PlanError("prevent_destroy")
 		}
 	})
 }
 
-func TestAnotherAccountOrSecretIsAReplacementThatOnlyAPlanCanAskFor(t *testing.T) {
+func TestAPlanWarnsThatTheNewSecretsNameIsTaken(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := applyCloudProvider(t, w, "")
+		server.Apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: taken, namespace: `+l.namespace+`}}`)
+		w.Config(cloudProvider(byCredential + `secret_name = "taken"`))
+		w.Plan().ExpectWarning("Secret already exists")
+	})
+}
+
+func TestAnAccountThatIsUnknownAtPlanIsReplacedOnlyByTheNextPlan(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		l := newLab(t, "v1.7.0")
@@ -60,20 +90,12 @@ func TestAnotherAccountOrSecretIsAReplacementThatOnlyAPlanCanAskFor(t *testing.T
 		w.Apply()
 		first := l.delivered(w, prodSecret)
 
-		for _, renamed := range []string{`service_account_name = "other"`, `secret_name = "other"`} {
-			configure(renamed + "\nlifecycle { prevent_destroy = true }")
-			w.PlanError("prevent_destroy")
-		}
-
-		server.Apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: taken, namespace: `+l.namespace+`}}`)
-		configure(`secret_name = "taken"`)
-		w.Plan().ExpectWarning("Secret already exists")
-
 		w.Var("late", "other") // A new input makes the output unknown.
 		configure("service_account_name = terraform_data.late.output")
 		w.ApplyError("service_account_name changed", "nothing was written")
 		l.expectPresent("other", none)
-		if l.expectPresent("prod", all); l.delivered(w, prodSecret) != first {
+		l.expectPresent("prod", all)
+		if l.delivered(w, prodSecret) != first {
 			t.Fatal("the update has changed the kubeconfig")
 		}
 

@@ -1,6 +1,7 @@
 package harvester_test
 
 import (
+	"strings"
 	"testing"
 
 	"terraform-provider-farrier/acctest/harness"
@@ -35,6 +36,7 @@ func onClusterRoleBindings(verbs ...string) sandbox.Rule {
 }
 
 func TestADeclaredHarvesterGetsAllFourObjectsOrNone(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	inNamespace := []sandbox.Rule{l.onAccounts("get", "create"), l.onRoleBindings("get", "create"), readVIP}
 	as := func(more ...sandbox.Rule) harvester.Cluster {
@@ -55,6 +57,7 @@ func TestADeclaredHarvesterGetsAllFourObjectsOrNone(t *testing.T) {
 }
 
 func TestTheLeastRightsOnADeclaredHarvesterServeAWholeLife(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	user := server.User(t, l.onAccounts("get", "create", "patch", "delete"), l.onRoleBindings("get", "create", "delete"),
 		onClusterRoleBindings("get", "create", "delete"), bindRoles, readVIP)
@@ -110,5 +113,62 @@ resource "farrier_rancher_secret" "a" {
 		expectDead(t, "the first token", first)
 		w.Destroy().ExpectNoWarnings()
 		l.expectPresent("prod", none)
+	})
+}
+
+func TestARefusedReviewIsAWarningAndNeverDrift(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, "v1.7.0")
+	g := l.guest("prod", l.asAdmin)
+	token := g.apply()
+	l.refuseReviews()
+	if found := g.expectDrift(false); len(found.Doubts) != 1 || g.apply() != token {
+		t.Errorf("doubts: %q", found.Doubts)
+	}
+}
+
+func TestAMemberWithoutRightsIsWarnedAndCanNeitherRotateNorRevoke(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, "v1.7.0")
+	member := l.member()
+	limited := l.guest("limited", func() harvester.Cluster { return l.proxied(member) })
+	limited.apply()
+	if found := limited.expectDrift(false); !found.Unsure || !strings.Contains(strings.Join(found.Doubts, "\n"), "may not read ServiceAccount") {
+		t.Errorf("doubts: %q", found.Doubts)
+	}
+	limited.rotate("1")
+	expectError(t, limited.try(t.Context()), "kind: Role", "serviceaccounts")
+	if warnings := limited.destroy(); len(warnings) != 1 || !strings.Contains(warnings[0], "stay on cluster") {
+		t.Errorf("warnings: %q", warnings)
+	}
+}
+
+func TestAStandardUserIsShownTheRoleBeforeAnythingIsWritten(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newLab(t, "v1.7.0")
+		l.serve(w)
+		w.Setenv("RANCHER_TOKEN_KEY", l.member().Token)
+		w.Var("harvester", l.harvester.ID)
+		w.Config(`
+resource "farrier_rancher_secret" "a" {
+  name    = var.namespace
+  data_wo = { a = "b" }
+}
+resource "farrier_harvester_cloud_provider" "a" {
+  harvester_cluster  = var.harvester
+  namespace          = var.namespace
+  guest_cluster_name = var.namespace
+}`)
+		writes := w.Requests(server, func() {
+			refused := w.ApplyError("may not get, update, patch, delete secrets in the namespace fleet-default", "kind: Role")
+			if len(refused.Errors()) != 2 {
+				t.Errorf("both must refuse:\n%s", refused.Text())
+			}
+		}).Writes()
+		if len(writes) > 0 {
+			t.Errorf("wrote %v", writes)
+		}
+		l.expectPresent(l.namespace, none)
 	})
 }

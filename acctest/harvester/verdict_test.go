@@ -11,6 +11,7 @@ import (
 )
 
 func TestAReviewThatCouldNotDecideIsADoubtAndNeverRotates(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	g := l.guest("prod", l.asAdmin)
 	token := g.apply()
@@ -36,6 +37,7 @@ func TestAReviewThatCouldNotDecideIsADoubtAndNeverRotates(t *testing.T) {
 
 // The user cannot compare the token with its Secret, so the real API server's words alone decide.
 func TestEachWayInWhichATokenDiesIsAVerdict(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	member := l.member()
 	server.Grant(t, member.ID, reviewTokens)
@@ -71,6 +73,7 @@ func TestEachWayInWhichATokenDiesIsAVerdict(t *testing.T) {
 }
 
 func TestAnImportedKubeconfigWithoutItsNamespaceIsDrift(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	pasted := l.obtain(l.asAdmin(), "prod")
 	text, err := kubeconfig.Access{Name: "mine", Server: pasted.Server, CA: pasted.CA, Token: pasted.Token}.Text()
