@@ -23,7 +23,7 @@ func (allNamespaces) Schema() *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		Description: "Lists a cluster's namespaces.",
 		Attributes: []*tfprotov6.SchemaAttribute{
-			lifecycle.RawAttribute(),
+			lifecycle.ClusterAttribute(),
 			server.Computed("namespaces", tftypes.List{ElementType: tftypes.String}, "Their names."),
 			server.Computed("id", tftypes.String, "A digest of the names."),
 		},

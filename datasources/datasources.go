@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
@@ -21,12 +22,12 @@ import (
 func schemaOf(description string, tree *schema.Field) *tfprotov6.Schema {
 	block := tfschema.Block(tree)
 	block.Description, block.DescriptionKind = description, tfprotov6.StringKindMarkdown
-	block.Attributes = append(block.Attributes, lifecycle.RawAttribute())
+	block.Attributes = append(block.Attributes, lifecycle.ClusterAttribute())
 	return &tfprotov6.Schema{Block: block}
 }
 
-func visit(ctx context.Context, call *server.Call, work lifecycle.Work) {
-	lifecycle.Visit(ctx, call.Run, call.Config.String(lifecycle.Name), &call.Diagnostics, work, nil)
+func visit(ctx context.Context, call *server.Call, work scope.Work) {
+	lifecycle.Visit(ctx, call, call.Config.String(lifecycle.Cluster), work, nil)
 }
 
 // setState stores the object. What it lacks reads as zero, as with hashicorp's provider.

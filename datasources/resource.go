@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lookup"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfobject"
 )
 
 // Resource is the data source farrier_resource.
@@ -18,16 +18,16 @@ type Resource struct{}
 
 // Schema implements server.DataSource.
 func (Resource) Schema() *tfprotov6.Schema {
-	return tfobject.LookupSchema("Reads any Kubernetes object. A Secret's data and write-only values are left out: the ephemeral `farrier_resource` gives them.",
+	return lookup.Schema("Reads any Kubernetes object. A Secret's data and write-only values are left out: the ephemeral `farrier_resource` gives them.",
 		server.Computed("object", tftypes.DynamicPseudoType, "The object, without `metadata.managedFields`."))
 }
 
 // Validate implements server.DataSource.
-func (Resource) Validate(_ context.Context, call *server.Call) { tfobject.ValidateLookup(call) }
+func (Resource) Validate(_ context.Context, call *server.Call) { lookup.Validate(call) }
 
 // Read implements server.DataSource.
 func (Resource) Read(ctx context.Context, call *server.Call) {
-	tfobject.Lookup(ctx, call, func(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
+	lookup.Read(ctx, call, func(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
 		warnOfOmittedData(call, live)
 		visible, err := redactOne(ctx, call, client, live)
 		call.State.Set("object", tfvalue.FromGo(visible))

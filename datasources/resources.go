@@ -11,9 +11,9 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lookup"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfobject"
 )
 
 // Resources is the data source farrier_resources.
@@ -24,7 +24,7 @@ func (Resources) Schema() *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		DescriptionKind: tfprotov6.StringKindMarkdown,
 		Description:     "Lists Kubernetes objects of one kind. Secrets' data and write-only values are left out: the ephemeral `farrier_resource` gives them.",
-		Attributes: append(tfobject.KindAttributes(),
+		Attributes: append(lookup.KindAttributes(),
 			server.Optional("namespace", tftypes.String, "The namespace to list. Defaults to all."),
 			server.Optional("label_selector", tftypes.String, "A label selector, such as `app=web,tier!=cache`."),
 			server.Optional("field_selector", tftypes.String, "A field selector, such as `status.phase=Running`."),

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfcheck"
 )
 
 const defaultTTL = time.Hour
@@ -29,7 +29,7 @@ func afterAttribute() schema.Attribute {
 }
 
 func ttlAttribute(description string) schema.Attribute {
-	return schema.StringAttribute{Optional: true, Validators: tfcheck.Duration("ttl", time.Second), MarkdownDescription: description}
+	return schema.StringAttribute{Optional: true, Validators: tfschema.IsDuration("ttl", time.Second).Validators(), MarkdownDescription: description}
 }
 
 func rawAfterAttribute() *tfprotov6.SchemaAttribute {

@@ -17,7 +17,7 @@ import (
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tf/lifecycle"
-	"terraform-provider-farrier/internal/tfcheck"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
 )
 
 // A new cluster's first node takes minutes to pull its images.
@@ -61,7 +61,7 @@ func (*clusterCredentials) Schema(ctx context.Context, _ ephemeral.SchemaRequest
 			"On a Rancher cluster they are a token for that cluster alone, which is revoked when the run ends. " +
 			"With `service_account` they are that account's token, on any cluster, which ends with its `ttl`.",
 		Attributes: map[string]schema.Attribute{
-			"cluster": schema.StringAttribute{Required: true, Validators: tfcheck.NotEmpty, MarkdownDescription: lifecycle.Description + " A declared cluster needs `service_account`."},
+			"cluster": schema.StringAttribute{Required: true, Validators: tfschema.NotEmpty, MarkdownDescription: lifecycle.ClusterDescription + " A declared cluster needs `service_account`."},
 			"ttl":     ttlAttribute(tokenTTL),
 			"wait_for_ready": schema.BoolAttribute{
 				Optional:            true,
@@ -82,14 +82,14 @@ func (*clusterCredentials) Schema(ctx context.Context, _ ephemeral.SchemaRequest
 				// The framework would demand a Required attribute even where the block is absent.
 				Validators: []validator.Object{objectvalidator.AlsoRequires(path.MatchRelative().AtName("namespace"), path.MatchRelative().AtName("name"))},
 				Attributes: map[string]schema.Attribute{
-					"namespace": schema.StringAttribute{Optional: true, Validators: tfcheck.NotEmpty, MarkdownDescription: "The account's namespace. Required."},
-					"name":      schema.StringAttribute{Optional: true, Validators: tfcheck.NotEmpty, MarkdownDescription: "The account's name. Required."},
+					"namespace": schema.StringAttribute{Optional: true, Validators: tfschema.NotEmpty, MarkdownDescription: "The account's namespace. Required."},
+					"name":      schema.StringAttribute{Optional: true, Validators: tfschema.NotEmpty, MarkdownDescription: "The account's name. Required."},
 					"audiences": schema.ListAttribute{
 						Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()},
 						MarkdownDescription: "Whom the token is for. Defaults to the API server.",
 					},
 					"server": schema.StringAttribute{
-						Optional: true, Validators: tfcheck.Server,
+						Optional: true, Validators: tfschema.IsServer.Validators(),
 						MarkdownDescription: "The API server's own URL, to give as `host`. Rancher's proxy takes an account's token only " +
 							"where JWT Authentication is on, and an `ssh` tunnel serves only Farrier.",
 					},

@@ -16,7 +16,7 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/rancher"
-	"terraform-provider-farrier/internal/tfcheck"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
 )
 
 const registrationTimeout = 2 * time.Minute
@@ -52,7 +52,7 @@ func (*clusterRegistration) Metadata(_ context.Context, _ ephemeral.MetadataRequ
 }
 
 func (*clusterRegistration) Schema(ctx context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {
-	scriptSafe := tfcheck.Func(rancher.CheckValue)
+	scriptSafe := tfschema.Check(rancher.CheckValue)
 	value := func(description string) schema.Attribute {
 		return schema.StringAttribute{Optional: true, Validators: []validator.String{scriptSafe}, MarkdownDescription: description}
 	}
@@ -74,7 +74,7 @@ func (*clusterRegistration) Schema(ctx context.Context, _ ephemeral.SchemaReques
 			},
 			"taints": schema.ListAttribute{
 				Optional: true, ElementType: types.StringType,
-				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(tfcheck.Func(rancher.CheckTaint))},
+				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(tfschema.Check(rancher.CheckTaint))},
 				MarkdownDescription: "The node's taints, each `key=value:Effect` or `key:Effect`.",
 			},
 			"node_name":        value("The node's name. Defaults to its host name."),

@@ -6,15 +6,17 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/ephemeral/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/tf/lifecycle"
-	"terraform-provider-farrier/internal/tfcheck"
-	"terraform-provider-farrier/internal/tfharvester"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
 )
 
 const harvesterTimeout = 3 * time.Minute
@@ -52,15 +54,15 @@ func (*harvesterKubeconfig) Schema(ctx context.Context, _ ephemeral.SchemaReques
 			"and nothing removes them, because nodes go on using the token. With `create = false` it only reads. " +
 			"`farrier_harvester_cloud_provider` does the same job with a plan that writes nothing, rotation and a destroy.",
 		Attributes: map[string]schema.Attribute{
-			"cloud_credential_id":  schema.StringAttribute{Optional: true, Validators: tfharvester.CredentialID, MarkdownDescription: tfharvester.CredentialIDDescription},
-			"harvester_cluster":    schema.StringAttribute{Optional: true, Validators: tfcheck.NotEmpty, MarkdownDescription: tfharvester.ClusterDescription},
-			"namespace":            schema.StringAttribute{Required: true, Validators: tfcheck.Namespace, MarkdownDescription: tfharvester.NamespaceDescription},
-			"service_account_name": schema.StringAttribute{Required: true, Validators: tfcheck.Name, MarkdownDescription: "The service account. Rancher's dashboard uses the guest cluster's name."},
+			"cloud_credential_id":  schema.StringAttribute{Optional: true, Validators: []validator.String{stringvalidator.ExactlyOneOf(path.MatchRoot("harvester_cluster")), tfschema.IsCredentialID}, MarkdownDescription: tfschema.CredentialIDDescription},
+			"harvester_cluster":    schema.StringAttribute{Optional: true, Validators: tfschema.NotEmpty, MarkdownDescription: tfschema.HarvesterClusterDescription},
+			"namespace":            schema.StringAttribute{Required: true, Validators: tfschema.IsNamespace.Validators(), MarkdownDescription: tfschema.HarvesterNamespaceDescription},
+			"service_account_name": schema.StringAttribute{Required: true, Validators: tfschema.IsName.Validators(), MarkdownDescription: "The service account. Rancher's dashboard uses the guest cluster's name."},
 			"cluster_role_name": schema.StringAttribute{
-				Optional: true, Validators: tfcheck.NotEmpty,
+				Optional: true, Validators: tfschema.NotEmpty,
 				MarkdownDescription: "A ClusterRole that must exist. Defaults to `" + harvester.CloudProviderRole + "`, which Harvester binds whatever this says.",
 			},
-			"server": schema.StringAttribute{Optional: true, Validators: tfcheck.Server, MarkdownDescription: tfharvester.ServerDescription},
+			"server": schema.StringAttribute{Optional: true, Validators: tfschema.IsServer.Validators(), MarkdownDescription: tfschema.HarvesterServerDescription},
 			"create": schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether to create what is missing. Defaults to `true`."},
 			"after":  afterAttribute(),
 
@@ -90,7 +92,7 @@ func (h *harvesterKubeconfig) Open(ctx context.Context, request ephemeral.OpenRe
 		reportUnopened(response, "Cannot get the kubeconfig", err)
 		return
 	}
-	tfharvester.WarnOfDoubts(&response.Diagnostics, "service account "+model.Namespace+"/"+model.ServiceAccountName, obtained.Doubts)
+	harvester.WarnOfUnchecked(response.Diagnostics.AddWarning, "service account "+model.Namespace+"/"+model.ServiceAccountName, obtained.Doubts)
 	text, err := obtained.Kubeconfig()
 	if err != nil {
 		lifecycle.Report(&response.Diagnostics, "Cannot write the kubeconfig", err)

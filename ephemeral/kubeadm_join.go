@@ -46,14 +46,14 @@ func (*kubeadmJoin) Schema(ctx context.Context, _ ephemeral.SchemaRequest, respo
 		MarkdownDescription: "A `kubeadm join` command for a provisioner, with the CA pinned and a fresh token. " +
 			"The token is revoked when the run ends, also if it fails or is interrupted.",
 		Attributes: map[string]schema.Attribute{
-			lifecycle.Name: schema.StringAttribute{Required: true, MarkdownDescription: lifecycle.Description},
-			"ttl":          ttlAttribute("How long the token lasts at most; `1h` unless set."),
-			"after":        afterAttribute(),
-			"command":      secretResult("The whole command that joins a worker, without `sudo`."),
-			"token":        secretResult("The bootstrap token."),
-			"ca_cert_hash": result("The value for `--discovery-token-ca-cert-hash`."),
-			"endpoint":     result("The API server's `host:port`, as the cluster advertises it."),
-			"expires_at":   result("When the token expires, in RFC 3339."),
+			lifecycle.Cluster: schema.StringAttribute{Required: true, MarkdownDescription: lifecycle.ClusterDescription},
+			"ttl":             ttlAttribute("How long the token lasts at most; `1h` unless set."),
+			"after":           afterAttribute(),
+			"command":         secretResult("The whole command that joins a worker, without `sudo`."),
+			"token":           secretResult("The bootstrap token."),
+			"ca_cert_hash":    result("The value for `--discovery-token-ca-cert-hash`."),
+			"endpoint":        result("The API server's `host:port`, as the cluster advertises it."),
+			"expires_at":      result("When the token expires, in RFC 3339."),
 		},
 		Blocks: map[string]schema.Block{"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{
 			OpenDescription: "How long to wait for a control plane that is starting; `2m` unless set, or a few seconds where `when_unreachable` lets the run go on.",

@@ -10,6 +10,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kubeconfig"
+	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 )
@@ -21,7 +22,7 @@ const openRetryBudget = 10 * time.Second
 func openContext(ctx context.Context, block timeouts.Value, fallback time.Duration, response *ephemeral.OpenResponse) (context.Context, context.CancelFunc) {
 	given, diagnostics := block.Open(ctx, 0)
 	response.Diagnostics.Append(diagnostics...)
-	ctx, cancel := lifecycle.Timeout{Step: "open", Given: given, Default: fallback}.Start(ctx)
+	ctx, cancel := scope.Timeout{Step: "open", Given: given, Default: fallback}.Start(ctx)
 	return retry.WithBudget(ctx, openRetryBudget), cancel
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-farrier/internal/task/access"
-	"terraform-provider-farrier/internal/tfcheck"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
 )
 
 type rancherToken struct{ leased }
@@ -39,7 +39,7 @@ func (*rancherToken) Schema(_ context.Context, _ ephemeral.SchemaRequest, respon
 			"cluster": schema.StringAttribute{
 				Optional: true,
 				// An empty name must not quietly give a token for everything.
-				Validators: tfcheck.NotEmpty,
+				Validators: tfschema.NotEmpty,
 				MarkdownDescription: "A Rancher cluster's name or id. The token is then good only under `/k8s/clusters/ID` and `/v3/clusters/ID`, " +
 					"which is not enough for the rancher2 provider.",
 			},

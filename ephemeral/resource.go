@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lookup"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfobject"
 )
 
 // Resource is the ephemeral resource farrier_resource.
@@ -21,19 +21,19 @@ func (Resource) Schema() *tfprotov6.Schema {
 	object := server.Computed("object", tftypes.DynamicPseudoType,
 		"The object, without `metadata.managedFields`. While the cluster's connection is unknown it has only its name, so set `after` or use `try`.")
 	object.Sensitive = true
-	return tfobject.LookupSchema("Reads any Kubernetes object, a Secret's data included, and stores nothing.",
+	return lookup.Schema("Reads any Kubernetes object, a Secret's data included, and stores nothing.",
 		object, rawAfterAttribute())
 }
 
 // Validate implements server.Ephemeral.
-func (Resource) Validate(_ context.Context, call *server.Call) { tfobject.ValidateLookup(call) }
+func (Resource) Validate(_ context.Context, call *server.Call) { lookup.Validate(call) }
 
 // Open implements server.Ephemeral.
 func (Resource) Open(ctx context.Context, call *server.Call) {
 	give := func(live *unstructured.Unstructured) { call.State.Set("object", tfvalue.FromGo(live.Object)) }
-	tfobject.Lookup(ctx, call, func(_ context.Context, _ *kube.Client, live *unstructured.Unstructured) error {
+	lookup.Read(ctx, call, func(_ context.Context, _ *kube.Client, live *unstructured.Unstructured) error {
 		live.SetManagedFields(nil)
 		give(live)
 		return nil
-	}, func() { give(tfobject.LookupRef(call.Config).Object()) })
+	}, func() { give(lookup.Ref(call.Config).Object()) })
 }

@@ -35,13 +35,13 @@ var signingTree = sync.OnceValue(func() *schema.Field {
 // Schema implements server.Ephemeral.
 func (SigningRequest) Schema() *tfprotov6.Schema {
 	s := requestSchema("Has the cluster sign a certificate, and stores nothing. The CertificateSigningRequest is deleted as soon as it is answered.", signingTree())
-	s.Block.BlockTypes = append(s.Block.BlockTypes, lifecycle.RawTimeouts("create"))
+	s.Block.BlockTypes = append(s.Block.BlockTypes, tfschema.Timeouts("create"))
 	return s
 }
 
 // Validate implements server.Ephemeral.
 func (SigningRequest) Validate(_ context.Context, call *server.Call) {
-	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
+	tfschema.ValidateTimeouts(call)
 	requireBlocks(call, signingTree())
 }
 
@@ -51,11 +51,11 @@ func (SigningRequest) Open(ctx context.Context, call *server.Call) {
 	arguments := tfschema.Read(call, signingTree(), config)
 	approve := arguments[kinds.AutoApprove] != false
 
-	timeout := lifecycle.TimeoutOf(config, "create")
+	timeout := tfschema.Timeout(config, "create")
 	timeout.Default = csr.DefaultTimeout
 	ctx, cancel := timeout.Start(ctx)
 	defer cancel()
-	lifecycle.Visit(ctx, call.Run, config.String(lifecycle.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call, config.String(lifecycle.Cluster), func(ctx context.Context, on *cluster.Cluster) error {
 		content, _, err := signingTree().Encode(schema.Change{Planned: arguments})
 		if err != nil {
 			return err

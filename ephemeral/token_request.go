@@ -41,7 +41,7 @@ func (TokenRequest) Open(ctx context.Context, call *server.Call) {
 		planned := tree.Plan(config, nil, schema.PrivateState{}, nil)
 		tfschema.Write(tree, tree.ResolveUnknowns(planned, reply), call.State)
 	}
-	lifecycle.Visit(ctx, call.Run, call.Config.String(lifecycle.Name), &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call, call.Config.String(lifecycle.Cluster), func(ctx context.Context, on *cluster.Cluster) error {
 		content, _, err := tree.Encode(schema.Change{Planned: config})
 		if err != nil {
 			return err

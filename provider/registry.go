@@ -13,24 +13,19 @@ import (
 	credentials "terraform-provider-farrier/ephemeral"
 	"terraform-provider-farrier/functions"
 	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/resources/harvester"
+	"terraform-provider-farrier/resources/kubeadmtoken"
 	"terraform-provider-farrier/resources/manifest"
-	"terraform-provider-farrier/resources/nodes"
+	"terraform-provider-farrier/resources/node"
 	"terraform-provider-farrier/resources/partial"
 	"terraform-provider-farrier/resources/patch"
+	"terraform-provider-farrier/resources/ranchersecret"
 	"terraform-provider-farrier/resources/request"
-	"terraform-provider-farrier/resources/secrets"
 	"terraform-provider-farrier/resources/typed"
 )
 
-// Resources lists the framework's resources.
-func (*Provider) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{
-		nodes.NewKubeadmToken,
-		nodes.NewNode,
-		secrets.CloudProvider(),
-		secrets.RancherSecret(),
-	}
-}
+// Resources lists none for the framework: all of them share one lifecycle, on the raw server.
+func (*Provider) Resources(context.Context) []func() resource.Resource { return nil }
 
 // DataSources lists the framework's data sources.
 func (*Provider) DataSources(context.Context) []func() datasource.DataSource {
@@ -59,12 +54,16 @@ func (*Provider) Functions(context.Context) []func() function.Function {
 	}
 }
 
-// rawTypes lists the types that stand for Kubernetes objects.
+// rawTypes lists the types of the raw server.
 func rawTypes() server.Types {
 	types := server.Types{
 		Resources: map[string]server.Resource{
-			"farrier_manifest": manifest.New(),
-			"farrier_patch":    patch.New(),
+			"farrier_manifest":                 manifest.New(),
+			"farrier_patch":                    patch.New(),
+			"farrier_harvester_cloud_provider": harvester.New(),
+			"farrier_kubeadm_token":            kubeadmtoken.New(),
+			"farrier_node":                     node.New(),
+			"farrier_rancher_secret":           ranchersecret.New(),
 		},
 
 		DataSources: map[string]server.DataSource{

@@ -122,15 +122,15 @@ type manifest struct{ state *apply.State }
 func (m *manifest) apply(p *patches) {
 	spec := apply.Spec{Object: p.wanted.manifest(p.history)}
 	if m.state == nil {
-		result, err := new(apply.Engine).Create(p.Context(), p.client(), spec)
+		result, err := apply.Create(p.Context(), p.client(), spec)
 		p.must(err)
 		m.state = &result.State
 		return
 	}
 	p.maybeKilled(func(ctx context.Context, client *kube.Client) {
-		_, _ = new(apply.Engine).Update(ctx, client, *m.state, spec)
+		_, _ = apply.Update(ctx, client, *m.state, spec)
 	})
-	result, err := new(apply.Engine).Update(p.Context(), p.client(), *m.state, spec)
+	result, err := apply.Update(p.Context(), p.client(), *m.state, spec)
 	p.must(err)
 	m.state = &result.State
 }
@@ -139,7 +139,7 @@ func (*manifest) keepsPatches() bool { return true }
 func (*manifest) disturbed()         {}
 
 func (m *manifest) check(p *patches) {
-	seen, err := new(apply.Engine).Read(p.Context(), p.client(), *m.state)
+	seen, err := apply.Read(p.Context(), p.client(), *m.state)
 	p.must(err)
 	must, may := false, false
 	for _, s := range slots {

@@ -58,11 +58,11 @@ func (o *owners) create() {
 	mustSucceed := first || spec.Adopt && spec.WriteOnly == nil
 	killed := spec
 	killed.Owner = run.NewOwnerID()
-	if mustSucceed && o.maybeKilled(func(ctx context.Context, client *kube.Client) { _, _ = new(apply.Engine).Create(ctx, client, killed) }) {
+	if mustSucceed && o.maybeKilled(func(ctx context.Context, client *kube.Client) { _, _ = apply.Create(ctx, client, killed) }) {
 		o.resume(killed.Owner)
 	}
 
-	result, err := new(apply.Engine).Create(o.Context(), o.client(), spec)
+	result, err := apply.Create(o.Context(), o.client(), spec)
 	_, exists := errors.AsType[*apply.ExistsError](err)
 	_, disagrees := errors.AsType[*record.ConflictError](err)
 	switch {
@@ -72,7 +72,7 @@ func (o *owners) create() {
 	case !exists && !disagrees:
 		o.Fatalf("a create over another resource's object or password gave %v", err)
 	case result.Written:
-		o.must(new(apply.Engine).Delete(o.Context(), o.client(), result.State)) // It is tainted.
+		o.must(deleteObject(o.Context(), o.client(), result.State)) // It is tainted.
 	}
 	if first {
 		o.uid, o.password = result.State.UID, password
@@ -96,9 +96,9 @@ func (o *owners) update() {
 	o.password = fmt.Sprint(canary, o.IntN(1000))
 	keeper.spec.WriteOnly = o.parse(`{data: {password: %s}}`, o.password)
 	o.maybeKilled(func(ctx context.Context, client *kube.Client) {
-		_, _ = new(apply.Engine).Update(ctx, client, keeper.state, keeper.spec)
+		_, _ = apply.Update(ctx, client, keeper.state, keeper.spec)
 	})
-	result, err := new(apply.Engine).Update(o.Context(), o.client(), keeper.state, keeper.spec)
+	result, err := apply.Update(o.Context(), o.client(), keeper.state, keeper.spec)
 	o.must(err)
 	keeper.state = result.State
 }
@@ -115,8 +115,8 @@ func (o *owners) destroy() {
 		state = apply.Recover(gone.spec, state.UID)
 	}
 	o.Logf("destroy %d of %d, tainted: %t", at+1, len(o.instances), state.Unverified)
-	o.maybeKilled(func(ctx context.Context, client *kube.Client) { _ = new(apply.Engine).Delete(ctx, client, state) })
-	o.must(new(apply.Engine).Delete(o.Context(), o.client(), state))
+	o.maybeKilled(func(ctx context.Context, client *kube.Client) { _ = deleteObject(ctx, client, state) })
+	o.must(deleteObject(o.Context(), o.client(), state))
 	o.instances = slices.Delete(o.instances, at, at+1)
 }
 
@@ -143,7 +143,7 @@ func (o *owners) check() {
 	}
 	o.expectNoWrite(o.get, func() {
 		for i, each := range o.instances {
-			seen, err := new(apply.Engine).Read(o.Context(), o.client(), each.state)
+			seen, err := apply.Read(o.Context(), o.client(), each.state)
 			if err != nil || len(seen.Drift) > 0 {
 				o.Fatalf("the refresh of instance %d gives drift %v, %v", i+1, seen.Drift, err)
 			}
@@ -158,4 +158,10 @@ func (o *owners) finish() {
 		o.destroy()
 		o.check()
 	}
+}
+
+// deleteObject is apply.Delete without its warning.
+func deleteObject(ctx context.Context, client *kube.Client, state apply.State) error {
+	_, err := apply.Delete(ctx, client, state, "")
+	return err
 }

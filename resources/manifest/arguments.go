@@ -9,9 +9,9 @@ import (
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/engine/wait"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
-	"terraform-provider-farrier/internal/tfwait"
 )
 
 // arguments are what a resource asks for.
@@ -20,8 +20,6 @@ type arguments struct {
 	wait wait.Spec
 	// unnamed says that it is not known yet which object is meant.
 	unnamed bool
-	// secretive says that there are write-only values, known or not.
-	secretive bool
 }
 
 // naming are the paths at which an unknown value leaves it open which object is meant.
@@ -36,7 +34,6 @@ func decode(values *server.Values) (desired arguments, err error) {
 		Partial: !values.Known("manifest", "manifest_wo", "manifest_wo_version", "adopt", "computed_fields", "field_manager"),
 	}
 	desired.ForceClaims = desired.Force
-	desired.secretive = !values.IsNull("manifest_wo")
 
 	manifest := tfvalue.ToGo(values.Get("manifest"))
 	desired.unnamed = desired.Partial && slices.ContainsFunc(naming, func(path field.Path) bool { return path.Get(manifest) == tfvalue.Unknown{} })
@@ -53,14 +50,16 @@ func decode(values *server.Values) (desired arguments, err error) {
 		}
 		desired.Computed = append(desired.Computed, path)
 	}
-	desired.wait, err = tfwait.Decode(values.Get("wait"))
+	desired.wait, err = tfschema.DecodeWait(values.Get("wait"))
+	desired.wait.Sensitive = !values.IsNull("manifest_wo")
 	return desired, err
 }
 
 // content reads an object or its text. What is unknown becomes null, which the engine leaves out.
 func content(value any) (_ map[string]any, err error) {
 	if text, isText := value.(string); isText {
-		if value, err = document.Decode(text); errors.Is(err, document.ErrSeveral) {
+		value, err = document.Decode(text)
+		if errors.Is(err, document.ErrSeveral) {
 			return nil, fmt.Errorf("%w; split it with provider::farrier::manifest_decode_multi and use for_each", err)
 		} else if err != nil {
 			return nil, err

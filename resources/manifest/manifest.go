@@ -9,26 +9,26 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/lifecycle"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfwait"
 )
 
 // New gives the resource type.
-func New() server.Resource {
-	return resource{tfobject.Lifecycle{Engine: &apply.Engine{}, Form: func(step *tfobject.Step) tfobject.Form { return &form{Step: step} }}}
-}
+func New() server.Resource { return resource{lifecycle.New(adapter{}, lifecycle.Options{})} }
 
-type resource struct{ tfobject.Lifecycle }
+type resource struct {
+	lifecycle.Resource[state, arguments, scope.Plan]
+}
 
 func (resource) Schema() *tfprotov6.Schema {
 	text, dynamic := tftypes.String, tftypes.DynamicPseudoType
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		DescriptionKind: tfprotov6.StringKindMarkdown,
 		Description:     "Any Kubernetes object, by server-side apply. Its cluster, its CRD and its namespace may be created in the same run.",
-		Attributes: append(lifecycle.RawAttributes(),
+		Attributes: []*tfprotov6.SchemaAttribute{
+			lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute(),
 			server.Required("manifest", dynamic, "The object, or YAML or JSON text. A null means \"not set\"."),
 			server.WriteOnly("manifest_wo", dynamic, "Secret fields to merge over `manifest`. They are never stored or shown."),
 			server.Optional("manifest_wo_version", text, "Set this if `manifest_wo` has a new value on every run. It is then written only when this changes, or on drift."),
@@ -38,24 +38,24 @@ func (resource) Schema() *tfprotov6.Schema {
 			server.Optional("companion_namespace", text, "Where the record of a cluster-scoped object's write-only values is kept. Defaults to `kube-system`."),
 
 			server.Computed(uid, text, "The object's uid."),
-			lifecycle.RawOwnerID(),
+			lifecycle.OwnerIDAttribute(),
 			server.Computed(status, dynamic, "The object's status."),
 			server.RevisionAttribute(),
-			server.Computed(tfobject.Drift, tftypes.List{ElementType: text}, "The paths that have drifted, without their values. Empty after an apply."),
-		),
+			lifecycle.DriftAttribute("The paths that have drifted, without their values. Empty after an apply."),
+		},
 		BlockTypes: []*tfprotov6.SchemaNestedBlock{
 			server.SingleBlock("field_manager", "How the fields are owned.",
 				server.Optional("force_conflicts", tftypes.Bool, "Take over a newly configured field that another manager has set to something else."),
 				server.Optional("name", text, "The manager's name. Defaults to `farrier`."),
 			),
-			tfwait.Block(), lifecycle.RawTimeouts("create", "update", "delete"),
+			tfschema.Wait(), tfschema.Timeouts("create", "update", "delete"),
 		},
 	}}
 }
 
 func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("on_destroy", "delete", "keep")
-	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
+	tfschema.ValidateTimeouts(call)
 	if err := validate(call.Config); err != nil {
 		lifecycle.Report(&call.Diagnostics, "Invalid manifest", err)
 	}
@@ -66,7 +66,7 @@ func validate(config *server.Values) error {
 	if err != nil {
 		return err
 	}
-	if desired.WriteOnlyVersion != "" && !desired.secretive {
+	if desired.WriteOnlyVersion != "" && config.IsNull("manifest_wo") {
 		return errors.New("manifest_wo_version is set without manifest_wo")
 	}
 	if err := desired.wait.Validate(desired.Ref().Kind); err != nil {

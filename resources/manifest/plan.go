@@ -4,63 +4,63 @@ import (
 	"context"
 	"fmt"
 
+	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/client/cluster"
-	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/task/object"
 	"terraform-provider-farrier/internal/tf/lifecycle"
-	"terraform-provider-farrier/internal/tfobject"
 )
 
-func (f *form) Plan(ctx context.Context) {
-	desired, err := decode(f.Config)
-	if err != nil {
-		lifecycle.Report(&f.Diagnostics, "Cannot plan", err)
-		return
+func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, desired arguments) (scope.Plan, error) {
+	var rename *change.ReplacementError
+	if prior != nil && !desired.unnamed {
+		rename = prior.object.Rename(desired.Spec)
 	}
-	var verdict apply.Verdict
-	outlook := f.Foresee(ctx, func(ctx context.Context, on *cluster.Cluster) (missing bool, err error) {
-		if !desired.unnamed {
-			verdict, err = f.Engine.Plan(ctx, on.Client, f.Stored, desired.Spec)
+	plan, err := step.Scope.Plan(ctx, object.Footprint(prior.stored()), func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
+		if desired.unnamed || rename != nil {
+			return change.Update, nil
 		}
-		return verdict.Recreate, err
+		kind, err := object.Plan(ctx, step.Scope, on.Client, prior.stored(), desired.Spec)
+		if kind == change.Replace {
+			return kind, refusedUpdate(step, prior.object.Ref)
+		}
+		return kind, err
 	})
-	f.WarnOfEvictions(verdict)
-	f.SetDrift(nil)
-	if f.Stored != nil && !verdict.Update && !outlook.Unsettled && (!f.Stored.Unready || !outlook.Seen) && f.State.Same(f.Prior) {
-		f.State = f.Prior.Clone()
-		return
+	if rename != nil {
+		rename.Attributes = blamed(step)
+		plan.RequireReplace(rename)
 	}
-
-	renamed := f.Stored != nil && !desired.unnamed && !f.Stored.Names(desired.Spec)
-	// A uid that the first plan has promised must stay known in the second, where the update is about to fail anyway.
-	doubtful := (verdict.Replace || !outlook.Seen) && f.mayReplace()
-	if doubtful || outlook.Unsettled || desired.unnamed || renamed || verdict.Recreate {
-		f.State.SetUnknown(uid)
-	}
-	f.State.SetUnknown(status)
-	f.PlanRevision()
-	if renamed || verdict.Replace {
-		f.planReplacement(renamed)
-	}
+	return plan, err
 }
 
-func (f *form) planReplacement(renamed bool) {
-	switch {
-	case !renamed && f.Keeps():
-		f.Diagnostics.AddError("Cannot change a kept object",
+// refusedUpdate is for a change that the server accepts only in a new object of the same name.
+func refusedUpdate(step *lifecycle.Step, ref kube.Ref) error {
+	if isKept(step.Prior) {
+		step.Diagnostics.AddError("Cannot change a kept object",
 			fmt.Sprintf("This change needs a new %s, and with on_destroy = \"keep\" the old one would stay in its way. "+
-				"Apply on_destroy = \"delete\" first, or choose another name.", f.Stored.Ref))
-	case f.mayReplace() && f.State.Same(f.Prior, "manifest"):
-		// Terraform ignores a cause that has not changed, and a write-only one never has.
-		f.RequireReplace(uid)
-	case f.mayReplace():
-		f.RequireReplace("manifest")
-	default:
-		f.Diagnostics.AddWarning(tfobject.CannotUpdate,
-			fmt.Sprintf("This change of %s needs a new object. Farrier replaces one only where a plan has shown it, and this one could not: "+
-				"the value was unknown, or the object was not refreshed. So apply fails, unless you plan again or use -replace. "+
-				"A resource that was just moved needs one apply without this change first.", f.Stored.Ref))
+				"Apply on_destroy = \"delete\" first, or choose another name.", ref))
 	}
+	return &change.ReplacementError{Reason: fmt.Sprintf("the server accepts this change only in a new %s", ref), Attributes: blamed(step)}
 }
 
-// mayReplace is false for a moved resource, which has no cluster to delete on.
-func (f *form) mayReplace() bool { return f.Site.MayReplace() && !f.Moved() }
+// blamed gives the cause of a replacement. Terraform ignores one that has not changed, and a write-only one never has.
+func blamed(step *lifecycle.Step) []string {
+	if step.State.Same(step.Prior, "manifest") {
+		return []string{uid}
+	}
+	return []string{"manifest"}
+}
+
+func (adapter) EncodePlan(step *lifecycle.Step, _ *state, desired arguments, plan scope.Plan, action lifecycle.Action) {
+	step.State.SetUnknown(status)
+	step.PlanRevision()
+
+	isNew := action == lifecycle.Replace || plan.Change == change.Recreate
+	// A uid that the first plan has promised must stay known in the second, even if that has to do without the cluster.
+	isUnchecked := !plan.Cluster.Answered() && step.Scope.MayReplace()
+	mayBeNew := isUnchecked || plan.Cluster.MayBeAnother() || desired.unnamed
+	if isNew || mayBeNew {
+		step.State.SetUnknown(uid)
+	}
+}

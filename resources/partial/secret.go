@@ -5,8 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"terraform-provider-farrier/internal/engine/patch"
-	"terraform-provider-farrier/internal/tfpatch"
+	tfpatch "terraform-provider-farrier/internal/tf/patch"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
@@ -27,10 +26,11 @@ func secretData() *front {
 	}
 }
 
-func withWriteOnly(spec patch.Spec, given schema.Value) (patch.Spec, tfpatch.Unknown, error) {
+func withWriteOnly(spec tfpatch.Spec, given schema.Value) tfpatch.Spec {
 	spec.WriteOnlyVersion = text(given[writeOnlyVersion])
 	if !schema.Known(given[writeOnlyData]) {
-		return spec, tfpatch.WriteOnly, nil
+		spec.Unknown = tfpatch.WriteOnly
+		return spec
 	}
 	values, _ := given[writeOnlyData].(map[string]any)
 	// A null in a patch would remove the key.
@@ -38,7 +38,7 @@ func withWriteOnly(spec patch.Spec, given schema.Value) (patch.Spec, tfpatch.Unk
 	if len(values) > 0 {
 		spec.WriteOnly = map[string]any{"stringData": values}
 	}
-	return spec, tfpatch.Nothing, nil
+	return spec
 }
 
 func (f *front) checkWriteOnly(config schema.Value) (problems []schema.Problem) {

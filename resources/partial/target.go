@@ -10,10 +10,9 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/tf/lifecycle"
+	tfpatch "terraform-provider-farrier/internal/tf/patch"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfobject"
-	"terraform-provider-farrier/internal/tfpatch"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
@@ -49,19 +48,19 @@ func (f *front) Import(_ context.Context, id string, call *server.Call) {
 		lifecycle.Report(&call.Diagnostics, "Invalid import id", err)
 		return
 	}
-	call.State.SetString(lifecycle.Name, cluster)
+	call.State.SetString(lifecycle.Cluster, cluster)
 	f.aim(call, ref)
 	tfpatch.Import(call)
 }
 
 func (f *front) parseID(id string) (cluster string, ref kube.Ref, err error) {
 	if f.kind == "" {
-		return tfobject.ParseID(id)
+		return lifecycle.ParseID(id)
 	}
 	if parts := strings.SplitN(id, ",", 3); len(parts) == 3 {
 		id = parts[0] + "," + parts[1] // A node's taints may follow.
 	}
-	cluster, namespace, name, err := tfobject.ParseName(id, f.clusterScoped)
+	cluster, namespace, name, err := lifecycle.ParseName(id, f.clusterScoped)
 	return cluster, kube.Core(f.kind, namespace, name), err
 }
 

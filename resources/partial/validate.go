@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/typed/schema"
@@ -13,7 +12,7 @@ import (
 
 // Validate leaves the keys and values to the plan's dry run, where the server has the last word.
 func (f *front) Validate(_ context.Context, call *server.Call) {
-	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
+	tfschema.ValidateTimeouts(call)
 	config := tfschema.Read(call, f.tree(), call.Config)
 	tfschema.Report(call, f.tree().Validate(config))
 	tfschema.Report(call, f.checkWriteOnly(config))

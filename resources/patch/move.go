@@ -3,8 +3,8 @@ package patch
 import (
 	"context"
 
+	tfpatch "terraform-provider-farrier/internal/tf/patch"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfpatch"
 )
 
 func (resource) Move(_ context.Context, source server.Source, call *server.Call) bool {

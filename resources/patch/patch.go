@@ -10,15 +10,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-farrier/internal/tf/lifecycle"
+	tfpatch "terraform-provider-farrier/internal/tf/patch"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfpatch"
-	"terraform-provider-farrier/internal/tfwait"
 )
 
 // New gives the resource type.
-func New() server.Resource { return resource{tfpatch.Lifecycle{Form: form{}}} }
+func New() server.Resource { return resource{tfpatch.New(codec{}, lifecycle.Options{})} }
 
-type resource struct{ tfpatch.Lifecycle }
+type resource struct{ tfpatch.Resource }
 
 func (resource) Schema() *tfprotov6.Schema {
 	text, dynamic := tftypes.String, tftypes.DynamicPseudoType
@@ -51,7 +51,7 @@ func (resource) Schema() *tfprotov6.Schema {
 				"Those of a Secret's data and of `patch_wo` are always kept in a Secret."),
 			server.Optional("companion_namespace", text, "The namespace of the Secret that keeps the original values of a cluster-scoped target. Defaults to `kube-system`."),
 		),
-		BlockTypes: []*tfprotov6.SchemaNestedBlock{tfwait.Block(), lifecycle.RawTimeouts("create", "update", "delete")},
+		BlockTypes: []*tfprotov6.SchemaNestedBlock{tfschema.Wait(), tfschema.Timeouts("create", "update", "delete")},
 	}}
 }
 
@@ -60,7 +60,7 @@ func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("on_destroy", "revert", "keep")
 	call.OneOf("when_missing", "wait", "skip")
 	call.OneOf("record_in", "annotation", "secret")
-	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
+	tfschema.ValidateTimeouts(call)
 	if call.Diagnostics.HasError() {
 		return
 	}
@@ -70,7 +70,7 @@ func (resource) Validate(_ context.Context, call *server.Call) {
 }
 
 func validate(config *server.Values) error {
-	spec, _, err := form{}.Decode(config)
+	spec, err := codec{}.Decode(config)
 	switch {
 	case err != nil:
 		return err

@@ -11,20 +11,20 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/task/csr"
 	"terraform-provider-farrier/internal/tf/lifecycle"
-	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/typed/kinds"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 // certificate adds import, for a request that somebody else made.
 type certificate struct{ *resource }
 
 func signingRequest() certificate {
-	return certificate{&resource{
+	return certificate{newResource(&request{
 		description: "Has the cluster sign a certificate once. The CertificateSigningRequest is deleted as soon as it is answered.",
 		names:       []string{"certificate_signing_request_v1", "certificate_signing_request"},
 		tree:        kinds.SigningRequest, timeout: csr.DefaultTimeout, generates: true, issue: issueCertificate,
-	}}
+	})}
 }
 
 func issueCertificate(ctx context.Context, call *server.Call, client *kube.Client, content map[string]any) (map[string]any, error) {
@@ -49,17 +49,15 @@ func (c certificate) Import(ctx context.Context, id string, call *server.Call) {
 		lifecycle.Report(&call.Diagnostics, "Invalid import id", err)
 		return
 	}
-	lifecycle.Visit(ctx, call.Run, clusterName, &call.Diagnostics, func(ctx context.Context, on *cluster.Cluster) error {
+	c.ImportFrom(ctx, call, clusterName, func(ctx context.Context, on *cluster.Cluster) (schema.Value, error) {
 		live, err := on.Get(ctx, csr.Ref(name))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if csr.Certificate(live.Object) == "" {
-			return failure.New(failure.Refused, "cluster %q has not signed %s; approve it, and import it once it has a certificate", on.Name(), csr.Ref(name))
+			return nil, failure.New(failure.Refused, "cluster %q has not signed %s; approve it, and import it once it has a certificate", on.Name(), csr.Ref(name))
 		}
 		live.SetAnnotations(nil) // kubectl's copy of the request is no argument.
-		tfschema.Write(c.tree(), c.tree().NormalizeInherited(c.tree().Decode(live.Object)), call.State)
-		call.State.SetString(lifecycle.Name, clusterName)
-		return nil
-	}, nil)
+		return c.tree().NormalizeInherited(c.tree().Decode(live.Object)), nil
+	})
 }

@@ -4,14 +4,13 @@ package request
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
-	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
@@ -28,6 +27,19 @@ func Resources() map[string]server.Resource {
 }
 
 type resource struct {
+	lifecycle.Resource[schema.Value, arguments, scope.Plan]
+	*request
+}
+
+func newResource(r *request) *resource {
+	return &resource{request: r, Resource: lifecycle.New(adapter{r}, lifecycle.Options{
+		ComparesArguments: true,
+		DefaultTimeout:    func(string, *server.Values) time.Duration { return r.timeout },
+	})}
+}
+
+// request is what sets one type apart from the other.
+type request struct {
 	description string
 	// names are the types, without a provider's prefix, that a moved block may come from.
 	names   []string
@@ -44,18 +56,19 @@ type resource struct {
 func (r *resource) Schema() *tfprotov6.Schema {
 	block := tfschema.Block(r.tree())
 	block.Description, block.DescriptionKind = r.description, tfprotov6.StringKindMarkdown
-	block.Attributes = append(block.Attributes, lifecycle.RawAttributes()...)
-	block.BlockTypes = append(block.BlockTypes, lifecycle.RawTimeouts("create"))
+	block.Attributes = append(block.Attributes, lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute())
+	block.BlockTypes = append(block.BlockTypes, tfschema.Timeouts("create"))
 	return &tfprotov6.Schema{Block: block}
 }
 
 func (r *resource) Validate(_ context.Context, call *server.Call) {
-	lifecycle.ValidateTimeouts(call.Config, &call.Diagnostics)
+	tfschema.ValidateTimeouts(call)
 	config := tfschema.Read(call, r.tree(), call.Config)
 	problems := r.tree().Validate(config)
 	metadata, known := config["metadata"].(schema.Value)
 	blank := func(name string) bool { return metadata[name] == nil || metadata[name] == "" }
-	switch name := r.tree().Path("metadata.name"); {
+	name := r.tree().Path("metadata.name")
+	switch {
 	case !known || !blank("name"):
 	case !r.generates:
 		problems = append(problems, schema.Problem{Path: name, Reason: "must be set"})
@@ -64,68 +77,6 @@ func (r *resource) Validate(_ context.Context, call *server.Call) {
 	}
 	tfschema.Report(call, problems)
 }
-
-func nothing(context.Context, *cluster.Cluster) error { return nil }
-
-// Read only learns whether the cluster is still there.
-func (r *resource) Read(ctx context.Context, call *server.Call) {
-	if lifecycle.For(call).Refresh(ctx, nothing) == lifecycle.Gone {
-		call.State = nil
-	}
-}
-
-func (r *resource) Plan(ctx context.Context, call *server.Call) {
-	outlook := lifecycle.For(call).Foresee(ctx, nothing)
-	if call.State == nil {
-		return
-	}
-	tree := r.tree()
-	config, prior := tfschema.Read(call, tree, call.Config), tfschema.Read(call, tree, call.Prior)
-	// State that was moved here has no cluster yet, and keeps its credential whichever it gets.
-	memory := schema.PrivateState{Inherited: prior != nil && call.Prior.IsNull(lifecycle.Name)}
-	planned := tree.Plan(config, prior, memory, nil)
-	if prior != nil {
-		tfschema.RequireReplace(call, tree.RequiresReplace(prior, planned, memory))
-	}
-	if prior == nil || outlook.Unsettled && !memory.Inherited {
-		// Nothing tells a cluster from itself under another name, so either gets a new credential.
-		planned = tree.Plan(config, prior, memory, func(f *schema.Field) bool { return f.Mode == schema.Computed && f.Name != "id" })
-		if r.caution != "" && call.Run.FirstTime(r.caution) {
-			call.Diagnostics.AddWarning("Credential stored in the state", r.caution)
-		}
-	}
-	if !reflect.DeepEqual(planned, tfschema.Read(call, tree, call.State)) {
-		tfschema.Write(tree, planned, call.State)
-	}
-}
-
-func (r *resource) Create(ctx context.Context, call *server.Call) { r.Update(ctx, call) }
-
-// Update issues only if the plan has left the credential unknown.
-func (r *resource) Update(ctx context.Context, call *server.Call) {
-	timeout := lifecycle.TimeoutOf(call.Config, "create")
-	timeout.Default = r.timeout
-	lifecycle.For(call).Write(ctx, timeout, func(ctx context.Context, on *cluster.Cluster) error {
-		planned := tfschema.Read(call, r.tree(), call.Planned)
-		if schema.Known(planned) {
-			return nil
-		}
-		// An unknown is the server's to choose. A name that it chose for the last cluster is kept.
-		request := r.tree().ResolveUnknowns(planned, nil)
-		content, _, err := r.tree().Encode(schema.Change{Planned: request})
-		if err != nil {
-			return err
-		}
-		reply, err := r.issue(ctx, call, on.Client, content)
-		if err == nil {
-			tfschema.Write(r.tree(), r.tree().ResolveUnknowns(planned, reply), call.State)
-		}
-		return err
-	})
-}
-
-// Delete only forgets. Kubernetes can revoke neither a certificate nor a single token.
-func (*resource) Delete(context.Context, *server.Call) {}
 
 func (r *resource) Move(_ context.Context, source server.Source, call *server.Call) bool {
 	theirs := slices.ContainsFunc(r.names, func(name string) bool { return source.Type == "kubernetes_"+name })
@@ -137,8 +88,8 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 		lifecycle.Report(&call.Diagnostics, "Cannot move", err)
 		return true
 	}
-	place := &schema.Field{Fields: []*schema.Field{{Name: lifecycle.Name}, {Name: lifecycle.Resolved}}}
-	tfschema.Write(place, state.Of(place), call.State)
+	own := &schema.Field{Fields: []*schema.Field{{Name: lifecycle.Cluster}, {Name: lifecycle.ResolvedCluster}}}
+	tfschema.Write(own, state.Of(own), call.State)
 	arguments := state.Of(r.tree())
 	if theirs {
 		arguments = r.tree().NormalizeInherited(r.tree().WithoutZeros(arguments))

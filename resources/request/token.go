@@ -12,11 +12,11 @@ import (
 )
 
 func tokenRequest() *resource {
-	return &resource{
+	return newResource(&request{
 		description: "Requests a service account's token once, and stores it in the state. The ephemeral `farrier_token_request_v1` stores nothing.",
 		names:       []string{"token_request_v1"}, tree: kinds.TokenRequest, issue: issueToken,
 		caution: `A farrier_token_request_v1 keeps its token in the state, and does not renew it. ephemeral "farrier_token_request_v1" gives a fresh token on each run, and stores nothing.`,
-	}
+	})
 }
 
 func issueToken(ctx context.Context, _ *server.Call, client *kube.Client, content map[string]any) (map[string]any, error) {

@@ -8,11 +8,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfobject"
+	"terraform-provider-farrier/internal/typed/schema"
 )
 
 // IdentityAttributes are hashicorp's and the cluster. The type says what api_version and kind are, so they may be left out.
@@ -23,7 +26,7 @@ func (r *resource) IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttri
 		}
 	}
 	all := []*tfprotov6.ResourceIdentitySchemaAttribute{
-		attribute(lifecycle.Name, true, "As the resource's argument."), attribute("name", true, "The object's name."),
+		attribute(lifecycle.Cluster, true, "As the resource's argument."), attribute("name", true, "The object's name."),
 		attribute("api_version", false, "Not needed."), attribute("kind", false, "Not needed."),
 	}
 	if !r.kind.ClusterScoped {
@@ -38,7 +41,18 @@ func (r *resource) Import(ctx context.Context, id string, call *server.Call) {
 		lifecycle.Report(&call.Diagnostics, "Cannot import", err)
 		return
 	}
-	r.ImportObject(ctx, call, name, ref)
+	r.ImportFrom(ctx, call, name, func(ctx context.Context, on *cluster.Cluster) (state, error) {
+		seen, err := apply.Import(ctx, on.Client, ref)
+		if err != nil {
+			return state{}, err
+		}
+		live, err := adapter{r.kind}.visible(seen.View, seen.Live, nil)
+		if err != nil {
+			return state{}, err
+		}
+		arguments := r.kind.Import(seen.Current, &unstructured.Unstructured{Object: live})
+		return state{arguments: arguments, private: schema.PrivateState{Inherited: true}, object: seen.State}, nil
+	})
 }
 
 // toImport gives the cluster and the object that an id, or else an identity, names.
@@ -48,13 +62,14 @@ func (r *resource) toImport(id string, identity map[string]string) (string, kube
 		if kind := cmp.Or(identity["kind"], ref.Kind); kind != ref.Kind {
 			return "", ref, fmt.Errorf("the identity's kind is %s, and this resource manages a %s", kind, ref.Kind)
 		}
-		if ref.Name = identity["name"]; !r.kind.ClusterScoped {
+		ref.Name = identity["name"]
+		if !r.kind.ClusterScoped {
 			ref.Namespace = cmp.Or(identity["namespace"], metav1.NamespaceDefault)
 		}
-		return identity[lifecycle.Name], ref, nil
+		return identity[lifecycle.Cluster], ref, nil
 	}
 
-	cluster, namespace, name, err := tfobject.ParseName(id, r.kind.ClusterScoped)
+	cluster, namespace, name, err := lifecycle.ParseName(id, r.kind.ClusterScoped)
 	ref.Namespace, ref.Name = namespace, name
 	return cluster, ref, err
 }

@@ -8,7 +8,6 @@ import (
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
-	"terraform-provider-farrier/internal/tfobject"
 	"terraform-provider-farrier/internal/typed/kinds"
 	"terraform-provider-farrier/internal/typed/schema"
 )
@@ -17,7 +16,8 @@ import (
 func (r *resource) Move(_ context.Context, source server.Source, call *server.Call) bool {
 	provider, name, _ := strings.Cut(source.Type, "_")
 	from := kinds.Named(name)
-	if from == nil || from.Kind != r.kind.Kind || provider != "kubernetes" && provider+"_" != prefix {
+	isKnownProvider := provider == "kubernetes" || provider+"_" == prefix
+	if !isKnownProvider || from == nil || from.Kind != r.kind.Kind {
 		return false
 	}
 	state, err := tfschema.ParseState(source.State.JSON)
@@ -25,15 +25,15 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 		lifecycle.Report(&call.Diagnostics, "Cannot move", err)
 		return true
 	}
-	r.loadEnvelope(state, call)
+	r.loadOwnAttributes(state, call)
 	v := state.Of(r.kind.Schema())
 	if provider == "kubernetes" {
 		v = r.kind.Move(v)
 		inherited := apply.Inherit(r.kind.Ref(v).Object().Object, uidOf(v))
-		call.Private = private{inherited, schema.PrivateState{Inherited: true}}.encode()
+		call.Private = encodePrivate(inherited, schema.PrivateState{Inherited: true})
 	} else {
 		call.Private = source.Private
-		tfobject.Identify(call, r.kind.Ref(v))
+		lifecycle.Identify(call, r.kind.Ref(v))
 	}
 	tfschema.Write(r.kind.Schema(), v, call.State)
 	return true

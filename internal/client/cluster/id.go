@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -31,6 +32,12 @@ func (e *UndeclaredError) Error() string {
 	return fmt.Sprintf("cluster %q still has resources but is no longer declared in the provider block. "+
 		"To remove a cluster: put its cluster block back; remove its resources and apply; then remove the block. "+
 		"If the cluster is already dead, put the block back with when_unreachable = \"forget\", or drop its resources with `terraform state rm`", e.Name)
+}
+
+// IsUndeclared reports whether err is an *UndeclaredError.
+func IsUndeclared(err error) bool {
+	_, ok := errors.AsType[*UndeclaredError](err)
+	return ok
 }
 
 // Policy is when_unreachable.

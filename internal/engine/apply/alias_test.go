@@ -3,6 +3,7 @@ package apply_test
 import (
 	"testing"
 
+	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/engine/apply"
 )
 
@@ -48,7 +49,7 @@ func TestAPodThatLosesItsServiceAccountIsReplaced(t *testing.T) {
 	cluster.Apply(t, r.expand("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: NS}}"))
 	const pod = `{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: NS}, spec: {containers: [{name: c, image: c}], %s}}`
 	r.apply(r.spec(pod, "serviceAccountName: admin"))
-	r.expectPlan(r.spec(pod, ""), apply.Verdict{Update: true, Replace: true})
+	r.expectPlan(r.spec(pod, ""), apply.PlanResult{Change: change.Replace})
 }
 
 const service = `{apiVersion: v1, kind: Service, metadata: {name: a, namespace: NS}, spec: {selector: {a: a}, ports: [{port: 80}], %s}}`
@@ -58,8 +59,8 @@ func TestAServiceThatIsNoLongerHeadlessIsReplaced(t *testing.T) {
 		t.Run(headless, func(t *testing.T) {
 			r := newResource(t)
 			r.apply(r.spec(service, headless))
-			r.expectPlan(r.spec(service, ""), apply.Verdict{Update: true, Replace: true})
-			r.expectPlan(r.spec(service, `clusterIP: ""`), apply.Verdict{Update: true, Replace: true})
+			r.expectPlan(r.spec(service, ""), apply.PlanResult{Change: change.Replace})
+			r.expectPlan(r.spec(service, `clusterIP: ""`), apply.PlanResult{Change: change.Replace})
 			_, err := r.try(r.spec(service, ""))
 			r.expectError(err, "is headless", "Plan again")
 

@@ -32,7 +32,7 @@ const vacancyWait = 3 * time.Second
 
 // Create makes the object, once its kind and namespace are there. If the name is taken, it finishes its own half-done
 // work, adopts the object if the spec allows that, and otherwise gives an *ExistsError.
-func (e *Engine) Create(ctx context.Context, client *kube.Client, spec Spec) (Result, error) {
+func Create(ctx context.Context, client *kube.Client, spec Spec) (Result, error) {
 	ref, err := locate(ctx, client, spec)
 	if err != nil {
 		return Result{}, err

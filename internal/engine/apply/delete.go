@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/failure"
@@ -14,15 +15,10 @@ import (
 )
 
 // Delete deletes the state's object and waits until it is gone. An adopted object stays, and gets back what it had.
-// An object that is gone already is no error.
-func (e *Engine) Delete(ctx context.Context, client *kube.Client, state State) error {
-	_, err := e.Destroy(ctx, client, state)
-	return err
-}
-
-// Destroy is Delete, and also warns of what stays although the user may expect it to go.
-func (e *Engine) Destroy(ctx context.Context, client *kube.Client, state State) (warning string, err error) {
-	d := deletion{client: client, state: state}
+// An object that is gone already is no error. The warning names what stays although the user may expect it to go.
+// Without a propagation, dependents are deleted in the background.
+func Delete(ctx context.Context, client *kube.Client, state State, propagation metav1.DeletionPropagation) (warning string, err error) {
+	d := deletion{client: client, state: state, propagation: propagation}
 	err = edit(ctx, client, state.Ref, func() error { return d.attempt(ctx) })
 	if err != nil || d.lingering == nil {
 		return d.warning, failure.Unless(err, failure.Gone)
@@ -45,7 +41,7 @@ func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unst
 }
 
 // Release ends the state's hold on its object, and leaves all values as they are.
-func (e *Engine) Release(ctx context.Context, client *kube.Client, state State) error {
+func Release(ctx context.Context, client *kube.Client, state State) error {
 	if !state.hasRecord() && !state.Unverified {
 		return nil
 	}
@@ -58,10 +54,11 @@ func (e *Engine) Release(ctx context.Context, client *kube.Client, state State) 
 	}), failure.Gone)
 }
 
-// deletion is one Destroy.
+// deletion is one Delete.
 type deletion struct {
-	client *kube.Client
-	state  State
+	client      *kube.Client
+	state       State
+	propagation metav1.DeletionPropagation
 	// begun says that an attempt has read the record, of which a later one misses what has been removed since.
 	begun     bool
 	warning   string
@@ -101,8 +98,11 @@ func (d *deletion) attempt(ctx context.Context) error {
 	if err := ledger.DropFromCompanion(ctx, state.claimant()); err != nil {
 		return err
 	}
-	state.Ref = kube.RefOf(ledger.Live())
-	d.lingering, err = state.delete(ctx, d.client)
+	options := kube.OnlyUID(state.UID)
+	if d.propagation != "" {
+		options.PropagationPolicy = &d.propagation
+	}
+	d.lingering, err = d.client.Delete(ctx, kube.RefOf(ledger.Live()), options)
 	return err
 }
 
@@ -119,14 +119,6 @@ func (s State) open(ctx context.Context, client *kube.Client) (State, *record.Le
 	}
 	ledger, err := s.store(client).Open(ctx, live, scope)
 	return s.verified(live), ledger, err
-}
-
-func (s State) delete(ctx context.Context, client *kube.Client) (*unstructured.Unstructured, error) {
-	options := kube.OnlyUID(s.UID)
-	if s.Propagation != "" {
-		options.PropagationPolicy = &s.Propagation
-	}
-	return client.Delete(ctx, s.Ref, options)
 }
 
 // heldBy continues a sentence about an object that is being deleted.

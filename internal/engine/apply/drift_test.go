@@ -25,7 +25,7 @@ func TestDefaultsSpellingAndOthersAdditionsAreNotDrift(t *testing.T) {
 		strategy: {rollingUpdate: {maxSurge: 3}}, template: {spec: {containers: [{name: sidecar, image: side},
 		{name: app, env: [{name: B, value: b}], securityContext: {runAsUser: 1}, resources: {requests: {cpu: 1m}}}]}}}}`)
 	r.expectDrift()
-	r.expectPlan(spec, apply.Verdict{})
+	r.expectPlan(spec, apply.PlanResult{})
 }
 
 func TestDriftIsShownFieldByFieldAndRepaired(t *testing.T) {
@@ -90,7 +90,7 @@ func TestSomeoneElsesObjectUnderOurNameMeansOursIsGone(t *testing.T) {
 	cluster.Delete(t, "v1", "ConfigMap", r.ns, "a")
 	cluster.Apply(t, r.expand(configMap, "a: theirs"))
 	ctx, client := r.run()
-	if _, err := new(apply.Engine).Read(ctx, client, *r.state()); !failure.Is(err, failure.Gone) {
+	if _, err := apply.Read(ctx, client, *r.state()); !failure.Is(err, failure.Gone) {
 		t.Fatalf("reading gave %v", err)
 	}
 	r.destroy()

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/engine/apply"
 )
 
@@ -21,9 +22,9 @@ func (r *resource) editContainer(fields string) {
 // applyOnce checks that the plan is an update, and that the spec changes in one step.
 func (r *resource) applyOnce(spec apply.Spec) {
 	r.Helper()
-	verdict, err := r.plan(spec)
+	plan, err := r.plan(spec)
 	r.must(err)
-	r.expect("the plan", verdict, apply.Verdict{Update: true, Evicted: verdict.Evicted})
+	r.expect("the plan", plan, apply.PlanResult{Change: change.Update, Evicted: plan.Evicted})
 	before := r.live().GetGeneration()
 	r.apply(spec)
 	// A Deployment's generation also counts the changes of an adoption's record.
@@ -83,7 +84,7 @@ func TestARenumberedPortOfAServiceIsRepaired(t *testing.T) {
 			spec := r.spec(`{apiVersion: v1, kind: Service, metadata: {name: a, namespace: NS}, spec: {ports: [{name: %s, port: 80}]}}`, name)
 			r.apply(spec)
 			r.edit(fmt.Sprintf("spec: {ports: [{port: 80, $patch: delete}, {name: %s, port: 81}]}", name))
-			r.expectPlan(spec, apply.Verdict{Update: true, Evicted: []string{"spec.ports[...] (intruder)"}})
+			r.expectPlan(spec, apply.PlanResult{Change: change.Update, Evicted: []string{"spec.ports[...] (intruder)"}})
 			r.apply(spec)
 			r.expectEach("spec.ports[*].port", int64(80))
 		})
@@ -103,10 +104,10 @@ func TestWhatOthersPutInsideAThingGoesWithIt(t *testing.T) {
 			r := newResource(t)
 			r.apply(r.spec(deployment, "", test.before))
 			r.editContainer(test.theirs)
-			verdict, err := r.plan(r.spec(deployment, "", test.after))
+			plan, err := r.plan(r.spec(deployment, "", test.after))
 			r.must(err)
 			named := strings.Replace(test.gone, "[1]", "[name=A]", 1)
-			r.expect("what the plan names", verdict.Evicted, []string{"spec.template.spec.containers[name=app]." + named + " (intruder)"})
+			r.expect("what the plan names", plan.Evicted, []string{"spec.template.spec.containers[name=app]." + named + " (intruder)"})
 			r.applyOnce(r.spec(deployment, "", test.after))
 			r.expectLive(container+"."+test.gone, nil)
 			r.expectLive(container+".env[0].name", "THEIRS")

@@ -33,16 +33,11 @@ func (e Evident) applied() map[string]any {
 	return pruned(e.spec.Object)
 }
 
-func (e Evident) manager() string { return cmp.Or(e.spec.Manager, kube.DefaultFieldManager) }
-
 // Without gives the state to store beside such attributes.
 func (s State) Without(evident Evident) State {
-	s.Ref, s.UID, s.Owner = unless(s.Ref, evident.Ref), unless(s.UID, evident.UID), unless(s.Owner, evident.Owner)
+	s.Ref, s.UID = unless(s.Ref, evident.Ref), unless(s.UID, evident.UID)
 	if equal(s.Applied, evident.applied()) {
 		s.Applied = nil
-	}
-	if s.isImplied() {
-		s.Manager = unless(s.Manager, evident.manager())
 	}
 	return s
 }
@@ -53,20 +48,16 @@ func (s State) With(evident Evident) State {
 	if s.Applied == nil {
 		s.Applied = evident.applied()
 	}
-	if !s.isImplied() {
+	if s.Inherited || s.Adopted {
 		return s
 	}
-	s.Manager = cmp.Or(s.Manager, evident.manager())
-	// Format 2 had no attribute for the owner id, and left out one that was the configuration's digest.
+	// Format 2 also left out the manager and the owner id where the configuration implied them.
+	s.Manager = cmp.Or(s.Manager, evident.spec.Manager, kube.DefaultFieldManager)
 	if s.Owner == "" && evident.spec.Object != nil {
 		s.Owner = evident.spec.digest()
 	}
 	return s
 }
-
-// isImplied reports whether the manager follows from the configuration. An inherited object has none yet, and an
-// adopted one keeps that of its adoption.
-func (s State) isImplied() bool { return !s.Inherited && !s.Adopted }
 
 func unless[T comparable](value, evident T) (kept T) {
 	if value != evident {

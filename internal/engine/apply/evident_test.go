@@ -54,10 +54,10 @@ func TestAStateOfFormat2ImpliesTheSameOwnerInEveryRelease(t *testing.T) {
 	}
 }
 
-func TestAPlainStateStoresOnlyItsVersion(t *testing.T) {
+func TestAPlainStateStoresOnlyItsOwnerAndItsManager(t *testing.T) {
 	evident := specOf("ConfigMap", "a", "fast").Evident()
 	evident.Owner = "drawn-here"
-	if stored := string(apply.State{}.With(evident).Without(evident).Encode()); stored != `{"version":3}` {
+	if stored := string(apply.State{}.With(evident).Without(evident).Encode()); stored != `{"version":3,"holder":"drawn-here","manager":"farrier"}` {
 		t.Errorf("it stores %s", stored)
 	}
 }

@@ -191,7 +191,7 @@ func TestAPlainMountChangesBesideWriteOnlyOnesThatAreOnRecordUnderOtherKeys(t *t
 			holder := record.Owner{ID: apply.Owner, NoUndo: true, WriteOnly: first.WriteOnly, Version: "1"}
 			_, err = ledger.RecordWrite(ctx, holder, []record.Claim{{Path: recorded, WriteOnly: true}}, nil, nil)
 			r.must(err)
-			r.expectPlan(first, apply.Verdict{})
+			r.expectPlan(first, apply.PlanResult{})
 
 			r.apply(spec("name: s, mountPath: /b"))
 			r.expectEach(container+".volumeMounts[*].mountPath", "/b", "/hunter")

@@ -13,10 +13,12 @@ import (
 	"k8s.io/client-go/rest"
 
 	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/base/document"
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run"
 )
 
 var cluster *sandbox.Sandbox
@@ -79,9 +81,9 @@ func (r *resource) state() *apply.State {
 func (r *resource) try(spec apply.Spec) (result apply.Result, err error) {
 	ctx, client := r.run()
 	if state := r.state(); state == nil {
-		result, err = new(apply.Engine).Create(ctx, client, spec)
+		result, err = apply.Create(ctx, client, spec)
 	} else {
-		result, err = new(apply.Engine).Update(ctx, client, *state, spec)
+		result, err = apply.Update(ctx, client, *state, spec)
 	}
 	if err == nil {
 		r.stored = result.State.Encode()
@@ -95,16 +97,16 @@ func (r *resource) apply(spec apply.Spec) apply.Result {
 	result, err := r.try(spec)
 	r.must(err)
 	r.expectDrift()
-	r.expectPlan(spec, apply.Verdict{})
+	r.expectPlan(spec, apply.PlanResult{})
 	return result
 }
 
-func (r *resource) plan(spec apply.Spec) (apply.Verdict, error) {
+func (r *resource) plan(spec apply.Spec) (apply.PlanResult, error) {
 	ctx, client := r.run()
-	return new(apply.Engine).Plan(ctx, client, r.state(), spec)
+	return apply.Plan(ctx, new(run.Run), client, r.state(), spec)
 }
 
-func (r *resource) expectPlan(spec apply.Spec, want apply.Verdict) {
+func (r *resource) expectPlan(spec apply.Spec, want apply.PlanResult) {
 	r.Helper()
 	got, err := r.plan(spec)
 	r.must(err)
@@ -114,7 +116,7 @@ func (r *resource) expectPlan(spec apply.Spec, want apply.Verdict) {
 func (r *resource) expectDrift(paths ...string) apply.Observation {
 	r.Helper()
 	ctx, client := r.run()
-	seen, err := new(apply.Engine).Read(ctx, client, *r.state())
+	seen, err := apply.Read(ctx, client, *r.state())
 	r.must(err)
 	r.expect("the drift", seen.Drift, paths)
 	r.stored = seen.State.Encode()
@@ -124,7 +126,7 @@ func (r *resource) expectDrift(paths ...string) apply.Observation {
 func (r *resource) destroy() {
 	r.Helper()
 	ctx, client := r.run()
-	r.must(new(apply.Engine).Delete(ctx, client, *r.state()))
+	r.must(deleteObject(ctx, client, *r.state()))
 }
 
 func (r *resource) live() *unstructured.Unstructured {
@@ -189,4 +191,10 @@ const (
 	container = "spec.template.spec.containers[0]"
 )
 
-var update = apply.Verdict{Update: true}
+var update = apply.PlanResult{Change: change.Update}
+
+// deleteObject is apply.Delete without its warning.
+func deleteObject(ctx context.Context, client *kube.Client, state apply.State) error {
+	_, err := apply.Delete(ctx, client, state, "")
+	return err
+}

@@ -39,7 +39,7 @@ func TestAnyCustomResourceConvergesInOneWriteAndKeepsWhatOthersAddedToWhatStays(
 		if _, err := r.try(spec); err != nil {
 			rt.Fatal(err, r.live().Object)
 		}
-		r.expectPlan(spec, apply.Verdict{})
+		r.expectPlan(spec, apply.PlanResult{})
 		want := maps.Clone(second)
 		_, had := first["e"]
 		_, has := second["e"]

@@ -89,7 +89,7 @@ func TestAnImportTakesTheObjectFromItsOwnerWithItsFirstChange(t *testing.T) {
 	importer.apply(r.spec(configMap, "a: b"))
 
 	ctx, client = r.run()
-	_, err = new(apply.Engine).Read(ctx, client, *r.state())
+	_, err = apply.Read(ctx, client, *r.state())
 	if _, disowned := errors.AsType[*apply.DisownedError](err); !disowned || !failure.Is(err, failure.Gone) {
 		t.Errorf("the old owner's refresh gave %v", err)
 	}
@@ -111,9 +111,9 @@ func TestADestroySparesWhatACreateOfTheSameRunHasAskedFor(t *testing.T) {
 	spec := r.spec(`{apiVersion: v1, kind: Namespace, metadata: {name: NS-renamed}}`)
 	r.apply(inRun("earlier", spec))
 	ctx, client := r.run()
-	_, err := new(apply.Engine).Create(ctx, client, spec)
+	_, err := apply.Create(ctx, client, spec)
 	r.expectError(err, "already exists")
-	r.expectError(new(apply.Engine).Delete(ctx, client, *r.state()), "was not deleted", "moved block")
+	r.expectError(deleteObject(ctx, client, *r.state()), "was not deleted", "moved block")
 	r.expectLive("metadata.deletionTimestamp", nil)
 }
 

@@ -45,10 +45,9 @@ func TestSomeoneElsesObjectIsRefusedAndUntouched(t *testing.T) {
 func TestTwoResourcesOfOneRunCannotShareAnObject(t *testing.T) {
 	r := newResource(t)
 	ctx, client := r.run()
-	engine := new(apply.Engine)
-	_, err := engine.Create(ctx, client, r.spec(configMap, "a: a"))
+	_, err := apply.Create(ctx, client, r.spec(configMap, "a: a"))
 	r.must(err)
-	_, err = engine.Create(ctx, client, r.spec(configMap, "a: a"))
+	_, err = apply.Create(ctx, client, r.spec(configMap, "a: a"))
 	r.expectError(err, "two resources")
 }
 
@@ -153,7 +152,7 @@ func TestTheDestroyOfAnAdoptionWhoseRecordIsLostWarnsAndLeavesTheValues(t *testi
 			want = "ours"
 		}
 		ctx, client := r.run()
-		warning, err := new(apply.Engine).Destroy(ctx, client, *r.state())
+		warning, err := apply.Delete(ctx, client, *r.state(), "")
 		r.must(err)
 		r.expect("whether it warns", warning != "", lost)
 		r.expectLive("data.a", want)
@@ -190,11 +189,11 @@ func TestDeleteWaitsForFinalizersAndNamesThem(t *testing.T) {
 	impatient, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	state, done := *r.state(), make(chan error, 1)
-	watching(func() { done <- new(apply.Engine).Delete(impatient, client, state) })
+	watching(func() { done <- deleteObject(impatient, client, state) })
 	giveUp()
 	r.expectError(<-done, "finalizers example.com/hold")
 
-	watching(func() { done <- new(apply.Engine).Delete(ctx, client, state) })
+	watching(func() { done <- deleteObject(ctx, client, state) })
 	r.edit(`metadata: {finalizers: null}`)
 	r.must(<-done)
 }

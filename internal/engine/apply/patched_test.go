@@ -123,7 +123,7 @@ func TestAPatchLiesOnTopOfTheOwnersUpdates(t *testing.T) {
 			}
 			p := r.patch(c.patch, options...)
 			r.expectDrift()
-			r.expectPlan(first, apply.Verdict{})
+			r.expectPlan(first, apply.PlanResult{})
 
 			r.apply(next)
 			r.expectLive(c.path, r.yaml("v: %s", c.patched)["v"])

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"terraform-provider-farrier/acctest/sandbox"
+	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run"
 )
 
 func TestOnlyAValidImmutableChangeReplaces(t *testing.T) {
@@ -35,8 +37,8 @@ func TestOnlyAValidImmutableChangeReplaces(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newResource(t)
 			r.apply(r.spec(test.manifest, test.before))
-			verdict, err := r.plan(r.spec(test.manifest, test.after))
-			if r.expect("whether it replaces", verdict.Replace, test.refusal == ""); test.refusal == "" {
+			plan, err := r.plan(r.spec(test.manifest, test.after))
+			if r.expect("whether it replaces", plan.Change == change.Replace, test.refusal == ""); test.refusal == "" {
 				r.must(err)
 			} else {
 				r.expectError(err, test.refusal)
@@ -49,9 +51,9 @@ func TestAClashWithSomeoneElsesFieldDoesNotReplace(t *testing.T) {
 	r := newResource(t)
 	r.apply(r.spec(deployment, "", ""))
 	r.edit(`spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 1}}}]}}}`)
-	verdict, err := r.plan(r.spec(deployment, "", "resources: {requests: {cpu: 2}}"))
+	plan, err := r.plan(r.spec(deployment, "", "resources: {requests: {cpu: 2}}"))
 	r.expectError(err, "cpu limit", "fields that others have set")
-	r.expect("whether it replaces", verdict.Replace, false)
+	r.expect("whether it replaces", plan.Change == change.Replace, false)
 }
 
 func TestADefaultThatIsNowForbiddenGivesWay(t *testing.T) {
@@ -75,7 +77,7 @@ func TestANewNameReplacesAndANewVersionDoesNot(t *testing.T) {
 	r.expectPlan(r.spec(scaler, "v2", "a"), update)
 	r.expect("the uid", r.apply(r.spec(scaler, "v2", "a")).State.UID, uid)
 
-	r.expectPlan(r.spec(scaler, "v2", "b"), apply.Verdict{Update: true, Replace: true})
+	r.expectError(r.state().Rename(r.spec(scaler, "v2", "b")), "now names", "replacement")
 }
 
 func TestAPlanFailsOnlyForWhatApplyWouldSurelyMeet(t *testing.T) {
@@ -101,14 +103,14 @@ func TestManyLikeObjectsCostOneRequestEachToCreateAndTwoToDelete(t *testing.T) {
 	const count = 40
 	r := newResource(t)
 	ctx, client := r.run()
-	mark, engine := cluster.Mark(t), new(apply.Engine)
+	mark, current := cluster.Mark(t), new(run.Run)
 	for i := range count {
 		spec := r.spec(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c%d, namespace: NS}, data: {key%[1]d: a}}`, i)
-		_, err := engine.Plan(ctx, client, nil, spec)
+		_, err := apply.Plan(ctx, current, client, nil, spec)
 		r.must(err)
-		result, err := engine.Create(ctx, client, spec)
+		result, err := apply.Create(ctx, client, spec)
 		r.must(err)
-		r.must(engine.Delete(ctx, client, result.State))
+		r.must(deleteObject(ctx, client, result.State))
 	}
 	verbs := map[string]int{}
 	for _, request := range cluster.Since(t, mark).By(sandbox.ProviderAgent).In(r.ns) {
@@ -116,7 +118,7 @@ func TestManyLikeObjectsCostOneRequestEachToCreateAndTwoToDelete(t *testing.T) {
 	}
 	r.expect("the requests, and whether they were dry-runs", verbs, map[string]int{"patch true": 12, "patch false": count, "get false": count, "delete false": count})
 
-	_, err := engine.Plan(ctx, client, nil, r.spec(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: NS}, dta: {key: a}}`))
+	_, err := apply.Plan(ctx, current, client, nil, r.spec(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: NS}, dta: {key: a}}`))
 	r.expectError(err, "dta")
 }
 
@@ -136,10 +138,10 @@ func TestAFieldThatItsCRDGainsInTheSameRunPlans(t *testing.T) {
 	r.expectError(err, "new")
 
 	ctx, client := r.run()
-	engine := new(apply.Engine)
-	_, err = engine.Plan(ctx, client, crd.state(), r.spec(definition, "new"))
+	current := new(run.Run)
+	_, err = apply.Plan(ctx, current, client, crd.state(), r.spec(definition, "new"))
 	r.must(err)
-	_, err = engine.Plan(ctx, client, r.state(), r.spec(thing, "new"))
+	_, err = apply.Plan(ctx, current, client, r.state(), r.spec(thing, "new"))
 	r.must(err)
 }
 
@@ -165,15 +167,14 @@ func TestTheNewHalfOfAReplacementIsValidatedHoweverManyAreLikeIt(t *testing.T) {
 	r := newResource(t)
 	r.apply(r.spec(named, "taken", "fine"))
 	ctx, client := r.run()
-	engine := new(apply.Engine)
-	_, err := engine.Read(ctx, client, *r.state())
-	r.must(err)
+	current := new(run.Run)
+	current.Reach(run.Refreshed)
 	for range 20 {
-		_, err = engine.Plan(ctx, client, nil, r.spec(named, "taken", "fine"))
+		_, err := apply.Plan(ctx, current, client, nil, r.spec(named, "taken", "fine"))
 		r.must(err)
 	}
 	for _, name := range []string{"taken", "free"} {
-		_, err = engine.Plan(ctx, client, nil, r.spec(named, name, "not fine"))
+		_, err := apply.Plan(ctx, current, client, nil, r.spec(named, name, "not fine"))
 		r.expectError(err, "metadata.labels")
 	}
 }

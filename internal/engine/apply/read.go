@@ -27,8 +27,7 @@ type Observation struct {
 
 // Read compares an object with its state, for refresh and plan. The failure is Gone if the object is, or if someone
 // else's has taken its name.
-func (e *Engine) Read(ctx context.Context, client *kube.Client, state State) (Observation, error) {
-	e.established.Store(true)
+func Read(ctx context.Context, client *kube.Client, state State) (Observation, error) {
 	live, err := state.find(ctx, client, client.GetCached)
 	if err != nil {
 		return Observation{}, err

@@ -48,6 +48,8 @@ type Spec struct {
 	Partial bool
 	// NoBaseline is for a caller that finds the drift of plain fields itself.
 	NoBaseline bool
+	// Previous is the manifest as it was last applied, where such a caller can tell. Its state has none.
+	Previous map[string]any
 }
 
 // Ref names the object as the manifest does.

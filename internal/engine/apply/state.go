@@ -3,12 +3,14 @@ package apply
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/base/versioned"
 	"terraform-provider-farrier/internal/client/kube"
@@ -16,7 +18,7 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// Formats 2 and 3 leave out what is Evident. In format 3 that includes an owner id that no configuration implies.
+// Formats 2 and 3 leave out what is Evident. Format 3 has owner ids that no configuration implies.
 const stateVersion = 3
 
 // State is what a resource remembers of its object between runs. It holds no write-only value, and nothing that was
@@ -58,9 +60,6 @@ type State struct {
 
 	// Unready says that the wait after the last write failed, so the next plan must not be empty.
 	Unready bool `json:"unready,omitempty"`
-
-	// Propagation is what deleting the object does to its dependents. The default is Background.
-	Propagation metav1.DeletionPropagation `json:"-"`
 }
 
 type storedState struct {
@@ -81,6 +80,20 @@ func DecodeState(encoded []byte) (State, error) {
 	return stored.State, err
 }
 
+// WithoutManifest gives the state to store for a resource that sets Spec.NoBaseline. Its arguments say what was
+// applied, and a second copy would only slow every plan.
+func (s State) WithoutManifest() State {
+	s.Applied, s.Baseline, s.NoBaseline = nil, nil, true
+	return s
+}
+
+func (s State) withPrevious(spec Spec) State {
+	if spec.Previous != nil {
+		s.Applied = spec.Previous
+	}
+	return s
+}
+
 // Recover rebuilds the state that Terraform withholds from the delete of a tainted resource. The spec has the
 // owner id, unless 0.2.0 stored it.
 func Recover(spec Spec, uid types.UID) State {
@@ -99,8 +112,15 @@ func Inherit(applied map[string]any, uid types.UID, managers ...string) State {
 	}
 }
 
-// Names reports whether spec is about this state's object, at whatever version of its kind.
-func (s State) Names(spec Spec) bool {
+// Rename gives nil if spec is about this state's object, at whatever version of its kind.
+func (s State) Rename(spec Spec) *change.ReplacementError {
+	if s.isNamedBy(spec) {
+		return nil
+	}
+	return &change.ReplacementError{Reason: fmt.Sprintf("the configuration now names %s in place of %s", spec.Ref(), s.Ref)}
+}
+
+func (s State) isNamedBy(spec Spec) bool {
 	ref := spec.Ref()
 	if groupKind(ref) != groupKind(s.Ref) {
 		return false

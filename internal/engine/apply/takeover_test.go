@@ -25,7 +25,7 @@ func TestAnImportHasWhatPeopleWroteAndALaterRemovalRemoves(t *testing.T) {
 	r.must(err)
 	r.stored = seen.State.Encode()
 	r.expect("the metadata", seen.Current["metadata"], r.yaml("{name: a, namespace: NS}"))
-	r.expectPlan(apply.Spec{Object: seen.Current}, apply.Verdict{})
+	r.expectPlan(apply.Spec{Object: seen.Current}, apply.PlanResult{})
 
 	r.apply(r.spec(deployment, "strategy: {type: Recreate},", ""))
 	r.expectLive(container+".env", nil)

@@ -13,14 +13,33 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
+// Result is the outcome of a write.
+type Result struct {
+	State State
+	// Written says that the cluster may hold something of the resource's, so that State must be kept even beside an
+	// error. Live is nil if the object was never seen.
+	Written  bool
+	Live     *unstructured.Unstructured
+	View     View
+	Warnings []string
+}
+
+// Write is Create if the state is nil, and otherwise Update.
+func Write(ctx context.Context, client *kube.Client, state *State, spec Spec) (Result, error) {
+	if state == nil {
+		return Create(ctx, client, spec)
+	}
+	return Update(ctx, client, *state, spec)
+}
+
 // Update makes the state's object what the spec says. If this cluster does not have that object, it creates one, which
 // shows in the result's uid. It never deletes one. After an error the old state still holds, and a later Update
 // finishes the work.
-func (e *Engine) Update(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
-	if !state.Names(spec) {
-		return Result{}, fmt.Errorf("cluster %q: the configuration now names %s in place of %s. %s",
-			client.Name(), spec.Ref(), state.Ref, NeedsReplacement)
+func Update(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
+	if rename := state.Rename(spec); rename != nil {
+		return Result{}, fmt.Errorf("cluster %q: %w", client.Name(), rename)
 	}
+	state = state.withPrevious(spec)
 	ref, err := locate(ctx, client, spec)
 	if err != nil {
 		return Result{}, err
@@ -36,14 +55,10 @@ func (e *Engine) Update(ctx context.Context, client *kube.Client, state State, s
 		return err
 	})
 	if failure.Is(err, failure.Gone) {
-		return e.Create(ctx, client, spec)
+		return Create(ctx, client, spec)
 	}
 	return result, err
 }
-
-// NeedsReplacement ends the error of an update that turns out to be a replacement.
-const NeedsReplacement = "That takes a replacement, which the plan could not show, so nothing was written. " +
-	"Plan again, without -refresh=false. If the value is never known at plan, use -replace."
 
 func (w *write) update(ctx context.Context, live *unstructured.Unstructured) (Result, error) {
 	if w.changesNothing(ctx, live) {

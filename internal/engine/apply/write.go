@@ -36,7 +36,7 @@ func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write 
 	w.state = State{
 		Ref: ref, UID: prior.UID, Owner: cmp.Or(prior.Owner, spec.Owner), FormerOwner: prior.FormerOwner,
 		Manager: cmp.Or(spec.Manager, kube.DefaultFieldManager), Adopted: prior.Adopted,
-		Applied: pruned(spec.Object), NoBaseline: spec.NoBaseline, Propagation: prior.Propagation,
+		Applied: pruned(spec.Object), NoBaseline: spec.NoBaseline,
 		WriteOnly: maskOf(w.secrets), CompanionNamespace: spec.CompanionNamespace,
 	}
 	// The name of a list entry is in a leaf's path and not in its value, so a message can still point at a field.

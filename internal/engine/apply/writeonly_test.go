@@ -17,7 +17,7 @@ import (
 func (r *resource) expectHidden(secrets ...string) {
 	r.Helper()
 	ctx, client := r.run()
-	seen, err := new(apply.Engine).Read(ctx, client, *r.state())
+	seen, err := apply.Read(ctx, client, *r.state())
 	r.must(err)
 	visible, err := (&apply.Redactor{Client: client}).One(ctx, seen.Live)
 	r.must(err)
@@ -64,7 +64,7 @@ func TestWithAVersionAFreshValueIsWrittenOnlyForANewVersionOrDrift(t *testing.T)
 		return r.withSecret(r.spec(configMap, "plain: "+plain), version, "data: {key: %s}", hidden)
 	}
 	r.apply(spec("a", "1", "hunter1"))
-	r.expectPlan(spec("a", "1", "hunter2"), apply.Verdict{})
+	r.expectPlan(spec("a", "1", "hunter2"), apply.PlanResult{})
 	r.apply(spec("b", "1", "hunter3"))
 	r.expectLive("data", map[string]any{"plain": "b", "key": "hunter1"})
 	r.apply(spec("b", "2", "hunter4"))
@@ -168,7 +168,7 @@ func TestAWriteThatIsCutShortAnywhereIsFinishedByTheNext(t *testing.T) {
 					}
 				}, func(r *resource) error {
 					if ctx, client := r.run(); step == "delete" {
-						return new(apply.Engine).Delete(ctx, client, *r.state())
+						return deleteObject(ctx, client, *r.state())
 					}
 					result, err := r.try(spec(r, "second"))
 					if err != nil && result.Written && step == "create" {

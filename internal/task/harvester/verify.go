@@ -78,3 +78,10 @@ func (c Cluster) review(ctx context.Context, token string) error {
 }
 
 func untried(err error) string { return "the token could not be tried: " + err.Error() }
+
+// WarnOfUnchecked says what could not be checked of a kubeconfig, such as that of `guest cluster "prod"`.
+func WarnOfUnchecked(warn func(summary, detail string), whose string, unchecked []string) {
+	if len(unchecked) > 0 {
+		warn("Could not tell whether the kubeconfig works", "The kubeconfig of "+whose+" was not fully checked:\n\n  "+strings.Join(unchecked, "\n  "))
+	}
+}

@@ -92,13 +92,19 @@ func (s Secret) OfSameType(state *apply.State) Secret {
 // noUID is the uid of no object.
 const noUID types.UID = "unknown"
 
-// Recover gives the state of a resource that has lost its private one. Without the uid, it stands only for a Secret
-// that bears the resource's mark.
-func (s Secret) Recover(uid string) apply.State {
-	return apply.Recover(s.spec(), cmp.Or(types.UID(uid), noUID))
+// DecodeState reads the private state of the resource that has this Secret. Terraform withholds that from the destroy
+// of a tainted resource. Without the uid as well, the state stands only for a Secret that bears the resource's mark.
+func (s Secret) DecodeState(encoded []byte, uid string) (apply.State, error) {
+	recovered := apply.Recover(s.spec(), cmp.Or(types.UID(uid), noUID))
+	if encoded == nil {
+		return recovered, nil
+	}
+	state, err := apply.DecodeState(encoded)
+	state.Owner = cmp.Or(state.Owner, recovered.Owner) // 0.2.0 gave an import none.
+	return state, err
 }
 
-// UID gives what Recover takes: the uid of the state's Secret, or "" if none has been seen. The state may be nil.
+// UID gives what DecodeState takes: the uid of the state's Secret, or "" if none has been seen. The state may be nil.
 func UID(state *apply.State) string {
 	if state == nil || state.UID == noUID {
 		return ""

@@ -2,20 +2,20 @@ package lifecycle
 
 import (
 	"context"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/tf/server"
 )
 
 // Report adds err as an error, with the remedy that its kind has in common.
 func Report(diagnostics *diag.Diagnostics, summary string, err error) {
-	detail := sentence(err)
-	switch classified := failure.Of(err); {
+	detail := failure.Sentence(err)
+	classified := failure.Of(err)
+	switch {
 	case classified.Kind == failure.Unknown:
 		detail += "\n\nAdd depends_on for the resources that the provider block refers to, so that this waits until apply."
 	case classified.Kind == failure.Unreachable && classified.Starting:
@@ -32,8 +32,8 @@ func Report(diagnostics *diag.Diagnostics, summary string, err error) {
 //
 // While the connection is unknown, placeholders is called instead and must give inert results, because OpenTofu
 // refuses unknown ones; apply opens the resource again. A data source passes nil, and so gets an error.
-func Visit(ctx context.Context, current *run.Run, name string, diagnostics *diag.Diagnostics, work Work, placeholders func()) bool {
-	on, err := current.Clusters.Resolve(ctx, name, "")
+func Visit(ctx context.Context, call *server.Call, name string, work scope.Work, placeholders func()) bool {
+	on, err := call.Run.Clusters.Resolve(ctx, name, "")
 	if err == nil {
 		err = work(ctx, on)
 	}
@@ -42,19 +42,13 @@ func Visit(ctx context.Context, current *run.Run, name string, diagnostics *diag
 		return true
 	}
 	if err != nil {
-		Report(diagnostics, "Cannot read from the cluster", err)
+		Report(&call.Diagnostics, "Cannot read from the cluster", err)
 	}
 	return err == nil
 }
 
-// sentence dresses a Go error as Terraform's messages are.
-func sentence(err error) string {
-	text := err.Error()
-	if rest, ok := strings.CutPrefix(text, `cluster "`); ok {
-		text = `Cluster "` + rest
-	}
-	if last, _ := utf8.DecodeLastRuneInString(text); !strings.Contains(text, "\n") && last != '.' && !unicode.IsSpace(last) {
-		text += "."
-	}
-	return text
+// RunOf gives the run in a framework type's Configure. It is nil during validation.
+func RunOf(providerData any) *run.Run {
+	current, _ := providerData.(*run.Run)
+	return current
 }

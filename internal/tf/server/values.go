@@ -181,6 +181,27 @@ func (v *Values) SetEncoded(name string, encoded []byte) {
 // SetString changes a string attribute.
 func (v *Values) SetString(name, text string) { v.Set(name, tftypes.NewValue(tftypes.String, text)) }
 
+// SetStringOrNull takes "" for null.
+func (v *Values) SetStringOrNull(name, text string) {
+	if text == "" {
+		v.SetNull(name)
+	} else {
+		v.SetString(name, text)
+	}
+}
+
+// SetStringOrUnknown takes "" for unknown.
+func (v *Values) SetStringOrUnknown(name, text string) {
+	if text == "" {
+		v.SetUnknown(name)
+	} else {
+		v.SetString(name, text)
+	}
+}
+
+// SetBool changes a bool attribute.
+func (v *Values) SetBool(name string, value bool) { v.Set(name, tftypes.NewValue(tftypes.Bool, value)) }
+
 // SetNull nulls attributes.
 func (v *Values) SetNull(names ...string) {
 	for _, name := range names {

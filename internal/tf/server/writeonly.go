@@ -20,19 +20,16 @@ func RevisionAttribute() *tfprotov6.SchemaAttribute {
 // PlanRevision is for every plan of a write. Whether write-only values will be among what is written may still change
 // until apply.
 func (c *Call) PlanRevision() {
-	if c.State.SetRevision(""); len(c.Config.givenWriteOnly()) > 0 {
+	c.State.SetRevision("")
+	if len(c.Config.givenWriteOnly()) > 0 {
 		c.State.SetUnknown(Revision)
 	}
 }
 
 // SetRevision sets Revision if the type has it, and to null for "".
 func (v *Values) SetRevision(revision string) {
-	switch {
-	case !v.Has(Revision):
-	case revision == "":
-		v.SetNull(Revision)
-	default:
-		v.SetString(Revision, revision)
+	if v.Has(Revision) {
+		v.SetStringOrNull(Revision, revision)
 	}
 }
 

@@ -94,3 +94,12 @@ func Equal(a, b tftypes.Value) bool {
 	}
 	return ToGo(a) == ToGo(b)
 }
+
+// FromStringMap makes a map of strings, which is empty and not null for nil.
+func FromStringMap(texts map[string]string) tftypes.Value {
+	values := make(map[string]tftypes.Value, len(texts))
+	for key, text := range texts {
+		values[key] = tftypes.NewValue(tftypes.String, text)
+	}
+	return tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, values)
+}

@@ -1,0 +1,182 @@
+package cloudprovider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"terraform-provider-farrier/internal/base/change"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/ranchersecret"
+)
+
+// Planned is what a plan has shown, and an apply must keep to.
+type Planned struct {
+	// ChartValues is empty if it was unknown.
+	ChartValues string
+	// Revision is nil if it was unknown. Otherwise the plan has ruled out a restart.
+	Revision *string
+}
+
+// write is one Apply. Its steps go back and forth between the two clusters: nothing is made on Harvester before Rancher
+// is known to take it, and no token is revoked before its successor is delivered.
+type write struct {
+	Clusters
+	planned Planned
+	chart   chartLookup
+	order   harvester.Order
+	state   State
+
+	delivered harvester.Delivery
+	// issuer is set once Harvester has been reached.
+	issuer harvester.Cluster
+	issued harvester.Issued
+	// secretWritten says that the Secret may bear the owner id.
+	secretWritten bool
+}
+
+// Apply creates or updates. The prior state is nil for a create. Beside an error it gives a state only if a create may
+// have made something: that is tainted, and its destroy removes whatever bears the owner id.
+func (c Clusters) Apply(ctx context.Context, prior *State, spec Spec, planned Planned) (*State, error) {
+	was := State{Spec: spec, Owner: run.NewOwnerID()}
+	if prior != nil {
+		was = *prior
+	}
+	if rename := was.rename(spec); rename != nil {
+		return nil, rename
+	}
+	w := &write{
+		Clusters: c, planned: planned, chart: chartLookup{prior: prior, spec: spec}, order: was.order(spec),
+		state: State{Spec: spec, Owner: was.Owner, Secret: was.Secret, Account: was.Account},
+	}
+	err := w.run(ctx, prior)
+	switch {
+	case prior != nil && err != nil:
+		return nil, err
+	case prior != nil:
+	case err == nil:
+		w.warnAfterCreate()
+	case w.issued.Began:
+		w.abandon(ctx)
+	case !w.secretWritten:
+		return nil, err
+	}
+	return &w.state, err
+}
+
+func (w *write) run(ctx context.Context, prior *State) error {
+	account, secret := prior.footprints()
+	if err := w.Rancher.Write(ctx, secret, w.prepare); err != nil {
+		return err
+	}
+	if err := w.Harvester.Write(ctx, account, w.issue); err != nil {
+		return err
+	}
+	if err := w.Rancher.Write(ctx, nil, w.deliver); err != nil {
+		return err
+	}
+	return w.Harvester.Write(ctx, nil, w.retire)
+}
+
+// prepare finds what would stop deliver, and writes nothing.
+func (w *write) prepare(ctx context.Context, on *cluster.Cluster) error {
+	secret := w.state.Spec.Secret(w.state.Owner, "")
+	w.order.Destination = harvester.DestinationOf(on, secret.Ref())
+	if err := ranchersecret.Require(ctx, on.Client, secret.Namespace); err != nil {
+		return err
+	}
+	if err := w.readOrReserve(ctx, on.Client, secret); err != nil {
+		return err
+	}
+	if err := w.chart.askRancher(ctx, on); err != nil {
+		return err
+	}
+	w.state.ChartValues = w.chart.values()
+	if w.planned.ChartValues != "" && w.planned.ChartValues != w.state.ChartValues {
+		return fmt.Errorf("the cloud provider of guest cluster %q runs under the name %q, and the plan could not see that. Nothing was written; plan again",
+			w.order.Guest, w.chart.guest.ClusterName)
+	}
+	return nil
+}
+
+func (w *write) readOrReserve(ctx context.Context, client *kube.Client, secret ranchersecret.Secret) error {
+	if w.state.Secret != nil {
+		seen, err := ranchersecret.Read(ctx, client, *w.state.Secret)
+		if !failure.Is(err, failure.Gone) {
+			w.delivered = deliveryIn(seen)
+			return err
+		}
+	}
+	resumed, err := ranchersecret.Reserve(ctx, client, secret)
+	if resumed != "" {
+		w.order.FormerOwner = harvester.FormerKey(resumed, w.order.Guest)
+	}
+	return err
+}
+
+func (w *write) issue(ctx context.Context, on *cluster.Cluster) error {
+	// The plan has warned of what cannot be checked.
+	err := w.chart.askHarvester(ctx, on, func(string, string) {})
+	if err != nil {
+		return err
+	}
+	w.issuer = harvester.On(on)
+	w.issued, err = w.issuer.Issue(ctx, w.order, w.state.Account, w.delivered)
+	w.state.Account = w.issued.Memory
+	return err
+}
+
+func (w *write) deliver(ctx context.Context, on *cluster.Cluster) error {
+	kubeconfig, account, err := w.state.Account.Deliver(w.issued.Credential, w.delivered)
+	if err != nil {
+		return err
+	}
+	if w.planned.Revision != nil && *w.planned.Revision != account.Revision {
+		return errors.New("the kubeconfig needs changing, which restarts the guest cluster's nodes, and the plan did not say so. " +
+			"It was left as it is; plan again, without -refresh=false")
+	}
+	secret := w.state.Spec.Secret(w.state.Owner, kubeconfig).OfSameType(w.state.Secret)
+	if w.state.Secret != nil && kubeconfig == w.delivered.Text {
+		kind, err := ranchersecret.Plan(ctx, w.Rancher.Run, on.Client, w.state.Secret, secret)
+		if err != nil || kind == change.None {
+			w.state.Account = account
+			return err
+		}
+	}
+	result, err := ranchersecret.Write(ctx, on.Client, w.state.Secret, secret)
+	w.secretWritten = result.Written
+	if err == nil {
+		w.state.Account, w.state.Secret = account, &result.State
+	}
+	return err
+}
+
+func (w *write) retire(ctx context.Context, on *cluster.Cluster) (err error) {
+	var warnings []string
+	w.state.Account, warnings, err = harvester.On(on).Retire(ctx, w.order, w.state.Account, w.issued.Credential)
+	w.warnEach("Token not revoked", warnings)
+	return err
+}
+
+func (w *write) warnAfterCreate() {
+	harvester.WarnOfUnchecked(w.Harvester.Warn, fmt.Sprintf("guest cluster %q", w.order.Guest), w.issued.Doubts)
+	// The CLIs drop the warnings of the plan that -replace asks for, so this may be the first chance to say it.
+	if w.chart.guest.Exists && w.state.Account.MadeAccount() {
+		w.Rancher.Warn("The guest cluster's nodes will restart",
+			fmt.Sprintf("Guest cluster %q exists already, and gets a new Harvester kubeconfig. %s", w.order.Guest, afterNewBytes))
+	}
+}
+
+// abandonLimit is short, since the create may have failed because Harvester is away.
+const abandonLimit = 3 * time.Second
+
+func (w *write) abandon(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, abandonLimit)
+	defer cancel()
+	_ = w.issuer.Abandon(ctx, w.order) // Without it, a create_before_destroy stops and names the step to take.
+}

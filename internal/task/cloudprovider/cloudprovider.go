@@ -1,0 +1,132 @@
+// Package cloudprovider looks after all that a guest cluster's Harvester cloud provider needs, across two clusters: a
+// service account on Harvester (package harvester), and its kubeconfig in a Secret on Rancher (package ranchersecret).
+package cloudprovider
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"terraform-provider-farrier/internal/base/change"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/object"
+	"terraform-provider-farrier/internal/task/ranchersecret"
+)
+
+// SecretSuffix follows the guest's name in the Secret's default name.
+const SecretSuffix = "-harvester-cloud-provider"
+
+// Clusters are the resource's two clusters, for one step.
+type Clusters struct{ Harvester, Rancher *scope.Scope }
+
+// Spec is what a resource wants. In a plan, a name that is not known yet is empty.
+type Spec struct {
+	Account                     harvester.Account
+	Guest                       string
+	SecretNamespace, SecretName string
+	// Server and ChartName are optional.
+	Server, ChartName string
+	// Trigger is rotate_when_changed.
+	Trigger      map[string]string
+	KeepPrevious bool
+	// Unknown names the optional arguments that are not wholly known yet.
+	Unknown struct{ Server, ChartName, Trigger bool }
+}
+
+// Secret gives what the spec wants of Rancher.
+func (s Spec) Secret(owner, kubeconfig string) ranchersecret.Secret {
+	return ranchersecret.Secret{
+		Namespace: s.SecretNamespace, Name: s.SecretName, Type: ranchersecret.DefaultType, Owner: owner,
+		AuthorizedClusters: []string{s.Guest}, Data: map[string]string{harvester.CredentialKey: kubeconfig},
+	}
+}
+
+// State is what a resource keeps between runs.
+type State struct {
+	// Spec is the one that was last applied.
+	Spec  Spec
+	Owner string
+	// ChartValues is empty after an import that could not see the guest.
+	ChartValues string
+	// Secret is nil if a create has failed before it was written.
+	Secret  *apply.State
+	Account harvester.Memory
+	Drift   []string
+	// NewBytes and Unsure are the last refresh's word on whether an apply will, or may, change the kubeconfig. The plan
+	// goes by them and not by a look of its own, so that it is the same when Terraform plans again during the apply.
+	NewBytes, Unsure bool
+}
+
+// PreviousTokenActive reports whether the token from before the last rotation is being kept valid.
+func (s State) PreviousTokenActive() bool { return s.Account.PreviousActive(s.order(s.Spec)) }
+
+// order gives what spec wants of Harvester, when this is the state.
+func (s State) order(spec Spec) harvester.Order {
+	order := harvester.Order{
+		Request: harvester.Request{Account: spec.Account, Server: spec.Server},
+		Guest:   spec.Guest, Owner: s.Owner, KeepPrevious: spec.KeepPrevious,
+		Trigger: spec.Trigger, Rotate: !maps.Equal(s.Spec.Trigger, spec.Trigger),
+	}
+	if !run.IsDrawn(s.Owner) {
+		order.FormerOwner = harvester.FormerKey(s.Owner, s.Spec.Guest)
+	} else if s.Secret != nil {
+		order.FormerOwner = harvester.FormerKey(s.Secret.FormerOwner, s.Spec.Guest)
+	}
+	return order
+}
+
+// rename gives nil unless the spec is known to name another account or Secret than the state's.
+func (s State) rename(spec Spec) *change.ReplacementError {
+	var changed []string
+	compare := func(attribute, was, now string) {
+		if now != "" && now != was {
+			changed = append(changed, attribute)
+		}
+	}
+	compare("namespace", s.Spec.Account.Namespace, spec.Account.Namespace)
+	compare("service_account_name", s.Spec.Account.Name, spec.Account.Name)
+	compare("secret_namespace", s.Spec.SecretNamespace, spec.SecretNamespace)
+	compare("secret_name", s.Spec.SecretName, spec.SecretName)
+	if changed == nil {
+		return nil
+	}
+	return &change.ReplacementError{Reason: fmt.Sprintf("%s of guest cluster %q changed", strings.Join(changed, " and "), s.Spec.Guest), Attributes: changed}
+}
+
+// footprints gives what the resource has on its two clusters. The state is nil for a create.
+func (s *State) footprints() (account, secret *scope.Footprint) {
+	if s == nil {
+		return nil, nil
+	}
+	find := func(ctx context.Context, on *cluster.Cluster) (types.UID, error) {
+		return harvester.On(on).Holds(ctx, s.order(s.Spec), s.Account)
+	}
+	return &scope.Footprint{Name: s.Spec.Account.String(), UID: s.Account.UID, Find: find}, object.Footprint(s.Secret)
+}
+
+// Delete removes the Secret first. That fails if a create of this run has just found it in its way, and the account
+// must then stay too.
+func (c Clusters) Delete(ctx context.Context, state State) error {
+	if err := object.Delete(ctx, c.Rancher, *state.Secret, metav1.DeletePropagationBackground); err != nil {
+		return err
+	}
+	return c.Harvester.Delete(ctx, func(ctx context.Context, on *cluster.Cluster) error {
+		left, err := harvester.On(on).Release(ctx, state.order(state.Spec), state.Account)
+		c.warnEach("Left on Harvester", left)
+		return err
+	})
+}
+
+func (c Clusters) warnEach(summary string, details []string) {
+	for _, detail := range details {
+		c.Harvester.Warn(summary, detail)
+	}
+}

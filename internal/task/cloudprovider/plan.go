@@ -1,0 +1,158 @@
+package cloudprovider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"terraform-provider-farrier/internal/base/change"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/ranchersecret"
+)
+
+// Restart says whether a write delivers another kubeconfig, which restarts the guest's nodes.
+type Restart int
+
+// The chances of a restart.
+const (
+	WillNot Restart = iota
+	May
+	Will
+)
+
+// Plan is what planning a cloud provider has found.
+type Plan struct {
+	scope.Plan
+	// ChartValues is empty if it is not known.
+	ChartValues string
+	// Restart holds if the resource is written at all.
+	Restart Restart
+}
+
+const afterNewBytes = "Rancher then restarts RKE2 on every node, as the cluster's upgrade strategy says. " +
+	"Afterwards, restart the guest's cloud-provider and CSI pods, which read the file only when they start."
+
+// Warn gives the plan's warning, if there is a chance of a restart.
+func (r Restart) Warn(in *scope.Scope, guest string) {
+	if r == WillNot {
+		return
+	}
+	verb := "may"
+	if r == Will {
+		verb = "will"
+	}
+	in.Warn("The guest cluster's nodes "+verb+" restart", fmt.Sprintf("This apply %s change the Harvester kubeconfig of guest cluster %q. %s", verb, guest, afterNewBytes))
+}
+
+// Plan asks Rancher and then Harvester, and writes nothing. The prior state is nil for a create.
+//
+// On either cluster, an Update means that what the resource made is not there, though the refresh did not say so: that
+// cluster is another one.
+func (c Clusters) Plan(ctx context.Context, prior *State, spec Spec) (Plan, error) {
+	chart := &chartLookup{prior: prior, spec: spec}
+	madeAccount, madeSecret := prior.footprints()
+	secret, err := c.Rancher.Plan(ctx, madeSecret, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
+		if err := chart.askRancher(ctx, on); err != nil {
+			return change.None, err
+		}
+		return c.planSecret(ctx, on.Client, prior, spec, chart.guest)
+	})
+	if err != nil {
+		return Plan{}, err
+	}
+	account, err := c.Harvester.Plan(ctx, madeAccount, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
+		if err := chart.askHarvester(ctx, on, c.Harvester.Warn); err != nil || prior == nil {
+			return change.None, err
+		}
+		if lacks, err := harvester.On(on).Lacks(ctx, prior.Spec.Account, prior.Account); !lacks {
+			return change.None, err
+		}
+		return change.Update, nil
+	})
+	if err != nil {
+		return Plan{}, err
+	}
+	chart.warnOfName(c.Rancher.Warn)
+	plan := Plan{Plan: scope.Plan{Cluster: secret.Cluster}, ChartValues: chart.values()}
+	if prior != nil {
+		c.planUpdate(&plan, *prior, spec, account, secret)
+	}
+	return plan, nil
+}
+
+func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *State, spec Spec, guest harvester.Guest) (kind change.Kind, err error) {
+	var stored *apply.State
+	var owner string
+	if prior != nil {
+		stored, owner = prior.Secret, prior.Owner
+		_, err := ranchersecret.Read(ctx, client, *stored)
+		keepsName := spec.SecretNamespace == prior.Spec.SecretNamespace && spec.SecretName == prior.Spec.SecretName
+		isGone := failure.Is(err, failure.Gone)
+		if !isGone && (err != nil || keepsName) {
+			return change.None, err
+		}
+		if isGone && !slices.Contains(prior.Drift, secretDrift) {
+			kind = change.Update
+		}
+	}
+	switch {
+	case spec.SecretNamespace == "":
+		return kind, nil
+	case spec.SecretName == "", spec.Guest == "":
+		return kind, ranchersecret.Require(ctx, client, spec.SecretNamespace)
+	}
+	taken, err := ranchersecret.PlanNew(ctx, c.Rancher, client, stored, spec.Secret(owner, ""))
+	// A marked Secret is that of a tainted instance or of an old address, whose destroy takes the account along.
+	isMarked := taken != nil && taken.Owner != ""
+	if prior == nil && (isMarked || guest.Exists) {
+		May.Warn(c.Rancher, spec.Guest)
+	}
+	return kind, err
+}
+
+// planUpdate joins what the two clusters have said.
+func (c Clusters) planUpdate(plan *Plan, prior State, spec Spec, account, secret scope.Plan) {
+	mayMove := account.Cluster.MayBeAnother() || secret.Cluster.MayBeAnother()
+	isDue := len(prior.Drift) > 0 || ranchersecret.AwaitsMark(prior.Secret)
+	plan.Change = max(account.Change, secret.Change)
+	if mayMove || isDue || plan.ChartValues != prior.ChartValues {
+		plan.RequireUpdate()
+	}
+	// An account that the resource leaves takes its tokens along.
+	keepsAccount := spec.Account == prior.Spec.Account && account.Change == change.None
+
+	if cause := cmp.Or(prior.rename(spec), account.Replacement, secret.Replacement); cause != nil {
+		plan.RequireReplace(cause)
+	}
+	if plan.Change == change.Replace && c.Rancher.MayReplace() {
+		// Only an account that outlives the destroy gives the same kubeconfig again.
+		plan.Restart = Will
+		if keepsAccount {
+			plan.Restart = May
+		}
+		return
+	}
+
+	rotates := !spec.Unknown.Trigger && prior.Account.Rotates(prior.order(spec))
+	isUnseen := prior.Unsure || account.Cluster == scope.Undecided || secret.Cluster == scope.Undecided
+	keepsServer := spec.Server == prior.Spec.Server && !spec.Unknown.Server
+	keepsArguments := keepsAccount && keepsServer && spec.Guest == prior.Spec.Guest
+	switch {
+	case rotates, prior.NewBytes, account.Change != change.None:
+		plan.Restart = Will
+	case isUnseen, !keepsArguments, spec.Unknown.Trigger, secret.Change != change.None:
+		plan.Restart = May
+	}
+
+	hasPrevious := rotates || prior.PreviousTokenActive() && !prior.NewBytes
+	if hasPrevious && keepsAccount && spec.KeepPrevious {
+		c.Harvester.Warn("The previous token stays valid", fmt.Sprintf("The token that guest cluster %q had before its rotation is kept alive. "+
+			"Once its cloud-provider and CSI pods have restarted, set keep_previous_token = false to revoke it. The next rotation does so too.", prior.Spec.Guest))
+	}
+}

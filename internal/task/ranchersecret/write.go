@@ -1,0 +1,131 @@
+package ranchersecret
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"terraform-provider-farrier/internal/base/change"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/run/scope"
+)
+
+// Require checks the rights that the Secret's whole life needs. A standard Rancher user has only the first of them,
+// and would otherwise create a Secret that nobody can refresh or destroy.
+func Require(ctx context.Context, client *kube.Client, namespace string) error {
+	return client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "update", "patch", "delete"}})
+}
+
+// TakenError says that the name belongs to someone else's Secret.
+type TakenError struct{ apply.ExistsError }
+
+func (e *TakenError) Error() string {
+	if e.Owner == "" {
+		return e.WithRemedy("choose another name, or import it")
+	}
+	return e.WithRemedy("import it")
+}
+
+// Vacant gives a *TakenError unless the name is free, or the Secret there is the resource's to write. It gives the
+// owner id of such a Secret.
+func Vacant(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
+	live, err := client.GetCached(ctx, secret.Ref())
+	if err != nil || live.GetDeletionTimestamp() != nil {
+		return "", failure.Unless(err, failure.Gone)
+	}
+	owner = apply.OwnerOf(live)
+	ours := owner != "" && owner == secret.Owner
+	if ours || run.Resumes(owner) {
+		return owner, nil
+	}
+	return "", &TakenError{apply.ExistsError{Cluster: client.Name(), Ref: secret.Ref(), Owner: owner}}
+}
+
+// Reserve is Vacant for a create that has other work to do before Write. If the name is taken, this run will not delete
+// that Secret either: it would be left without one.
+func Reserve(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
+	unlock, _, err := run.Lock(ctx, client, secret.Ref())
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	owner, err = Vacant(ctx, client, secret)
+	if _, taken := errors.AsType[*TakenError](err); taken {
+		run.NoteWanted(client, secret.Ref())
+	}
+	return owner, err
+}
+
+// Read compares the Secret with its state. Where the user may not, the error prints the Role.
+func Read(ctx context.Context, client *kube.Client, state apply.State) (apply.Observation, error) {
+	seen, err := apply.Read(ctx, client, state)
+	if apierrors.IsForbidden(err) {
+		err = cmp.Or(Require(ctx, client, state.Ref.Namespace), err)
+	}
+	return seen, err
+}
+
+// Refresh is Read, and explains a Secret that is there and yet counts as gone.
+func Refresh(ctx context.Context, in *scope.Scope, client *kube.Client, state apply.State) (apply.Observation, error) {
+	seen, err := Read(ctx, client, state)
+	if disowned, ok := errors.AsType[*apply.DisownedError](err); ok {
+		in.Warn("Secret has another owner", "On "+disowned.Error()+".")
+	}
+	return seen, err
+}
+
+// Plan tells what Write would do, and writes nothing. The state is nil for a new Secret.
+func Plan(ctx context.Context, current *run.Run, client *kube.Client, state *apply.State, secret Secret) (change.Kind, error) {
+	plan, err := apply.Plan(ctx, current, client, state, secret.spec())
+	if AwaitsMark(state) {
+		plan.Change = max(plan.Change, change.Update)
+	}
+	willWrite := err == nil && plan.Change != change.None
+	if willWrite || failure.Is(err, failure.Forbidden) {
+		err = cmp.Or(Require(ctx, client, secret.Namespace), err)
+	}
+	return plan.Change, err
+}
+
+// PlanNew checks what would stop a new Secret. A taken name only warns, since the run may free it. It gives the Secret
+// that has the name, if one does. The state is nil in the plan of a create.
+func PlanNew(ctx context.Context, in *scope.Scope, client *kube.Client, state *apply.State, secret Secret) (*TakenError, error) {
+	if err := Require(ctx, client, secret.Namespace); err != nil {
+		return nil, err
+	}
+	_, err := Vacant(ctx, client, secret)
+	taken, ok := errors.AsType[*TakenError](err)
+	if !ok {
+		return nil, err
+	}
+	// The plan of a create does not know the instance that it replaces, whose Secret this may be.
+	mayBeReplaced := state == nil && taken.Owner != ""
+	if !mayBeReplaced {
+		in.Warn("Secret already exists", "Unless it is gone by then, apply will fail on "+strings.TrimSuffix(taken.Error(), ".")+".")
+	}
+	return taken, nil
+}
+
+// Write creates or updates the Secret. The state is nil for a new one.
+func Write(ctx context.Context, client *kube.Client, state *apply.State, secret Secret) (apply.Result, error) {
+	if err := Require(ctx, client, secret.Namespace); err != nil {
+		return apply.Result{}, err
+	}
+	result, err := apply.Write(ctx, client, state, secret.spec())
+	if exists, taken := errors.AsType[*apply.ExistsError](err); taken {
+		err = &TakenError{*exists}
+	}
+	return result, err
+}
+
+// AwaitsMark reports whether the state is of an import that no apply has marked yet. Until one does, the Secret's
+// former owner could still delete it.
+func AwaitsMark(state *apply.State) bool {
+	return state != nil && state.Inherited && run.IsDrawn(state.Owner)
+}

@@ -1,0 +1,132 @@
+// Package lifecycle is the one way in which every resource type is read, planned, applied and deleted. Each step
+// decodes, calls and encodes. A type embeds [Resource], and supplies its schema and an [Adapter].
+//
+// Nothing here knows how many objects a resource has. That is for its State and its Plan to say.
+package lifecycle
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/tf/server"
+)
+
+// Adapter joins one resource type to its domain code. State is what the type keeps between runs, Spec what its
+// arguments ask for, and Plan what a plan has found. An adapter keeps nothing between calls. A prior is nil for a create.
+type Adapter[State, Spec any, Plan Planned] interface {
+	// DecodeState reads step.Prior and step.Private.
+	DecodeState(step *Step) (State, error)
+	// DecodeSpec reads the configuration of a plan, or the planned arguments of an apply with their write-only values.
+	DecodeSpec(step *Step, arguments *server.Values) (Spec, error)
+
+	// Read gives the refreshed state, or nil to keep the prior one. A Gone failure removes the resource.
+	Read(ctx context.Context, step *Step, prior State) (*State, error)
+	// Plan finds what the cluster needs, whether or not the arguments have changed.
+	Plan(ctx context.Context, step *Step, prior *State, spec Spec) (Plan, error)
+	// Apply creates or updates. A state beside an error is saved too, and taints a new resource.
+	Apply(ctx context.Context, step *Step, prior *State, spec Spec) (*State, error)
+	Delete(ctx context.Context, step *Step, prior State) error
+
+	// EncodePlan marks in step.State what a write leaves unknown. It is not called for NoOp. It must leave step.Private
+	// as it is, because the delete of a replacement gets whatever the plan of its create returned.
+	EncodePlan(step *Step, prior *State, spec Spec, plan Plan, action Action)
+	// EncodeState fills step.State and step.Private.
+	EncodeState(step *Step, state State) error
+}
+
+// Planned is a scope.Plan, or a type's own result that embeds one.
+type Planned interface{ Summary() scope.Plan }
+
+// Resource has the Read, Plan, Create, Update and Delete of a server.Resource.
+type Resource[State, Spec any, Plan Planned] struct {
+	adapter Adapter[State, Spec, Plan]
+	options Options
+}
+
+// Options are for the types that need them.
+type Options struct {
+	// Clusters lists the type's clusters, if it has more than the usual cluster argument.
+	Clusters []ClusterArgument
+	// DefaultTimeout gives the limit of a step, or zero for the usual one.
+	DefaultTimeout func(step string, values *server.Values) time.Duration
+	// Propose completes Terraform's proposal before a plan, such as with the arguments' defaults.
+	Propose func(call *server.Call)
+	// ComparesArguments says that the adapter's Plan finds out itself whether its own arguments have changed.
+	ComparesArguments bool
+}
+
+// New makes the lifecycle of a type.
+func New[State, Spec any, Plan Planned](adapter Adapter[State, Spec, Plan], options Options) Resource[State, Spec, Plan] {
+	if options.Clusters == nil {
+		options.Clusters = []ClusterArgument{{Names: []string{Cluster}, Resolved: ResolvedCluster}}
+	}
+	return Resource[State, Spec, Plan]{adapter: adapter, options: options}
+}
+
+// Read implements server.Resource.
+func (r Resource[State, Spec, Plan]) Read(ctx context.Context, call *server.Call) {
+	step := newStep(call, r.options)
+	prior, ok := r.decodeState(step)
+	if !ok {
+		return
+	}
+	next, err := r.adapter.Read(ctx, step, *prior)
+	if failure.Is(err, failure.Gone) {
+		call.State = nil
+		return
+	}
+	step.encodeClusters()
+	if err == nil && next != nil {
+		err = r.adapter.EncodeState(step, *next)
+	}
+	step.Report("Cannot refresh", err)
+}
+
+// Create implements server.Resource.
+func (r Resource[State, Spec, Plan]) Create(ctx context.Context, call *server.Call) {
+	r.Update(ctx, call)
+}
+
+// Update implements server.Resource.
+func (r Resource[State, Spec, Plan]) Update(ctx context.Context, call *server.Call) {
+	step := newStep(call, r.options)
+	summary := "Cannot " + step.startWrite(call.Planned)
+	prior, ok := r.decodeState(step)
+	if !ok {
+		return
+	}
+	spec, err := r.adapter.DecodeSpec(step, call.Arguments())
+	if err != nil {
+		step.Report(summary, err)
+		return
+	}
+	next, err := r.adapter.Apply(ctx, step, prior, spec)
+	if next != nil {
+		call.SaveOnError = true
+		step.encodeClusters()
+		err = cmp.Or(err, r.adapter.EncodeState(step, *next))
+	}
+	step.Report(summary, err)
+}
+
+// Delete implements server.Resource.
+func (r Resource[State, Spec, Plan]) Delete(ctx context.Context, call *server.Call) {
+	step := newStep(call, r.options)
+	step.setTimeout("delete", call.Prior)
+	if prior, ok := r.decodeState(step); ok {
+		step.Report("Cannot delete", r.adapter.Delete(ctx, step, *prior))
+	}
+}
+
+// decodeState gives nil for a create, and reports whether the step can go on.
+func (r Resource[State, Spec, Plan]) decodeState(step *Step) (*State, bool) {
+	if step.Prior == nil {
+		return nil, true
+	}
+	prior, err := r.adapter.DecodeState(step)
+	step.Report("Cannot read the state", err)
+	return &prior, !step.Diagnostics.HasError()
+}

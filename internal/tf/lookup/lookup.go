@@ -1,0 +1,95 @@
+// Package lookup is the read of one object that the data source and the ephemeral resource farrier_resource share.
+package lookup
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/tf/lifecycle"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
+)
+
+// KindAttributes are the arguments with which every read starts.
+func KindAttributes() []*tfprotov6.SchemaAttribute {
+	return []*tfprotov6.SchemaAttribute{
+		lifecycle.ClusterAttribute(),
+		server.Required("api_version", tftypes.String, "The API version, such as `apps/v1`."),
+		server.Required("kind", tftypes.String, "The kind."),
+	}
+}
+
+// Schema is the schema of a read of one object, with the given attributes added.
+func Schema(description string, attributes ...*tfprotov6.SchemaAttribute) *tfprotov6.Schema {
+	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
+		Description: description, DescriptionKind: tfprotov6.StringKindMarkdown,
+		Attributes: append(KindAttributes(), attributes...),
+		BlockTypes: []*tfprotov6.SchemaNestedBlock{
+			server.SingleBlock("metadata", "The object to read. Required.",
+				server.Required("name", tftypes.String, "Its name."),
+				server.Optional("namespace", tftypes.String, "Its namespace. Defaults to `default` for a kind that has one."),
+			),
+			tfschema.Wait(), tfschema.Timeouts("read"),
+		},
+	}}
+}
+
+// Validate checks a configuration of Schema.
+func Validate(call *server.Call) {
+	tfschema.ValidateTimeouts(call)
+	wait, err := tfschema.DecodeWait(call.Config.Get("wait"))
+	if err == nil {
+		err = wait.Validate(call.Config.String("kind"))
+	}
+	if call.Config.IsNull("metadata") {
+		err = errors.New(`a metadata block is required, as in metadata { name = "example" }`)
+	}
+	if err != nil {
+		lifecycle.Report(&call.Diagnostics, "Invalid configuration", err)
+	}
+}
+
+// Ref names the object of a configuration of Schema.
+func Ref(config *server.Values) kube.Ref {
+	metadata := tfvalue.Block(config.Get("metadata"))
+	return kube.Ref{
+		APIVersion: config.String("api_version"), Kind: config.String("kind"),
+		Namespace: tfvalue.String(metadata["namespace"]), Name: tfvalue.String(metadata["name"]),
+	}
+}
+
+// Read reads the object of a configuration of Schema and hands it to found. With a wait block, even an empty
+// one, it also waits for the object to exist. placeholders is lifecycle.Visit's.
+func Read(ctx context.Context, call *server.Call, found func(context.Context, *kube.Client, *unstructured.Unstructured) error, placeholders func()) {
+	if !call.Config.IsNull("wait") || !call.Config.IsNull("timeouts") {
+		var cancel context.CancelFunc
+		ctx, cancel = tfschema.Timeout(call.Config, "read").Start(ctx)
+		defer cancel()
+	}
+	lifecycle.Visit(ctx, call, call.Config.String(lifecycle.Cluster), func(ctx context.Context, on *cluster.Cluster) error {
+		live, err := get(ctx, on.Client, call.Config)
+		if err != nil {
+			return err
+		}
+		return found(ctx, on.Client, live)
+	}, placeholders)
+}
+
+func get(ctx context.Context, client *kube.Client, config *server.Values) (*unstructured.Unstructured, error) {
+	if config.IsNull("wait") {
+		return client.Get(ctx, Ref(config))
+	}
+	wait, err := tfschema.DecodeWait(config.Get("wait"))
+	if err != nil {
+		return nil, err
+	}
+	wait.Sensitive = true
+	return wait.Await(ctx, client, Ref(config), nil)
+}

@@ -1,0 +1,169 @@
+// Package patch is what all resources that are a patch have in common: farrier_patch, and the partial resources such
+// as farrier_labels. A type embeds [Resource], and supplies its schema and a [Codec].
+package patch
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"terraform-provider-farrier/internal/base/change"
+	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/engine/patch"
+	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/tf/lifecycle"
+	"terraform-provider-farrier/internal/tf/server"
+)
+
+// engine is one for the process, since patches of all types must know of each other.
+var engine = patch.Engine{ConflictWait: 3 * time.Second}
+
+// Codec is how one type writes a patch in its arguments.
+type Codec interface {
+	// Decode reads a configuration or a state. Only a configuration can have unknowns.
+	Decode(values *server.Values) (Spec, error)
+	// Show writes drift into the arguments of state, so that a plan shows each live value beside the configured one.
+	// current is the spec's Patch with the live values in it, and nil for a list entry that the object lacks. This is
+	// undone before the next Decode.
+	Show(state *server.Values, current any)
+}
+
+// Spec is a patch, as far as it is known.
+type Spec struct {
+	patch.Spec
+	Unknown Unknown
+}
+
+// Unknown says how much of a configuration is not known until apply.
+type Unknown int
+
+const (
+	// Nothing is unknown.
+	Nothing Unknown = iota
+	// WriteOnly means only the write-only patch, which the spec then leaves nil.
+	WriteOnly
+	// Arguments means anything else that the spec needs.
+	Arguments
+)
+
+// Resource is the lifecycle of a patch.
+type Resource = lifecycle.Resource[state, Spec, scope.Plan]
+
+// New makes the lifecycle of a type.
+func New(codec Codec, options lifecycle.Options) Resource {
+	return lifecycle.New(adapter{codec}, options)
+}
+
+// adapter implements lifecycle.Adapter.
+type adapter struct{ codec Codec }
+
+func (a adapter) DecodeSpec(_ *lifecycle.Step, values *server.Values) (Spec, error) {
+	return a.codec.Decode(values)
+}
+
+func (adapter) Read(ctx context.Context, step *lifecycle.Step, prior state) (next *state, err error) {
+	err = step.Scope.Read(ctx, func(ctx context.Context, on *cluster.Cluster) error {
+		report, err := engine.Read(ctx, on.Client, prior.patch, prior.spec)
+		if err != nil {
+			return err
+		}
+		isStored := maps.Equal(report.State.Patched, prior.patch.Patched) && report.State.Revision == prior.patch.Revision
+		next = &state{arguments: prior.arguments, patch: report.State, isStored: isStored, private: prior.private, current: report.Current, drift: report.Drift}
+		return nil
+	})
+	return next, err
+}
+
+// Plan never replaces: apply gives an old target its values back.
+func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, spec Spec) (scope.Plan, error) {
+	was := prior.orZero()
+	if spec.Unknown == WriteOnly {
+		spec.WriteOnly = map[string]any{}
+	}
+	plan, err := step.Scope.Plan(ctx, nil, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
+		if spec.Unknown == Arguments {
+			return change.Update, nil
+		}
+		found, err := engine.Plan(ctx, on.Client, was.patch, spec.Spec, spec.Unknown == WriteOnly)
+		warn(step, found.Warnings)
+		if !found.Update {
+			return change.None, err
+		}
+		isMove := step.Scope.IsElsewhere(on) && len(was.patch.Patched) > 0 && !found.SameCluster
+		if isMove && err == nil {
+			step.Diagnostics.AddWarning("Moving to another cluster", fmt.Sprintf("The patch of %s will be set up on cluster %q, and then removed from cluster %q.",
+				spec.Target, step.Scope.Next.Name, step.Scope.Prior.Name))
+		}
+		return change.Update, err
+	})
+	mayHaveNewValues := spec.Unknown == WriteOnly && spec.WriteOnlyVersion == ""
+	if was.private.Unfinished || mayHaveNewValues {
+		plan.RequireUpdate()
+	}
+	return plan, err
+}
+
+func (adapter) EncodePlan(step *lifecycle.Step, prior *state, _ Spec, _ scope.Plan, _ lifecycle.Action) {
+	// Terraform plans again during apply, and calls it a bug if a value is unknown only then. The cluster may be away by
+	// that time, or rebuilt.
+	step.State.SetUnknown(targets, lifecycle.ResolvedCluster)
+	step.PlanRevision()
+	if prior.orZero().patch.OwnerID == "" {
+		step.State.SetUnknown(ownerID)
+	}
+}
+
+func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *state, spec Spec) (*state, error) {
+	was := prior.orZero()
+	var next patch.State
+	var isMove bool
+	err := step.Scope.Write(ctx, nil, func(ctx context.Context, on *cluster.Cluster) error {
+		result, err := engine.Apply(ctx, on.Client, was.patch, spec.Spec)
+		warn(step, result.Warnings)
+		next = result.State
+		// One object in common shows that the cluster only has a new name, and its old one may not be declared any more.
+		isMove = step.Scope.IsElsewhere(on) && !shareObject(was.patch, next)
+		return err
+	})
+	if err == nil && isMove {
+		// It may still be the same cluster, so what has just been patched is spared.
+		err = step.Scope.Leave(ctx, undo(step, was, slices.Collect(maps.Values(next.Patched))))
+	}
+	switch {
+	case err == nil:
+		return &state{patch: next, private: private{Copies: next.Copies}}, nil
+	case isMove || len(next.Patched) == 0:
+		return nil, err // The prior state names all that may have been patched, or lets the next apply finish the move.
+	}
+	return was.unfinished(next), err
+}
+
+func shareObject(a, b patch.State) bool {
+	return sets.New(slices.Collect(maps.Values(a.Patched))...).HasAny(slices.Collect(maps.Values(b.Patched))...)
+}
+
+func (adapter) Delete(ctx context.Context, step *lifecycle.Step, prior state) error {
+	return step.Scope.Delete(ctx, undo(step, prior, nil))
+}
+
+// undo gives the work that ends the prior patch, except on the objects with the spared uids.
+func undo(step *lifecycle.Step, prior state, spared []string) scope.Work {
+	return func(ctx context.Context, on *cluster.Cluster) error {
+		if prior.spec.Keep {
+			return engine.Keep(ctx, on.Client, prior.patch, spared...)
+		}
+		warnings, err := engine.Revert(ctx, on.Client, prior.patch, spared...)
+		warn(step, warnings)
+		return err
+	}
+}
+
+func warn(step *lifecycle.Step, warnings []patch.Warning) {
+	for _, warning := range warnings {
+		step.Diagnostics.AddWarning(warning.Summary, warning.Detail)
+	}
+}

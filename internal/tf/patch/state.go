@@ -1,0 +1,128 @@
+package patch
+
+import (
+	"encoding/json"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-farrier/internal/base/versioned"
+	"terraform-provider-farrier/internal/engine/patch"
+	"terraform-provider-farrier/internal/tf/lifecycle"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
+)
+
+// The computed attributes. They are not private state, because a create that fails loses that and must still be undone.
+const (
+	ownerID = "holder_id"
+	targets = "targets"
+)
+
+// Attributes are those that every patch has, cluster among them.
+func Attributes() []*tfprotov6.SchemaAttribute {
+	return []*tfprotov6.SchemaAttribute{
+		lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute(),
+		server.Computed(ownerID, tftypes.String, "This resource's name in the record that Farrier keeps in the cluster."),
+		server.Computed(targets, tftypes.Map{ElementType: tftypes.String}, "The uid of each patched object, by `namespace/name`."),
+		lifecycle.DriftAttribute("The paths that have drifted, without their values. Empty after an apply."),
+	}
+}
+
+const privateVersion = 1
+
+// private is the private state. A patch can do without all of it.
+type private struct {
+	Version int `json:"version"`
+	// Applied holds the encoded arguments as they were before Codec.Show wrote drift into them.
+	Applied map[string][]byte `json:"applied,omitempty"`
+	// Unfinished says that the last apply failed, perhaps only in its wait, which leaves no other trace.
+	Unfinished  bool              `json:"unfinished,omitempty"`
+	Copies      map[string]string `json:"copies,omitempty"`
+	Predecessor string            `json:"predecessor,omitempty"`
+	Imported    bool              `json:"imported,omitempty"`
+}
+
+func (p private) encode() []byte {
+	p.Version = privateVersion
+	// Strings and bytes always encode.
+	encoded, _ := json.Marshal(p)
+	return encoded
+}
+
+// state is what a patch keeps, and what a read has just seen.
+type state struct {
+	// arguments are those that were last applied, without the drift that was written into them. Nil means the planned ones.
+	arguments *server.Values
+	spec      patch.Spec
+	patch     patch.State
+	private   private
+
+	drift []string
+	// current is for Codec.Show, and nil without drift.
+	current any
+	// isStored says that the arguments' computed attributes are up to date with patch.
+	isStored bool
+}
+
+func (s *state) orZero() state {
+	if s == nil {
+		return state{}
+	}
+	return *s
+}
+
+// unfinished gives what to save after a failed apply that has got as far as next.
+func (s state) unfinished(next patch.State) *state {
+	saved := &state{patch: next, private: private{Copies: next.Copies, Unfinished: true}}
+	if s.patch.OwnerID == "" {
+		saved.private.Predecessor, saved.private.Imported = s.patch.Predecessor, s.patch.Imported
+	} else if s.patch.Target == next.Target {
+		saved.arguments, saved.drift = s.arguments, lifecycle.Drift(s.arguments)
+	}
+	return saved
+}
+
+func (a adapter) DecodeState(step *lifecycle.Step) (prior state, err error) {
+	if len(step.Private) > 0 {
+		if err := versioned.DecodePrivate(step.Private, &prior.private, &prior.private.Version, privateVersion); err != nil {
+			return prior, err
+		}
+	}
+	prior.arguments = step.Prior.Clone()
+	for name, encoded := range prior.private.Applied {
+		prior.arguments.SetEncoded(name, encoded)
+	}
+	spec, err := a.codec.Decode(prior.arguments)
+	prior.spec = spec.Spec
+	prior.patch = patch.State{
+		OwnerID: step.Prior.String(ownerID), Target: spec.Target, Patched: tfvalue.StringMap(step.Prior.Get(targets)),
+		Copies: prior.private.Copies, Predecessor: prior.private.Predecessor, Imported: prior.private.Imported,
+	}
+	if step.Prior.Has(server.Revision) {
+		prior.patch.Revision = step.Prior.String(server.Revision)
+	}
+	return prior, err
+}
+
+func (a adapter) EncodeState(step *lifecycle.Step, s state) error {
+	if s.arguments != nil {
+		if s.arguments.Same(step.State, lifecycle.Cluster) {
+			s.arguments.Copy(step.State, lifecycle.ResolvedCluster)
+		}
+		step.State = s.arguments.Clone()
+	}
+	s.private.Applied = nil
+	if s.current != nil {
+		a.codec.Show(step.State, s.current)
+		s.private.Applied = s.arguments.Unlike(step.State)
+	}
+	if !s.isStored {
+		step.State.Set(targets, tfvalue.FromStringMap(s.patch.Patched))
+		step.State.SetString(ownerID, s.patch.OwnerID)
+		step.State.SetRevision(s.patch.Revision)
+	}
+	step.SetDrift(s.drift)
+	step.Private = s.private.encode()
+	return nil
+}

@@ -1,0 +1,95 @@
+package partial
+
+import (
+	"errors"
+	"fmt"
+
+	"terraform-provider-farrier/internal/engine/patch"
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	tfpatch "terraform-provider-farrier/internal/tf/patch"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+// part is an argument that goes into the patch.
+type part struct {
+	field func() *schema.Field
+	// at is its place in the patch, which may depend on the other arguments.
+	at func(arguments schema.Value) objectpath.Path
+}
+
+func fixed(names ...string) func(schema.Value) objectpath.Path {
+	return func(schema.Value) objectpath.Path { return objectpath.Fields(names...) }
+}
+
+// alone is a tree of nothing but the part, whose JSON is under the argument's name.
+func (p part) alone() (tree *schema.Field, name string) {
+	field := p.field()
+	field.JSON = field.Name
+	return &schema.Field{Fields: []*schema.Field{field}}, field.Name
+}
+
+func (f *front) read(values *server.Values) (schema.Value, error) {
+	call := &server.Call{}
+	arguments := tfschema.Read(call, f.tree(), values)
+	if call.Diagnostics.HasError() {
+		return nil, errors.New(call.Diagnostics.Errors()[0].Detail())
+	}
+	return arguments, nil
+}
+
+// Decode implements tfpatch.Codec.
+func (f *front) Decode(values *server.Values) (tfpatch.Spec, error) {
+	given, err := f.read(values)
+	if err != nil {
+		return tfpatch.Spec{}, err
+	}
+	arguments := f.withDefaults(given)
+	ref := f.target(arguments)
+	var spec tfpatch.Spec
+	spec.Spec = patch.Spec{
+		Target:     patch.Target{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name},
+		MergeLists: f.mergeLists, Manager: text(arguments["field_manager"]), Force: arguments["force"] == true,
+	}
+	if !schema.Known(arguments) {
+		spec.Unknown = tfpatch.Arguments
+		return spec, nil
+	}
+
+	content := map[string]any{}
+	for _, p := range f.parts {
+		tree, name := p.alone()
+		encoded, _, err := tree.Encode(schema.Change{Planned: arguments})
+		if err == nil && !isEmpty(encoded[name]) {
+			err = p.at(arguments).Set(content, encoded[name])
+		}
+		if err != nil {
+			return spec, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	spec.Patch = content
+	return withWriteOnly(spec, given), nil
+}
+
+// Show implements tfpatch.Codec.
+func (f *front) Show(state *server.Values, current any) {
+	arguments, _ := f.read(state) // Decode has just read them.
+	content, _ := current.(map[string]any)
+	for _, p := range f.parts {
+		if tree, name := p.alone(); !isEmpty(arguments[name]) {
+			live, _ := p.at(arguments).Get(content)
+			tfschema.Write(tree, tree.Decode(map[string]any{name: live}), state)
+		}
+	}
+}
+
+func text(argument any) string {
+	s, _ := argument.(string)
+	return s
+}
+
+func isEmpty(argument any) bool {
+	entries, isMap := argument.(map[string]any)
+	return argument == nil || isMap && len(entries) == 0
+}

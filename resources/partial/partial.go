@@ -1,0 +1,112 @@
+// Package partial serves hashicorp/kubernetes' patch-like resources, such as kubernetes_labels, under Farrier's prefix.
+// Each only writes a patch in its own way. Package tf/patch does the rest, so they all revert on destroy.
+package partial
+
+import (
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/tf/lifecycle"
+	tfpatch "terraform-provider-farrier/internal/tf/patch"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/internal/typed/schema"
+)
+
+const (
+	prefix      = "farrier_"
+	idAttribute = "id"
+)
+
+// Resources returns the patch-like resources, by type name.
+func Resources() map[string]server.Resource {
+	all := map[string]server.Resource{}
+	for _, f := range []*front{labels(), annotations(), configMapData(), secretData(), env(), nodeTaint()} {
+		f.tree = sync.OnceValue(f.buildTree)
+		f.Resource = tfpatch.New(f, lifecycle.Options{Propose: f.propose})
+		all[prefix+f.name] = f
+	}
+	return all
+}
+
+// front is one patch-like resource.
+type front struct {
+	tfpatch.Resource
+	name, description string
+	// kind is the target's, of the core group. Where it is empty, api_version and kind are arguments.
+	kind          string
+	clusterScoped bool
+
+	// parts say what to patch, and options are any further arguments.
+	parts      []part
+	options    []*schema.Field
+	mergeLists map[string][]string
+	// oneOf are arguments of which at least one must be set. With exclusive, exactly one must.
+	oneOf     []string
+	exclusive bool
+	// idSuffix follows the target in the id.
+	idSuffix func(arguments schema.Value) string
+
+	tree func() *schema.Field
+}
+
+var _ interface {
+	server.Resource
+	server.Importer
+	server.Mover
+	tfpatch.Codec
+} = (*front)(nil)
+
+func (f *front) buildTree() *schema.Field {
+	metadata := &schema.Field{Name: "metadata", Type: schema.Object, Mode: schema.Required, Description: "The object to patch.", Fields: []*schema.Field{
+		{Name: "name", Mode: schema.Required, Description: "Its name."},
+	}}
+	fields := []*schema.Field{
+		{Name: "field_manager", Default: record.HashiCorpManager, Description: "The field manager of the writes."},
+		{Name: "force", Type: schema.Bool, Description: "Take over a field that another of Farrier's patches sets to a different value."},
+	}
+	switch {
+	case f.kind == "":
+		metadata.Fields = append(metadata.Fields, &schema.Field{Name: "namespace", Description: "Its namespace. Defaults to `default` for a kind that has one."})
+		fields = append(fields,
+			&schema.Field{Name: "api_version", Mode: schema.Required, Description: "The object's API version, such as `apps/v1`."},
+			&schema.Field{Name: "kind", Mode: schema.Required, Description: "The object's kind."})
+	case !f.clusterScoped:
+		metadata.Fields = append(metadata.Fields, &schema.Field{Name: "namespace", Default: metav1.NamespaceDefault, Description: "Its namespace."})
+	}
+	for _, p := range f.parts {
+		fields = append(fields, p.field())
+	}
+	return new(schema.Field).With("", schema.Adding(metadata), schema.Adding(fields...), schema.Adding(f.options...))
+}
+
+func (f *front) Schema() *tfprotov6.Schema {
+	block := tfschema.Block(f.tree())
+	block.Description, block.DescriptionKind = f.description+" Destroy gives back what was there.", tfprotov6.StringKindMarkdown
+	block.Attributes = append(block.Attributes, server.Computed(idAttribute, tftypes.String, "Names the patched object."))
+	block.Attributes = append(block.Attributes, tfpatch.Attributes()...)
+	if f.tree().Child(writeOnlyData) != nil {
+		block.Attributes = append(block.Attributes, server.RevisionAttribute())
+	}
+	block.BlockTypes = append(block.BlockTypes, tfschema.Timeouts("create", "update", "delete"))
+	return &tfprotov6.Schema{Block: block}
+}
+
+// propose adds the defaults and the id.
+func (f *front) propose(call *server.Call) {
+	planned := f.withDefaults(tfschema.Read(call, f.tree(), call.Config))
+	tfschema.Write(f.tree(), planned, call.State)
+	call.State.SetUnknown(idAttribute)
+	if id, known := f.id(planned); known {
+		call.State.SetString(idAttribute, id)
+	}
+}
+
+// withDefaults also drops what is write-only.
+func (f *front) withDefaults(arguments schema.Value) schema.Value {
+	return f.tree().Plan(arguments, nil, schema.PrivateState{}, nil)
+}

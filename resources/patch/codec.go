@@ -1,0 +1,93 @@
+package patch
+
+import (
+	"fmt"
+
+	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/engine/patch"
+	tfpatch "terraform-provider-farrier/internal/tf/patch"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
+)
+
+var (
+	targetArguments = []string{"api_version", "kind", "namespace", "name", "label_selector", "subresource", "companion_namespace"}
+	otherArguments  = []string{"patch", "patch_wo_version", "type", "merge_lists", "when_missing", "field_manager", "force_conflicts", "record_in"}
+)
+
+// codec implements tfpatch.Codec.
+type codec struct{}
+
+func (codec) Decode(values *server.Values) (spec tfpatch.Spec, err error) {
+	text := func(name string) string {
+		if values.IsNull(name) {
+			return ""
+		}
+		return values.String(name)
+	}
+	spec.Spec = patch.Spec{
+		Target: patch.Target{
+			APIVersion: text("api_version"), Kind: text("kind"), Namespace: text("namespace"), Name: text("name"),
+			Selector: text("label_selector"), Subresource: text("subresource"), CompanionNamespace: text("companion_namespace"),
+			InSecret: text("record_in") == "secret",
+		},
+		Type: patch.Type(text("type")), WriteOnlyVersion: text("patch_wo_version"),
+		Manager: text("field_manager"), Force: values.Bool("force_conflicts"), WhenMissing: patch.Missing(text("when_missing")),
+		Keep: text("on_destroy") == "keep",
+	}
+	if !values.IsNull("merge_lists") {
+		spec.MergeLists = map[string][]string{}
+		for list, fields := range tfvalue.Fields(values.Get("merge_lists")) {
+			if !fields.IsNull() {
+				spec.MergeLists[list] = tfvalue.Strings(fields)
+			}
+		}
+	}
+	if spec.Patch, err = content(values, "patch"); err != nil {
+		return spec, err
+	}
+	if spec.WriteOnly, err = content(values, "patch_wo"); err != nil {
+		return spec, err
+	}
+	if !values.IsNull("wait") {
+		spec.Wait, err = tfschema.DecodeWait(values.Get("wait"))
+	}
+
+	if !values.Known(targetArguments...) || !values.Known(otherArguments...) {
+		spec.Unknown = tfpatch.Arguments
+	} else if !values.Known("patch_wo") {
+		spec.Unknown = tfpatch.WriteOnly
+	}
+	return spec, err
+}
+
+// content gives nil for a patch that is null or not wholly known.
+func content(values *server.Values, name string) (any, error) {
+	if values.IsNull(name) || !values.Known(name) {
+		return nil, nil
+	}
+	value := tfvalue.ToGo(values.Get(name))
+	text, isText := value.(string)
+	if !isText {
+		return value, nil
+	}
+	// A key such as on must name the same key in a document that the target holds.
+	value, err := document.VerbatimKeys.Decode(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return value, nil
+}
+
+func (codec) Show(state *server.Values, current any) {
+	// Text is edited as a document in a target is, so that the plan marks only the lines that differ.
+	if text := state.String("patch"); text != "" {
+		edited, err := document.VerbatimKeys.RewriteForDisplay(text, current)
+		if err != nil {
+			return
+		}
+		current = edited
+	}
+	state.Set("patch", tfvalue.Overlay(state.Get("patch"), current))
+}
