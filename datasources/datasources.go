@@ -35,7 +35,7 @@ func setState(call *server.Call, tree *schema.Field, object map[string]any) {
 	tfschema.Write(tree, tree.With("", schema.Computed).Decode(object), call.State)
 }
 
-// dropOwnerAnnotation takes out the one annotation by which an object differs from what hashicorp's provider would have made.
+// dropOwnerAnnotation takes out the one annotation that hashicorp's provider would not have written.
 func dropOwnerAnnotation(visible map[string]any) {
 	unstructured.RemoveNestedField(visible, "metadata", "annotations", apply.OwnerAnnotation)
 }

@@ -43,7 +43,7 @@ func overlayFields(value tftypes.Value, plain map[string]any) tftypes.Value {
 	if kind, ok := value.Type().(tftypes.Map); ok && allOfType(kind.ElementType, slices.Collect(maps.Values(fields))) {
 		return tftypes.NewValue(kind, fields)
 	}
-	return Object(fields)
+	return objectOf(fields)
 }
 
 func overlayElements(value tftypes.Value, plain []any) tftypes.Value {
@@ -67,7 +67,7 @@ func overlayElements(value tftypes.Value, plain []any) tftypes.Value {
 	if kind, ok := value.Type().(tftypes.Set); ok && allOfType(kind.ElementType, elements) {
 		return tftypes.NewValue(kind, elements)
 	}
-	return Tuple(elements)
+	return tupleOf(elements)
 }
 
 func allOfType(kind tftypes.Type, values []tftypes.Value) bool {

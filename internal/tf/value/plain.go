@@ -69,19 +69,19 @@ func FromGo(plain any) tftypes.Value {
 		for i, element := range plain {
 			elements[i] = FromGo(element)
 		}
-		return Tuple(elements)
+		return tupleOf(elements)
 	case map[string]any:
 		fields := make(map[string]tftypes.Value, len(plain))
 		for name, field := range plain {
 			fields[name] = FromGo(field)
 		}
-		return Object(fields)
+		return objectOf(fields)
 	}
 	panic(fmt.Sprintf("tf/value: %T is not decoded JSON", plain))
 }
 
-// Object makes an object of whatever types its fields have.
-func Object(fields map[string]tftypes.Value) tftypes.Value {
+// objectOf makes an object of whatever types its fields have.
+func objectOf(fields map[string]tftypes.Value) tftypes.Value {
 	types := make(map[string]tftypes.Type, len(fields))
 	for name, field := range fields {
 		types[name] = field.Type()
@@ -89,8 +89,8 @@ func Object(fields map[string]tftypes.Value) tftypes.Value {
 	return tftypes.NewValue(tftypes.Object{AttributeTypes: types}, fields)
 }
 
-// Tuple makes a tuple of whatever types its elements have.
-func Tuple(elements []tftypes.Value) tftypes.Value {
+// tupleOf makes a tuple of whatever types its elements have.
+func tupleOf(elements []tftypes.Value) tftypes.Value {
 	types := make([]tftypes.Type, len(elements))
 	for i, element := range elements {
 		types[i] = element.Type()

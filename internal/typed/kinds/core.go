@@ -15,11 +15,10 @@ const rbacV1 = "rbac.authorization.k8s.io/v1"
 
 func coreKinds() []*Kind {
 	return []*Kind{{
-		Names: withV1("namespace"), APIVersion: "v1", Kind: "Namespace", ClusterScoped: true, wait: waitForDefaultServiceAccount,
-		arguments: func() *schema.Field {
-			return Reflect[corev1.Namespace]().With("", schema.Without("spec"), schema.Adding(
-				boolArgument("wait_for_default_service_account", false, "Wait until the namespace has its default service account.")))
-		},
+		Names: withV1("namespace"), APIVersion: "v1", Kind: "Namespace", ClusterScoped: true,
+		arguments:    func() *schema.Field { return Reflect[corev1.Namespace]().With("", schema.Without("spec")) },
+		wait:         waitForDefaultServiceAccount,
+		waitArgument: boolArgument("wait_for_default_service_account", false, "Wait until the namespace has its default service account."),
 	}, {
 		Names: withV1("config_map"), APIVersion: "v1", Kind: "ConfigMap", arguments: Reflect[corev1.ConfigMap], replaceIf: immutableContentChanged,
 	}, {
@@ -30,15 +29,13 @@ func coreKinds() []*Kind {
 		Names: withV1("limit_range"), APIVersion: "v1", Kind: "LimitRange", arguments: Reflect[corev1.LimitRange],
 	}, {
 		Names: withV1("resource_quota"), APIVersion: "v1", Kind: "ResourceQuota", wait: waitForQuota,
-		arguments: func() *schema.Field { return immutable(Reflect[corev1.ResourceQuota](), "spec.scopes") },
+		arguments: Reflect[corev1.ResourceQuota], immutable: []string{"spec.scopes"},
 	}, {
 		Names: withV1("priority_class"), APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass", ClusterScoped: true,
-		arguments: func() *schema.Field {
-			return immutable(Reflect[schedulingv1.PriorityClass](), "value", "preemption_policy")
-		},
+		arguments: Reflect[schedulingv1.PriorityClass], immutable: []string{"value", "preemption_policy"},
 	}, {
 		Names: []string{"runtime_class_v1"}, APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass", ClusterScoped: true,
-		arguments: func() *schema.Field { return immutable(Reflect[nodev1.RuntimeClass](), "handler") },
+		arguments: Reflect[nodev1.RuntimeClass], immutable: []string{"handler"},
 	}, {
 		Names: withV1("role"), APIVersion: rbacV1, Kind: "Role",
 		arguments: func() *schema.Field {
@@ -55,10 +52,10 @@ func coreKinds() []*Kind {
 		},
 	}, {
 		Names: withV1("role_binding"), APIVersion: rbacV1, Kind: "RoleBinding",
-		arguments: func() *schema.Field { return immutable(Reflect[rbacv1.RoleBinding](), "role_ref") },
+		arguments: Reflect[rbacv1.RoleBinding], immutable: []string{"role_ref"},
 	}, {
 		Names: withV1("cluster_role_binding"), APIVersion: rbacV1, Kind: "ClusterRoleBinding", ClusterScoped: true,
-		arguments: func() *schema.Field { return immutable(Reflect[rbacv1.ClusterRoleBinding](), "role_ref") },
+		arguments: Reflect[rbacv1.ClusterRoleBinding], immutable: []string{"role_ref"},
 	}}
 }
 

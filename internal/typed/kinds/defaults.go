@@ -85,7 +85,7 @@ func overrideDefaults(t table) {
 	t.Add(schema.Converted(withoutLinuxDefaults, nil), "PodSpec")
 }
 
-// overrideLegacyDefaults lists what hashicorp's provider sends unasked, although Kubernetes reads an absent field otherwise.
+// overrideLegacyDefaults lists what hashicorp's provider sends unasked, and which is not what an absent field means.
 func overrideLegacyDefaults(t table) {
 	// These override the pod, the service account, or an admission policy that hardens what is not set.
 	t.Add(schema.LegacyDefault(true), "PodSpec.automountServiceAccountToken", "SecurityContext.allowPrivilegeEscalation",

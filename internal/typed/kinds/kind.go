@@ -2,7 +2,7 @@
 // arguments, what replaces it and what it waits for.
 //
 // Arguments come from reflection over k8s.io/api (package schema) and one table of overrides, which makes them those
-// of hashicorp/kubernetes 3.1.0, "hashicorp's provider" below. Nothing is built until it is asked for.
+// of hashicorp/kubernetes 3.1.0, "hashicorp's provider" below. No tree is built until it is asked for.
 package kinds
 
 import (
@@ -33,8 +33,10 @@ type Kind struct {
 	// Propagation is what a delete does to dependents, if not the usual.
 	Propagation metav1.DeletionPropagation
 
-	// arguments gives the tree without what every kind has. The fields after it are all optional.
+	// arguments gives the tree without what every kind has. The fields after it may be unset.
 	arguments func() *schema.Field
+	// immutable lists the dotted paths of the arguments that the server cannot change.
+	immutable []string
 	// fixedName is the name of an object that the cluster makes by itself, which the resource adopts.
 	fixedName string
 	// adjustPlan changes a plan for what one field does to another. Prior is nil for a new object.
@@ -46,7 +48,9 @@ type Kind struct {
 	replaceIfRemoved func(config, prior schema.Value, private schema.PrivateState) []string
 	// dropGenerated removes from an imported or moved state what a controller wrote.
 	dropGenerated func(inherited schema.Value)
-	wait          waiter
+	// wait runs after each write, and waitArgument is the argument that steers it.
+	wait         waiter
+	waitArgument *schema.Field
 
 	once sync.Once
 	tree *schema.Field
@@ -73,6 +77,12 @@ func withV1(name string) []string { return []string{name + "_v1", name} }
 func (k *Kind) Schema() *schema.Field {
 	k.once.Do(func() {
 		tree := k.arguments()
+		for _, path := range k.immutable {
+			tree = tree.With(path, schema.Immutable)
+		}
+		if k.waitArgument != nil {
+			tree = tree.With("", schema.Adding(k.waitArgument))
+		}
 		// A status that the kind has not made Computed would be drift without end.
 		status := tree.Child("status")
 		if status != nil && status.Mode != schema.Computed {
@@ -161,12 +171,4 @@ func (k *Kind) RequiresReplace(config, prior schema.Value, private schema.Privat
 		}
 	}
 	return paths
-}
-
-// immutable makes the fields at dotted paths Immutable.
-func immutable(tree *schema.Field, paths ...string) *schema.Field {
-	for _, path := range paths {
-		tree = tree.With(path, schema.Immutable)
-	}
-	return tree
 }

@@ -22,9 +22,9 @@ func networkKinds() []*Kind {
 	return []*Kind{{
 		Names: withV1("service"), APIVersion: "v1", Kind: "Service", wait: waitForLoadBalancer, adjustPlan: adjustServicePlan, replaceIfRemoved: noLongerHeadless,
 		arguments: func() *schema.Field {
-			tree := withLoadBalancer(Reflect[corev1.Service](), true).With("spec", schema.Converted(withoutBalancerOptions, nil))
-			return immutable(tree, "spec.cluster_ip", "spec.cluster_ips", "spec.health_check_node_port", "spec.load_balancer_class")
+			return withLoadBalancer(Reflect[corev1.Service](), true).With("spec", schema.Converted(withoutBalancerOptions, nil))
 		},
+		immutable: []string{"spec.cluster_ip", "spec.cluster_ips", "spec.health_check_node_port", "spec.load_balancer_class"},
 	}, {
 		Names: withV1("endpoints"), APIVersion: "v1", Kind: "Endpoints",
 		arguments: func() *schema.Field {
@@ -32,10 +32,9 @@ func networkKinds() []*Kind {
 			return Reflect[corev1.Endpoints]().With("subset.port.port", schema.Int)
 		},
 	}, {
-		Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice",
+		Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", immutable: []string{"address_type"},
 		arguments: func() *schema.Field {
-			return immutable(Reflect[discoveryv1.EndpointSlice](), "address_type").
-				With("endpoint.target_ref.namespace", schema.LegacyDefault(metav1.NamespaceDefault))
+			return Reflect[discoveryv1.EndpointSlice]().With("endpoint.target_ref.namespace", schema.LegacyDefault(metav1.NamespaceDefault))
 		},
 	}, {
 		Names: []string{"ingress_v1"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
@@ -46,7 +45,7 @@ func networkKinds() []*Kind {
 		wait: waitForLoadBalancer, adjustPlan: adjustIngressPlan, arguments: betaIngress,
 	}, {
 		Names: withV1("ingress_class"), APIVersion: networkingV1, Kind: "IngressClass", ClusterScoped: true,
-		arguments: func() *schema.Field { return immutable(Reflect[networkingv1.IngressClass](), "spec.controller") },
+		arguments: Reflect[networkingv1.IngressClass], immutable: []string{"spec.controller"},
 	}, {
 		Names: withV1("network_policy"), APIVersion: networkingV1, Kind: "NetworkPolicy", arguments: Reflect[networkingv1.NetworkPolicy],
 	}}

@@ -23,6 +23,7 @@ var secretContent = []struct {
 func secretKinds() []*Kind {
 	return []*Kind{{
 		Names: withV1("secret"), APIVersion: "v1", Kind: "Secret", arguments: secretArguments, replaceIf: immutableContentChanged, wait: waitForToken,
+		waitArgument: boolArgument("wait_for_service_account_token", true, "Wait until a service account's token has been filled in."),
 		adjustPlan: func(config, _, planned schema.Value) {
 			// The server fills in the data of a token Secret only.
 			if config["data"] == nil && planned["type"] != tokenSecret && planned["type"] != schema.Unknown {
@@ -33,7 +34,7 @@ func secretKinds() []*Kind {
 }
 
 func secretArguments() *schema.Field {
-	fields := []*schema.Field{boolArgument("wait_for_service_account_token", true, "Wait until a service account's token has been filled in.")}
+	var fields []*schema.Field
 	for _, c := range secretContent {
 		wo := c.name + "_wo"
 		fields = append(fields,

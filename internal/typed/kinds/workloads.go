@@ -13,30 +13,30 @@ import (
 )
 
 func workloadKinds() []*Kind {
+	rollout := boolArgument("wait_for_rollout", true, "Wait until the pods are up to date and available.")
 	return []*Kind{{
-		Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", wait: waitForPod,
+		Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", immutable: []string{"spec"}, wait: waitForPod,
 		arguments: func() *schema.Field {
-			return immutable(Reflect[corev1.Pod](), "spec").With("spec.active_deadline_seconds", schema.Mutable).
-				With("spec.node_name", schema.OptionalComputed).With("spec.service_account_name", schema.OptionalComputed).
-				With("", schema.Adding(&schema.Field{
-					Name: "target_state", Collection: schema.List,
-					Description: "The phases that end the wait for a new pod. The default is `Running`.",
-				}))
+			return Reflect[corev1.Pod]().With("spec.active_deadline_seconds", schema.Mutable).
+				With("spec.node_name", schema.OptionalComputed).With("spec.service_account_name", schema.OptionalComputed)
+		},
+		waitArgument: &schema.Field{
+			Name: "target_state", Collection: schema.List,
+			Description: "The phases that end the wait for a new pod. The default is `Running`.",
 		},
 	}, {
-		Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: waitForRollout,
-		arguments: func() *schema.Field { return withRollout(Reflect[appsv1.Deployment]()) },
+		Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: waitForRollout, waitArgument: rollout,
+		arguments: Reflect[appsv1.Deployment], immutable: []string{"spec.selector"},
 	}, {
-		Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: waitForRollout,
-		arguments: func() *schema.Field { return withRollout(Reflect[appsv1.DaemonSet]()) },
+		Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: waitForRollout, waitArgument: rollout,
+		arguments: Reflect[appsv1.DaemonSet], immutable: []string{"spec.selector"},
 	}, {
-		Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: waitForRollout, ReadTimeout: true,
+		Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: waitForRollout, waitArgument: rollout, ReadTimeout: true,
+		arguments: func() *schema.Field {
+			return Reflect[appsv1.StatefulSet]().With("spec.volume_claim_template.metadata.namespace", schema.ImpliedDefault(metav1.NamespaceDefault))
+		},
+		immutable:        []string{"spec.pod_management_policy", "spec.selector", "spec.service_name", "spec.volume_claim_template"},
 		replaceIfRemoved: removedValue("pod_management_policy", string(appsv1.ParallelPodManagement)),
-		arguments: func() *schema.Field {
-			tree := withRollout(Reflect[appsv1.StatefulSet]()).
-				With("spec.volume_claim_template.metadata.namespace", schema.ImpliedDefault(metav1.NamespaceDefault))
-			return immutable(tree, "spec.pod_management_policy", "spec.service_name", "spec.volume_claim_template")
-		},
 	}, {
 		Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: waitForReplicas,
 		Propagation: metav1.DeletePropagationForeground,
@@ -45,12 +45,10 @@ func workloadKinds() []*Kind {
 		},
 	}, {
 		Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: waitForJob, Propagation: metav1.DeletePropagationForeground,
-		arguments: func() *schema.Field {
-			tree := Reflect[batchv1.Job]().With("spec", jobSpec).
-				With("", schema.Adding(boolArgument("wait_for_completion", true, "Wait until the job has completed.")))
-			return immutable(tree, "spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
-				"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template")
-		},
+		arguments: func() *schema.Field { return Reflect[batchv1.Job]().With("spec", jobSpec) },
+		immutable: []string{"spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
+			"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template"},
+		waitArgument:  boolArgument("wait_for_completion", true, "Wait until the job has completed."),
 		dropGenerated: dropJobSelector, replaceIfRemoved: removedValue("completion_mode", string(batchv1.IndexedCompletion)),
 	}, {
 		Names: withV1("cron_job"), APIVersion: "batch/v1", Kind: "CronJob",
@@ -58,12 +56,7 @@ func workloadKinds() []*Kind {
 	}}
 }
 
-func withRollout(workload *schema.Field) *schema.Field {
-	return immutable(workload, "spec.selector").
-		With("", schema.Adding(boolArgument("wait_for_rollout", true, "Wait until the pods are up to date and available.")))
-}
-
-// removedValue makes a replaceIfRemoved for an argument of the spec, and a value that the server would not have chosen.
+// removedValue makes a replaceIfRemoved for one argument of the spec and a value that the server would not have chosen.
 func removedValue(name, value string) func(config, prior schema.Value, private schema.PrivateState) []string {
 	return func(config, prior schema.Value, private schema.PrivateState) []string {
 		removed := private.Configured("spec."+name) && schema.Get(config, "spec", name) == nil
