@@ -26,7 +26,9 @@ const readyTimeout = 20 * time.Minute
 type clusterCredentials struct{ leased }
 
 // NewClusterCredentials makes farrier_cluster_credentials.
-func NewClusterCredentials() ephemeral.EphemeralResource { return &clusterCredentials{} }
+func NewClusterCredentials() ephemeral.EphemeralResource {
+	return &clusterCredentials{leased{configured{typeName: "farrier_cluster_credentials"}}}
+}
 
 type clusterCredentialsModel struct {
 	Cluster        string               `tfsdk:"cluster"`
@@ -49,10 +51,6 @@ type serviceAccountModel struct {
 	Name      string       `tfsdk:"name"`
 	Audiences []string     `tfsdk:"audiences"`
 	Server    types.String `tfsdk:"server"`
-}
-
-func (*clusterCredentials) Metadata(_ context.Context, _ ephemeral.MetadataRequest, response *ephemeral.MetadataResponse) {
-	response.TypeName = "farrier_cluster_credentials"
 }
 
 func (*clusterCredentials) Schema(ctx context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {

@@ -24,7 +24,9 @@ const registrationTimeout = 2 * time.Minute
 type clusterRegistration struct{ configured }
 
 // NewClusterRegistration makes farrier_cluster_registration.
-func NewClusterRegistration() ephemeral.EphemeralResource { return &clusterRegistration{} }
+func NewClusterRegistration() ephemeral.EphemeralResource {
+	return &clusterRegistration{configured{typeName: "farrier_cluster_registration"}}
+}
 
 type clusterRegistrationModel struct {
 	Cluster         string            `tfsdk:"cluster"`
@@ -45,10 +47,6 @@ type clusterRegistrationModel struct {
 	InsecureCommand            types.String `tfsdk:"insecure_command"`
 	ManifestURL                types.String `tfsdk:"manifest_url"`
 	Token                      types.String `tfsdk:"token"`
-}
-
-func (*clusterRegistration) Metadata(_ context.Context, _ ephemeral.MetadataRequest, response *ephemeral.MetadataResponse) {
-	response.TypeName = "farrier_cluster_registration"
 }
 
 func (*clusterRegistration) Schema(ctx context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {

@@ -21,8 +21,15 @@ const (
 
 const leaseKey = "lease"
 
-// configured is embedded by every type, and holds the provider's run.
-type configured struct{ run *run.Run }
+// configured is embedded by every type, and holds its name and the provider's run.
+type configured struct {
+	typeName string
+	run      *run.Run
+}
+
+func (c *configured) Metadata(_ context.Context, _ ephemeral.MetadataRequest, response *ephemeral.MetadataResponse) {
+	response.TypeName = c.typeName
+}
 
 func (c *configured) Configure(_ context.Context, request ephemeral.ConfigureRequest, _ *ephemeral.ConfigureResponse) {
 	c.run = lifecycle.RunOf(request.ProviderData)

@@ -24,7 +24,9 @@ const harvesterTimeout = 3 * time.Minute
 type harvesterKubeconfig struct{ configured }
 
 // NewHarvesterKubeconfig makes farrier_harvester_cloud_provider_kubeconfig.
-func NewHarvesterKubeconfig() ephemeral.EphemeralResource { return &harvesterKubeconfig{} }
+func NewHarvesterKubeconfig() ephemeral.EphemeralResource {
+	return &harvesterKubeconfig{configured{typeName: "farrier_harvester_cloud_provider_kubeconfig"}}
+}
 
 type harvesterKubeconfigModel struct {
 	CloudCredentialID  types.String   `tfsdk:"cloud_credential_id"`
@@ -41,10 +43,6 @@ type harvesterKubeconfigModel struct {
 	Host       types.String `tfsdk:"host"`
 	Token      types.String `tfsdk:"token"`
 	CA         types.String `tfsdk:"cluster_ca_certificate"`
-}
-
-func (*harvesterKubeconfig) Metadata(_ context.Context, _ ephemeral.MetadataRequest, response *ephemeral.MetadataResponse) {
-	response.TypeName = "farrier_harvester_cloud_provider_kubeconfig"
 }
 
 func (*harvesterKubeconfig) Schema(ctx context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {

@@ -21,7 +21,9 @@ import (
 const joinTimeout = 2 * time.Minute
 
 // NewKubeadmJoin makes farrier_kubeadm_join.
-func NewKubeadmJoin() ephemeral.EphemeralResource { return &kubeadmJoin{} }
+func NewKubeadmJoin() ephemeral.EphemeralResource {
+	return &kubeadmJoin{leased{configured{typeName: "farrier_kubeadm_join"}}}
+}
 
 type kubeadmJoin struct{ leased }
 
@@ -35,10 +37,6 @@ type kubeadmJoinModel struct {
 	CACertHash types.String   `tfsdk:"ca_cert_hash"`
 	Endpoint   types.String   `tfsdk:"endpoint"`
 	ExpiresAt  types.String   `tfsdk:"expires_at"`
-}
-
-func (*kubeadmJoin) Metadata(_ context.Context, request ephemeral.MetadataRequest, response *ephemeral.MetadataResponse) {
-	response.TypeName = request.ProviderTypeName + "_kubeadm_join"
 }
 
 func (*kubeadmJoin) Schema(ctx context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {
@@ -68,13 +66,13 @@ func (j *kubeadmJoin) Open(ctx context.Context, request ephemeral.OpenRequest, r
 	if response.Diagnostics.Append(diagnostics...); response.Diagnostics.HasError() {
 		return
 	}
-	// With any more than brief patience a cluster that is starting is waited for, and one that is dead still fails soon.
-	limit, patience := cmp.Or(given, joinTimeout), 2*retry.DefaultBudget
+	// With more than the default retry budget, a cluster that is starting is waited for, and a dead one still fails soon.
+	limit, budget := cmp.Or(given, joinTimeout), 2*retry.DefaultBudget
 	skips := j.run.Clusters.Policy(model.Cluster.ValueString(), "").Skips()
 	if skips {
-		patience = retry.DefaultBudget
+		budget = retry.DefaultBudget
 	}
-	ctx, cancel := context.WithTimeoutCause(retry.WithBudget(ctx, cmp.Or(given, patience)), limit,
+	ctx, cancel := context.WithTimeoutCause(retry.WithBudget(ctx, cmp.Or(given, budget)), limit,
 		fmt.Errorf("timed out after %s; timeouts.open allows more", limit))
 	defer cancel()
 

@@ -14,7 +14,9 @@ import (
 type rancherToken struct{ leased }
 
 // NewRancherToken makes farrier_rancher_token.
-func NewRancherToken() ephemeral.EphemeralResource { return &rancherToken{} }
+func NewRancherToken() ephemeral.EphemeralResource {
+	return &rancherToken{leased{configured{typeName: "farrier_rancher_token"}}}
+}
 
 type rancherTokenModel struct {
 	Cluster types.String  `tfsdk:"cluster"`
@@ -26,10 +28,6 @@ type rancherTokenModel struct {
 	CACerts   types.String `tfsdk:"ca_certs"`
 	Insecure  types.Bool   `tfsdk:"insecure"`
 	ExpiresAt types.String `tfsdk:"expires_at"`
-}
-
-func (*rancherToken) Metadata(_ context.Context, _ ephemeral.MetadataRequest, response *ephemeral.MetadataResponse) {
-	response.TypeName = "farrier_rancher_token"
 }
 
 func (*rancherToken) Schema(_ context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {

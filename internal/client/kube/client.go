@@ -125,6 +125,10 @@ func (c *Client) do(ctx context.Context, request Request) (body []byte, err erro
 	attempt := func() (err error) {
 		connected.Store(false)
 		body, err = c.attempt(traced, request)
+		mayHaveActed := err != nil && failure.Of(err).Transient && !failure.Of(err).Unsent
+		if request.NonIdempotent && mayHaveActed {
+			return failure.New(failure.Of(err).Kind, "%w", err) // Not transient, so it is not retried.
+		}
 		return err
 	}
 	confirm := func(err error) error {
@@ -134,7 +138,7 @@ func (c *Client) do(ctx context.Context, request Request) (body []byte, err erro
 		}
 		return c.confirmOutage(ctx, request.Path, err)
 	}
-	err = c.endpoint.CallAndConfirm(ctx, request.NonIdempotent, attempt, confirm)
+	err = c.endpoint.CallAndConfirm(ctx, attempt, confirm)
 	return body, err
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -75,7 +74,7 @@ func IsNotServed(err error) bool {
 // discovery caches one group version at a time, since most runs use few.
 type discovery struct {
 	kinds    memo.Map[schema.GroupVersion, map[string]Resource]
-	versions memo.Map[string, []string]
+	versions memo.Map[string, []metav1.GroupVersionForDiscovery]
 	crds     memo.Map[schema.GroupKind, *crd]
 }
 
@@ -163,21 +162,21 @@ func (c *Client) notServed(ctx context.Context, asked schema.GroupVersion, kind 
 		return missing
 	}
 	defer c.discovery.versions.Forget(asked.Group)
-	versions, err := c.discovery.versions.Get(ctx, asked.Group, func() (versions []string, err error) {
+	versions, err := c.discovery.versions.Get(ctx, asked.Group, func() ([]metav1.GroupVersionForDiscovery, error) {
 		var list metav1.APIGroupList
-		err = c.discover(ctx, Request{Path: "/apis"}, &list, &list.TypeMeta)
-		if at := slices.IndexFunc(list.Groups, func(group metav1.APIGroup) bool { return group.Name == asked.Group }); at >= 0 {
-			for _, version := range list.Groups[at].Versions {
-				versions = append(versions, version.Version)
+		err := c.discover(ctx, Request{Path: "/apis"}, &list, &list.TypeMeta)
+		for _, group := range list.Groups {
+			if group.Name == asked.Group {
+				return group.Versions, err
 			}
 		}
-		return versions, err
+		return nil, err
 	})
 	if err != nil {
 		return err
 	}
-	for _, name := range versions {
-		version := schema.GroupVersion{Group: asked.Group, Version: name}
+	for _, listed := range versions {
+		version := schema.GroupVersion{Group: asked.Group, Version: listed.Version}
 		c.discovery.kinds.Forget(version)
 		kinds, err := c.kindsOf(ctx, version)
 		if err != nil {

@@ -135,7 +135,7 @@ func TestAnOutageIsSufferedOnceUnlessACallerHasMorePatience(t *testing.T) {
 func TestAWaitOutlastsARememberedOutage(t *testing.T) {
 	var failures atomic.Int32
 	client := behind(t, func(w http.ResponseWriter, r *http.Request) bool {
-		// The watch fails first, and the list after it for longer than the caller's patience.
+		// The watch fails first, and the list after it for longer than the caller's retry budget.
 		down := r.URL.Query().Has("watch") || failures.Add(-1) >= 0
 		if down {
 			w.WriteHeader(http.StatusBadGateway)

@@ -37,7 +37,7 @@ func (c *Client) NeverAnswered(ctx context.Context) bool {
 		return false
 	}
 	ctx = retry.WithBudget(context.WithoutCancel(ctx), 0)
-	return failure.Down(c.endpoint.Call(ctx, false, func() error { return c.probe(ctx) }))
+	return failure.Down(c.endpoint.Call(ctx, func() error { return c.probe(ctx) }))
 }
 
 // confirmOutage lets a failed request for path count as an outage of the cluster only if a probe fails too. The reply

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -47,7 +46,7 @@ func (c *Client) RequirePermissions(ctx context.Context, needed Permissions) err
 			return err
 		})
 	}
-	if err := reviews.Wait(); err != nil || !slices.Contains(allowed, false) {
+	if err := reviews.Wait(); err != nil {
 		return err
 	}
 	var missing []string
@@ -56,25 +55,21 @@ func (c *Client) RequirePermissions(ctx context.Context, needed Permissions) err
 			missing = append(missing, verb)
 		}
 	}
+	if len(missing) == 0 {
+		return nil
+	}
 	where := "cluster-wide"
 	if needed.Namespace != "" {
 		where = "in the namespace " + needed.Namespace
 	}
-	role, err := needed.role()
-	if err != nil {
-		return err
-	}
 	return failure.New(failure.Forbidden, "cluster %q: the provider's user may not %s %s %s. Have an administrator bind this to that user:\n\n%s",
-		c.name, strings.Join(missing, ", "), needed.Resource, where, role)
+		c.name, strings.Join(missing, ", "), needed.Resource, where, needed.role())
 }
 
 func (c *Client) allowed(ctx context.Context, asked resourceAttributes) (bool, error) {
 	return c.reviews.Get(ctx, asked, func() (bool, error) {
-		body, err := json.Marshal(map[string]any{"spec": map[string]resourceAttributes{"resourceAttributes": asked}})
-		if err != nil {
-			return false, err
-		}
-		body, err = c.Do(ctx, Request{Method: http.MethodPost, Path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", Body: body})
+		body, _ := json.Marshal(map[string]any{"spec": map[string]any{"resourceAttributes": asked}}) // Strings always encode.
+		body, err := c.Do(ctx, Request{Method: http.MethodPost, Path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", Body: body})
 		if err != nil {
 			return false, fmt.Errorf("checking the right to %s %s: %w", asked.Verb, asked.Resource, err)
 		}
@@ -85,17 +80,17 @@ func (c *Client) allowed(ctx context.Context, asked resourceAttributes) (bool, e
 }
 
 // role returns the YAML of a Role with the permissions. It is indented, because the CLIs rewrap lines that are not.
-func (r Permissions) role() (string, error) {
-	role := Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "Role", Namespace: r.Namespace, Name: "farrier-" + strings.ReplaceAll(r.Resource, "/", "-")}
-	if r.Namespace == "" {
+func (p Permissions) role() string {
+	role := Ref{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "Role", Namespace: p.Namespace, Name: "farrier-" + strings.ReplaceAll(p.Resource, "/", "-")}
+	if p.Namespace == "" {
 		role.Kind = "ClusterRole"
 	}
 	object := role.Object().Object
-	rule := map[string][]string{"apiGroups": {r.Group}, "resources": {r.Resource}, "verbs": r.Verbs}
-	if r.Name != "" {
-		rule["resourceNames"] = []string{r.Name}
+	rule := map[string][]string{"apiGroups": {p.Group}, "resources": {p.Resource}, "verbs": p.Verbs}
+	if p.Name != "" {
+		rule["resourceNames"] = []string{p.Name}
 	}
 	object["rules"] = []map[string][]string{rule}
-	text, err := yaml.Marshal(object)
-	return "  " + strings.ReplaceAll(strings.TrimSpace(string(text)), "\n", "\n  "), err
+	text, _ := yaml.Marshal(object) // Strings always encode.
+	return "  " + strings.ReplaceAll(strings.TrimSpace(string(text)), "\n", "\n  ")
 }

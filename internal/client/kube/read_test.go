@@ -66,7 +66,7 @@ func TestManyObjectsOfAKindAreServedFromOneListWhereThatIsCheaper(t *testing.T) 
 	}
 }
 
-func TestAWriteEndsTheSharedView(t *testing.T) {
+func TestAWriteDisablesTheCache(t *testing.T) {
 	ref := kube.Core("ConfigMap", cluster.Namespace(t), "a")
 	client := connect(t, cluster.Config())
 	_, err := client.GetCached(t.Context(), ref)

@@ -99,10 +99,7 @@ func (c *Client) Patch(ctx context.Context, ref Ref, kind types.PatchType, patch
 // Delete requests an object's deletion. It returns the object if finalizers or a grace period keep it, and nil if it is
 // gone at once. It fails with Gone if the object was gone already.
 func (c *Client) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptions) (*unstructured.Unstructured, error) {
-	body, err := json.Marshal(options)
-	if err != nil {
-		return nil, c.objectError("delete", ref, err)
-	}
+	body, _ := json.Marshal(options) // DeleteOptions always encode.
 	left, err := c.write(ctx, "delete", ref, Request{Method: http.MethodDelete, Body: body}, ref.Name)
 	if err != nil || left.GetDeletionTimestamp() == nil {
 		return nil, err

@@ -109,7 +109,7 @@ func (c *Client) Do(ctx context.Context, request Request, result any) error {
 
 func (c *Client) doAs(ctx context.Context, token string, request Request, result any) error {
 	var body json.RawMessage
-	err := c.endpointFor(request.Path).Call(ctx, false, func() error {
+	err := c.endpointFor(request.Path).Call(ctx, func() error {
 		api := clientbase.APIOperations{Opts: &clientbase.ClientOpts{TokenKey: token}, Client: &http.Client{Transport: c.normanTransport(ctx)}}
 		var err error
 		switch request.Method {

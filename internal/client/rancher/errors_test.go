@@ -27,3 +27,11 @@ func FuzzOnlyNotFoundInRanchersOwnShapeIsGone(f *testing.F) {
 		}
 	})
 }
+
+func TestAnErrorQuotesOnlyTheMessageAndTheFieldOfRanchersReply(t *testing.T) {
+	reply := &http.Response{StatusCode: http.StatusUnprocessableEntity, Status: "422 Unprocessable Entity", Header: http.Header{}}
+	err := classify(reply, []byte(`{"type": "error", "message": "too short", "fieldName": "password", "password": "hunter2"}`))
+	if want := "422 Unprocessable Entity: too short (password)"; err.Error() != want {
+		t.Errorf("got %q, want %q", err, want)
+	}
+}

@@ -90,7 +90,7 @@ func expectReached(t *testing.T, config Config) {
 	}
 }
 
-// expectFailure also shows that the failure is not waited out, for it would otherwise outlast the test's patience.
+// expectFailure also shows that the failure is not waited out, for it would otherwise outlast the test's retry budget.
 func expectFailure(t *testing.T, config Config, kind failure.Kind, phrases ...string) {
 	t.Helper()
 	err := reach(patient(t), config)

@@ -32,7 +32,7 @@ var missingFile = regexp.MustCompile(`(?m)^\S*cat: .*No such file`)
 
 // RESTConfig gives a configuration that dials from the host. The kubeconfig is read there once, with retries.
 func (t *Tunnel) RESTConfig(ctx context.Context) (config *rest.Config, err error) {
-	err = t.health.Call(ctx, false, func() (err error) {
+	err = t.health.Call(ctx, func() (err error) {
 		config, err = t.kubeconfig.Get(ctx, struct{}{}, func() (*rest.Config, error) { return t.readKubeconfig(ctx) })
 		return err
 	})
@@ -74,8 +74,7 @@ func (t *Tunnel) read(ctx context.Context, path string) ([]byte, error) {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { t.drop(conn) })() // a session takes no context
 
-	stdout := &limitedBuffer{limit: maxKubeconfig, full: cancel}
-	stderr := &limitedBuffer{limit: maxKubeconfig, full: cancel}
+	stdout, stderr := &limitedBuffer{full: cancel}, &limitedBuffer{full: cancel}
 	err = conn.run(readCommand(path, t.config.Sudo), stdout, stderr)
 	_, exited := errors.AsType[*ssh.ExitError](err)
 	message := strings.Join(strings.Fields(stderr.content.String()), " ")
@@ -121,16 +120,15 @@ func (c *connection) run(command string, stdout, stderr *limitedBuffer) error {
 	return session.Run(command)
 }
 
-// limitedBuffer calls full in place of growing past its limit.
+// limitedBuffer calls full in place of growing past maxKubeconfig.
 type limitedBuffer struct {
 	content    bytes.Buffer
-	limit      int
 	full       func()
 	overflowed bool
 }
 
 func (b *limitedBuffer) Write(p []byte) (int, error) {
-	if b.content.Len()+len(p) > b.limit {
+	if b.content.Len()+len(p) > maxKubeconfig {
 		b.overflowed = true
 		b.full()
 		return 0, errors.New("too much output")

@@ -60,14 +60,14 @@ func IgnoreCachedOutage(ctx context.Context) context.Context {
 }
 
 // Call runs attempt with retries. Once an outage has used up one caller's retry budget, callers with no larger budget
-// fail at once. A nonIdempotent attempt is retried only if the server surely did not act.
-func (e *Endpoint) Call(ctx context.Context, nonIdempotent bool, attempt func() error) error {
-	return e.CallAndConfirm(ctx, nonIdempotent, attempt, func(err error) error { return err })
+// fail at once.
+func (e *Endpoint) Call(ctx context.Context, attempt func() error) error {
+	return e.CallAndConfirm(ctx, attempt, func(err error) error { return err })
 }
 
 // CallAndConfirm is Call for a server that can fail in part. confirm may reclassify the last failure before it is cached
 // as an outage.
-func (e *Endpoint) CallAndConfirm(ctx context.Context, nonIdempotent bool, attempt func() error, confirm func(error) error) error {
+func (e *Endpoint) CallAndConfirm(ctx context.Context, attempt func() error, confirm func(error) error) error {
 	budget := retry.Budget(ctx)
 	e.mu.Lock()
 	outage, outlasted := e.outage, e.outlasted
@@ -76,17 +76,7 @@ func (e *Endpoint) CallAndConfirm(ctx context.Context, nonIdempotent bool, attem
 		return outage
 	}
 
-	err := retry.Do(ctx, func() error {
-		err := attempt()
-		if err == nil || !nonIdempotent {
-			return err
-		}
-		if failure.Of(err).Transient && !failure.Of(err).Unsent {
-			// The server may have acted, so this must not count as transient.
-			return failure.New(failure.Of(err).Kind, "%w", err)
-		}
-		return err
-	})
+	err := retry.Do(ctx, attempt)
 	if err != nil {
 		err = confirm(err)
 	}

@@ -14,7 +14,7 @@ import (
 	"terraform-provider-farrier/internal/task/access"
 )
 
-// unavailable asks for a pause that is longer than any patience, so that the client gives up at once.
+// unavailable asks for a pause that is longer than any retry budget, so that the client gives up at once.
 func unavailable(w http.ResponseWriter) {
 	w.Header().Set("Retry-After", "86400")
 	http.Error(w, "no healthy upstream", http.StatusServiceUnavailable)

@@ -46,11 +46,8 @@ func Issue(ctx context.Context, client *kube.Client, token Token, ttl time.Durat
 	}
 	previous.OwnerID = cmp.Or(previous.OwnerID, run.NewOwnerID())
 	issued := IssuedToken{ID: token.ID, OwnerID: previous.OwnerID, Expires: time.Now().Add(ttl).UTC().Truncate(time.Second)}
-	desired, err := token.secret(issued)
-	if err != nil {
-		return IssuedToken{}, err
-	}
-	err = run.RetryOnConflict(ctx, func() error {
+	desired := token.secret(issued)
+	err := run.RetryOnConflict(ctx, func() error {
 		written, err := client.Create(ctx, desired, kube.WriteOptions{})
 		if apierrors.IsAlreadyExists(err) {
 			written, err = updateExisting(ctx, client, token, desired, previous)

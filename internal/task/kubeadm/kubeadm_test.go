@@ -120,7 +120,7 @@ kubernetesVersion: v1.34.3
 	return path
 }
 
-func TestATokenIsRecognisedByItsOwnerIDAndRevokedWithoutItsGrant(t *testing.T) {
+func TestATokenIsRecognisedByItsOwnerIDAndRevokedByItsTextAlone(t *testing.T) {
 	token := kubeadm.NewToken()
 	first := must(kubeadm.Issue(t.Context(), admin(), token, time.Hour, kubeadm.IssuedToken{}))
 	second := must(kubeadm.Issue(t.Context(), admin(), token, 48*time.Hour, kubeadm.IssuedToken{OwnerID: first.OwnerID}))
@@ -250,7 +250,7 @@ func TestAUserWhoCouldNotRevokeATokenMakesNone(t *testing.T) {
 }
 
 // The rules are the security guide's least rights.
-func TestTheLeastRightsMakeATokenEvenAfterALostReply(t *testing.T) {
+func TestTheLeastPermissionsMakeATokenEvenAfterALostReply(t *testing.T) {
 	cluster.PublishClusterInfo(t)
 	onSecrets := func(verbs ...string) sandbox.Rule {
 		return sandbox.Rule{Namespace: "kube-system", Resources: []string{"secrets"}, Verbs: verbs}

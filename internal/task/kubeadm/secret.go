@@ -32,7 +32,7 @@ type record struct {
 func secretRef(id string) kube.Ref { return kube.Core("Secret", "kube-system", "bootstrap-token-"+id) }
 
 // secret gives the Secret that "kubeadm token create" would make, with the record.
-func (t Token) secret(issued IssuedToken) (*unstructured.Unstructured, error) {
+func (t Token) secret(issued IssuedToken) *unstructured.Unstructured {
 	written := map[string]string{
 		"description":                    "Made by the Farrier Terraform provider",
 		"token-id":                       t.ID,
@@ -42,17 +42,14 @@ func (t Token) secret(issued IssuedToken) (*unstructured.Unstructured, error) {
 		"usage-bootstrap-signing":        "true",
 		"auth-extra-groups":              "system:bootstrappers:kubeadm:default-node-token",
 	}
-	encoded, err := json.Marshal(record{Version: recordVersion, OwnerID: issued.OwnerID, Written: written})
-	if err != nil {
-		return nil, err
-	}
+	encoded, _ := json.Marshal(record{Version: recordVersion, OwnerID: issued.OwnerID, Written: written}) // Strings always encode.
 	data := map[string]any{recordKey: base64.StdEncoding.EncodeToString(encoded)}
 	for key, value := range written {
 		data[key] = base64.StdEncoding.EncodeToString([]byte(value))
 	}
 	secret := secretRef(t.ID).Object()
 	secret.Object["type"], secret.Object["data"] = "bootstrap.kubernetes.io/token", data
-	return secret, nil
+	return secret
 }
 
 // liveSecret is a token's Secret as the cluster has it.
