@@ -47,7 +47,7 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 	bound := cluster.ID("rancher:" + prod.ID)
 
 	t.Run("by name, by namespace and name, and by id", func(t *testing.T) {
-		for _, name := range []string{"prod", "registry-default/prod", prod.ID} {
+		for _, name := range []string{"prod", "fleet-default/prod", prod.ID} {
 			on, err := run(root).Resolve(t.Context(), name, "")
 			must(t, err)
 			if _, err := on.Get(t.Context(), kube.Core("Namespace", "", "kube-system")); err != nil || on.ID != bound {
@@ -94,7 +94,7 @@ func TestNamesResolveThroughRancher(t *testing.T) {
 		r := root.Fork()
 		defer r.Close()
 		r.Intercept(func(w http.ResponseWriter, request *http.Request, _ http.Handler) { http.NotFound(w, request) })
-		for name, id := range map[string]cluster.ID{"prod": "", "registry-default/prod": "", prod.ID: bound} {
+		for name, id := range map[string]cluster.ID{"prod": "", "fleet-default/prod": "", prod.ID: bound} {
 			if _, err := run(r).ByID(retry.WithBudget(t.Context(), 0), name, id); !failure.Is(err, failure.Unreachable) {
 				t.Errorf("%s: %v", name, err)
 			}
