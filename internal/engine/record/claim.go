@@ -1,9 +1,14 @@
 // Package record remembers what Farrier wants of an object that it shares with others, and what that displaced.
 //
-// A [Claim] says that a path has a value, exists, or is absent. The record says who holds each claim, how to
-// recognise what was written, and what was there before. It lives in the cluster: plain paths in an annotation on the
-// object, and secret ones in a companion Secret. A [Store] reads both into a [Ledger], which answers questions about
-// drift, and an [Edit] changes object and record in an order that survives being cut short at any request.
+// Its terms:
+//   - A [Claim] says that a path has a value, exists, or is absent. Its original is what was there before.
+//   - An [Owner] is a resource that has claims: a patch, an adoption, or the creator of the object.
+//   - The record has an [Entry] for each owner: its claims, a digest of each written value, and the originals.
+//   - The record is stored in an annotation on the object. What is sensitive goes in a Secret, the companion.
+//   - A field manager is the API server's name for a writer, as in managedFields. It need not be Farrier.
+//
+// A [Store] reads an object's record into a [Ledger], which answers questions about drift. An [Edit] changes object
+// and record in an order that survives being cut short at any request.
 //
 // Values are those of an unstructured object: map[string]any, []any, string, bool, int64, float64 and nil.
 package record
@@ -11,6 +16,8 @@ package record
 import (
 	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
 
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
@@ -27,23 +34,23 @@ const (
 	Present Op = "present"
 )
 
-// Claim is one thing that a holder wants of an object.
+// Claim is one thing that an owner wants of an object.
 type Claim struct {
 	Path  objectpath.Path
 	Op    Op
 	Value any
-	// WriteOnly marks a claim that comes from a write-only argument. A Secret's data is kept as secret without it.
+	// WriteOnly marks a claim that comes from a write-only argument. A Secret's data is sensitive without it.
 	WriteOnly bool
 }
 
 // String names the claim's path without giving away a write-only value.
 func (c Claim) String() string { return c.Path.Format(c.WriteOnly) }
 
-// Owner is a resource that holds claims.
+// Owner is a resource that has claims on an object.
 type Owner struct {
-	// ID tells the holder from the others on one object. It must not change while the resource lives.
+	// ID tells the owner from the others on one object. It must not change while the resource lives.
 	ID string
-	// SpecDigest is a digest of the holder's configuration, write-only values left out. It may be empty.
+	// SpecDigest is a digest of the owner's configuration, write-only values left out. It may be empty.
 	SpecDigest string
 	// Manager is the field manager of its writes.
 	Manager string
@@ -54,60 +61,89 @@ type Owner struct {
 	WriteOnly any
 	// Version is the user's version of WriteOnly, or empty.
 	Version string
-	// KeepWriteOnly leaves the holder's write-only claims, and the version, as they are recorded.
+	// KeepWriteOnly leaves the owner's write-only claims, and the version, as they are recorded.
 	KeepWriteOnly bool
 
-	// NoUndo is for the holder that made the object: it displaces nothing, so no originals are kept.
+	// NoUndo marks the creator of the object. It displaces nothing, so no originals are kept.
 	NoUndo bool
-	// InSecret keeps the whole of its record in the companion.
+	// InSecret keeps all of its entry in the companion.
 	InSecret bool
-	// Unannounced leaves the object without word of where the holder's write-only values are.
+	// Unannounced keeps the paths of its write-only values out of the annotation.
 	Unannounced bool
-	// Force takes paths from other holders that want something else of them.
+	// Force takes paths from other owners that want something else of them.
 	Force bool
-	// ResolvedIndexes are the holder's own notes of which list entry a position meant when it was first resolved.
+	// ResolvedIndexes say which list entry each index of a JSON patch meant when it was first applied.
 	ResolvedIndexes map[string]objectpath.Path
-	// Inherited are paths that count as absent before the holder came, because it takes over from whoever added them.
+	// Inherited are paths that have no original, because the owner takes over from the resource that added them.
 	Inherited []objectpath.Path
 	// Reads are further paths whose values its claims were worked out from.
 	Reads []objectpath.Path
-	// Plain is what an owner applies beside its write-only values. Where it overwrites one, the value is no secret.
+	// Plain is what it applies beside its write-only values. Where that overwrites one, the value is no longer sensitive.
 	Plain map[string]any
 
 	// applies says that its own writes are server-side applies.
 	applies bool
-	// salt is for its digests, unless the record has one already, and revision for a write of write-only values.
+	// salt and revision are drawn for each edit. They are used only if the entry needs a new one.
 	salt, revision string
 }
 
 // Leaves compiles a partial object into claims on its leaves. A null claims absence. A list whose entries have
 // keys is claimed entry by entry, and any other list as a whole.
-func Leaves(document map[string]any, secret bool) []Claim {
-	return appendLeaves(nil, nil, document, secret)
+func Leaves(document map[string]any, writeOnly bool) []Claim {
+	return appendLeaves(nil, nil, document, writeOnly)
 }
 
-func appendLeaves(claims []Claim, path objectpath.Path, value any, secret bool) []Claim {
+func appendLeaves(claims []Claim, path objectpath.Path, value any, writeOnly bool) []Claim {
 	switch value := value.(type) {
 	case nil:
-		return append(claims, Claim{Path: path, Op: Absent, WriteOnly: secret})
+		return append(claims, Claim{Path: path, Op: Absent, WriteOnly: writeOnly})
 	case map[string]any:
 		before := len(claims)
 		for _, name := range slices.Sorted(maps.Keys(value)) {
 			if !path.EndsInKey(name) {
-				claims = appendLeaves(claims, path.Field(name), value[name], secret)
+				claims = appendLeaves(claims, path.Field(name), value[name], writeOnly)
 			}
 		}
 		if len(claims) == before && len(path) > 0 {
-			claims = append(claims, Claim{Path: path, Op: Present, WriteOnly: secret})
+			claims = append(claims, Claim{Path: path, Op: Present, WriteOnly: writeOnly})
 		}
 		return claims
 	case []any:
 		if identity := objectpath.IdentityOf(path.LastField(), value, nil); identity != nil {
 			for i, entry := range value {
-				claims = appendLeaves(claims, path.Then(identity.Step(value, i)), entry, secret)
+				claims = appendLeaves(claims, path.Then(identity.Step(value, i)), entry, writeOnly)
 			}
 			return claims
 		}
 	}
-	return append(claims, Claim{Path: path, Value: value, WriteOnly: secret})
+	return append(claims, Claim{Path: path, Value: value, WriteOnly: writeOnly})
+}
+
+// Apply makes the claims true of object, one after the other.
+func Apply(object map[string]any, claims []Claim) error {
+	editor := objectpath.NewEditor(object)
+	for _, c := range claims {
+		if err := c.apply(editor); err != nil {
+			return err
+		}
+	}
+	return editor.Close()
+}
+
+func (c Claim) apply(editor *objectpath.Editor) error {
+	switch c.Op {
+	case Absent:
+		return editor.Remove(c.Path)
+	case Present:
+		if _, found := editor.Get(c.Path); found {
+			return nil
+		}
+		return editor.Set(c.Path, c.Path[len(c.Path)-1].Minimal())
+	}
+	return editor.Set(c.Path, runtime.DeepCopyJSONValue(c.Value))
+}
+
+// overwrites reports whether one of the claims decides the whole value at path.
+func overwrites(claims []Claim, path objectpath.Path) bool {
+	return slices.ContainsFunc(claims, func(c Claim) bool { return c.Op != Present && c.Path.Contains(path) })
 }

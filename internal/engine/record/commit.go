@@ -8,6 +8,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"cmp"
+
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
 	objectpath "terraform-provider-farrier/internal/engine/path"
@@ -30,13 +32,13 @@ func (e *Edit) DryRun(ctx context.Context) (map[string]any, error) {
 }
 
 // Commit writes Object and its record, and gives the object as it is in the end. expected is DryRun's result, or
-// Object where the server is known not to respell it; if it proves wrong, the record is corrected.
+// Object where the server is known to store it as sent; if it proves wrong, the record is corrected.
 func (e *Edit) Commit(ctx context.Context, expected map[string]any) (*unstructured.Unstructured, error) {
 	return e.commit(ctx, expected, nil)
 }
 
 // commit keeps one rule: at every moment the record knows the original of whatever the object may hold of ours. So a
-// claim is put on record before or with its value, and taken off only after value and ownership are back.
+// claim is put on record before or with its value, and taken off only after its value and its field managers are back.
 func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write) (*unstructured.Unstructured, error) {
 	l := e.ledger
 	next, err := e.record(expected)
@@ -46,7 +48,7 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 	annotation, companion := next.split()
 	oldAnnotation, oldCompanion := l.annotation, l.companion
 
-	if changed := !reflect.DeepEqual(e.before, e.Object); changed || write != nil {
+	if write != nil || !reflect.DeepEqual(e.before, e.Object) {
 		if write != nil || e.ownershipMoves() {
 			annotation = annotation.bridge(oldAnnotation, write != nil)
 		}
@@ -57,15 +59,16 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 			e.retract(ctx, err, next, oldAnnotation, oldCompanion)
 			return nil, err
 		}
-		if settled, err := e.record(l.object); err == nil {
-			next = settled
+		// The server may have stored other values than expected.
+		if actual, err := e.record(l.object); err == nil {
+			next = actual
 		}
 		annotation, companion = next.split()
 	} else if err := l.saveCompanion(ctx, companion.union(oldCompanion)); err != nil {
 		return nil, err
 	}
 
-	// Ownership needs a request of its own: the fields that a request changes always go to its manager.
+	// managedFields need a request of their own, since the fields that a request changes always go to its manager.
 	settled := e.settleOwnership(l.object, next)
 	e.owner.Manager = e.lastWriter(annotation)
 	if err := e.save(ctx, settled, annotation); err != nil {
@@ -80,15 +83,14 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 // lastWriter gives the manager that is left owning the annotation. An adoption that leaves must not be it, since no
 // later write comes under its name to clear its entry.
 func (e *Edit) lastWriter(annotation record) string {
-	old := e.was.find(e.owner.ID)
 	staying := slices.IndexFunc(annotation, (*Entry).IsAdoption)
-	if e.leaving() && old != nil && old.IsAdoption() && staying >= 0 {
+	if e.adoptionLeaves() && staying >= 0 {
 		return annotation[staying].Manager
 	}
 	return e.owner.Manager
 }
 
-// change makes the write that the edit is for.
+// change writes the values and the annotation: in one request, or the annotation first if the values take another.
 func (e *Edit) change(ctx context.Context, annotation record, write Write) error {
 	l := e.ledger
 	object := e.Object
@@ -112,13 +114,13 @@ func (e *Edit) change(ctx context.Context, annotation record, write Write) error
 }
 
 // save makes the live object the given one with the given record, unless it is already.
-func (e *Edit) save(ctx context.Context, object map[string]any, annotation record, relies ...[]string) error {
+func (e *Edit) save(ctx context.Context, object map[string]any, annotation record, preconditions ...[]string) error {
 	l := e.ledger
 	change := kube.Change{From: l.live, To: annotation.writeTo(object, e.header(annotation))}
 	if change.IsEmpty() {
 		return nil
 	}
-	change.Preconditions = append(relies, fieldsOf(annotationPath))
+	change.Preconditions = append(preconditions, fieldsOf(annotationPath))
 	reply, err := e.send(ctx, change, kube.WriteOptions{})
 	if err != nil {
 		return err
@@ -129,15 +131,15 @@ func (e *Edit) save(ctx context.Context, object map[string]any, annotation recor
 // header is that of the annotation once it holds r. An annotation that holds r already stays as it is.
 func (e *Edit) header(r record) header {
 	l := e.ledger
-	h := l.header
-	if h.UID == string(l.live.GetUID()) && r.encode(h) == l.live.GetAnnotations()[Annotation] {
-		return h
+	head := l.header
+	if head.UID == string(l.live.GetUID()) && r.encode(head) == l.live.GetAnnotations()[Annotation] {
+		return head
 	}
-	h.UID, h.Object, h.Writer = string(l.live.GetUID()), kube.RefOf(l.live).Qualified(), ""
+	head.UID, head.Object, head.Writer = string(l.live.GetUID()), kube.RefOf(l.live).Qualified(), ""
 	if e.owner.Manager != kube.DefaultFieldManager {
-		h.Writer = e.owner.Manager
+		head.Writer = e.owner.Manager
 	}
-	return h
+	return head
 }
 
 // changeTo is the change that makes the values of object true, and leaves the record as it is.
@@ -147,7 +149,8 @@ func (e *Edit) changeTo(object map[string]any) kube.Change {
 	return kube.Change{From: &unstructured.Unstructured{Object: from}, To: to, Preconditions: e.claimedFields()}
 }
 
-// claimedFields names each claim's value, or the list or string that it is in. The originals were taken from those.
+// claimedFields names each claim's value, or the list or string that it is in. The originals were taken from those, so a
+// write must fail if one has changed.
 func (e *Edit) claimedFields() (fields [][]string) {
 	for _, c := range e.claims {
 		if c.Op != Present {
@@ -178,8 +181,8 @@ func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteO
 			options.Sensitive = kube.AppendStrings(options.Sensitive, c.Value)
 		}
 	}
-	for _, h := range e.was {
-		for _, c := range h.Claims {
+	for _, entry := range e.was {
+		for _, c := range entry.Claims {
 			if c.inCompanion() {
 				value, _ := c.Path.Get(e.before)
 				options.Sensitive = kube.AppendStrings(kube.AppendStrings(options.Sensitive, value), c.Original)
@@ -196,7 +199,7 @@ func (e *Edit) retract(ctx context.Context, cause error, next, annotation, compa
 	l := e.ledger
 	uid, ours := l.live.GetUID(), next.find(e.owner.ID)
 	if ours == nil && e.owner.NoUndo {
-		ours = &Entry{} // An owner without claims has still changed the originals of others.
+		ours = &Entry{} // A creator without claims has still changed the originals of others.
 	}
 	refused := !failure.Is(cause, failure.Unreachable) && !failure.Of(cause).Transient && !apierrors.IsNotFound(cause)
 	unchanged := reflect.DeepEqual(annotation, l.annotation) && reflect.DeepEqual(companion, l.companion)
@@ -206,8 +209,11 @@ func (e *Edit) retract(ctx context.Context, cause error, next, annotation, compa
 	wroteAnnotation := !reflect.DeepEqual(annotation, l.annotation)
 	written := l.annotation
 	live, err := l.store.Client.Get(ctx, kube.RefOf(l.live))
-	if err != nil || live.GetUID() != uid || l.setLive(live) != nil ||
-		slices.ContainsFunc(ours.Claims, func(c RecordedClaim) bool { return ours.holds(c, l.object) && !ours.holds(c, e.before) }) {
+	if err != nil || live.GetUID() != uid || l.setLive(live) != nil {
+		return
+	}
+	landed := func(c RecordedClaim) bool { return ours.holds(c, l.object) && !ours.holds(c, e.before) }
+	if slices.ContainsFunc(ours.Claims, landed) {
 		return
 	}
 	if wroteAnnotation && reflect.DeepEqual(written, l.annotation) {
@@ -219,20 +225,24 @@ func (e *Edit) retract(ctx context.Context, cause error, next, annotation, compa
 // bridge is r with all that old knows, for the time during which the object may be in either state. With early, r is
 // stored before the object changes, so the values of old must still be recognised as ours.
 func (r record) bridge(old record, early bool) record {
-	for _, h := range r {
-		bridged := *h
-		bridged.Claims = slices.Clone(h.Claims)
-		for i, c := range h.Claims {
-			if was := old.find(h.ID).claim(c.Path); early && was != nil {
-				if bridged.Claims[i].PreviousDigests = was.PreviousDigests; was.Digest != c.Digest {
-					bridged.Claims[i].PreviousDigests = append(slices.Clip(was.PreviousDigests), was.Digest)
-				}
+	for _, entry := range r {
+		was := old.find(entry.ID)
+		if was == nil {
+			continue
+		}
+		bridged := entry.clone()
+		bridged.Salt = cmp.Or(entry.Salt, was.Salt)
+		for i, c := range entry.Claims {
+			previous := was.claim(c.Path)
+			if !early || previous == nil {
+				continue
+			}
+			bridged.Claims[i].PreviousDigests = previous.PreviousDigests
+			if previous.Digest != c.Digest {
+				bridged.Claims[i].PreviousDigests = append(slices.Clip(previous.PreviousDigests), previous.Digest)
 			}
 		}
-		if was := old.find(h.ID); was != nil && h.Salt == "" {
-			bridged.Salt = was.Salt
-		}
-		r = r.with(&bridged)
+		r = r.with(bridged)
 	}
 	return r.union(old)
 }

@@ -33,7 +33,7 @@ const (
 	largestRecord = 64 << 20
 )
 
-// companionRef goes by uid, so that an object that is made again does not meet its predecessor's record.
+// companionRef goes by uid, so that an object that is made again does not get its predecessor's record.
 func (l *Ledger) companionRef() kube.Ref { return l.companionOf(string(l.live.GetUID())) }
 
 func (l *Ledger) companionOf(uid string) kube.Ref {
@@ -66,11 +66,13 @@ func (l *Ledger) ReadCompanion(ctx context.Context, scope Scope) error {
 	return l.setCompanion(secret)
 }
 
+// isAnother reports whether an owner reference names another object than the ledger's.
 func (l *Ledger) isAnother(owner metav1.OwnerReference) bool {
 	named := kube.Ref{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: l.live.GetNamespace(), Name: owner.Name}
 	return named.Qualified() != kube.RefOf(l.live).Qualified()
 }
 
+// setCompanion takes in the companion as it was read or written, which is nil if there is none.
 func (l *Ledger) setCompanion(secret *unstructured.Unstructured) error {
 	unchanged := secret == nil && len(l.companion) == 0 && l.restoredCompanion == nil
 	l.secret, l.companionRead = secret, true
@@ -86,9 +88,9 @@ func (l *Ledger) setCompanion(secret *unstructured.Unstructured) error {
 		return err
 	}
 	l.companion = own
-	for _, h := range restored.from(Restored) {
-		if own.find(h.ID) == nil {
-			l.companion = l.companion.with(h)
+	for _, entry := range restored.from(Restored) {
+		if own.find(entry.ID) == nil {
+			l.companion = l.companion.with(entry)
 		}
 	}
 	l.whole = join(l.annotation, l.companion)
@@ -139,9 +141,9 @@ func (l *Ledger) pack(text string) (map[string]any, error) {
 
 // saveCompanion makes the companion hold r, and deletes it if r is empty.
 func (l *Ledger) saveCompanion(ctx context.Context, r record) error {
-	h := header{UID: string(l.live.GetUID())}
-	text := r.encode(h)
-	if text == l.companion.encode(h) && l.restoredCompanion == nil {
+	head := header{UID: string(l.live.GetUID())}
+	text := r.encode(head)
+	if text == l.companion.encode(head) && l.restoredCompanion == nil {
 		return nil
 	}
 	if err := l.store.Require(ctx, l.live.GetNamespace()); err != nil {

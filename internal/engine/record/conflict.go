@@ -8,11 +8,11 @@ import (
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
-// ConflictError says that other holders want something else of some paths.
+// ConflictError says that other owners want something else of some paths.
 type ConflictError struct {
 	// Paths are safe to show.
 	Paths []string
-	// ByOwner gives the same paths by the id of who holds them.
+	// ByOwner gives the same paths by the id of the owner that claims them.
 	ByOwner map[string][]objectpath.Path
 }
 
@@ -21,10 +21,10 @@ func (e *ConflictError) Error() string {
 		"or take it over with force_conflicts (force, in a type that has that)", strings.Join(e.Paths, ", "))
 }
 
-// yieldTo gives the record without the claims that the holder's write breaks, of those holdings that yields picks.
+// yieldTo gives the record without the claims that the owner's write breaks, of those entries that yields picks.
 func (r record) yieldTo(owner Owner, claims []Claim, before, after map[string]any, yields func(*Entry) bool) record {
 	for _, other := range r.without(owner.ID) {
-		// An owner's claims stay as they are, beneath the newcomer's.
+		// A creator's claims stay as they are, beneath the newcomer's.
 		if other.NoUndo || owner.goesBeneath(other) || !yields(other) {
 			continue
 		}
@@ -43,7 +43,7 @@ func (r record) yieldTo(owner Owner, claims []Claim, before, after map[string]an
 	return r
 }
 
-// conflict gives a *ConflictError if the holder's write breaks another's claim.
+// conflict gives a *ConflictError if the owner's write breaks another's claim.
 func (r record) conflict(owner Owner, claims []Claim, before, after map[string]any) error {
 	if owner.Force {
 		return nil
@@ -64,21 +64,21 @@ func (r record) conflict(owner Owner, claims []Claim, before, after map[string]a
 	return conflict
 }
 
-// goesBeneath reports whether the holder is an owner and other a patch, whose claims an owner's write leaves in place.
-func (h Owner) goesBeneath(other *Entry) bool { return h.NoUndo && !other.IsAdoption() }
+// goesBeneath reports whether o is the creator and other a patch, whose claims the creator's write leaves in place.
+func (o Owner) goesBeneath(other *Entry) bool { return o.NoUndo && !other.IsAdoption() }
 
-// isBroken reports whether a newcomer's claims, which turn before into after, go against h's claim.
-func (h *Entry) isBroken(theirs RecordedClaim, claims []Claim, before, after map[string]any) bool {
-	if h.holds(theirs, after) {
+// isBroken reports whether a newcomer's claims, which turn before into after, go against one of the entry's.
+func (entry *Entry) isBroken(theirs RecordedClaim, claims []Claim, before, after map[string]any) bool {
+	if entry.holds(theirs, after) {
 		return false
 	}
-	// An owner's claim that is covered already has nothing more to lose.
-	overlaps := !h.NoUndo && slices.ContainsFunc(claims, func(ours Claim) bool { return ours.Op != Present && ours.Path.Contains(theirs.Path) })
-	return overlaps || h.holds(theirs, before)
+	// A creator's claim that a patch covers already is not broken by another.
+	overlaps := !entry.NoUndo && overwrites(claims, theirs.Path)
+	return overlaps || entry.holds(theirs, before)
 }
 
-func (h *Entry) dropUnusedContainers() {
-	h.Containers = slices.DeleteFunc(h.Containers, func(c container) bool {
-		return !slices.ContainsFunc(h.Claims, func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) })
+func (entry *Entry) dropUnusedContainers() {
+	entry.Containers = slices.DeleteFunc(entry.Containers, func(c container) bool {
+		return !slices.ContainsFunc(entry.Claims, func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) })
 	})
 }

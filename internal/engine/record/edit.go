@@ -15,16 +15,16 @@ import (
 )
 
 const (
-	// largestAnnotated is the most that one holding adds to an annotation, which every reader of the object downloads.
+	// largestAnnotated is the most that one entry adds to an annotation, which every reader of the object downloads.
 	largestAnnotated = 32 << 10
 	// annotationsLimit is a little under the API server's limit on all of an object's annotations.
 	annotationsLimit = 250 << 10
 )
 
-// Edit is a change to one holder's claims. Any of its writes may meet a Conflict: read the object again, open a new
+// Edit is a change to one owner's claims. Any of its writes may meet a Conflict: read the object again, open a new
 // ledger and repeat, and whatever is done already is recognised.
 type Edit struct {
-	// Object starts as a copy of the live one with the claims that the holder drops given back. The caller makes the
+	// Object starts as a copy of the live one with the claims that the owner drops given back. The caller makes the
 	// new claims true of it.
 	Object map[string]any
 
@@ -36,18 +36,20 @@ type Edit struct {
 	was    record
 	// restored are the dropped claims whose originals are back in Object.
 	restored []RecordedClaim
-	// keepsValues says that the holder leaves without giving anything back.
+	// keepsValues says that the owner leaves without giving anything back.
 	keepsValues bool
 }
 
-// Write is a holder's own way to change an object, which was last seen as live.
+// Write is an owner's own way to change an object, which was last seen as live.
 type Write func(live *unstructured.Unstructured) (*unstructured.Unstructured, error)
 
-// Edit begins to replace the holder's claims with the given ones.
+// Edit begins to replace the owner's claims with the given ones.
 func (l *Ledger) Edit(owner Owner, claims []Claim) (*Edit, error) {
 	owner.Manager = cmp.Or(owner.Manager, kube.DefaultFieldManager)
 	owner.salt, owner.revision = rand.Text(), strings.ToLower(rand.Text()[:12])
-	if h := l.Entry(owner.ID); h == nil || h.WriteOnlyDigest == "" && !h.RestInCompanion {
+	recorded := l.Entry(owner.ID)
+	mayHaveWriteOnly := recorded != nil && (recorded.WriteOnlyDigest != "" || recorded.RestInCompanion)
+	if !mayHaveWriteOnly {
 		owner.KeepWriteOnly = owner.KeepWriteOnly && owner.WriteOnly != nil
 	}
 	e := &Edit{ledger: l, owner: owner, claims: claims, before: l.object, was: l.whole}
@@ -69,13 +71,10 @@ func (l *Ledger) Edit(owner Owner, claims []Claim) (*Edit, error) {
 			undo.going = append(undo.going, c)
 		}
 	}
-	for _, other := range e.was.without(owner.ID) {
-		if !other.NoUndo {
-			undo.staying = append(undo.staying, other.Claims...)
-		}
-	}
+	undo.staying = append(undo.staying, e.was.without(owner.ID).revertibleClaims()...)
 	var err error
-	if e.Object, e.restored, err = undo.run(l.object); err != nil {
+	e.Object, e.restored, err = undo.run(l.object)
+	if err != nil {
 		return nil, l.failed(err)
 	}
 	return e, nil
@@ -85,14 +84,21 @@ func (l *Ledger) failed(err error) error {
 	return fmt.Errorf("cluster %q: %s: %w", l.store.Client.Name(), kube.RefOf(l.live), err)
 }
 
-// Check gives a *ConflictError if the result of the edit would break another holder's claim.
+// Check gives a *ConflictError if the result of the edit would break another owner's claim.
 func (e *Edit) Check(result map[string]any) error {
 	_, err := e.record(result)
 	return err
 }
 
+// leaving reports whether the edit takes its owner off the record.
 func (e *Edit) leaving() bool {
-	return len(e.claims) == 0 && e.owner.WriteOnly == nil && e.owner.SpecDigest == "" && !e.owner.KeepWriteOnly
+	hasWriteOnly := e.owner.WriteOnly != nil || e.owner.KeepWriteOnly
+	return len(e.claims) == 0 && e.owner.SpecDigest == "" && !hasWriteOnly
+}
+
+func (e *Edit) adoptionLeaves() bool {
+	old := e.was.find(e.owner.ID)
+	return e.leaving() && old != nil && old.IsAdoption()
 }
 
 // record is what must be on record once the object is as in result.
@@ -115,7 +121,7 @@ func (e *Edit) record(result map[string]any) (record, error) {
 	return e.withResidue(next, result), nil
 }
 
-// RecordWrite records the holder's claims around a write of its own, such as a server-side apply. expected is the object as
+// RecordWrite records the owner's claims around a write of its own, such as a server-side apply. expected is the object as
 // a dry run says it will be; if nil, the claims are taken to land as they are. With a nil write, it records claims
 // that are true already. It gives the object as it is in the end.
 func (l *Ledger) RecordWrite(ctx context.Context, owner Owner, claims []Claim, expected map[string]any, write Write) (*unstructured.Unstructured, error) {

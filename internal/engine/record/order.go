@@ -46,7 +46,7 @@ func (o *order) repeatedIn(list []any) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(o.identify(list))))) < len(list)
 }
 
-// restore puts the entries that it knows back in order. The last few of list have just been put back, and each goes
+// restore puts the entries that it knows back in order. The last returned entries of list have just been put back, and each goes
 // behind the nearest entry that it used to follow. Entries that it does not know keep their places.
 func (o *order) restore(list []any, returned int) []any {
 	type ranked struct {
@@ -60,7 +60,9 @@ func (o *order) restore(list []any, returned int) []any {
 		at := len(result)
 		if next.rank >= 0 {
 			unused[next.rank] = ""
-			for i >= len(list)-returned && at > 0 && (result[at-1].rank < 0 || result[at-1].rank > next.rank) {
+			isReturned := i >= len(list)-returned
+			comesLater := func(other ranked) bool { return other.rank < 0 || other.rank > next.rank }
+			for isReturned && at > 0 && comesLater(result[at-1]) {
 				at--
 			}
 		}

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/redact"
 )
 
-// Entry is one holder's part of the record. It is complete in itself: where holders share a path, each has a copy
+// Entry is one owner's part of the record. It is complete in itself: where owners share a path, each has a copy
 // of its one original, so that any of them can be the last to leave.
 type Entry struct {
 	ID          string `json:"id"`
@@ -19,14 +20,15 @@ type Entry struct {
 	Subresource string `json:"subresource,omitempty"`
 	NoUndo      bool   `json:"noUndo,omitempty"`
 	Applies     bool   `json:"applies,omitempty"`
-	// RestInCompanion, in the annotation, says that the companion holds the rest. After reading both it means that it did not.
+	// RestInCompanion is set in the annotation if the companion has the rest of the entry. It is cleared once that is
+	// read, so in a ledger it means that the rest is unread or lost.
 	RestInCompanion bool `json:"split,omitempty"`
-	// RestInAnnotation is the same the other way round: it is in the companion, and speaks of the annotation.
+	// RestInAnnotation is the same the other way round.
 	RestInAnnotation bool `json:"annotated,omitempty"`
 
 	// Announced tells readers who cannot see the companion where the object holds write-only values.
 	Announced redact.Paths `json:"conceals,omitempty"`
-	// Origin is set until the holder writes again, if someone else has put the holding on the object.
+	// Origin is set if someone else has put the entry on the object, until its owner writes again.
 	Origin Origin `json:"origin,omitempty"`
 
 	// These four are only ever in the companion. Revision is new with each write of write-only values, and says
@@ -42,7 +44,7 @@ type Entry struct {
 
 	// allInCompanion says that all of it is in the companion.
 	allInCompanion bool
-	// inNote says that what would be in the annotation is in the note.
+	// inNote says that what would be in the annotation is in the note. See noteManager.
 	inNote bool
 }
 
@@ -56,23 +58,24 @@ type RecordedClaim struct {
 
 	// DisplacesSecret says that the original may be a secret, so that the claim too is kept in the companion.
 	DisplacesSecret bool `json:"displacesSecret,omitempty"`
-	// CoOwned says that the value was there already, so that it is no news when another manager owns it.
+	// CoOwned says that another manager applied the same value before we did, so that its owning the field proves no new write.
 	CoOwned bool `json:"coOwned,omitempty"`
-	// Digest is a digest of the value as the server spelt it, or empty for no value.
+	// Digest is that of the written value as the server stored it, or empty for no value.
 	Digest string `json:"written,omitempty"`
-	// PreviousDigests is what Written was, for as long as the write that changes it may not have happened.
+	// PreviousDigests are what Digest was, for as long as the write that changes it may not have happened.
 	PreviousDigests []string `json:"previous,omitempty"`
 
 	// Original holds the displaced value, or nothing if there was none.
-	Original []any   `json:"original,omitempty"`
-	Managers []owner `json:"owners,omitempty"`
+	Original []any `json:"original,omitempty"`
+	// Managers are the field managers that the claim displaced, each with the fields that it lost.
+	Managers []managedfields.Entry `json:"owners,omitempty"`
 }
 
 // container is what undo must know of a map, list, entry or text that claims lead through.
 type container struct {
 	Path objectpath.Path `json:"path"`
-	// Made says that it was not there before. It goes when no more is left in it than Filler, which are digests of
-	// its identity and of the defaults that the server added.
+	// Made says that it was not there before. A revert removes it when no more is left in it than Defaults, which are
+	// digests of its identity and of what the server added.
 	Made     bool     `json:"made,omitempty"`
 	Defaults []string `json:"filler,omitempty"`
 	// Order is a list's original order, kept once a claim removed or moved an entry.
@@ -95,8 +98,8 @@ func (c RecordedClaim) String() string { return c.Path.Format(c.Sensitive) }
 
 func (c RecordedClaim) inCompanion() bool { return c.Sensitive || c.DisplacesSecret }
 
-// digestAt is how the holding recognises the value that object has at the claim's path.
-func (h *Entry) digestAt(c RecordedClaim, object map[string]any) string {
+// digestAt gives what the claim's Digest would be for the value that object has at its path.
+func (entry *Entry) digestAt(c RecordedClaim, object map[string]any) string {
 	value, found := c.Path.Get(object)
 	switch {
 	case !found:
@@ -104,41 +107,60 @@ func (h *Entry) digestAt(c RecordedClaim, object map[string]any) string {
 	case c.Op == Present:
 		return string(Present)
 	case c.Sensitive:
-		return digest(h.Salt, value)
+		return digest(entry.Salt, value)
 	}
 	return Fingerprint(value)
 }
 
-func (h *Entry) holds(c RecordedClaim, object map[string]any) bool {
-	// The server drops an empty map, which does not make it ours to keep absent.
-	return c.Op == Present && c.Digest == "" || h.digestAt(c, object) == c.Digest
+// holds reports whether object has what was written for the claim.
+func (entry *Entry) holds(c RecordedClaim, object map[string]any) bool {
+	// The server drops an empty map that was to be present. Whatever is there later is no drift.
+	return c.Op == Present && c.Digest == "" || entry.digestAt(c, object) == c.Digest
 }
 
-// IsAdoption reports whether the holder manages the whole object, without having created it.
-func (h *Entry) IsAdoption() bool { return h.Applies && !h.NoUndo }
+// holdsOrHeld is holds, and also accepts the value from before a write that may not have happened.
+func (entry *Entry) holdsOrHeld(c RecordedClaim, object map[string]any) bool {
+	return entry.holds(c, object) || slices.Contains(c.PreviousDigests, entry.digestAt(c, object))
+}
 
-// Wrote reports whether the holder's last write-only input was the given one.
-func (h *Entry) Wrote(writeOnly any) bool { return digest(h.Salt, writeOnly) == h.WriteOnlyDigest }
+// overwrites reports whether the claim decides the whole value at path.
+func (c RecordedClaim) overwrites(path objectpath.Path) bool {
+	return c.Op != Present && c.Path.Contains(path)
+}
 
-func (h *Entry) claim(path objectpath.Path) *RecordedClaim {
-	if h != nil {
-		if i := slices.IndexFunc(h.Claims, func(c RecordedClaim) bool { return c.Path.Equal(path) }); i >= 0 {
-			return &h.Claims[i]
+// IsAdoption reports whether the owner manages the whole object, without having created it.
+func (entry *Entry) IsAdoption() bool { return entry.Applies && !entry.NoUndo }
+
+// Wrote reports whether the owner's last write-only input was the given one.
+func (entry *Entry) Wrote(writeOnly any) bool {
+	return digest(entry.Salt, writeOnly) == entry.WriteOnlyDigest
+}
+
+func (entry *Entry) claim(path objectpath.Path) *RecordedClaim {
+	if entry == nil {
+		return nil
+	}
+	for i := range entry.Claims {
+		if entry.Claims[i].Path.Equal(path) {
+			return &entry.Claims[i]
 		}
 	}
 	return nil
 }
 
-func (h *Entry) container(path objectpath.Path) *container {
-	if h != nil {
-		if i := slices.IndexFunc(h.Containers, func(c container) bool { return c.Path.Equal(path) }); i >= 0 {
-			return &h.Containers[i]
+func (entry *Entry) container(path objectpath.Path) *container {
+	if entry == nil {
+		return nil
+	}
+	for i := range entry.Containers {
+		if entry.Containers[i].Path.Equal(path) {
+			return &entry.Containers[i]
 		}
 	}
 	return nil
 }
 
-// isOriginal takes what a Get of the claim's path gave.
+// isOriginal reports whether the result of a Get of the claim's path is the original.
 func (c RecordedClaim) isOriginal(value any, found bool) bool {
 	if len(c.Original) == 0 {
 		return !found
@@ -146,24 +168,36 @@ func (c RecordedClaim) isOriginal(value any, found bool) bool {
 	return found && (c.Op == Present || reflect.DeepEqual(value, c.Original[0]))
 }
 
-// record is the holdings on one object, or those of them that one place stores. It is never changed in place.
+// record is the entries on one object, or those of them that one place stores. It is never changed in place.
 type record []*Entry
 
 func (r record) find(id string) *Entry {
-	if i := slices.IndexFunc(r, func(h *Entry) bool { return h.ID == id }); i >= 0 {
-		return r[i]
+	for _, entry := range r {
+		if entry.ID == id {
+			return entry
+		}
 	}
 	return nil
 }
 
 func (r record) without(id string) record {
-	return slices.DeleteFunc(slices.Clone(r), func(h *Entry) bool { return h.ID == id })
+	return slices.DeleteFunc(slices.Clone(r), func(entry *Entry) bool { return entry.ID == id })
 }
 
 func (r record) with(entry *Entry) record {
 	next := append(r.without(entry.ID), entry)
 	slices.SortFunc(next, func(a, b *Entry) int { return strings.Compare(a.ID, b.ID) })
 	return next
+}
+
+// revertibleClaims gives the claims of all patches and adoptions.
+func (r record) revertibleClaims() (claims []RecordedClaim) {
+	for _, entry := range r {
+		if !entry.NoUndo {
+			claims = append(claims, entry.Claims...)
+		}
+	}
+	return claims
 }
 
 // union adds to r what only other knows.
@@ -192,19 +226,20 @@ func (r record) union(other record) record {
 	return r
 }
 
-// join puts the two places together. The annotation wins, because it changes in the same request as the object.
+// join puts the two parts of a record together. The annotation wins, because it changes in the same request as the object.
 func join(annotation, companion record) record {
 	whole := annotation.union(companion)
 	for _, private := range companion {
-		h := *whole.find(private.ID)
-		h.RestInCompanion, h.allInCompanion = false, slices.ContainsFunc(private.Claims, func(c RecordedClaim) bool { return !c.inCompanion() })
-		h.RestInAnnotation = private.RestInAnnotation && annotation.find(private.ID) == nil
-		h.Revision, h.Salt, h.WriteOnlyDigest, h.Version = private.Revision, private.Salt, private.WriteOnlyDigest, private.Version
-		h.Origin = cmp.Or(h.Origin, private.Origin)
-		if h.ResolvedIndexes == nil {
-			h.ResolvedIndexes = private.ResolvedIndexes
+		entry := *whole.find(private.ID)
+		entry.RestInCompanion = false
+		entry.allInCompanion = slices.ContainsFunc(private.Claims, func(c RecordedClaim) bool { return !c.inCompanion() })
+		entry.RestInAnnotation = private.RestInAnnotation && annotation.find(private.ID) == nil
+		entry.Revision, entry.Salt, entry.WriteOnlyDigest, entry.Version = private.Revision, private.Salt, private.WriteOnlyDigest, private.Version
+		entry.Origin = cmp.Or(entry.Origin, private.Origin)
+		if entry.ResolvedIndexes == nil {
+			entry.ResolvedIndexes = private.ResolvedIndexes
 		}
-		whole = whole.with(&h)
+		whole = whole.with(&entry)
 	}
 	return whole
 }
@@ -212,18 +247,18 @@ func join(annotation, companion record) record {
 // split is the reverse of join.
 func (r record) split() (annotation, companion record) {
 	secret := r.writeOnlyPaths()
-	for _, h := range r {
-		plain, private := *h, *h
+	for _, entry := range r {
+		plain, private := *entry, *entry
 		plain.Revision, plain.Salt, plain.WriteOnlyDigest, plain.Version, private.Announced = "", "", "", "", nil
 		plain.Claims, plain.Containers, private.Claims, private.Containers = nil, nil, nil, nil
-		for _, c := range h.Claims {
-			if c.inCompanion() || h.allInCompanion {
+		for _, c := range entry.Claims {
+			if c.inCompanion() || entry.allInCompanion {
 				private.Claims = append(private.Claims, c)
 			} else {
 				plain.Claims = append(plain.Claims, c)
 			}
 		}
-		for _, c := range h.Containers {
+		for _, c := range entry.Containers {
 			c.Secret = c.Secret || c.repeats(secret)
 			if !c.Secret && slices.ContainsFunc(plain.Claims, func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) }) {
 				plain.Containers = append(plain.Containers, c)
@@ -231,13 +266,15 @@ func (r record) split() (annotation, companion record) {
 				private.Containers = append(private.Containers, c)
 			}
 		}
-		inCompanion := h.allInCompanion || h.Salt != "" || len(private.Claims) > 0 || slices.ContainsFunc(private.Containers, container.isSecret)
+		hasSecrets := entry.Salt != "" || slices.ContainsFunc(private.Containers, container.isSecret)
+		inCompanion := entry.allInCompanion || len(private.Claims) > 0 || hasSecrets
 		if inCompanion {
 			companion = append(companion, &private)
 			plain.RestInCompanion, plain.ResolvedIndexes = true, nil
 		}
+		hasPlainPart := len(plain.Claims) > 0 || len(plain.Announced) > 0
 		// Whoever destroys or restores the object must learn of an adoption, even without the companion.
-		if len(plain.Claims) > 0 || len(plain.Announced) > 0 || !inCompanion || h.IsAdoption() {
+		if hasPlainPart || !inCompanion || entry.IsAdoption() {
 			plain.RestInAnnotation, private.RestInAnnotation = false, true
 			annotation = append(annotation, &plain)
 		}

@@ -6,19 +6,20 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// WithSameSpec gives the holdings of other resources with the same configuration. One may be another state's, that of an
+// WithSameSpec gives the entries of other resources with the same configuration. One may be another state's, that of an
 // instance which is being replaced, or the work of a create that was killed: nothing in the cluster tells which.
 func (l *Ledger) WithSameSpec(id, specDigest string) []*Entry {
-	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Entry) bool { return h.ID == id || h.SpecDigest != specDigest })
+	return slices.DeleteFunc(slices.Clone(l.whole), func(entry *Entry) bool { return entry.ID == id || entry.SpecDigest != specDigest })
 }
 
-// Inherit makes the twins that the user has given to the holder part of its own holding, as the next write will record.
-func (l *Ledger) Inherit(id, specDigest string, isGiven func(twinID string) bool) {
-	for _, twin := range l.WithSameSpec(id, specDigest) {
-		if isGiven(twin.ID) {
-			renamed := *twin
+// Inherit makes each entry with the same spec that the user has given to the owner part of its own, as the next write
+// will record.
+func (l *Ledger) Inherit(id, specDigest string, isGiven func(otherID string) bool) {
+	for _, other := range l.WithSameSpec(id, specDigest) {
+		if isGiven(other.ID) {
+			renamed := *other
 			renamed.ID = id
-			l.whole = l.whole.without(twin.ID).union(record{&renamed})
+			l.whole = l.whole.without(other.ID).union(record{&renamed})
 		}
 	}
 }
@@ -34,37 +35,37 @@ func ManagerOf(live *unstructured.Unstructured, id string) string {
 	return entry.Manager
 }
 
-// CopyForState gives the holder's part of the annotation, or the empty string. It holds nothing secret.
+// CopyForState gives the owner's part of the annotation, for RecoverFromCopy, or "". It holds nothing sensitive.
 func (l *Ledger) CopyForState(id string) string {
-	h := l.annotation.find(id)
-	if h == nil || h.inNote || slices.ContainsFunc(h.Claims, func(c RecordedClaim) bool { return l.IsSensitive(c.Path) }) {
+	entry := l.annotation.find(id)
+	if entry == nil || entry.inNote || slices.ContainsFunc(entry.Claims, func(c RecordedClaim) bool { return l.IsSensitive(c.Path) }) {
 		return ""
 	}
-	return record{h}.encode(header{UID: string(l.live.GetUID())})
+	return record{entry}.encode(header{UID: string(l.live.GetUID())})
 }
 
-// RecoverFromCopy puts a Copy back, as the next write will record, if somebody has stripped the annotation. Whoever did so may
-// have written the whole object anew, so the claims that no longer hold are forgotten and get new originals.
-// Other holders may have put theirs back already.
+// RecoverFromCopy puts the owner's entry back, as the next write will record, if somebody has stripped the annotation.
+// Whoever did so may have written the whole object anew, so the claims that no longer hold are forgotten and get new
+// originals. Other owners may have put theirs back already.
 func (l *Ledger) RecoverFromCopy(id, copied string) {
 	if l.annotation.find(id) != nil {
 		return
 	}
 	// A copy that cannot be read is as good as none.
 	stored, _ := decode(copied)
-	h := stored.Entries.find(id)
-	if h == nil || stored.UID != string(l.live.GetUID()) {
+	entry := stored.Entries.find(id)
+	if entry == nil || stored.UID != string(l.live.GetUID()) {
 		return
 	}
 	// Where others are on record and the rest of ours is gone too, nothing was stripped: one of them took our place.
 	othersOnRecord := slices.ContainsFunc(l.annotation, func(other *Entry) bool { return !other.isResidue() })
-	if h.RestInCompanion && l.companion.find(id) == nil && othersOnRecord {
+	if entry.RestInCompanion && l.companion.find(id) == nil && othersOnRecord {
 		return
 	}
-	h.Claims = slices.DeleteFunc(h.Claims, func(c RecordedClaim) bool { return !h.holds(c, l.object) })
-	h.dropUnusedContainers()
+	entry.Claims = slices.DeleteFunc(entry.Claims, func(c RecordedClaim) bool { return !entry.holds(c, l.object) })
+	entry.dropUnusedContainers()
 	if l.companion.find(id) == nil {
-		h.Announced = nil // An undo that was cut short has removed the write-only values already.
+		entry.Announced = nil // An undo that was cut short has removed the write-only values already.
 	}
-	l.whole = join(l.annotation.with(h), l.companion)
+	l.whole = join(l.annotation.with(entry), l.companion)
 }

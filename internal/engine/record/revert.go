@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// revert is the undoing of some of one holding's claims.
+// revert is the undoing of some of one entry's claims.
 type revert struct {
 	entry *Entry
 	// going are the claims to undo, and staying all that anyone still holds.
@@ -54,17 +54,17 @@ func (r revert) run(object map[string]any) (map[string]any, []RecordedClaim, err
 }
 
 func (r revert) mayUndo(c RecordedClaim) bool {
-	if slices.ContainsFunc(r.staying, func(other RecordedClaim) bool { return other.Op != Present && other.Path.Contains(c.Path) }) {
+	if slices.ContainsFunc(r.staying, func(other RecordedClaim) bool { return other.overwrites(c.Path) }) {
 		return false
 	}
-	// An original that is back already may be the work of an attempt that did not get to return its ownership.
+	// An original that is back already may be the work of an attempt that was cut short before it returned the field.
 	if r.always || c.isOriginal(c.Path.Get(r.before)) {
 		return true
 	}
-	if !r.entry.holds(c, r.before) && !slices.Contains(c.PreviousDigests, r.entry.digestAt(c, r.before)) {
+	if !r.entry.holdsOrHeld(c, r.before) {
 		return false
 	}
-	// What we removed from an entry does not bring back the entry, if its owner has taken that away since.
+	// Putting back a field must not bring back a list entry that someone has removed since.
 	for i, step := range c.Path[:len(c.Path)-1] {
 		if step.InList() {
 			if _, found := c.Path[:i+1].Get(r.before); !found {
@@ -101,17 +101,19 @@ func (r revert) undo(c RecordedClaim) error {
 	return nil
 }
 
+// tidy restores a container's order or text, or removes it if it was made for the claims that go.
 func (r revert) tidy(c container) error {
 	value, found := r.edited.Get(c.Path)
 	within := func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) }
-	covered := func(recorded RecordedClaim) bool { return recorded.Op != Present && recorded.Path.Contains(c.Path) }
+	covered := func(recorded RecordedClaim) bool { return recorded.overwrites(c.Path) }
 	if !found || !slices.ContainsFunc(r.going, within) || slices.ContainsFunc(r.staying, covered) {
 		return nil
 	}
 	needed := slices.ContainsFunc(r.staying, func(recorded RecordedClaim) bool { return within(recorded) && recorded.Op != Absent })
 
 	if list, isList := value.([]any); isList && c.Order != nil {
-		if returned := r.returned[c.Path.String()]; returned > 0 || !needed {
+		returned := r.returned[c.Path.String()]
+		if returned > 0 || !needed {
 			return r.edited.Set(c.Path, c.Order.restore(list, min(returned, len(list))))
 		}
 	}
@@ -133,7 +135,7 @@ func (r revert) tidy(c container) error {
 	return nil
 }
 
-// textStep finds how the holding's claims go into the text at path, if they do.
+// textStep finds how the entry's claims go into the text at path, if they do.
 func (r revert) textStep(path objectpath.Path) (objectpath.Step, bool) {
 	for _, c := range r.entry.Claims {
 		if len(c.Path) > len(path) && c.Path[len(path)].Kind == objectpath.TextStep && path.Contains(c.Path) {
@@ -143,14 +145,15 @@ func (r revert) textStep(path objectpath.Path) (objectpath.Step, bool) {
 	return objectpath.Step{}, false
 }
 
-// leaveWhole is for an entry of ours that somebody has made their own. Half of it might be invalid or mean something
-// else, so only its secrets go.
+// leaveWhole keeps a list entry that we added and somebody else has added to. Half of it might be invalid or mean
+// something else, so only its write-only values go.
 func (r revert) leaveWhole(entry objectpath.Path) error {
 	if err := r.edited.Copy(entry, r.before); err != nil {
 		return err
 	}
 	for _, c := range r.going {
-		if c.WriteOnly && c.Op == Equal && entry.Contains(c.Path) && r.entry.holds(c, r.before) {
+		isWriteOnlyValue := c.WriteOnly && c.Op == Equal
+		if isWriteOnlyValue && entry.Contains(c.Path) && r.entry.holds(c, r.before) {
 			if err := r.edited.Remove(c.Path); err != nil {
 				return err
 			}
@@ -161,13 +164,14 @@ func (r revert) leaveWhole(entry objectpath.Path) error {
 
 // withoutClaims is object as it would be had nobody claimed anything.
 func (r record) withoutClaims(object map[string]any) (map[string]any, error) {
-	// Twice, since a container that two holdings share is empty only after both have left it.
+	// Twice, since a container that two entries share is empty only after both have left it.
 	for range min(len(r), 2) {
-		for _, h := range r {
-			var err error
-			if object, _, err = (revert{entry: h, going: h.Claims, always: true}).run(object); err != nil {
+		for _, entry := range r {
+			reverted, _, err := revert{entry: entry, going: entry.Claims, always: true}.run(object)
+			if err != nil {
 				return nil, err
 			}
+			object = reverted
 		}
 	}
 	return object, nil

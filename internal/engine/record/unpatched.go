@@ -8,70 +8,73 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/redact"
 )
 
-// Patches lie on top of the resource that owns an object. This file has that owner's side: it sees the object as it
-// would be without them, and its writes change their originals and not their values. An adoption is the owner's equal.
+// Patches lie on top of the resource that created an object. This file has that creator's side: it sees the object as
+// it would be without them, and its writes change their originals and not their values. An adoption does not lie on top.
 
-// onTop gives the claims that cover what the owner wrote. One whose value someone has edited still does, since that
+// onTop gives the claims that cover what the creator wrote. One whose value someone has edited still does, since that
 // drift is the patch's to repair.
-func (h *Entry) onTop(object map[string]any) []RecordedClaim {
-	if h.NoUndo || h.IsAdoption() || h.Origin == RolledBack {
+func (entry *Entry) onTop(object map[string]any) []RecordedClaim {
+	if entry.NoUndo || entry.IsAdoption() || entry.Origin == RolledBack {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(h.Claims), func(c RecordedClaim) bool {
+	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool {
 		_, found := c.Path.Get(object)
-		edited := found && c.Op == Equal && h.Origin == ""
-		return !edited && !h.holds(c, object)
+		edited := found && c.Op == Equal && entry.Origin == ""
+		return !edited && !entry.holds(c, object)
 	})
 }
 
-// IsPatched reports whether anything lies on top of what the object's owner wrote.
+// IsPatched reports whether anything lies on top of what the object's creator wrote.
 func (l *Ledger) IsPatched() bool {
-	return slices.ContainsFunc(l.whole, func(h *Entry) bool { return len(h.onTop(l.object)) > 0 })
+	return slices.ContainsFunc(l.whole, func(entry *Entry) bool { return len(entry.onTop(l.object)) > 0 })
 }
 
 // unpatched gives object with the claims on top undone, field ownership included.
 func (r record) unpatched(object map[string]any) map[string]any {
 	undone := make(record, len(r))
-	for i, h := range r {
-		undone[i] = h.clone()
-		undone[i].Claims = h.onTop(object)
+	for i, entry := range r {
+		undone[i] = entry.clone()
+		undone[i].Claims = entry.onTop(object)
 	}
-	undone = slices.DeleteFunc(undone, func(h *Entry) bool { return len(h.Claims) == 0 })
+	undone = slices.DeleteFunc(undone, func(entry *Entry) bool { return len(entry.Claims) == 0 })
 	beneath, err := undone.withoutClaims(object)
 	if err != nil {
-		return object // A document that can no longer be edited shows as the owner's drift.
+		return object // A document that can no longer be edited shows as the creator's drift.
 	}
-	for _, h := range undone {
-		if len(managedFieldsOf(object)) > 0 {
-			beneath = withManagers(beneath, returnFields(managedFieldsOf(beneath), h.Claims))
-		}
+	if len(undone) == 0 {
+		return beneath
 	}
-	return beneath
+	managers := managedfields.Of(beneath)
+	if len(managers) == 0 {
+		return beneath
+	}
+	return managedfields.With(beneath, returnFields(managers, undone.revertibleClaims()))
 }
 
-// seenBy gives the object in which a holder looks for what it wrote.
-func (l *Ledger) seenBy(h *Entry) map[string]any {
-	if h.NoUndo {
+// seenBy gives the object in which an owner looks for what it wrote.
+func (l *Ledger) seenBy(entry *Entry) map[string]any {
+	if entry.NoUndo {
 		return l.whole.unpatched(l.object)
 	}
 	return l.object
 }
 
-// Unpatched is Located for the object's owner, with what lies on top undone.
+// Unpatched is WithWriteOnlyPaths for the object's creator, with what lies on top undone.
 func (l *Ledger) Unpatched(live *unstructured.Unstructured) *unstructured.Unstructured {
 	return l.WithWriteOnlyPaths(&unstructured.Unstructured{Object: l.whole.unpatched(annotated(live.Object, ""))})
 }
 
-// PatchedSecrets gives where patches have write-only values, beneath which the owner cannot look.
+// PatchedSecrets gives where patches have write-only values, beneath which the creator cannot look.
 func (l *Ledger) PatchedSecrets() redact.Paths {
-	return slices.DeleteFunc(slices.Clone(l.whole), func(h *Entry) bool { return h.NoUndo }).writeOnlyPaths()
+	return slices.DeleteFunc(slices.Clone(l.whole), func(entry *Entry) bool { return entry.NoUndo }).writeOnlyPaths()
 }
 
-// KeepPatches changes body, which the owner is about to apply with the given write-only claims, so that what lies on
+// KeepPatches changes body, which the creator is about to apply with the given write-only claims, so that what lies on
 // top stays. result is the object as the unchanged body would leave it. Its values become the originals, as the next
 // write will record.
 func (l *Ledger) KeepPatches(owner Owner, claims []Claim, body, result map[string]any) error {
@@ -79,12 +82,12 @@ func (l *Ledger) KeepPatches(owner Owner, claims []Claim, body, result map[strin
 		live: l.object, result: result, body: objectpath.NewEditor(body), manager: owner.Manager,
 		secret: l.WriteOnlyPaths().With(writeOnlyPaths(withoutDigests(claims))...),
 	}
-	whole := slices.Clone(l.whole)
-	for i, h := range l.whole {
-		whole[i] = h.clone()
-		for _, c := range h.onTop(l.object) {
-			at := slices.IndexFunc(h.Claims, func(other RecordedClaim) bool { return other.Path.Equal(c.Path) })
-			if err := k.keep(whole[i], at, l.whole.foreignManagers(result, c.Path)); err != nil {
+	whole, managers := slices.Clone(l.whole), l.whole.managersOf(result)
+	for i, entry := range l.whole {
+		whole[i] = entry.clone()
+		for _, c := range entry.onTop(l.object) {
+			at := slices.IndexFunc(entry.Claims, func(other RecordedClaim) bool { return other.Path.Equal(c.Path) })
+			if err := k.keep(whole[i], at, managers.at(c.Path)); err != nil {
 				return l.failed(err)
 			}
 		}
@@ -107,26 +110,30 @@ type patchKeeper struct {
 	appended []objectpath.Path
 }
 
-// keep takes the owners that the claim's path has in the result.
-func (k *patchKeeper) keep(h *Entry, i int, managers []owner) error {
-	c := h.Claims[i]
-	isOwner := func(o owner) bool { return o.Manager == k.manager && o.Operation == applyOperation }
+// keep updates the original of the entry's claim i, and copies its live value into body if the apply would overwrite it.
+// managers are those that the claim's path has in the result.
+func (k *patchKeeper) keep(entry *Entry, i int, managers []managedfields.Entry) error {
+	c := entry.Claims[i]
+	isCreator := func(manager managedfields.Entry) bool {
+		return manager.Manager == k.manager && manager.Operation == managedfields.Apply
+	}
 	value, found := c.Path.Get(k.live)
 	next, remains := c.Path.Get(k.result)
-	overwritten := found != remains || c.Op != Present && !reflect.DeepEqual(value, next)
-	declared := slices.ContainsFunc(managers, isOwner)
+	differs := c.Op != Present && !reflect.DeepEqual(value, next)
+	overwritten := found != remains || differs
+	declared := slices.ContainsFunc(managers, isCreator)
 	switch {
 	case c.Op == Present && remains && declared:
-		h.noteBaseWrite(c.Path, true)
+		entry.noteBaseWrite(c.Path, true)
 	case c.Op == Present:
 	case overwritten || declared:
-		h.replaceOriginal(i, k.result, managers, k.secret)
-	case slices.ContainsFunc(c.Managers, isOwner):
-		// The owner no longer sets the field, and the result has only the patch's value.
-		h.replaceOriginal(i, nil, nil, k.secret)
+		entry.replaceOriginal(i, k.result, managers, k.secret)
+	case slices.ContainsFunc(c.Managers, isCreator):
+		// The creator no longer sets the field, and the result has only the patch's value.
+		entry.replaceOriginal(i, nil, nil, k.secret)
 	}
-	// The patch of a restored claim may be gone, and nothing else would ever let the owner's change through.
-	givesWay := h.Origin == Restored && c.Op != Present && !c.isOriginal(next, remains)
+	// The patch of a restored claim may be gone, and nothing else would ever let the creator's change through.
+	givesWay := entry.Origin == Restored && c.Op != Present && !c.isOriginal(next, remains)
 	if !overwritten || givesWay {
 		return nil
 	}
@@ -136,8 +143,9 @@ func (k *patchKeeper) keep(h *Entry, i int, managers []owner) error {
 		if inResult || step.Kind == objectpath.FieldStep || depth == len(c.Path)-1 {
 			continue
 		}
-		if made := h.container(c.Path[:depth+1]); made == nil || !made.Made {
-			return nil // The owner is removing the entry or the document that the claim is in.
+		outer := entry.container(c.Path[:depth+1])
+		if outer == nil || !outer.Made {
+			return nil // The creator is removing the entry or the document that the claim is in.
 		}
 		path = c.Path[:depth+1]
 		break
@@ -145,16 +153,16 @@ func (k *patchKeeper) keep(h *Entry, i int, managers []owner) error {
 	return k.copyLive(path)
 }
 
-// noteContainers notes the owner's text and order, for which no later write of the patch need come.
-func (k *patchKeeper) noteContainers(h *Entry) {
-	if h.NoUndo {
+// noteContainers records the creator's new text and list order now, since the patch may never write again.
+func (k *patchKeeper) noteContainers(entry *Entry) {
+	if entry.NoUndo {
 		return
 	}
 	var done []objectpath.Path
-	for _, c := range h.Claims {
+	for _, c := range entry.Claims {
 		for depth := 1; depth < len(c.Path); depth++ {
 			path := c.Path[:depth]
-			if slices.ContainsFunc(done, path.Equal) || !isText(c.Path[depth]) && !c.Path[depth].InList() {
+			if c.Path[depth].Kind == objectpath.FieldStep || slices.ContainsFunc(done, path.Equal) {
 				continue
 			}
 			done = append(done, path)
@@ -163,10 +171,10 @@ func (k *patchKeeper) noteContainers(h *Entry) {
 			if reflect.DeepEqual(original, live) {
 				continue // It has the patch in it.
 			}
-			note := cmp.Or(h.container(path), &container{Path: path})
+			note := cmp.Or(entry.container(path), &container{Path: path})
 			note.remember(c.Path[depth], original, k.live)
-			if h.container(path) == nil && (note.Text != nil || note.Order != nil) {
-				h.Containers = append(h.Containers, *note)
+			if entry.container(path) == nil && (note.Text != nil || note.Order != nil) {
+				entry.Containers = append(entry.Containers, *note)
 			}
 		}
 	}
@@ -174,6 +182,7 @@ func (k *patchKeeper) noteContainers(h *Entry) {
 
 func isText(step objectpath.Step) bool { return step.Kind == objectpath.TextStep }
 
+// copyLive gives body the live value at path.
 func (k *patchKeeper) copyLive(path objectpath.Path) error {
 	for depth, step := range path {
 		if !step.InList() {
@@ -190,7 +199,8 @@ func (k *patchKeeper) copyLive(path objectpath.Path) error {
 	return k.body.Copy(path, k.live)
 }
 
-// normalizeEntry gives body an entry as the server spells it, if it can be found only so, as a port by its default protocol.
+// normalizeEntry puts a list entry in body as the server stores it, if step finds it only in that form, as it finds
+// a port by its default protocol.
 func (k *patchKeeper) normalizeEntry(list objectpath.Path, step objectpath.Step) error {
 	if slices.ContainsFunc(list, isText) {
 		return nil // The server leaves a document as it is.
@@ -205,7 +215,7 @@ func (k *patchKeeper) normalizeEntry(list objectpath.Path, step objectpath.Step)
 	return k.body.Set(list, sent)
 }
 
-// close puts the appended entries back where they are now, since in a command line order is meaning.
+// close puts the appended entries back where they are now, since the order of a command line matters.
 func (k *patchKeeper) close() error {
 	for len(k.appended) > 0 {
 		list := k.appended[0][:len(k.appended[0])-1]
@@ -225,7 +235,7 @@ func (k *patchKeeper) close() error {
 }
 
 // reorder moves the entries of steps, which are the last of list, each behind the one that it follows in live. If they
-// are the last there too, they stay behind whatever is new.
+// are the last in live too, they stay behind whatever the creator has added.
 func reorder(list, live []any, steps []objectpath.Step) []any {
 	count, wanted := min(len(steps), len(list)), orderOf(live, slices.Sorted(maps.Keys(steps[0].Key)))
 	if slices.ContainsFunc(steps, func(step objectpath.Step) bool { return step.Index(live) < len(live)-count }) {

@@ -42,19 +42,20 @@ type Ledger struct {
 	live *unstructured.Unstructured
 	// object is live without the record's annotation, which no claim may see.
 	object map[string]any
-	// secret is the companion, or nil. searched says that it was asked for.
+	// secret is the companion, or nil. companionRead says that it was asked for.
 	secret        *unstructured.Unstructured
 	companionRead bool
 
-	// restoredFrom is the uid that a restored object had, and former the companion that was restored along with it.
+	// restoredFrom is the uid that a restored object had, and restoredCompanion the companion that was restored along with it.
 	restoredFrom      string
 	restoredCompanion *unstructured.Unstructured
 
-	header                       header
+	header header
+	// whole is the record, and annotation and companion its parts as they are stored.
 	annotation, companion, whole record
 }
 
-// OpenCached reads the record of live for a refresh or a plan, through the client's shared reader.
+// OpenCached reads the record of live for a refresh or a plan, through the client's cache.
 func (s Store) OpenCached(ctx context.Context, live *unstructured.Unstructured, scope Scope) (*Ledger, error) {
 	return (&Ledger{store: s, get: s.Client.GetCached}).load(ctx, live, scope)
 }
@@ -99,9 +100,9 @@ func (l *Ledger) setLive(live *unstructured.Unstructured) error {
 	switch {
 	case len(stored.Entries) == 0:
 	case !stored.isOf(live):
-		// No copy brings a note along.
-		inNote := slices.DeleteFunc(slices.Clone(stored.Entries), func(h *Entry) bool { return !h.inNote })
-		copied := slices.DeleteFunc(stored.Entries, func(h *Entry) bool { return h.inNote })
+		// The annotation was copied from another object, and only its write-only paths count. A note is never copied.
+		inNote := slices.DeleteFunc(slices.Clone(stored.Entries), func(entry *Entry) bool { return !entry.inNote })
+		copied := slices.DeleteFunc(stored.Entries, func(entry *Entry) bool { return entry.inNote })
 		l.annotation = inNote.withResidue(residueID, copied.writeOnlyPaths())
 	case stored.UID != "" && stored.UID != string(live.GetUID()):
 		l.annotation, l.restoredFrom = l.annotation.from(Restored), stored.UID
@@ -119,32 +120,28 @@ func (l *Ledger) Live() *unstructured.Unstructured { return l.live }
 // Object is Live without the record's annotation. It must not be changed.
 func (l *Ledger) Object() map[string]any { return l.object }
 
-// Entry gives a holder's part of the record, or nil. It must not be changed.
+// Entry gives an owner's part of the record, or nil. It must not be changed.
 func (l *Ledger) Entry(id string) *Entry { return l.whole.find(id) }
 
-// Entries gives every holder's part of the record. They must not be changed.
+// Entries gives every owner's part of the record. They must not be changed.
 func (l *Ledger) Entries() []*Entry {
 	return slices.DeleteFunc(slices.Clone(l.whole), (*Entry).isResidue)
 }
 
-// Complete reports whether the holder is on record, and no part of its holding is unread or lost.
+// Complete reports whether the owner is on record, and no part of its entry is unread or lost.
 func (l *Ledger) Complete(id string) bool {
-	h := l.Entry(id)
-	return h != nil && !h.RestInCompanion
+	entry := l.Entry(id)
+	return entry != nil && !entry.RestInCompanion
 }
 
-// Drifted gives the holder's claims whose live values are not what was written.
+// Drifted gives the owner's claims whose live values are not what was written.
 func (l *Ledger) Drifted(id string) []RecordedClaim {
-	var drifted []RecordedClaim
-	if h := l.Entry(id); h != nil {
-		object := l.seenBy(h)
-		for _, c := range h.Claims {
-			if !h.holds(c, object) {
-				drifted = append(drifted, c)
-			}
-		}
+	entry := l.Entry(id)
+	if entry == nil {
+		return nil
 	}
-	return drifted
+	object := l.seenBy(entry)
+	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return entry.holds(c, object) })
 }
 
 // Drift names the paths of Drifted. They are safe to show.
@@ -156,30 +153,33 @@ func (l *Ledger) Drift(id string) []string {
 	return paths
 }
 
-// IsWriteOnlyStale reports whether the holder's write-only values must be written, or taken back: they were never written or
+// IsWriteOnlyStale reports whether the owner's write-only values must be written, or taken back: they were never written or
 // their record is lost, their last write was cut short, somebody changed them, the version changed, or, without a
 // version, the values did. The ledger must have been read with its companion.
 func (l *Ledger) IsWriteOnlyStale(owner Owner) bool {
-	h := l.Entry(owner.ID)
-	if written := h != nil && h.WriteOnlyDigest != ""; !written || owner.WriteOnly == nil {
+	entry := l.Entry(owner.ID)
+	written := entry != nil && entry.WriteOnlyDigest != ""
+	if !written || owner.WriteOnly == nil {
 		return written != (owner.WriteOnly != nil)
 	}
-	object := l.seenBy(h)
-	return owner.Version != h.Version ||
-		owner.Version == "" && !h.Wrote(owner.WriteOnly) ||
-		slices.ContainsFunc(h.Claims, func(c RecordedClaim) bool { return c.WriteOnly && (len(c.PreviousDigests) > 0 || !h.holds(c, object)) })
+	object := l.seenBy(entry)
+	return owner.Version != entry.Version ||
+		owner.Version == "" && !entry.Wrote(owner.WriteOnly) ||
+		slices.ContainsFunc(entry.Claims, func(c RecordedClaim) bool {
+			return c.WriteOnly && (len(c.PreviousDigests) > 0 || !entry.holds(c, object))
+		})
 }
 
-// CopyWriteOnly copies the live values of the holder's write-only claims into desired, since a server-side apply that left
+// CopyWriteOnly copies the live values of the owner's write-only claims into desired, since a server-side apply that left
 // them out would delete them.
 func (l *Ledger) CopyWriteOnly(id string, desired map[string]any) error {
-	h := l.Entry(id)
-	if h == nil {
+	entry := l.Entry(id)
+	if entry == nil {
 		return nil
 	}
 	var carried []Claim
-	object := l.seenBy(h)
-	for _, c := range h.Claims {
+	object := l.seenBy(entry)
+	for _, c := range entry.Claims {
 		if value, found := c.Path.Get(object); c.WriteOnly && found {
 			carried = append(carried, Claim{Path: c.Path, Op: c.Op, Value: value})
 		}
@@ -190,7 +190,7 @@ func (l *Ledger) CopyWriteOnly(id string, desired map[string]any) error {
 	return nil
 }
 
-// Without gives a copy of the object as it would be if the holder left.
+// Without gives a copy of the object as it would be if the owner left.
 func (l *Ledger) Without(id string) (map[string]any, error) {
 	edit, err := l.Edit(Owner{ID: id}, nil)
 	if err != nil {
@@ -199,19 +199,19 @@ func (l *Ledger) Without(id string) (map[string]any, error) {
 	return edit.Object, nil
 }
 
-// Holds reports whether path is claimed by the holder and has the value that it wrote.
+// Holds reports whether path is claimed by the owner and has the value that it wrote.
 func (l *Ledger) Holds(id string, path objectpath.Path) bool {
-	h := l.Entry(id)
-	c := h.claim(path)
-	return c != nil && h.holds(*c, l.object)
+	entry := l.Entry(id)
+	c := entry.claim(path)
+	return c != nil && entry.holds(*c, l.object)
 }
 
-// ClaimedByOthers reports whether anybody but the holder claims path.
+// ClaimedByOthers reports whether anybody but the owner claims path.
 func (l *Ledger) ClaimedByOthers(id string, path objectpath.Path) bool {
-	return slices.ContainsFunc(l.whole, func(h *Entry) bool { return h.ID != id && h.claim(path) != nil })
+	return slices.ContainsFunc(l.whole, func(entry *Entry) bool { return entry.ID != id && entry.claim(path) != nil })
 }
 
-// Stored reports whether the cluster has anything on record for the holder.
+// Stored reports whether the cluster has anything on record for the owner.
 func (l *Ledger) Stored(id string) bool {
 	return l.annotation.find(id) != nil || l.companion.find(id) != nil
 }

@@ -11,8 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
 	"terraform-provider-farrier/internal/base/versioned"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
@@ -48,12 +51,12 @@ type storedRecord struct {
 }
 
 // encode gives the empty string for an empty record.
-func (r record) encode(h header) string {
+func (r record) encode(head header) string {
 	if len(r) == 0 {
 		return ""
 	}
-	h.Version = plainVersion
-	return string(canonical(storedRecord{h, r}))
+	head.Version = plainVersion
+	return string(canonical(storedRecord{head, r}))
 }
 
 var errDamaged = errors.New("it is damaged; delete it and apply again, at the price of the original values that it held")
@@ -63,7 +66,8 @@ func decode(text string) (stored storedRecord, err error) {
 		return stored, nil
 	}
 	err = kjson.Unmarshal([]byte(text), &stored)
-	switch newer := versioned.Check(stored.Version, compressedVersion); {
+	newer := versioned.Check(stored.Version, compressedVersion)
+	switch {
 	case newer != nil:
 		return storedRecord{}, fmt.Errorf("it %w", newer)
 	case err != nil || stored.Version < plainVersion || slices.ContainsFunc(stored.Entries, damaged):
@@ -72,12 +76,12 @@ func decode(text string) (stored storedRecord, err error) {
 	return stored, nil
 }
 
-func damaged(h *Entry) bool {
+func damaged(entry *Entry) bool {
 	rootless := func(p objectpath.Path) bool { return len(p) == 0 || p[0].Kind != objectpath.FieldStep }
-	return h == nil ||
-		slices.ContainsFunc(h.Claims, func(c RecordedClaim) bool { return rootless(c.Path) }) ||
-		slices.ContainsFunc(h.Announced, rootless) ||
-		slices.ContainsFunc(h.Containers, func(c container) bool { return rootless(c.Path) })
+	return entry == nil ||
+		slices.ContainsFunc(entry.Claims, func(c RecordedClaim) bool { return rootless(c.Path) }) ||
+		slices.ContainsFunc(entry.Announced, rootless) ||
+		slices.ContainsFunc(entry.Containers, func(c container) bool { return rootless(c.Path) })
 }
 
 // readFrom gives what the object itself says: its annotation and its note.
@@ -88,17 +92,16 @@ func readFrom(object map[string]any) (storedRecord, error) {
 	if err != nil {
 		return stored, err
 	}
-	_, text = findNote(object)
-	note, err := decode(text)
-	for _, h := range note.Entries {
-		h.inNote = true
-		stored.Entries = stored.Entries.with(h)
+	note, err := decode(noteOf(object))
+	for _, entry := range note.Entries {
+		entry.inNote = true
+		stored.Entries = stored.Entries.with(entry)
 	}
 	return stored, err
 }
 
 // writeTo is the reverse of readFrom. It copies no more of object than it changes.
-func (r record) writeTo(object map[string]any, h header) map[string]any {
+func (r record) writeTo(object map[string]any, head header) map[string]any {
 	var annotation, note record
 	for _, entry := range r {
 		if entry.inNote {
@@ -107,7 +110,7 @@ func (r record) writeTo(object map[string]any, h header) map[string]any {
 			annotation = append(annotation, entry)
 		}
 	}
-	return withNote(annotated(object, annotation.encode(h)), note.encode(header{}))
+	return withNote(annotated(object, annotation.encode(head)), note.encode(header{}))
 }
 
 // annotated gives object with the given text for its annotation, or with none.
@@ -143,46 +146,41 @@ func withMetadata(object map[string]any, name string, value any) map[string]any 
 	return object
 }
 
-// A holder that may leave no annotation must still tell every reader where its write-only values are. It does so in
-// the note: an entry of managedFields that owns one made-up field, whose name is the record. An object's owner neither
-// compares nor copies managedFields, and no apply can conflict with a field that does not exist.
+// An owner that may leave no annotation must still tell every reader where its write-only values are. It does so in
+// the note: an entry of managedFields that owns one made-up field, whose name is the record. The tools that manage objects
+// neither compare nor copy managedFields, and no apply can conflict with a field that does not exist.
 const (
 	noteManager = "farrier-record"
-	notePrefix  = "f:" + Annotation + "="
+	notePrefix  = Annotation + "="
 )
 
-// findNote gives the note's position in managedFields and its text, or -1.
-func findNote(object map[string]any) (int, string) {
-	for i, entry := range managedFieldsOf(object) {
-		if o := ownerOf(entry); o.Manager == noteManager {
-			for name := range o.Fields {
-				if text, found := strings.CutPrefix(name, notePrefix); found {
-					return i, text
-				}
+// noteOf gives the text of the object's note, or "".
+func noteOf(object map[string]any) string {
+	for _, note := range managedfields.OfManager(object, noteManager) {
+		for step := range managedfields.Steps(note.Fields) {
+			if text, found := strings.CutPrefix(step.Name, notePrefix); found {
+				return text
 			}
 		}
 	}
-	return -1, ""
+	return ""
 }
 
 func withNote(object map[string]any, text string) map[string]any {
-	at, existing := findNote(object)
-	if existing == text {
+	old := noteOf(object)
+	if old == text {
 		return object
 	}
-	entries := slices.Clone(managedFieldsOf(object))
-	if at >= 0 {
-		entries = slices.Delete(entries, at, at+1)
-	}
+	field := func(text string) fieldpath.Path { return fieldpath.MakePathOrDie(notePrefix + text) }
+	managers := slices.DeleteFunc(managedfields.Of(object), func(manager managedfields.Entry) bool { return manager.Fields.Has(field(old)) })
 	if text != "" {
 		apiVersion, _ := object["apiVersion"].(string)
-		note := owner{Manager: noteManager, Operation: applyOperation, APIVersion: apiVersion, Fields: fieldSet{notePrefix + text: fieldSet{}}}
-		entries = append(entries, note.entry())
+		managers = append(managers, managedfields.Entry{Manager: noteManager, Operation: managedfields.Apply, APIVersion: apiVersion, Fields: fieldpath.NewSet(field(text))})
 	}
-	return withManagers(object, entries)
+	return managedfields.With(object, managers)
 }
 
-// Origin says how a holding came onto an object, if not by its holder's write. Such a holder may be long gone, so its
+// Origin says how an entry came onto an object, if not by its owner's write. Such an owner may be long gone, so its
 // claims stand in nobody's way.
 type Origin string
 
@@ -193,12 +191,13 @@ const (
 	RolledBack Origin = "rolledBack"
 )
 
+// from gives the record with the origin set on each entry.
 func (r record) from(origin Origin) record {
 	marked := make(record, len(r))
-	for i, h := range r {
-		marked[i] = new(*h)
+	for i, entry := range r {
+		marked[i] = new(*entry)
 		// A rollback does not reach the note.
-		if !h.isResidue() && (origin == Restored || !h.inNote) {
+		if !entry.isResidue() && (origin == Restored || !entry.inNote) {
 			marked[i].Origin = origin
 		}
 	}
@@ -222,9 +221,9 @@ func (s storedRecord) isOf(live *unstructured.Unstructured) bool {
 func (s storedRecord) isRolledBack(object map[string]any) bool {
 	// The server makes up the last two for fields whose manager it has forgotten or never knew.
 	ours := []string{kube.DefaultFieldManager, s.Writer, "ancient-changes", "before-first-apply"}
-	for _, h := range s.Entries {
-		ours = append(ours, h.Manager)
+	for _, entry := range s.Entries {
+		ours = append(ours, entry.Manager)
 	}
-	writers := record{}.foreignManagers(object, annotationPath)
-	return len(writers) > 0 && !slices.ContainsFunc(writers, func(o owner) bool { return slices.Contains(ours, o.Manager) })
+	writers := managedfields.At(managedfields.Of(object), object, annotationPath)
+	return len(writers) > 0 && !slices.ContainsFunc(writers, func(manager managedfields.Entry) bool { return slices.Contains(ours, manager.Manager) })
 }

@@ -1,0 +1,191 @@
+package record
+
+import (
+	"maps"
+	"slices"
+
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/redact"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// withOwner gives the record as it must be once the owner's claims have turned the object before into after.
+func (r record) withOwner(owner Owner, claims []Claim, before, after map[string]any) (record, error) {
+	old := r.find(owner.ID)
+	// An owner that may be long gone yields first, so that what is there now becomes the original.
+	r = r.yieldTo(owner, claims, before, after, func(other *Entry) bool { return other.Origin != "" })
+	if err := r.conflict(owner, claims, before, after); err != nil {
+		return nil, err
+	}
+	if owner.NoUndo {
+		after = r.unpatched(after)
+	}
+	unclaimed, err := r.withoutClaims(before)
+	if err != nil {
+		return nil, err
+	}
+	unclaimed = without(unclaimed, owner.Inherited)
+	secret := redact.Of(before, r.writeOnlyPaths().With(writeOnlyPaths(withoutDigests(claims))...))
+	managers := r.managersOf(before)
+
+	next := owner.newEntry(old)
+	for _, c := range claims {
+		if c.WriteOnly && owner.KeepWriteOnly {
+			continue
+		}
+		recorded := RecordedClaim{Path: c.Path, Op: c.Op, WriteOnly: c.WriteOnly, Sensitive: c.WriteOnly || redact.IsSecretContent(before, c.Path)}
+		recorded.Digest = next.digestAt(recorded, after)
+		if !owner.applies && next.holds(recorded, before) {
+			recorded.CoOwned = recorded.isDeclaredBy(managers.declarers(managers.at(c.Path)), before)
+		}
+
+		displacesSecret := c.Op != Present && secret.Overlaps(c.Path)
+		was := old.claim(c.Path)
+		original, found := c.Path.Get(unclaimed)
+		switch {
+		case was != nil && was.Op != Present:
+			recorded.Original, recorded.Managers = was.Original, was.Managers
+			displacesSecret = displacesSecret || was.inCompanion() && len(was.Original) > 0
+		case owner.NoUndo:
+		case found && c.Op == Present:
+			recorded.Original, recorded.Managers = []any{nil}, r.originalManagers(managers, c.Path)
+		case found:
+			recorded.Original, recorded.Managers = []any{runtime.DeepCopyJSONValue(original)}, r.originalManagers(managers, c.Path)
+		case len(owner.Inherited) == 0:
+			recorded.Managers = r.originalManagers(managers, c.Path)
+		}
+		recorded.DisplacesSecret = displacesSecret && !recorded.Sensitive
+
+		same := next.claim(c.Path)
+		if same == nil {
+			next.Claims = append(next.Claims, recorded)
+		} else if !same.WriteOnly {
+			*same = recorded
+		}
+	}
+	if next.WriteOnlyDigest == "" && !slices.ContainsFunc(next.Claims, func(c RecordedClaim) bool { return c.Sensitive }) {
+		next.Salt = ""
+	}
+	if !owner.Unannounced {
+		next.Announced = writeOnlyPaths(next.Claims)
+	}
+	if !owner.NoUndo {
+		next.Containers = r.containers(next, unclaimed, without(before, owner.Inherited), after)
+	}
+	return r.yieldTo(owner, claims, before, after, func(*Entry) bool { return owner.Force }).with(next), nil
+}
+
+// newEntry gives the owner's entry with only the claims that it keeps of old, which may be nil.
+func (o Owner) newEntry(old *Entry) *Entry {
+	next := &Entry{
+		ID: o.ID, SpecDigest: o.SpecDigest, Manager: o.Manager, Subresource: o.Subresource,
+		NoUndo: o.NoUndo, Applies: o.applies, ResolvedIndexes: o.ResolvedIndexes, Salt: o.salt,
+		allInCompanion: o.InSecret || o.Subresource != "", inNote: o.InSecret,
+	}
+	if old != nil && old.Salt != "" {
+		next.Salt = old.Salt
+	}
+	if o.KeepWriteOnly && old != nil {
+		next.WriteOnlyDigest, next.Version, next.Revision = old.WriteOnlyDigest, old.Version, old.Revision
+		next.Claims = slices.DeleteFunc(slices.Clone(old.Claims), func(c RecordedClaim) bool { return !c.WriteOnly })
+	} else if o.WriteOnly != nil && !o.KeepWriteOnly {
+		next.WriteOnlyDigest, next.Version, next.Revision = digest(next.Salt, o.WriteOnly), o.Version, o.revision
+	}
+	return next
+}
+
+func without(object map[string]any, paths []objectpath.Path) map[string]any {
+	if len(paths) == 0 {
+		return object
+	}
+	object = runtime.DeepCopyJSON(object)
+	for _, path := range paths {
+		// Only a document that cannot be rewritten fails, and then the path counts as an original.
+		_ = path.Remove(object)
+	}
+	return object
+}
+
+// containers notes what a revert must know of each map, list and text that the entry's claims lead through. unclaimed is
+// the object without any claims, and before tells what the entry adds from what others have put in the same container.
+func (r record) containers(entry *Entry, unclaimed, before, after map[string]any) []container {
+	var seen Entry
+	// bare is after without the claimed values, which leaves what the server added.
+	bare := objectpath.NewEditor(runtime.DeepCopyJSON(after))
+	for _, c := range slices.Backward(entry.Claims) {
+		if c.Op == Equal {
+			_ = bare.Remove(c.Path)
+		}
+	}
+	for _, c := range entry.Claims {
+		for depth := 1; depth <= len(c.Path); depth++ {
+			path := c.Path[:depth]
+			inText := isText(path[depth-1])
+			isValue := depth == len(c.Path) && (c.Op != Present || inText)
+			if isValue || seen.container(path) != nil {
+				continue
+			}
+			note := r.knownContainer(entry.ID, path)
+			original, found := path.Get(unclaimed)
+			_, exists := path.Get(after)
+			if exists && !found && !inText {
+				note.Made = true
+			}
+			if depth < len(c.Path) && !note.Made {
+				note.remember(c.Path[depth], original, after)
+			}
+			seen.Containers = append(seen.Containers, note)
+		}
+	}
+
+	var notes []container
+	for _, note := range deepestFirst(seen.Containers) {
+		if note.Made {
+			now, _ := bare.Get(note.Path)
+			was, _ := note.Path.Get(before)
+			if _, isMap := now.(map[string]any); isMap {
+				theirs := leafDigests(was)
+				added := slices.DeleteFunc(leafDigests(now), func(leaf string) bool { return slices.Contains(theirs, leaf) })
+				identity := leafDigests(note.Path[len(note.Path)-1].Minimal())
+				note.Defaults = slices.Compact(slices.Sorted(slices.Values(slices.Concat(note.Defaults, added, identity))))
+			}
+			_ = bare.Remove(note.Path)
+		}
+		if note.Made || note.Order != nil || note.Text != nil {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+// knownContainer is what the owner, or else anyone, has noted of path already.
+func (r record) knownContainer(id string, path objectpath.Path) container {
+	for _, entry := range append(record{r.find(id)}, r...) {
+		note := entry.container(path)
+		if note != nil {
+			return *note
+		}
+	}
+	return container{Path: path}
+}
+
+// remember notes the original of a text, and the order of a list that is about to lose it. into is the step that
+// claims take from the container.
+func (c *container) remember(into objectpath.Step, original any, after map[string]any) {
+	switch original := original.(type) {
+	case string:
+		if into.Kind == objectpath.TextStep && c.Text == nil {
+			c.Text = &original
+		}
+	case []any:
+		if into.InList() && c.Order == nil {
+			value, _ := c.Path.Get(after)
+			list, _ := value.([]any)
+			order := orderOf(original, slices.Sorted(maps.Keys(into.Key)))
+			if !order.keptIn(list) || order.repeatedIn(list) {
+				c.Order = order
+			}
+		}
+	}
+}
