@@ -1,4 +1,5 @@
-// Package retry repeats what failed for a passing reason, for as long as the context allows.
+// Package retry repeats what failed for a passing reason, for as long as the context allows. The retry budget is how
+// long one request is repeated after transient failures.
 package retry
 
 import (
@@ -12,19 +13,19 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 )
 
-// DefaultBudget is how long a caller bears transient failures unless its context says otherwise. It is short because a plan
-// should report a dead cluster and not wait for it.
+// DefaultBudget is the retry budget unless the context says otherwise. It is short because a plan should report a dead
+// cluster and not wait for it.
 const DefaultBudget = 4 * time.Second
 
 type budgetKey struct{}
 
-// WithBudget lets Do bear transient failures for the given time. With more than Brief, a cluster that is known to be
-// starting is waited for until the context ends.
+// WithBudget sets the retry budget. With more than DefaultBudget, a cluster that is known to be starting is waited for
+// until the context ends.
 func WithBudget(ctx context.Context, budget time.Duration) context.Context {
 	return context.WithValue(ctx, budgetKey{}, budget)
 }
 
-// Budget gives the context's patience.
+// Budget gives the context's retry budget.
 func Budget(ctx context.Context) time.Duration {
 	if budget, ok := ctx.Value(budgetKey{}).(time.Duration); ok {
 		return budget
@@ -32,7 +33,7 @@ func Budget(ctx context.Context) time.Duration {
 	return DefaultBudget
 }
 
-// Do calls attempt until it succeeds, fails for good, or has failed for longer than the context's patience.
+// Do calls attempt until it succeeds, fails for good, or has failed for longer than the context's retry budget.
 // It gives the last failure, which says more than that time ran out.
 func Do(ctx context.Context, attempt func() error) error {
 	start, budget, pauses := time.Now(), Budget(ctx), backoff()
@@ -48,7 +49,8 @@ func Do(ctx context.Context, attempt func() error) error {
 		last = err
 		classified := failure.Of(err)
 		pause := max(pauses.Step(), classified.After)
-		if waitOut := classified.Starting && budget > DefaultBudget; !waitOut && time.Since(start)+pause > budget {
+		waitOut := classified.Starting && budget > DefaultBudget
+		if !waitOut && time.Since(start)+pause > budget {
 			return err
 		}
 		if cause := sleep(ctx, pause); cause != nil {
@@ -59,7 +61,7 @@ func Do(ctx context.Context, attempt func() error) error {
 
 type notYet struct{ error }
 
-// Later marks a failure that waiting may cure, such as a lost race, for Persist.
+// Later marks a failure that waiting may cure, such as a lost race, for OnLater.
 func Later(reason error) error { return notYet{reason} }
 
 func (e notYet) Unwrap() error { return e.error }

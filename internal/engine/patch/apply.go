@@ -14,7 +14,7 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// mostCopies bounds what a selector adds to the state.
+// mostCopies bounds State.Copies for a selector with many objects.
 const mostCopies = 50
 
 // ApplyResult is the outcome of Apply. It is worth keeping even with an error: State names all that may have been patched.
@@ -39,11 +39,12 @@ func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, sp
 
 func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, spec Spec) (ApplyResult, error) {
 	result := ApplyResult{State: state}
-	objects, stale, err := e.await(ctx, client, spec)
+	objects, fromPlan, err := e.await(ctx, client, spec)
 	if err != nil {
 		return result, err
 	}
-	if result.Warnings, err = e.revertDeselected(ctx, client, state, spec, objects); err != nil {
+	result.Warnings, err = e.revertDeselected(ctx, client, state, spec, objects)
+	if err != nil {
 		return result, err
 	}
 	if len(objects) == 0 && spec.WhenMissing == "" {
@@ -65,7 +66,7 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 	sensitive := spec.needsCompanion()
 	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
 		j := &job{engine: e, client: client, spec: spec, owner: spec.owner(next.OwnerID)}
-		err := j.write(ctx, state, object, stale)
+		err := j.write(ctx, state, object, fromPlan)
 		if failure.Is(err, failure.Gone) && (spec.Selector != "" || spec.WhenMissing == Skip) {
 			return nil
 		}
@@ -100,25 +101,26 @@ func (j *job) register(state *State) {
 	if !j.owner.KeepWriteOnly || j.spec.Selector == "" {
 		state.Revision = j.ledger.Entry(state.OwnerID).Revision
 	}
-	if kept := j.ledger.CopyForState(state.OwnerID); kept != "" && len(state.Copies) < mostCopies && !j.spec.ref().IsSecret() {
+	kept := j.ledger.CopyForState(state.OwnerID)
+	if kept != "" && len(state.Copies) < mostCopies && !j.spec.ref().IsSecret() {
 		state.Copies[string(live.GetUID())] = kept
 	}
 }
 
 // mayHold reports whether an object that refused the job has something of ours from before, or from an earlier step.
 func (j *job) mayHold(state State, object *unstructured.Unstructured) bool {
-	return state.Patched[objectName(object)] == string(object.GetUID()) || j.ledger != nil && j.ledger.Stored(j.owner.ID)
+	return state.hasPatched(object) || j.ledger != nil && j.ledger.Stored(j.owner.ID)
 }
 
-// await finds the targets, waiting for them as the spec says. If they are stale, they are only good for a write that
-// their resourceVersion guards.
-func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (objects []*unstructured.Unstructured, stale bool, err error) {
-	if planned, _ := e.planned.LoadAndDelete(objectKey{client, spec.ref()}); planned != nil {
+// await finds the targets, waiting for them as the spec says. fromPlan says that it gives the plan's copy without a read.
+func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (objects []*unstructured.Unstructured, fromPlan bool, err error) {
+	if planned, ok := e.planned.LoadAndDelete(objectKey{client, spec.ref()}); ok {
 		object, _ := planned.(*unstructured.Unstructured)
 		return []*unstructured.Unstructured{object}, true, nil
 	}
 	objects, err = fresh(client).objects(ctx, spec.Target, State{})
-	if len(objects) > 0 || failure.Unless(err, failure.Gone) != nil && !kube.IsNotServed(err) {
+	failed := failure.Unless(err, failure.Gone) != nil && !kube.IsNotServed(err)
+	if len(objects) > 0 || failed {
 		return objects, false, err
 	}
 	if spec.WhenMissing == Skip && (err == nil || failure.Is(err, failure.Gone)) {
@@ -148,8 +150,8 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 	return objects, false, err
 }
 
-// revertDeselected gives their values back to the members that are not among the objects. A holding cannot follow a change in
-// the way that it is written or stored, so after one everybody is dismissed.
+// revertDeselected reverts the patch on the objects that are no longer its targets. An entry cannot follow a change in
+// the way that it is written or stored, so after one the patch is reverted on all.
 func (e *Engine) revertDeselected(ctx context.Context, client *kube.Client, state State, spec Spec, staying []*unstructured.Unstructured) ([]Warning, error) {
 	remove := (*record.Ledger).Revert
 	if state.Target.Subresource != spec.Subresource || state.Target.CompanionNamespace != spec.CompanionNamespace {

@@ -15,7 +15,7 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// explain puts the schema's verdict in place of a decoding error, which names a Go type and no key or list entry.
+// explain puts what the schema says in place of a decoding error, which names a Go type and no key or list entry.
 func (j *job) explain(ctx context.Context, refusal error) error {
 	if slices.ContainsFunc(kube.Causes(refusal), func(cause metav1.StatusCause) bool { return cause.Field == "patch" }) {
 		return cmp.Or(j.checkFields(ctx, j.wants), refusal)
@@ -34,7 +34,7 @@ func (j *job) nullsOfAbsentFields() []want {
 	})
 }
 
-// checkFields holds wants against the server's schema, if that can be had. Any user may read it.
+// checkFields checks wants against the server's schema, if that can be had. Any user may read it.
 func (j *job) checkFields(ctx context.Context, wants []want) error {
 	if len(wants) == 0 {
 		return nil
@@ -90,7 +90,8 @@ func (s *schema) check(path objectpath.Path, value any) error {
 
 func (s *schema) checkType(path objectpath.Path, value any) error {
 	wanted, given := s.resolve(s.at(path)).Type, typeOf(value)
-	if wanted == "" || given == "" || wanted == given || wanted == "number" && given == "integer" {
+	fits := wanted == given || wanted == "number" && given == "integer"
+	if fits || wanted == "" || given == "" {
 		return nil
 	}
 	return mistyped(path, wanted, given)
@@ -124,7 +125,7 @@ func mistyped(path objectpath.Path, wanted, given string) error {
 	}
 	var remedy string
 	switch {
-	case wanted == "array" || wanted == "object" || given == "array" || given == "object":
+	case wanted == "array", wanted == "object", given == "array", given == "object":
 	case wanted == "string":
 		remedy = "; quote it, or use tostring()"
 	case given == "string":

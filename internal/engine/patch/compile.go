@@ -24,7 +24,8 @@ type compiled struct {
 	wants []want
 	// arrangements put the entries of lists where kubectl would, once the claims are true.
 	arrangements []arrangement
-	indexes      map[string]objectpath.Path
+	// indexes are the resolved indexes of a JSON patch. See jsonCompiler.
+	indexes map[string]objectpath.Path
 	// reads are the paths that a JSON patch has tested or copied from.
 	reads []objectpath.Path
 }
@@ -42,20 +43,20 @@ type compiler struct {
 	base map[string]any
 	// schema is fetched only for a patch that needs it.
 	schema func() (*schema, error)
-	// priorIndexes are the pins of the last compilation, and claimed says whether another holder claims a path.
+	// priorIndexes are the indexes of the last compilation, and claimed says whether another owner claims a path.
 	priorIndexes map[string]objectpath.Path
 	claimed      func(objectpath.Path) bool
-	secret       bool
+	writeOnly    bool
 }
 
 // mismatch is the error of a patch that does not fit the object as it is now, but may once others have changed it.
 type mismatch struct{ error }
 
-func (c *compiler) compile(patch any, secret bool) error {
+func (c *compiler) compile(patch any, writeOnly bool) error {
 	if patch == nil {
 		return nil
 	}
-	c.secret = secret
+	c.writeOnly = writeOnly
 	first := len(c.wants)
 	var err error
 	if fields, isMap := patch.(map[string]any); isMap {
@@ -70,9 +71,11 @@ func (c *compiler) compile(patch any, secret bool) error {
 	added := slices.Clone(c.wants[first:])
 	c.wants = c.wants[:first]
 	for _, w := range added {
-		if keep, err := c.admit(w); err != nil {
+		keep, err := c.admit(w)
+		if err != nil {
 			return err
-		} else if keep {
+		}
+		if keep {
 			c.wants = append(c.wants, w)
 		}
 	}
@@ -83,7 +86,7 @@ func (c *compiler) compile(patch any, secret bool) error {
 }
 
 func (c *compiler) want(path objectpath.Path, source []any, op record.Op, value any) {
-	c.wants = append(c.wants, want{record.Claim{Path: path, Op: op, Value: value, WriteOnly: c.secret}, source})
+	c.wants = append(c.wants, want{record.Claim{Path: path, Op: op, Value: value, WriteOnly: c.writeOnly}, source})
 }
 
 // reserved are the server's and the record's. A patch may repeat them, as a pasted manifest does, but not change them.
@@ -95,6 +98,7 @@ var reserved = []objectpath.Path{
 
 var subresourcePaths = map[string]objectpath.Path{"status": objectpath.Fields("status"), "scale": objectpath.Fields("spec", "replicas")}
 
+// admit refuses a claim that no patch may make, and drops one that only repeats a reserved field.
 func (c *compiler) admit(w want) (bool, error) {
 	if len(w.Path) == 0 || w.Op != record.Present && w.Path.Equal(objectpath.Fields("metadata")) {
 		return false, errors.New("a patch cannot replace the whole object or all of its metadata; name the fields, or use farrier_manifest")

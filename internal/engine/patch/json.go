@@ -12,10 +12,10 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// jsonCompiler runs a JSON patch on a copy of the object without it. Whatever it touches is claimed as it ends up.
+// jsonCompiler runs a JSON patch on a copy of the unpatched object. Whatever it touches is claimed as it ends up.
 //
 // A position means another entry once the list has changed. So each is resolved to the entry's identity the first
-// time, and that answer, a pin, goes on record.
+// time, and that resolved index goes on record.
 type jsonCompiler struct {
 	*compiler
 	object  map[string]any
@@ -103,12 +103,14 @@ func (r *jsonCompiler) add(op operation, value any) error {
 	list, isList := container.([]any)
 	token := op.path[last]
 	// The server drops a list that has become empty, which should not stop an entry from being put in it.
-	if !isList && (found || token != "-" && token != "0") {
+	startsList := !found && (token == "-" || token == "0")
+	if !isList && !startsList {
 		return r.set(op, parent.Field(token), value)
 	}
 	at := len(list)
 	if token != "-" {
-		if at, err = position(token, len(list)+1); err != nil && r.priorIndexes == nil {
+		at, err = position(token, len(list)+1)
+		if err != nil && r.priorIndexes == nil {
 			return err
 		} else if err != nil {
 			at = len(list)
@@ -140,10 +142,13 @@ func (r *jsonCompiler) insert(op operation, path objectpath.Path, at int, value 
 	_, named := r.spec.identity(path)
 	earlier := step
 	earlier.Skip--
-	switch was := r.priorIndexes[key]; {
+	was := r.priorIndexes[key]
+	equalsEarlier := func() bool { return isMap && reflect.DeepEqual(list[earlier.Index(list)], value) }
+	switch {
 	case len(was) > 0 && was[len(was)-1].InList() && was[len(was)-1].Matches(value):
 		step.Skip = min(step.Skip, was[len(was)-1].Skip)
-	case step.Skip > 0 && (named || r.claimed(path.Then(earlier)) || isMap && reflect.DeepEqual(list[earlier.Index(list)], value)):
+	case step.Skip == 0:
+	case named, r.claimed(path.Then(earlier)), equalsEarlier():
 		// It is there already. Equal scalars are another matter: in a command line, each means something.
 		step = earlier
 	}
@@ -158,7 +163,7 @@ func (r *jsonCompiler) insert(op operation, path objectpath.Path, at int, value 
 
 // remove gives the path of what it removed, and for a list entry its position.
 func (r *jsonCompiler) remove(op operation, pointer []string) (objectpath.Path, int, error) {
-	path, priorIndexes, err := r.find(op, pointer)
+	path, resolvedEarlier, err := r.find(op, pointer)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -171,7 +176,7 @@ func (r *jsonCompiler) remove(op operation, pointer []string) (objectpath.Path, 
 	if err != nil || !step.Matches(list[at]) {
 		at = step.Index(list)
 	}
-	if !priorIndexes {
+	if !resolvedEarlier {
 		// Whichever of several equal entries goes, the claim is that there is one fewer.
 		step.Skip = countMatches(step, list) - 1
 		path = path[:last].Then(step)
@@ -220,9 +225,10 @@ func (r *jsonCompiler) claimTouched() {
 		return slices.ContainsFunc(r.touched, func(w want) bool { return w.Path.Contains(path) && (self || len(w.Path) < len(path)) })
 	}
 	for _, w := range r.touched {
-		if value, found := w.Path.Get(r.object); within(w.Path, false) {
+		if within(w.Path, false) {
 			continue
-		} else if found {
+		}
+		if value, found := w.Path.Get(r.object); found {
 			r.want(w.Path, w.source, record.Equal, runtime.DeepCopyJSONValue(value))
 		} else {
 			r.want(w.Path, w.source, record.Absent, nil)

@@ -42,7 +42,8 @@ func (c *compiler) fields(path objectpath.Path, source []any, patch map[string]a
 }
 
 func isDirective(name string) bool {
-	return name == directive || name == retainKeys || strings.HasPrefix(name, deleteFrom) || strings.HasPrefix(name, elementOrder)
+	namesList := strings.HasPrefix(name, deleteFrom) || strings.HasPrefix(name, elementOrder)
+	return namesList || name == directive || name == retainKeys
 }
 
 func (c *compiler) directive(path objectpath.Path, source []any, name string, patch, live map[string]any) error {
@@ -138,9 +139,12 @@ func (c *compiler) value(path objectpath.Path, source []any, patch, live, order 
 // textAt reports whether a map or list in the patch is meant for a document that is kept as a string at path.
 func (c *compiler) textAt(path objectpath.Path, live any) (objectpath.Step, bool) {
 	ref := c.spec.ref()
-	inData := len(path) == 2 && path[0].Name == "data" && ref.APIVersion == "v1" && (ref.Kind == "ConfigMap" || ref.IsSecret())
+	hasData := ref.IsSecret() || ref.APIVersion == "v1" && ref.Kind == "ConfigMap"
+	inData := hasData && len(path) == 2 && path[0].Name == "data"
 	step := objectpath.Step{Kind: objectpath.TextStep, Base64: inData && ref.IsSecret()}
-	if n := len(path); inData || n >= 3 && path[n-3].Name == "metadata" && path[n-2].Name == "annotations" {
+	n := len(path)
+	isAnnotation := n >= 3 && path[n-3].Name == "metadata" && path[n-2].Name == "annotations"
+	if inData || isAnnotation {
 		return step, true
 	}
 	if text, isString := live.(string); isString {

@@ -41,20 +41,23 @@ func (o *operation) parse(entry any) (err error) {
 	fields, _ := entry.(map[string]any)
 	o.op, _ = fields["op"].(string)
 	value, hasValue := fields["value"]
-	switch o.value = value; o.op {
+	o.value = value
+	switch o.op {
 	case "add", "replace", "test":
 		if !hasValue {
 			return fmt.Errorf("%s needs a value", o.op)
 		}
 	case "copy", "move":
-		if o.from, err = parsePointer(fields["from"]); err != nil {
+		o.from, err = parsePointer(fields["from"])
+		if err != nil {
 			return fmt.Errorf("from %w", err)
 		}
 	case "remove":
 	default:
 		return errors.New("op must be add, remove, replace, copy, move or test")
 	}
-	if o.path, err = parsePointer(fields["path"]); err != nil {
+	o.path, err = parsePointer(fields["path"])
+	if err != nil {
 		return fmt.Errorf("path %w", err)
 	}
 	if o.op == "move" && len(o.from) < len(o.path) && slices.Equal(o.from, o.path[:len(o.from)]) {
@@ -92,7 +95,8 @@ func (o operation) asData() []operation {
 	}
 	var operations []operation
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if o.path, o.value = []string{"data", name}, entries[name]; o.op == "replace" {
+		o.path, o.value = []string{"data", name}, entries[name]
+		if o.op == "replace" {
 			o.op = "add"
 		}
 		if text, isText := o.value.(string); isText {

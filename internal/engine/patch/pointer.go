@@ -12,7 +12,7 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// indexKey leaves out the operation's value and its place in the patch, so that a pin outlives changes to either.
+// indexKey leaves out the operation's value and its place in the patch, so that a resolved index outlives changes to either.
 func (r *jsonCompiler) indexKey(op operation, pointer []string, purpose string) string {
 	repeats := 0
 	for _, other := range r.all {
@@ -20,17 +20,18 @@ func (r *jsonCompiler) indexKey(op operation, pointer []string, purpose string) 
 			repeats++
 		}
 	}
-	return record.Fingerprint([]any{r.secret, op.op, op.path, repeats, pointer, purpose})[:8]
+	return record.Fingerprint([]any{r.writeOnly, op.op, op.path, repeats, pointer, purpose})[:8]
 }
 
 // find gives the path that a pointer meant when it was first resolved, and whether that was in an earlier run.
-func (r *jsonCompiler) find(op operation, pointer []string) (path objectpath.Path, priorIndexes bool, err error) {
+func (r *jsonCompiler) find(op operation, pointer []string) (path objectpath.Path, resolvedEarlier bool, err error) {
 	if len(pointer) == 0 {
 		return nil, false, nil
 	}
 	key := r.indexKey(op, pointer, "")
-	path, priorIndexes = r.priorIndexes[key]
-	if priorIndexes = priorIndexes && len(path) == len(pointer); priorIndexes && op.op != "remove" {
+	path, resolvedEarlier = r.priorIndexes[key]
+	resolvedEarlier = resolvedEarlier && len(path) == len(pointer)
+	if resolvedEarlier && op.op != "remove" {
 		// The entry that a value belongs in may be gone for good. What is to be removed may simply stay gone.
 		through := path
 		if op.op != "add" {
@@ -38,17 +39,18 @@ func (r *jsonCompiler) find(op operation, pointer []string) (path objectpath.Pat
 		}
 		for i, step := range through {
 			if _, found := path[:i+1].Get(r.object); step.InList() && !found {
-				priorIndexes = false
+				resolvedEarlier = false
 			}
 		}
 	}
-	if !priorIndexes {
-		if path, err = r.resolve(pointer); err != nil {
+	if !resolvedEarlier {
+		path, err = r.resolve(pointer)
+		if err != nil {
 			return nil, false, err
 		}
 	}
 	r.indexes[key] = path
-	return path, priorIndexes, nil
+	return path, resolvedEarlier, nil
 }
 
 func (r *jsonCompiler) resolve(pointer []string) (objectpath.Path, error) {

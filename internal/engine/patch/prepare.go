@@ -36,7 +36,7 @@ func (j *job) failed(err error) error {
 	return fmt.Errorf("cluster %q: cannot patch %s: %w", j.client.Name(), kube.RefOf(j.ledger.Live()), err)
 }
 
-// compile leaves out the write-only patch if the holder keeps what it wrote.
+// compile leaves out the write-only patch if the owner keeps what it wrote.
 func (j *job) compile(ctx context.Context) error {
 	base, err := j.ledger.Without(j.owner.ID)
 	if err != nil {
@@ -47,20 +47,24 @@ func (j *job) compile(ctx context.Context) error {
 		schema:  sync.OnceValues(func() (*schema, error) { return j.engine.schema(ctx, j.client, j.spec.Target) }),
 		claimed: func(path objectpath.Path) bool { return j.ledger.ClaimedByOthers(j.owner.ID, path) },
 	}
-	if h := j.ledger.Entry(j.owner.ID); h != nil {
-		c.priorIndexes = h.ResolvedIndexes
+	entry := j.ledger.Entry(j.owner.ID)
+	if entry != nil {
+		c.priorIndexes = entry.ResolvedIndexes
 	}
-	if err = c.compile(j.spec.Patch, false); err == nil && !j.owner.KeepWriteOnly {
-		err = c.compile(j.spec.WriteOnly, true)
-	} else if err == nil && j.spec.WriteOnly != nil {
-		for name, path := range c.priorIndexes {
-			if c.indexes[name] == nil {
-				c.indexes[name] = path
+	if err := c.compile(j.spec.Patch, false); err != nil {
+		return j.failed(err)
+	}
+	if !j.owner.KeepWriteOnly {
+		if err := c.compile(j.spec.WriteOnly, true); err != nil {
+			return j.failed(err)
+		}
+	} else if j.spec.WriteOnly != nil {
+		// Any of the prior indexes may be the write-only patch's.
+		for key, path := range c.priorIndexes {
+			if c.indexes[key] == nil {
+				c.indexes[key] = path
 			}
 		}
-	}
-	if err != nil {
-		return j.failed(err)
 	}
 	j.compiled, j.owner.ResolvedIndexes, j.owner.Reads = c.compiled, c.indexes, c.reads
 	j.owner.Inherited = j.inherited()
@@ -81,7 +85,8 @@ func (j *job) inherited() []objectpath.Path {
 			}
 		}
 		// Taints are an atomic list, whose last writer owns them all, so managedFields cannot say.
-		if j.spec.Kind == "Node" && objectpath.Fields("spec", "taints").Contains(path) || j.ledger.AppliedOnlyBy(j.predecessor, path) {
+		isTaint := j.spec.Kind == "Node" && objectpath.Fields("spec", "taints").Contains(path)
+		if isTaint || j.ledger.AppliedOnlyBy(j.predecessor, path) {
 			paths = append(paths, path)
 		}
 	}
@@ -90,10 +95,12 @@ func (j *job) inherited() []objectpath.Path {
 
 // draft makes the edit, without asking the server what it would make of it.
 func (j *job) draft() (err error) {
-	if j.edit, err = j.ledger.Edit(j.owner, j.claims()); err != nil {
+	j.edit, err = j.ledger.Edit(j.owner, j.claims())
+	if err != nil {
 		return err
 	}
-	if err = j.apply(j.edit.Object); err == nil && j.owner.KeepWriteOnly {
+	err = j.apply(j.edit.Object)
+	if err == nil && j.owner.KeepWriteOnly {
 		err = j.ledger.CopyWriteOnly(j.owner.ID, j.edit.Object)
 	}
 	if err != nil {
@@ -122,11 +129,14 @@ func (j *job) prepare(ctx context.Context) error {
 	if err != nil {
 		return j.explain(ctx, err)
 	}
-	if normalized, implied := j.normalizeEntries(result), j.claimDefaults(result); normalized || implied {
+	normalized := j.normalizeEntries(result)
+	claimedDefaults := j.claimDefaults(result)
+	if normalized || claimedDefaults {
 		if err := j.draft(); err != nil {
 			return err
 		}
-		if result, err = j.edit.DryRun(ctx); err != nil {
+		result, err = j.edit.DryRun(ctx)
+		if err != nil {
 			return err
 		}
 	}

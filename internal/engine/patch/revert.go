@@ -73,7 +73,7 @@ func (e *Engine) removeFrom(ctx context.Context, client *kube.Client, state Stat
 	return warnings, err
 }
 
-// open insists on the companion where the patch is known to have had one, so that "may not read" is not "lost".
+// open requires the companion where the patch is known to have had one, so that "forbidden" is not taken for "lost".
 func open(ctx context.Context, client *kube.Client, state State, object *unstructured.Unstructured) (*record.Ledger, error) {
 	ledger, err := state.Target.store(client, state, object).Open(ctx, object, record.AnnotationOnly)
 	switch {
@@ -88,9 +88,9 @@ func open(ctx context.Context, client *kube.Client, state State, object *unstruc
 func recordLost(ledger *record.Ledger, state State) bool {
 	// Where others are on record and we are not, one of them took our place.
 	displaced := ledger.Entry(state.OwnerID) == nil && len(ledger.Entries()) > 0
-	sameObject := state.Patched[objectName(ledger.Live())] == string(ledger.Live().GetUID())
 	restored := ledger.Entry(state.OwnerID) != nil
-	return !ledger.Complete(state.OwnerID) && !displaced && (sameObject || restored)
+	wasPatched := state.hasPatched(ledger.Live()) || restored
+	return !ledger.Complete(state.OwnerID) && !displaced && wasPatched
 }
 
 func lossWarning(client *kube.Client, object *unstructured.Unstructured) Warning {

@@ -49,7 +49,7 @@ type schemaNode struct {
 	ListKeys []string                  `json:"x-kubernetes-list-map-keys"`
 }
 
-// values is the shape of a map's values, which OpenAPI may also give as true or false.
+// values is the schema of a map's values, which OpenAPI may also give as true or false.
 type values struct{ *schemaNode }
 
 func (v *values) UnmarshalJSON(data []byte) error {
@@ -124,7 +124,8 @@ func fetchSchema(ctx context.Context, client *kube.Client, resource kube.Resourc
 }
 
 func (s *schema) resolve(at *schemaNode) *schemaNode {
-	if at != nil && len(at.AllOf) == 1 && at.AllOf[0] != nil && at.AllOf[0].Ref != "" {
+	isWrapper := at != nil && len(at.AllOf) == 1
+	if isWrapper && at.AllOf[0] != nil && at.AllOf[0].Ref != "" {
 		at = at.AllOf[0]
 	}
 	if at != nil && at.Ref != "" {
@@ -133,7 +134,7 @@ func (s *schema) resolve(at *schemaNode) *schemaNode {
 	return cmp.Or(at, &schemaNode{})
 }
 
-// at gives the shape of the value at path, which is blank where the schema does not reach.
+// at gives the schema of the value at path, which is blank where the schema does not reach.
 func (s *schema) at(path objectpath.Path) *schemaNode {
 	at := s.root
 	for _, step := range path {
@@ -153,10 +154,15 @@ func (s *schema) at(path objectpath.Path) *schemaNode {
 func (s *schema) key(path objectpath.Path, entry any, fields []string) map[string]any {
 	key, properties := objectpath.KeyOf(entry, fields), s.resolve(s.at(path).Items).Properties
 	for name, value := range key {
-		if field := properties[name]; value == nil && field != nil && field.Default != "" && field.Default != int64(0) {
-			if _, isMap := field.Default.(map[string]any); !isMap {
-				key[name] = field.Default
-			}
+		field := properties[name]
+		if value != nil || field == nil {
+			continue
+		}
+		// OpenAPI gives a required field the zero value of its Go type for a default.
+		_, isMap := field.Default.(map[string]any)
+		isZero := isMap || field.Default == "" || field.Default == int64(0)
+		if !isZero {
+			key[name] = field.Default
 		}
 	}
 	return key

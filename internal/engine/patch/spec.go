@@ -1,7 +1,8 @@
-// Package patch changes part of somebody else's object as kubectl patch would, keeps it so, and undoes it.
+// Package patch changes part of somebody else's object as kubectl patch would, keeps it so, and reverts it.
 //
-// A patch is compiled into claims (package record) whenever it is written. Seeing whether it still holds, and undoing
-// it, need only the record in the cluster. An [Engine] has one method for each: Inspect, Preview, Apply and Revert.
+// A patch is compiled into claims (package record) whenever it is written. Seeing whether it still holds, and reverting
+// it, need only the record in the cluster. An [Engine] has one method for each step: Read, Plan, Apply and Revert.
+// A job is the work of one patch on one object, and a want is a claim with its place in the patch.
 package patch
 
 import (
@@ -65,14 +66,14 @@ type Spec struct {
 	Manager     string
 	Force       bool
 	WhenMissing Missing
-	// Keep leaves the values on an object that stops being the target. A selector's leavers get theirs back even so.
+	// Keep leaves the values on an object that stops being the target. One that a selector no longer matches is reverted even so.
 	Keep bool
 	Wait wait.Spec
 }
 
 // State is what must be kept between runs. It holds nothing secret.
 type State struct {
-	// OwnerID is the holder's. It is empty until the first Apply, and never changes after.
+	// OwnerID is empty until the first Apply, and never changes after.
 	OwnerID string
 	Target  Target
 	// Patched maps the name of each patched object, as in kube-system/aws-auth, to its uid.
@@ -173,6 +174,11 @@ func (t Target) store(client *kube.Client, state State, object *unstructured.Uns
 	return record.Store{Client: client, CompanionNamespace: t.CompanionNamespace, KnownUID: state.knownUID(t, object)}
 }
 
+// hasPatched reports whether the state lists this very object, and not just one of its name.
+func (s State) hasPatched(object *unstructured.Unstructured) bool {
+	return s.Patched[objectName(object)] == string(object.GetUID())
+}
+
 // knownUID gives the uid that an object of this name had when it was patched, or "".
 func (s State) knownUID(t Target, object *unstructured.Unstructured) string {
 	if s.Target.refOf(objectName(object)).Qualified() != t.refOf(objectName(object)).Qualified() {
@@ -192,11 +198,12 @@ func (s Spec) specDigest() string {
 	})
 }
 
-// owner's intent also has the keys of the write-only patch, which alone may tell two resources apart.
+// owner describes the patch to the record. Its digest also has the keys of the write-only patch, which alone may tell two
+// resources apart.
 func (s Spec) owner(id string) record.Owner {
 	specDigest := s.specDigest()
 	if s.WriteOnly != nil {
-		specDigest += "." + record.Fingerprint(s.Type.outline(s.WriteOnly))
+		specDigest += "." + record.Fingerprint(s.Type.withoutValues(s.WriteOnly))
 	}
 	return record.Owner{
 		ID: id, SpecDigest: specDigest, Manager: s.Manager, Subresource: s.Subresource,
@@ -204,8 +211,8 @@ func (s Spec) owner(id string) record.Owner {
 	}
 }
 
-// outline is a patch's keys without its values.
-func (t Type) outline(patch any) any {
+// withoutValues gives a patch's keys.
+func (t Type) withoutValues(patch any) any {
 	var parts []any
 	if t == JSON {
 		operations, _ := parseOperations(patch)
@@ -217,11 +224,11 @@ func (t Type) outline(patch any) any {
 	switch patch := patch.(type) {
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(patch)) {
-			parts = append(parts, name, t.outline(patch[name]))
+			parts = append(parts, name, t.withoutValues(patch[name]))
 		}
 	case []any:
 		for _, entry := range patch {
-			parts = append(parts, objectpath.KeyOf(entry, []string{"name"}), t.outline(entry))
+			parts = append(parts, objectpath.KeyOf(entry, []string{"name"}), t.withoutValues(entry))
 		}
 	}
 	return parts

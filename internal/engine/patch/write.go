@@ -2,7 +2,6 @@ package patch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -16,21 +15,22 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// write patches one object. A stale copy of it counts only if a write, which its resourceVersion guards, succeeds.
-func (j *job) write(ctx context.Context, state State, object *unstructured.Unstructured, stale bool) error {
+// write patches one object. fromPlan says that object is the plan's copy, which may be out of date.
+func (j *job) write(ctx context.Context, state State, object *unstructured.Unstructured, fromPlan bool) error {
 	ref, started := kube.RefOf(object), time.Now()
-	return retry.OnLater(ctx, func() error {
-		err := j.engine.edit(ctx, j.client, ref, object, func(withLiveValues *unstructured.Unstructured) error {
-			err := j.attempt(ctx, state, withLiveValues)
-			if unproven := j.ledger == nil || j.ledger.Live() == object; stale && unproven && (err == nil || failure.Is(err, failure.Refused)) {
-				if withLiveValues, err = j.client.Get(ctx, ref); err == nil {
-					err = j.attempt(ctx, state, withLiveValues)
-				}
+	return j.engine.edit(ctx, j.client, ref, object, func(live *unstructured.Unstructured) error {
+		err := j.attempt(ctx, state, live)
+		// Only a write that its resourceVersion has guarded proves that the plan's copy was current.
+		wroteNothing := j.ledger == nil || j.ledger.Live() == object
+		isFinal := err == nil || failure.Is(err, failure.Refused)
+		if fromPlan && wroteNothing && isFinal {
+			live, err = j.client.Get(ctx, ref)
+			if err != nil {
+				return err
 			}
-			return err
-		})
-		if _, contested := errors.AsType[*record.ConflictError](err); contested && j.engine.gracious(started) {
-			object, stale = nil, false
+			err = j.attempt(ctx, state, live)
+		}
+		if j.engine.isWorthWaiting(err, started) {
 			return retry.Later(err)
 		}
 		return err
@@ -42,7 +42,8 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 	if j.spec.WriteOnly != nil || j.spec.InSecret {
 		scope = record.WithCompanion
 	}
-	if j.ledger, err = j.spec.store(j.client, state, object).Open(ctx, object, scope); err != nil {
+	j.ledger, err = j.spec.store(j.client, state, object).Open(ctx, object, scope)
+	if err != nil {
 		return err
 	}
 	j.recoverEntry(state)
@@ -61,19 +62,19 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 	return j.commit(ctx)
 }
 
-// restoredWithoutRecord reports whether another object of a member's name has the patch in it, and no word of that.
+// restoredWithoutRecord reports whether a patched object was replaced by one that has the patch's values but no record.
 func (j *job) restoredWithoutRecord(state State) bool {
 	live := j.ledger.Live()
-	uid, isMember := state.Patched[objectName(live)]
-	replaced := isMember && uid != string(live.GetUID()) && state.Target == j.spec.Target
+	uid, wasPatched := state.Patched[objectName(live)]
+	replaced := wasPatched && uid != string(live.GetUID()) && state.Target == j.spec.Target
 	return replaced && len(j.ledger.Entries()) == 0 && reflect.DeepEqual(j.edit.Object, j.ledger.Object())
 }
 
-// recoverEntry puts back on record what is ours but not filed under our id.
+// recoverEntry puts on record under our id what an import or a killed create has left, or what was stripped from the object.
 func (j *job) recoverEntry(state State) {
 	j.predecessor = state.Predecessor
 	if state.OwnerID == "" {
-		j.ledger.Inherit(j.owner.ID, j.owner.SpecDigest, func(twin string) bool { return state.Imported || run.Resumes(twin) })
+		j.ledger.Inherit(j.owner.ID, j.owner.SpecDigest, func(other string) bool { return state.Imported || run.Resumes(other) })
 	} else {
 		j.ledger.RecoverFromCopy(state.OwnerID, state.Copies[string(j.ledger.Live().GetUID())])
 	}
@@ -85,10 +86,10 @@ func (j *job) sameSpecWarnings(state State) []Warning {
 	if state.OwnerID != "" {
 		return nil
 	}
-	for _, twin := range j.ledger.WithSameSpec(j.owner.ID, j.owner.SpecDigest) {
-		if run.ResumeAdvice(twin.ID) != "" {
+	for _, other := range j.ledger.WithSameSpec(j.owner.ID, j.owner.SpecDigest) {
+		if run.ResumeAdvice(other.ID) != "" {
 			return []Warning{{"An identical patch is there already", fmt.Sprintf("In cluster %q, %s has the same patch from another resource. "+
-				"Its values stay until both are destroyed.\n\n%s", j.client.Name(), j.spec.Target, run.ShareAdvice(twin.ID))}}
+				"Its values stay until both are destroyed.\n\n%s", j.client.Name(), j.spec.Target, run.ShareAdvice(other.ID))}}
 		}
 	}
 	return nil

@@ -11,7 +11,8 @@ import (
 func (p Path) Get(value any) (any, bool) {
 	for _, step := range p {
 		var found bool
-		if value, found = step.Get(value); !found {
+		value, found = step.Get(value)
+		if !found {
 			return nil, false
 		}
 	}
@@ -30,7 +31,8 @@ func (s Step) Get(parent any) (any, bool) {
 		return value, err == nil && value != nil
 	}
 	list, _ := parent.([]any)
-	if i := s.Index(list); i >= 0 {
+	i := s.Index(list)
+	if i >= 0 {
 		return list[i], true
 	}
 	return nil, false
@@ -64,7 +66,7 @@ func (s Step) Matches(entry any) bool {
 	return isMap
 }
 
-// Minimal is the least value that the step would find.
+// Minimal is the smallest value that the step would find: a list entry with only its keys, or an empty map.
 func (s Step) Minimal() any {
 	if s.Kind == EntryStep {
 		return runtime.DeepCopyJSONValue(s.Entry)

@@ -34,7 +34,7 @@ func NewEditor(object map[string]any) *Editor { return &Editor{object: object} }
 func (e *Editor) Object() map[string]any { return e.object }
 
 // UseOriginal says that the changes to the document at path undo earlier ones, before which its string was text. What
-// they bring back then gets its spelling and its place from there.
+// they bring back then gets its formatting and its place from there.
 func (e *Editor) UseOriginal(path Path, text string) {
 	e.originals = append(e.originals, original{path, text})
 }

@@ -49,12 +49,14 @@ func (id Identity) tellsApart(list []any) bool {
 		fields, _ := entry.(map[string]any)
 		key := make([]any, len(id))
 		for i, name := range id {
-			switch key[i] = keyValue(fields, name); key[i].(type) {
+			key[i] = keyValue(fields, name)
+			switch key[i].(type) {
 			case nil, map[string]any, []any:
 				return false
 			}
 		}
-		if id.ByName() && NameOf(entry) == "" || seen[show(key)] {
+		unnamed := id.ByName() && NameOf(entry) == ""
+		if unnamed || seen[show(key)] {
 			return false
 		}
 		seen[show(key)] = true

@@ -98,11 +98,13 @@ func (p Path) EndsInKey(name string) bool {
 }
 
 func (s Step) equal(other Step) bool {
-	return s.Kind == other.Kind && s.Name == other.Name && s.Skip == other.Skip &&
-		(!s.InList() || maps.EqualFunc(s.Key, other.Key, identical) && identical(s.Entry, other.Entry))
+	if s.Kind != other.Kind || s.Name != other.Name || s.Skip != other.Skip {
+		return false
+	}
+	return !s.InList() || maps.EqualFunc(s.Key, other.Key, identical) && identical(s.Entry, other.Entry)
 }
 
-// identical spares reflection for the strings that most identities are, since each claim on a list meets every entry.
+// identical spares reflection for the strings that most identities are, since each claim on a list is compared with every entry.
 func identical(a, b any) bool {
 	if text, isText := a.(string); isText {
 		return text == b
@@ -119,7 +121,7 @@ func (p Path) String() string { return p.Format(false) }
 // Redacted is String without the values that identify list entries, names excepted.
 func (p Path) Redacted() string { return p.Format(true) }
 
-// Format is Outline for a path that leads to a secret, and String for any other.
+// Format is Redacted for a path that leads to a secret, and String for any other.
 func (p Path) Format(secret bool) string {
 	var text strings.Builder
 	for _, step := range p {

@@ -33,7 +33,8 @@ func (s Step) readText(parent any) (text string, value any, err error) {
 	if value, known := parsed.Get(text); known {
 		return text, value, nil
 	}
-	if value, err = document.VerbatimKeys.Decode(text); err != nil && !errors.Is(err, document.ErrEmpty) {
+	value, err = document.VerbatimKeys.Decode(text)
+	if err != nil && !errors.Is(err, document.ErrEmpty) {
 		return text, nil, err
 	}
 	parsed.Add(text, value)
@@ -53,7 +54,8 @@ func (p Path) setInText(depth int, parent, value any) (any, error) {
 	if reflect.DeepEqual(old, changed) {
 		return parent, nil
 	}
-	if text, err = p[:depth+1].rewrite(text, old, changed); err != nil {
+	text, err = p[:depth+1].rewrite(text, old, changed)
+	if err != nil {
 		return nil, fmt.Errorf("the document in %s cannot be edited in place: %w", p[:depth].Redacted(), err)
 	}
 	if step.Base64 {
@@ -66,20 +68,21 @@ func (p Path) setInText(depth int, parent, value any) (any, error) {
 func (p Path) rewrite(text string, old, value any) (string, error) {
 	step := p[len(p)-1]
 	if step.Original != "" {
-		// An original that cannot be read gives no spellings.
+		// An original that cannot be read only means that its formatting is lost.
 		original, _, _ := step.readText(step.Original)
 		return document.Revert(text, value, original)
 	}
 	// Only its name tells that a file with nothing in it is meant to be JSON.
 	content := strings.TrimSpace(text)
-	if IsEmpty(old) && (content == "" || content == "[]") && strings.HasSuffix(p.Redacted(), ".json") {
+	isBlank := IsEmpty(old) && (content == "" || content == "[]")
+	if isBlank && strings.HasSuffix(p.Redacted(), ".json") {
 		encoded, err := document.EncodeJSON(value)
 		return strings.Replace(text, content, encoded, 1), err
 	}
 	return document.Rewrite(text, value)
 }
 
-// SameText reports whether now differs from original in layout alone: not in a value, its spelling or a comment.
+// SameText reports whether now differs from original in layout alone: not in a value, how that is written, or a comment.
 func (s Step) SameText(now any, original string) bool {
 	text, _, err := s.readText(now)
 	originalText, _, originalErr := s.readText(original)

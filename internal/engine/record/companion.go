@@ -131,12 +131,13 @@ func (l *Ledger) pack(text string) (map[string]any, error) {
 	writer := gzip.NewWriter(&compressed)
 	_, _ = io.WriteString(writer, text) // Writing to a buffer cannot fail.
 	_ = writer.Close()
-	front := canonical(header{Version: compressedVersion, UID: string(l.live.GetUID())})
-	if size := len(front) + compressed.Len(); size > corev1.MaxSecretSize {
+	head := canonical(header{Version: compressedVersion, UID: string(l.live.GetUID())})
+	size := len(head) + compressed.Len()
+	if size > corev1.MaxSecretSize {
 		return nil, l.failed(fmt.Errorf("the values that undo would need take %d KiB even compressed, and a Secret holds %d; "+
 			"patch less of the object, or manage it with farrier_manifest", size>>10, corev1.MaxSecretSize>>10))
 	}
-	return map[string]any{recordKey: encode(front), compressedKey: encode(compressed.Bytes())}, nil
+	return map[string]any{recordKey: encode(head), compressedKey: encode(compressed.Bytes())}, nil
 }
 
 // saveCompanion makes the companion hold r, and deletes it if r is empty.

@@ -144,15 +144,6 @@ func (l *Ledger) Drifted(id string) []RecordedClaim {
 	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return entry.holds(c, object) })
 }
 
-// Drift names the paths of Drifted. They are safe to show.
-func (l *Ledger) Drift(id string) []string {
-	var paths []string
-	for _, c := range l.Drifted(id) {
-		paths = append(paths, c.String())
-	}
-	return paths
-}
-
 // IsWriteOnlyStale reports whether the owner's write-only values must be written, or taken back: they were never written or
 // their record is lost, their last write was cut short, somebody changed them, the version changed, or, without a
 // version, the values did. The ledger must have been read with its companion.

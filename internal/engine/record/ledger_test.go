@@ -56,7 +56,7 @@ func TestRevertingAnAdoptionGivesBackValuesAndOwnership(t *testing.T) {
 	if replicas := sandbox.Field(live, "spec", "replicas"); replicas != int64(5) {
 		t.Fatalf("replicas = %v, want 5", replicas)
 	}
-	if drift := open(t, client, ref).Drift("manifest"); len(drift) > 0 {
+	if drift := open(t, client, ref).Drifted("manifest"); len(drift) > 0 {
 		t.Errorf("drift just after the write: %v", drift)
 	}
 
@@ -111,8 +111,8 @@ func TestWriteOnlyValuesAreStaleExactlyWhenTheyMustBeWritten(t *testing.T) {
 	}
 
 	cluster.Patch(t, "v1", "ConfigMap", namespace, "a", `{data: {password: changed}}`)
-	if ledger = open(t, client, ref); !ledger.IsWriteOnlyStale(owner) || !cmp.Equal(ledger.Drift("manifest"), []string{"data.password"}) {
-		t.Errorf("an outside edit gives drift %v", ledger.Drift("manifest"))
+	if ledger = open(t, client, ref); !ledger.IsWriteOnlyStale(owner) || fmt.Sprint(ledger.Drifted("manifest")) != "[data.password]" {
+		t.Errorf("an outside edit gives drift %v", ledger.Drifted("manifest"))
 	}
 	if err := ledger.Forget(t.Context(), "manifest"); err != nil {
 		t.Fatal(err)

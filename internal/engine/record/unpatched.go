@@ -78,7 +78,7 @@ func (l *Ledger) PatchedSecrets() redact.Paths {
 // top stays. result is the object as the unchanged body would leave it. Its values become the originals, as the next
 // write will record.
 func (l *Ledger) KeepPatches(owner Owner, claims []Claim, body, result map[string]any) error {
-	k := patchKeeper{
+	k := bodyPatcher{
 		live: l.object, result: result, body: objectpath.NewEditor(body), manager: owner.Manager,
 		secret: l.WriteOnlyPaths().With(writeOnlyPaths(withoutDigests(claims))...),
 	}
@@ -100,8 +100,8 @@ func (l *Ledger) KeepPatches(owner Owner, claims []Claim, body, result map[strin
 	return nil
 }
 
-// patchKeeper is one KeepPatches.
-type patchKeeper struct {
+// bodyPatcher does the work of one KeepPatches.
+type bodyPatcher struct {
 	live, result map[string]any
 	body         *objectpath.Editor
 	manager      string
@@ -112,7 +112,7 @@ type patchKeeper struct {
 
 // keep updates the original of the entry's claim i, and copies its live value into body if the apply would overwrite it.
 // managers are those that the claim's path has in the result.
-func (k *patchKeeper) keep(entry *Entry, i int, managers []managedfields.Entry) error {
+func (k *bodyPatcher) keep(entry *Entry, i int, managers []managedfields.Entry) error {
 	c := entry.Claims[i]
 	isCreator := func(manager managedfields.Entry) bool {
 		return manager.Manager == k.manager && manager.Operation == managedfields.Apply
@@ -154,7 +154,7 @@ func (k *patchKeeper) keep(entry *Entry, i int, managers []managedfields.Entry) 
 }
 
 // noteContainers records the creator's new text and list order now, since the patch may never write again.
-func (k *patchKeeper) noteContainers(entry *Entry) {
+func (k *bodyPatcher) noteContainers(entry *Entry) {
 	if entry.NoUndo {
 		return
 	}
@@ -183,7 +183,7 @@ func (k *patchKeeper) noteContainers(entry *Entry) {
 func isText(step objectpath.Step) bool { return step.Kind == objectpath.TextStep }
 
 // copyLive gives body the live value at path.
-func (k *patchKeeper) copyLive(path objectpath.Path) error {
+func (k *bodyPatcher) copyLive(path objectpath.Path) error {
 	for depth, step := range path {
 		if !step.InList() {
 			continue
@@ -201,7 +201,7 @@ func (k *patchKeeper) copyLive(path objectpath.Path) error {
 
 // normalizeEntry puts a list entry in body as the server stores it, if step finds it only in that form, as it finds
 // a port by its default protocol.
-func (k *patchKeeper) normalizeEntry(list objectpath.Path, step objectpath.Step) error {
+func (k *bodyPatcher) normalizeEntry(list objectpath.Path, step objectpath.Step) error {
 	if slices.ContainsFunc(list, isText) {
 		return nil // The server leaves a document as it is.
 	}
@@ -216,7 +216,7 @@ func (k *patchKeeper) normalizeEntry(list objectpath.Path, step objectpath.Step)
 }
 
 // close puts the appended entries back where they are now, since the order of a command line matters.
-func (k *patchKeeper) close() error {
+func (k *bodyPatcher) close() error {
 	for len(k.appended) > 0 {
 		list := k.appended[0][:len(k.appended[0])-1]
 		var steps []objectpath.Step
@@ -245,7 +245,7 @@ func reorder(list, live []any, steps []objectpath.Step) []any {
 	return slices.Concat(list[:own], wanted.restore(list[own:], count))
 }
 
-func (k *patchKeeper) bodyList(path objectpath.Path) []any {
+func (k *bodyPatcher) bodyList(path objectpath.Path) []any {
 	value, _ := k.body.Get(path)
 	list, _ := value.([]any)
 	return list

@@ -21,7 +21,8 @@ func fieldChecks(fields map[string]string, sensitive bool) ([]check, error) {
 		}
 		var pattern *regexp.Regexp
 		if fields[text] != "*" {
-			if pattern, err = regexp.Compile(fields[text]); err != nil {
+			pattern, err = regexp.Compile(fields[text])
+			if err != nil {
 				return nil, fmt.Errorf("the pattern for %s: %w", text, err)
 			}
 		}

@@ -45,9 +45,9 @@ func explanation(condition map[string]any) string {
 	return ""
 }
 
-// current waits on through kstatus's Failed, since a crash loop may end once another resource of the run exists.
+// isReady goes on waiting when kstatus says Failed, since a crash loop may end once another resource of the run exists.
 // Only a failed Job is final, and kstatus calls a Job that is still running Current.
-func current(object *unstructured.Unstructured) (string, error) {
+func isReady(object *unstructured.Unstructured) (string, error) {
 	result, err := status.Compute(object)
 	switch {
 	case err != nil:

@@ -24,7 +24,7 @@ type Spec struct {
 	// Check is a test of the caller's own. It says what the object still lacks, and nothing once it is satisfied.
 	// An error ends the wait.
 	Check func(*unstructured.Unstructured) (string, error)
-	// Sensitive, if set, says that the object may hold write-only values, so no message shows a value outside its status.
+	// Sensitive says that the object may hold write-only values, so no message shows a value outside its status.
 	Sensitive bool
 }
 
@@ -39,7 +39,8 @@ type check func(*unstructured.Unstructured) (string, error)
 
 // IsZero reports whether there is nothing to wait for.
 func (s Spec) IsZero() bool {
-	return !s.Rollout && !s.Ready && len(s.Fields) == 0 && len(s.Conditions) == 0 && s.Check == nil
+	hasOwnChecks := len(s.Fields) > 0 || len(s.Conditions) > 0 || s.Check != nil
+	return !s.Rollout && !s.Ready && !hasOwnChecks
 }
 
 // Validate finds bad field paths and regular expressions, and, unless kind is empty, a rollout of a kind that has none.
@@ -63,7 +64,7 @@ func (s Spec) checks() ([]check, error) {
 		checks = append(checks, rolledOut)
 	}
 	if s.Ready {
-		checks = append(checks, current)
+		checks = append(checks, isReady)
 	}
 	return checks, err
 }

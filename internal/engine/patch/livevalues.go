@@ -51,7 +51,8 @@ func (j *job) withLiveValues(drifted []objectpath.Path) any {
 		}
 		replace(patch, source, live)
 	}
-	if patch = dropMissing(patch); reflect.DeepEqual(patch, j.spec.Patch) {
+	patch = dropMissing(patch)
+	if reflect.DeepEqual(patch, j.spec.Patch) {
 		return nil
 	}
 	return patch
@@ -113,11 +114,13 @@ func replace(parent any, source []any, value any) {
 	}
 }
 
+// dropMissing takes the missing marks out, but leaves a null for one that has list entries behind it.
 func dropMissing(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for name, child := range value {
-			if value[name] = dropMissing(child); child == (missing{}) {
+			value[name] = dropMissing(child)
+			if child == (missing{}) {
 				delete(value, name)
 			}
 		}
@@ -126,7 +129,8 @@ func dropMissing(value any) any {
 			value = value[:len(value)-1]
 		}
 		for i, entry := range value {
-			if value[i] = dropMissing(entry); entry == (missing{}) {
+			value[i] = dropMissing(entry)
+			if entry == (missing{}) {
 				value[i] = nil
 			}
 		}

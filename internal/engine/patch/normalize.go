@@ -48,13 +48,16 @@ func (j *job) normalizeEntries(result map[string]any) (changed bool) {
 		for depth, step := range w.Path {
 			sent, _ := ours.([]any)
 			stored, _ := theirs.([]any)
-			if at := step.Index(sent); step.InList() && at >= 0 && len(sent) == len(stored) && step.Index(stored) < 0 {
+			at := step.Index(sent)
+			wasSent := step.InList() && at >= 0
+			if wasSent && len(sent) == len(stored) && step.Index(stored) < 0 {
 				if step.Kind == objectpath.KeyStep {
 					path[depth].Key = objectpath.KeyOf(stored[at], slices.Collect(maps.Keys(step.Key)))
 				} else {
 					path[depth].Entry = stored[at]
 				}
-				if changed = true; depth == len(path)-1 && w.Op == record.Equal {
+				changed = true
+				if depth == len(path)-1 && w.Op == record.Equal {
 					w.Value = stored[at]
 				}
 			}

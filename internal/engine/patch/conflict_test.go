@@ -32,10 +32,11 @@ func TestPatchesThatChangeTogetherNeedNoForce(t *testing.T) {
 			for _, data := range c.from {
 				states = append(states, create(t, g.spec(`{data: `+data+`}`)))
 			}
+			client := connect()
 			var group sync.WaitGroup
 			for i, data := range c.to {
 				group.Go(func() {
-					result, err := run.Apply(t.Context(), connect(), states[i], g.spec(`{data: `+data+`}`))
+					result, err := run.Apply(t.Context(), client, states[i], g.spec(`{data: `+data+`}`))
 					if states[i] = result.State; err != nil || len(result.Warnings) > 0 {
 						t.Error(err, result.Warnings)
 					}
@@ -53,10 +54,10 @@ func TestPatchesThatChangeTogetherNeedNoForce(t *testing.T) {
 }
 
 func TestPatchesThatChangeApartBothFail(t *testing.T) {
-	g, run := newTarget(t, configMap), &patch.Engine{}
+	g, run, client := newTarget(t, configMap), &patch.Engine{}, connect()
 	sameSpecWarnings := g.spec(`{data: {mode: a}}`)
 	for mode, state := range map[string]patch.State{"b": create(t, sameSpecWarnings), "c": create(t, sameSpecWarnings)} {
-		_, err := run.Apply(t.Context(), connect(), state, g.spec(`{data: {mode: `+mode+`}}`))
+		_, err := run.Apply(t.Context(), client, state, g.spec(`{data: {mode: `+mode+`}}`))
 		expectError(t, err, "data.mode")
 	}
 	g.expect(`a`, "data", "mode")

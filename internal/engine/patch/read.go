@@ -14,14 +14,14 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// What Report.Drift says where it is not a path that has drifted.
+// What ReadResult.Drift says where it is not a path that has drifted.
 const (
 	driftRecord     = "(record)"
 	driftUnpatched  = "(not patched yet)"
 	driftDeselected = "(no longer selected)"
 )
 
-// ReadResult is how the cluster stands to a patch that has been applied.
+// ReadResult compares the cluster with a patch that has been applied.
 type ReadResult struct {
 	State State
 	// Drift names the drifted paths, and holds no values. With a selector each starts with the object's name.
@@ -46,72 +46,79 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State, spe
 		return ReadResult{}, err
 	}
 
-	report := ReadResult{State: state}
-	report.State.Patched = make(map[string]string, len(objects))
+	result := ReadResult{State: state}
+	result.State.Patched = make(map[string]string, len(objects))
 	for i, found := range drifts {
 		name, uid := objectName(objects[i]), string(objects[i].GetUID())
 		if found.entry != nil || state.Patched[name] == uid {
-			report.State.Patched[name] = uid
+			result.State.Patched[name] = uid
 		}
 		if found.entry != nil && found.entry.Origin == record.Restored {
 			// Until the next write, the companion goes by the old uid.
-			report.State.Patched[name] = cmp.Or(state.Patched[name], uid)
+			result.State.Patched[name] = cmp.Or(state.Patched[name], uid)
 		}
-		if found.entry != nil && found.entry.Revision != "" && len(found.drift) == 0 && spec.Selector == "" {
+		hasRevision := found.entry != nil && found.entry.Revision != ""
+		if hasRevision && len(found.drift) == 0 && spec.Selector == "" {
 			// It differs only if the result of a write never reached the state.
-			report.State.Revision = found.entry.Revision
+			result.State.Revision = found.entry.Revision
 		}
 		for _, path := range found.drift {
 			if spec.Selector != "" {
 				path = name + ": " + path
 			}
-			report.Drift = append(report.Drift, path)
+			result.Drift = append(result.Drift, path)
 		}
-		if report.Current == nil {
-			report.Current = found.withLiveValues
+		if result.Current == nil {
+			result.Current = found.current
 		}
 	}
 	if spec.Selector == "" {
-		return report, nil
+		return result, nil
 	}
 
 	deselected, err := cached(client).deselected(ctx, state, objects)
 	for _, object := range deselected {
-		if name := objectName(object); state.Patched[name] == string(object.GetUID()) {
-			report.State.Patched[name] = state.Patched[name]
-			report.Drift = append(report.Drift, name+": "+driftDeselected)
+		if state.hasPatched(object) {
+			name := objectName(object)
+			result.State.Patched[name] = state.Patched[name]
+			result.Drift = append(result.Drift, name+": "+driftDeselected)
 		}
 	}
-	return report, err
+	return result, err
 }
 
 type objectDrift struct {
-	entry          *record.Entry
-	drift          []string
-	withLiveValues any
+	entry   *record.Entry
+	drift   []string
+	current any
 }
 
-// openCached reads no more of the record than it takes to find all of the holder's part.
+// openCached reads no more of the record than it takes to find all of the owner's part.
 func openCached(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (*record.Ledger, error) {
 	ledger, err := spec.store(client, state, object).OpenCached(ctx, object, record.AnnotationOnly)
-	switch {
-	case err != nil || ledger.Complete(state.OwnerID) && spec.WriteOnly == nil:
+	if err != nil || state.OwnerID == "" {
 		return ledger, err
-	case state.OwnerID != "" && (ledger.Entry(state.OwnerID) != nil || spec.needsCompanion() || state.Revision != ""):
-		return ledger, ledger.ReadCompanion(ctx, record.WithCompanion)
-	case state.OwnerID != "":
-		return ledger, ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
 	}
-	return ledger, nil
+	switch {
+	case ledger.Complete(state.OwnerID) && spec.WriteOnly == nil:
+		return ledger, nil
+	case ledger.Entry(state.OwnerID) != nil, spec.needsCompanion(), state.Revision != "":
+		return ledger, ledger.ReadCompanion(ctx, record.WithCompanion)
+	}
+	return ledger, ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
 }
 
-// currentEntry gives the patch's holding if that is whole and of this configuration, or nil.
+// currentEntry gives the patch's entry if that is whole, was written by the patch itself and is of this spec, or nil.
 func currentEntry(ledger *record.Ledger, state State, specDigest string) *record.Entry {
-	h := ledger.Entry(state.OwnerID)
-	if h == nil || h.RestInCompanion || h.RestInAnnotation || h.Origin != "" || !strings.HasPrefix(h.SpecDigest, specDigest) {
+	entry := ledger.Entry(state.OwnerID)
+	if entry == nil {
 		return nil
 	}
-	return h
+	isWhole := !entry.RestInCompanion && !entry.RestInAnnotation
+	if !isWhole || entry.Origin != "" || !strings.HasPrefix(entry.SpecDigest, specDigest) {
+		return nil
+	}
+	return entry
 }
 
 func (e *Engine) readObject(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (objectDrift, error) {
@@ -120,10 +127,10 @@ func (e *Engine) readObject(ctx context.Context, client *kube.Client, state Stat
 		return objectDrift{}, err
 	}
 	found := objectDrift{entry: ledger.Entry(state.OwnerID)}
-	h := currentEntry(ledger, state, spec.specDigest())
+	entry := currentEntry(ledger, state, spec.specDigest())
 	var drifted []objectpath.Path
-	if h != nil {
-		for _, c := range ledger.Drifted(h.ID) {
+	if entry != nil {
+		for _, c := range ledger.Drifted(entry.ID) {
 			drifted = append(drifted, c.Path)
 		}
 		if len(drifted) == 0 {
@@ -131,7 +138,7 @@ func (e *Engine) readObject(ctx context.Context, client *kube.Client, state Stat
 		}
 	}
 
-	// Only the companion knows every path whose live value is another holder's secret.
+	// Only the companion knows every path whose live value is another owner's secret.
 	if err := ledger.ReadCompanion(ctx, record.CompanionIfAllowed); err != nil {
 		return objectDrift{}, err
 	}
@@ -139,7 +146,7 @@ func (e *Engine) readObject(ctx context.Context, client *kube.Client, state Stat
 	ledger.RecoverFromCopy(state.OwnerID, state.Copies[string(object.GetUID())])
 	// A patch that no longer fits is for the plan to report. The drift is shown without it.
 	_ = j.compile(ctx)
-	if h == nil {
+	if entry == nil {
 		drifted = j.unmet()
 	}
 	for _, path := range drifted {
@@ -150,9 +157,9 @@ func (e *Engine) readObject(ctx context.Context, client *kube.Client, state Stat
 		found.drift = slices.Compact(slices.Sorted(slices.Values(found.drift)))
 		// Without the record, as on a restored copy of the object, any live value may be a write-only one.
 		if state.Revision == "" || ledger.Entry(j.owner.ID) != nil {
-			found.withLiveValues = j.withLiveValues(drifted)
+			found.current = j.withLiveValues(drifted)
 		}
-	case state.Patched[objectName(object)] == string(object.GetUID()):
+	case state.hasPatched(object):
 		found.drift = []string{driftRecord}
 	default:
 		found.drift = []string{driftUnpatched}

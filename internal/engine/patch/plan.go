@@ -27,7 +27,7 @@ type PlanResult struct {
 
 // Plan compares the cluster with spec, and tries any change as a dry run. It fails for a patch that is wrong in
 // itself, and only warns of what another resource in the same run may yet put right. state is zero for a new patch.
-// With sketchy, the write-only patch is not known yet: it must not be nil, and nothing is tried.
+// With writeOnlyUnknown, spec.WriteOnly is a stand-in that must not be nil, and nothing is tried.
 func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spec Spec, writeOnlyUnknown bool) (PlanResult, error) {
 	plan := PlanResult{Update: state.OwnerID == "" || state.Target != spec.Target}
 	objects, err := cached(client).objects(ctx, spec.Target, state)
@@ -37,8 +37,9 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 			err = missing
 		}
 	}
-	switch withdrawn := kube.ServedAs(err) != "" && state.Target.ref() == spec.ref(); {
-	case withdrawn || spec.isUnknownBuiltIn(err):
+	versionWithdrawn := kube.ServedAs(err) != "" && state.Target.ref() == spec.ref()
+	switch {
+	case versionWithdrawn || spec.isUnknownBuiltIn(err):
 		return plan, failure.New(failure.Refused, "%w", err)
 	case failure.Is(err, failure.Gone) || kube.IsNotServed(err):
 		plan.Update = plan.Update || spec.WhenMissing != Skip
@@ -46,9 +47,7 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 	case err != nil:
 		return plan, err
 	}
-	plan.SameCluster = slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool {
-		return state.Patched[objectName(object)] == string(object.GetUID())
-	})
+	plan.SameCluster = slices.ContainsFunc(objects, state.hasPatched)
 	plan.Update = plan.Update || len(objects) != len(state.Patched)
 
 	var mu sync.Mutex
@@ -65,17 +64,19 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 }
 
 func (j *job) plan(ctx context.Context, state State, object *unstructured.Unstructured, writeOnlyUnknown bool) (update bool, warnings []Warning, err error) {
-	if j.ledger, err = openCached(ctx, j.client, state, j.spec, object); err != nil {
+	j.ledger, err = openCached(ctx, j.client, state, j.spec, object)
+	if err != nil {
 		return false, nil, err
 	}
 	specDigest, _, _ := strings.Cut(j.owner.SpecDigest, ".")
-	if h := currentEntry(j.ledger, state, specDigest); h != nil && state.OwnerID != "" && len(j.ledger.Drifted(h.ID)) == 0 && !j.ledger.IsWriteOnlyStale(j.owner) {
+	onRecord := state.OwnerID != "" && currentEntry(j.ledger, state, specDigest) != nil
+	if onRecord && len(j.ledger.Drifted(state.OwnerID)) == 0 && !j.ledger.IsWriteOnlyStale(j.owner) {
 		return false, nil, nil
 	}
 	if writeOnlyUnknown {
 		return true, nil, nil
 	}
-	// Only a record in the annotation is guarded by the resourceVersion of what it was made from.
+	// Apply may start from this copy if its resourceVersion guards the whole record, which it does not for a companion.
 	if j.spec.Selector == "" && !j.spec.needsCompanion() {
 		j.engine.planned.Store(objectKey{j.client, j.spec.ref()}, object)
 	}
@@ -109,9 +110,9 @@ func (j *job) plan(ctx context.Context, state State, object *unstructured.Unstru
 	return true, warnings, nil
 }
 
-// mayFitLater reports whether a refusal is for want of something that could be there by the time of the write.
+// mayFitLater reports whether a refusal is about something missing that could be there by the time of the write.
 func mayFitLater(err error) bool {
-	if _, mismatched := errors.AsType[mismatch](err); mismatched {
+	if _, ok := errors.AsType[mismatch](err); ok {
 		return true
 	}
 	causes := kube.Causes(err)
