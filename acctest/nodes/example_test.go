@@ -47,51 +47,77 @@ func expectOrder(t *testing.T, result harness.Result, first, then string) {
 	}
 }
 
-func TestTheWorkersExampleJoinsShrinksReplacesAndTearsDown(t *testing.T) {
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		server, ns := machines(t), cluster.Namespace(t)
-		control, first, second := sandbox.Name("control"), sandbox.Name("worker"), sandbox.Name("worker")
-		machine := func(name, image string) map[string]any {
-			return map[string]any{"name": name, "image": image, "host": sshd.Host, "port": server.Port, "host_key": server.HostKey.Public}
-		}
-		tokens := func() []string {
-			noted, _ := os.ReadFile(filepath.Join(server.Dir, "tokens")) // there is none before the first join
-			return strings.Fields(string(noted))
-		}
-		expectRevoked := func() {
-			t.Helper()
-			for _, token := range tokens() {
-				w.Forbid(token[7:])
-				if storedSecret(t, cluster, token) != "" {
-					t.Errorf("the token %s outlived its run", token[:6])
-				}
-			}
-		}
-		w.Example("kubeadm-workers")
-		w.Secret("ssh_private_key", server.Key.Private)
-		w.Var("ssh_user", server.User)
-		w.Var("kubeconfig_path", filepath.Join(server.Dir, "admin.conf"))
-		w.Var("control_plane", machine(control, ""))
-		w.Var("workers", []any{machine(first, "v1"), machine(second, "v1")})
+// A workersExample is examples/kubeadm-workers with two workers. Its add-ons have fixed names, so its tests take turns.
+type workersExample struct {
+	server                 *sshd.Server
+	control, first, second string // the names of the nodes
+}
 
-		t.Log("the host is unknown at plan and still booting at apply, and one join fails")
-		broken := server.WriteFile("broken-"+second, "")
-		server.SetDown(true)
+func configureWorkers(t *testing.T, w *harness.Workspace) workersExample {
+	t.Helper()
+	e := workersExample{server: machines(t), control: sandbox.Name("control"), first: sandbox.Name("worker"), second: sandbox.Name("worker")}
+	t.Cleanup(func() {
+		cluster.Delete(t, "v1", "ConfigMap", "kube-system", "network-plugin")
+		cluster.Delete(t, "v1", "ServiceAccount", "kube-system", "network-plugin")
+	})
+	w.Example("kubeadm-workers")
+	w.Secret("ssh_private_key", e.server.Key.Private)
+	w.Var("ssh_user", e.server.User)
+	w.Var("kubeconfig_path", filepath.Join(e.server.Dir, "admin.conf"))
+	w.Var("control_plane", e.machine(e.control, ""))
+	w.Var("workers", []any{e.machine(e.first, "v1"), e.machine(e.second, "v1")})
+	return e
+}
+
+func (e workersExample) machine(name, image string) map[string]any {
+	return map[string]any{"name": name, "image": image, "host": sshd.Host, "port": e.server.Port, "host_key": e.server.HostKey.Public}
+}
+
+// tokens gives the token of each join so far.
+func (e workersExample) tokens() []string {
+	noted, _ := os.ReadFile(filepath.Join(e.server.Dir, "tokens")) // there is none before the first join
+	return strings.Fields(string(noted))
+}
+
+func (e workersExample) expectRevoked(t *testing.T, w *harness.Workspace) {
+	t.Helper()
+	for _, token := range e.tokens() {
+		w.Forbid(token[7:])
+		if storedSecret(t, cluster, token) != "" {
+			t.Errorf("the token %s outlived its run", token[:6])
+		}
+	}
+}
+
+func TestTheWorkersExampleWaitsForAHostThatIsUnknownAtPlanAndStillBootingAtApply(t *testing.T) {
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		e := configureWorkers(t, w)
+		e.server.SetDown(true)
 		plan := w.Plan()
-		if server.Refused() != 0 {
+		if e.server.Refused() != 0 {
 			t.Error("the plan tried a host that was not known")
 		}
-		apply := w.Start("apply", plan.File)
-		apply.Await("a connection", func() bool { return server.Refused() > 0 })
-		server.SetDown(false)
-		register(t, cluster, control)
-		apply.Wait().ExpectError("remote-exec provisioner error")
-		if len(tokens()) != 2 || !exists(t, "Node", "", first) {
-			t.Fatalf("want two joins of which one worked, got %d", len(tokens()))
-		}
-		expectRevoked()
 
-		t.Log("the next apply joins only that one")
+		apply := w.Start("apply", plan.File)
+		apply.Await("a connection", func() bool { return e.server.Refused() > 0 })
+		e.server.SetDown(false)
+		register(t, cluster, e.control)
+		apply.Wait().ExpectSuccess()
+		e.expectRevoked(t, w)
+	})
+}
+
+func TestTheWorkersExampleRepeatsOnlyTheJoinThatFailed(t *testing.T) {
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		e := configureWorkers(t, w)
+		register(t, cluster, e.control)
+		broken := e.server.WriteFile("broken-"+e.second, "")
+		w.ApplyError("remote-exec provisioner error")
+		if len(e.tokens()) != 2 || !exists(t, "Node", "", e.first) {
+			t.Fatalf("want two joins of which one worked, got %d", len(e.tokens()))
+		}
+		e.expectRevoked(t, w)
+
 		if err := os.Remove(broken); err != nil {
 			t.Fatal(err)
 		}
@@ -102,29 +128,47 @@ func TestTheWorkersExampleJoinsShrinksReplacesAndTearsDown(t *testing.T) {
 			t.Error("the YAML file was not applied")
 		}
 		w.ExpectEmptyPlan()
+		e.expectRevoked(t, w)
+	})
+}
 
-		t.Log("one machine is removed and the other replaced, each after its drain")
-		runPod(t, first, ns, "one")
-		runPod(t, second, ns, "two")
+func TestTheWorkersExampleDrainsAMachineBeforeItIsRemovedOrReplaced(t *testing.T) {
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		e, ns := configureWorkers(t, w), cluster.Namespace(t)
+		register(t, cluster, e.control)
+		w.Apply()
+		runPod(t, e.first, ns, "one")
+		runPod(t, e.second, ns, "two")
 		old := w.Attr("farrier_node.worker[0]", "uid")
-		w.Var("workers", []any{machine(first, "v2")})
+
+		w.Var("workers", []any{e.machine(e.first, "v2")})
 		result := w.Apply()
 		expectOrder(t, result, "farrier_node.worker[0]: Destruction complete", "terraform_data.worker[0]: Destroying")
 		expectOrder(t, result, "farrier_node.worker[1]: Destruction complete", "terraform_data.worker[1]: Destroying")
-		if exists(t, "Pod", ns, "one") || exists(t, "Pod", ns, "two") || exists(t, "Node", "", second) || w.Attr("farrier_node.worker[0]", "uid") == old {
+		podLeft := exists(t, "Pod", ns, "one") || exists(t, "Pod", ns, "two")
+		if podLeft || exists(t, "Node", "", e.second) || w.Attr("farrier_node.worker[0]", "uid") == old {
 			t.Error("a pod or an old node is left")
 		}
+		e.expectRevoked(t, w)
+	})
+}
 
-		t.Log("a budget holds up the destroy, until the cluster is torn down")
-		runPod(t, first, ns, "db")
+func TestABudgetHoldsUpTheWorkersExampleUntilItIsTornDown(t *testing.T) {
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		e, ns := configureWorkers(t, w), cluster.Namespace(t)
+		register(t, cluster, e.control)
+		w.Var("workers", []any{e.machine(e.first, "v1")})
+		w.Apply()
+		runPod(t, e.first, ns, "db")
 		protect(t, ns, "db")
+
 		mark := cluster.Mark(t)
 		destroy := w.Start("destroy", "-auto-approve")
 		evictions := func(n int) func() bool {
 			return func() bool { return len(cluster.Since(t, mark).By(w.Agent).In(ns).Writes()) >= n }
 		}
 		destroy.Await("a refused eviction", evictions(2))
-		server.Drop()
+		e.server.Drop()
 		mark = cluster.Mark(t)
 		destroy.Await("evictions through a new connection", evictions(3))
 		destroy.Interrupt()
@@ -134,9 +178,12 @@ func TestTheWorkersExampleJoinsShrinksReplacesAndTearsDown(t *testing.T) {
 		w.Var("tearing_down", true)
 		w.Apply()
 		w.Destroy()
-		if exists(t, "Node", "", first) || !exists(t, "Node", "", control) || !exists(t, "Pod", ns, "db") || exists(t, "ConfigMap", "kube-system", "network-plugin") {
-			t.Error("the destroy should delete the worker and the add-ons, and leave the control plane and the pod")
+		if exists(t, "Node", "", e.first) || exists(t, "ConfigMap", "kube-system", "network-plugin") {
+			t.Error("the destroy should delete the worker and the add-ons")
 		}
-		expectRevoked()
+		if !exists(t, "Node", "", e.control) || !exists(t, "Pod", ns, "db") {
+			t.Error("the destroy should leave the control plane and the pod")
+		}
+		e.expectRevoked(t, w)
 	})
 }

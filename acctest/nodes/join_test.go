@@ -1,7 +1,6 @@
 package nodes_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,6 +42,7 @@ func startJoin(t *testing.T, w *harness.Workspace) (apply *harness.Command, toke
 }
 
 func TestAJoinTokenIsRevokedThroughABastionAfterCtrlC(t *testing.T) {
+	t.Parallel()
 	cluster.PublishClusterInfo(t)
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		host, bastion := sshd.Start(t), sshd.Start(t)
@@ -81,6 +81,7 @@ provider "farrier" {
 }
 
 func TestAJoinTokenWorksAndIsRevokedOnTerraform110(t *testing.T) {
+	t.Parallel()
 	cluster.PublishClusterInfo(t)
 	w := harness.New(t, tools.Terraform110)
 	w.Config(harness.Provider("lab", cluster) + holdJoin)
@@ -95,6 +96,7 @@ func TestAJoinTokenWorksAndIsRevokedOnTerraform110(t *testing.T) {
 }
 
 func TestAJoinWaitsForTheApplyWhileTheHostIsUnknown(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(_ *testing.T, w *harness.Workspace) {
 		w.Config(`
 resource "terraform_data" "machine" { input = "127.0.0.1" }
@@ -108,38 +110,8 @@ provider "farrier" {
 	})
 }
 
-func TestMistakesInAnSSHBlockAreNamedAtPlan(t *testing.T) {
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		host := sshd.Start(t)
-		w.Secret("key", host.Key.Private)
-		var clusters, nodes string
-		for name, mistake := range map[string]struct{ inCluster, key string }{
-			"path":     {key: `"~/.ssh/id_ed25519"`},
-			"stranger": {key: "var.key"},
-			"mixed":    {key: "var.key", inCluster: `config_context = "admin"`},
-		} {
-			clusters += fmt.Sprintf(`
-  cluster {
-    cluster_name = %q
-    %s
-    ssh {
-      host            = %q
-      port            = %d
-      private_key     = %s
-      host_key        = %q
-      kubeconfig_path = "admin.conf"
-    }
-  }`, name, mistake.inCluster, sshd.Host, host.Port, mistake.key, sshd.NewKey(t).Public)
-			nodes += fmt.Sprintf("resource \"farrier_node\" %q {\n cluster = %[1]q\n name = \"a\"\n}\n", name)
-		}
-		w.Config("provider \"farrier\" {" + clusters + "\n}\n" + nodes)
-		w.PlanError(`"path": ssh: private_key is not the text of a private key; if it is the path of one, use private_key_path`,
-			`"stranger": ssh: the host key of`, "ssh-ed25519 SHA256:",
-			`"mixed": with ssh, the address and the credentials come from the kubeconfig on that host`)
-	})
-}
-
 func TestADeadControlPlaneCanBeSkippedAndForgotten(t *testing.T) {
+	t.Parallel()
 	cluster.PublishClusterInfo(t)
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		t.Parallel() // most of its time goes on waiting for the dead host

@@ -62,6 +62,7 @@ func (m member) expectAlive(t *testing.T, want bool) {
 var resumeAdvice = regexp.MustCompile(`FARRIER_RESUME=(\w+)`)
 
 func TestASecondStateGetsANodeOrATokenOnlyByResumingAndTheFirstThenLeavesThem(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, first *harness.Workspace) {
 		m, second := newMember(t), harness.New(t, first.CLI)
 		m.configure(first, `"lab"`, "")
@@ -81,6 +82,7 @@ func TestASecondStateGetsANodeOrATokenOnlyByResumingAndTheFirstThenLeavesThem(t 
 }
 
 func TestCreateBeforeDestroyUnderTheSameNamesDeletesNothing(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		m := newMember(t)
 		m.configure(w, `"lab"`, "create_before_destroy = true")
@@ -92,7 +94,8 @@ func TestCreateBeforeDestroyUnderTheSameNamesDeletesNothing(t *testing.T) {
 	})
 }
 
-func TestAnUpdateThatWouldDeleteStopsAndTheNextPlanShowsAReplacement(t *testing.T) {
+func TestAnUpdateThatFindsAnotherClusterStopsAndTheNextPlanShowsAReplacement(t *testing.T) {
+	t.Parallel()
 	other.PublishClusterInfo(t)
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		m := newMember(t)
@@ -109,9 +112,22 @@ func TestAnUpdateThatWouldDeleteStopsAndTheNextPlanShowsAReplacement(t *testing.
 		}
 		w.PlanError("farrier_node.a has", "farrier_kubeadm_token.a has", "prevent_destroy")
 
-		t.Log("so does a token with another id, where the plan could not ask the cluster")
 		w.Var("on", "lab")
 		w.Apply()
+		m.expectAlive(t, true)
+	})
+}
+
+func TestAnUpdateThatFindsAnotherTokenIDStopsAndTheNextPlanShowsAReplacement(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		m := newMember(t)
+		m.configure(w, "terraform_data.late.output", "prevent_destroy = true")
+		w.WriteFile("late.tf", `resource "terraform_data" "late" { input = var.on }`)
+		w.Var("on", "lab")
+		w.Apply()
+
+		// The plan cannot ask a cluster that is unknown.
 		member{name: m.name, token: kubeadm.NewToken()}.configure(w, "terraform_data.late.output", "prevent_destroy = true")
 		w.Try("apply", "-auto-approve", "-replace=terraform_data.late").ExpectError("token_wo has another id")
 		w.PlanError("farrier_kubeadm_token.a has", "prevent_destroy")
@@ -120,6 +136,7 @@ func TestAnUpdateThatWouldDeleteStopsAndTheNextPlanShowsAReplacement(t *testing.
 }
 
 func TestANodeThatIsOnlyWaitedForIsFreeForAnotherStateToOwn(t *testing.T) {
+	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		name := sandbox.Name("worker")
 		register(t, cluster, name)

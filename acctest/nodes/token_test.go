@@ -27,7 +27,7 @@ resource "farrier_kubeadm_token" "workers" {
 }
 resource "terraform_data" "machine" {
   triggers_replace = [farrier_kubeadm_token.workers.ca_cert_hash, farrier_kubeadm_token.workers.endpoint]
-}`, harness.Cluster("lab", cluster), harness.Cluster("respelt", cluster), harness.Cluster("other", other), on, more)
+}`, harness.Cluster("lab", cluster), harness.Cluster("alias", cluster), harness.Cluster("other", other), on, more)
 }
 
 func newToken(w *harness.Workspace) string {
@@ -43,6 +43,7 @@ var (
 )
 
 func TestATokenExpiresQuietlyAndIsMadeValidAgainWithoutReplacingMachines(t *testing.T) {
+	t.Parallel()
 	cluster.PublishClusterInfo(t)
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		token := newToken(w)
@@ -62,21 +63,44 @@ func TestATokenExpiresQuietlyAndIsMadeValidAgainWithoutReplacingMachines(t *test
 			t.Errorf("the triggers should have made the token again: %v", writes)
 		}
 
-		t.Log("an edit and an early revocation are repaired")
 		w.Config(tokenConfig("lab", ""))
 		w.Apply().ExpectChanges(onlyTheToken)
 		sandbox.Eventually(t, "the token to work", func() bool { return authenticates(t, token) })
+	})
+}
+
+func TestAnEditedOrRevokedTokenIsRepaired(t *testing.T) {
+	t.Parallel()
+	cluster.PublishClusterInfo(t)
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		token := newToken(w)
+		w.Config(tokenConfig("lab", ""))
+		w.Apply()
+
 		name := "bootstrap-token-" + token[:6]
 		cluster.Patch(t, "v1", "Secret", "kube-system", name, "stringData: {token-secret: 0123456789abcdef}")
 		w.Apply().ExpectChanges(onlyTheToken).ExpectText(`"data.token-secret"`)
 		if storedSecret(t, cluster, token) != token[7:] || !reflect.DeepEqual(w.Attr(workers, "drift"), []any{}) {
 			t.Error("the edit was not repaired")
 		}
+
 		cluster.Delete(t, "v1", "Secret", "kube-system", name)
 		w.ExpectPlan(onlyTheToken, "-refresh=false")
-
-		t.Log("a new token needs no version, and a destroy revokes it")
 		w.Apply()
+		if storedSecret(t, cluster, token) != token[7:] {
+			t.Error("the revoked token was not made again")
+		}
+	})
+}
+
+func TestANewTokenNeedsNoVersionUnlessItIsIgnored(t *testing.T) {
+	t.Parallel()
+	cluster.PublishClusterInfo(t)
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		token := newToken(w)
+		w.Config(tokenConfig("lab", ""))
+		w.Apply()
+
 		next := newToken(w)
 		w.Config(tokenConfig("lab", "lifecycle { ignore_changes = [token_wo] }"))
 		w.ExpectEmptyPlan()
@@ -92,28 +116,40 @@ func TestATokenExpiresQuietlyAndIsMadeValidAgainWithoutReplacingMachines(t *test
 	})
 }
 
-func TestAVersionedTokenIsWrittenOnlyForANewVersionOrAnotherCluster(t *testing.T) {
+func TestAVersionedTokenIsWrittenOnlyForANewVersion(t *testing.T) {
+	t.Parallel()
 	cluster.PublishClusterInfo(t)
-	other.PublishClusterInfo(t)
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		first := newToken(w)
 		w.Config(tokenConfig("lab", `token_wo_version = "1"`))
 		w.Apply()
 
 		second := newToken(w)
-		w.Config(tokenConfig("respelt", `token_wo_version = "1"`))
+		w.Config(tokenConfig("alias", `token_wo_version = "1"`))
 		if writes := w.Requests(cluster, func() { w.Apply().ExpectChanges(onlyTheToken) }).Writes(); len(writes) > 0 {
 			t.Errorf("writes = %v", writes)
 		}
-		w.Config(tokenConfig("respelt", `token_wo_version = "2"`))
+		w.Config(tokenConfig("alias", `token_wo_version = "2"`))
 		w.Apply().ExpectChanges(replacesAll)
 		if storedSecret(t, cluster, first) != "" || storedSecret(t, cluster, second) != second[7:] {
 			t.Error("the new version was not written")
 		}
+	})
+}
+
+func TestAVersionedTokenMovesToAnotherCluster(t *testing.T) {
+	t.Parallel()
+	cluster.PublishClusterInfo(t)
+	other.PublishClusterInfo(t)
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		token := newToken(w)
+		w.Config(tokenConfig("lab", `token_wo_version = "2"`))
+		w.Apply()
 
 		w.Config(tokenConfig("other", `token_wo_version = "2"`))
 		w.Apply().ExpectChanges(replacesAll)
-		if storedSecret(t, cluster, second) != "" || storedSecret(t, other, second) != second[7:] || "https://"+w.Attr(workers, "endpoint").(string) != other.Host {
+		moved := storedSecret(t, cluster, token) == "" && storedSecret(t, other, token) == token[7:]
+		if !moved || "https://"+w.Attr(workers, "endpoint").(string) != other.Host {
 			t.Error("the token did not move")
 		}
 	})
