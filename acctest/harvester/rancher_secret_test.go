@@ -127,15 +127,14 @@ func TestDriftOfARancherSecretIsRepairedWithThePresentValues(t *testing.T) {
 func TestARefreshFindsTheRevisionOfAWriteWhoseStateWasLost(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "v1.7.0")
-	var keeper ranchersecret.Keeper
 	client := l.declared(server.Token).Client
 	secret := ranchersecret.Secret{Namespace: l.namespace, Name: "a", Type: "Opaque", Data: map[string]string{"key": "first"}}
-	saved, err := keeper.Put(t.Context(), client, nil, secret)
+	saved, err := ranchersecret.Write(t.Context(), client, nil, secret)
 	must(t, err)
 	secret.Data["key"] = "second"
-	lost, err := keeper.Put(t.Context(), client, &saved.State, secret)
+	lost, err := ranchersecret.Write(t.Context(), client, &saved.State, secret)
 	must(t, err)
-	seen, err := keeper.Look(t.Context(), client, saved.State)
+	seen, err := ranchersecret.Read(t.Context(), client, saved.State)
 	if must(t, err); seen.State.Revision != lost.State.Revision || seen.State.Revision == saved.State.Revision {
 		t.Errorf("the revision went from %s to %s, and a refresh says %s", saved.State.Revision, lost.State.Revision, seen.State.Revision)
 	}

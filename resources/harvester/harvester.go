@@ -32,6 +32,7 @@ type resource struct {
 }
 
 func (resource) Schema() *tfprotov6.Schema {
+	const limit = "A duration such as `30s`. Defaults to `10m`."
 	text := tftypes.String
 	return tfschema.Resource("All that a guest cluster's cloud provider needs: a service account and its bindings on Harvester, its kubeconfig in a "+
 		"Secret on Rancher, and the values for `rancher2_cluster_v2`. The token never reaches state, and a plan shows when it is dead.\n\n"+
@@ -63,7 +64,7 @@ func (resource) Schema() *tfprotov6.Schema {
 			server.Computed("resolved_harvester_cluster", text, "How Harvester's name resolved: `declared:NAME` or `rancher:ID`."),
 			server.Computed("resolved_rancher_cluster", text, "How `rancher_cluster` resolved."),
 		},
-		tfschema.Timeouts("create", "update", "delete"))
+		tfschema.DescribedTimeouts(map[string]string{"create": limit, "update": limit, "delete": limit}))
 }
 
 func (resource) Validate(_ context.Context, call *server.Call) {

@@ -48,13 +48,11 @@ func (adapter) DecodeState(step *lifecycle.Step) (cloudprovider.State, error) {
 	private, err := lifecycle.DecodePrivate(step.Private)
 	var stored storedAccount
 	if private[accountKey] != nil {
-		err = versioned.DecodePrivate(private[accountKey], &stored, &stored.Version, accountVersion)
-	}
-	if err != nil {
-		return cloudprovider.State{}, err
+		step.Report("Cannot use the state", versioned.DecodePrivate(private[accountKey], &stored, &stored.Version, accountVersion))
 	}
 	prior, spec := step.Prior, decode(step.Prior)
-	secret, err := spec.Secret(prior.String(lifecycle.OwnerID), "").DecodeState(private[secretKey], prior.String("secret_uid"))
+	secret, secretErr := spec.Secret(prior.String(lifecycle.OwnerID), "").DecodeState(private[secretKey], prior.String("secret_uid"))
+	step.Report("Cannot use the state", secretErr)
 	return cloudprovider.State{
 		Spec: spec, Owner: secret.Owner, ChartValues: prior.String("chart_values"), Secret: &secret, Account: stored.Account,
 		Drift: lifecycle.Drift(prior), NewBytes: stored.NewBytes, Unsure: stored.Unsure,

@@ -27,6 +27,7 @@ type resource struct {
 }
 
 func (resource) Schema() *tfprotov6.Schema {
+	const limit = "A duration such as `30s`. Defaults to `10m`."
 	text, texts := tftypes.String, tftypes.Map{ElementType: tftypes.String}
 	return tfschema.Resource("A Secret in Rancher's own cluster, with write-only content, for `rancher2_cluster_v2` to refer to. "+
 		"The rancher2 provider has no write-only argument, so this is how a secret reaches it and stays out of state.",
@@ -48,7 +49,7 @@ func (resource) Schema() *tfprotov6.Schema {
 			server.Computed(server.Revision, text, "Changes with each write of `data_wo`."),
 			lifecycle.DriftAttribute("The paths that someone changed, never their values. Empty after an apply."),
 		},
-		tfschema.Timeouts("create", "update", "delete"))
+		tfschema.DescribedTimeouts(map[string]string{"create": limit, "update": limit, "delete": limit}))
 }
 
 func propose(call *server.Call) {

@@ -52,6 +52,11 @@ func (p *Plan) RequireReplace(cause *change.ReplacementError) {
 	p.Change, p.Replacement = change.Replace, cause
 }
 
+// PlanErrors are the failures of a plan on several clusters. Each that is not nil is reported by itself.
+type PlanErrors []error
+
+func (e PlanErrors) Error() string { return errors.Join(e...).Error() }
+
 // Compare finds what a resource needs on a cluster, and writes nothing. A replacement is a *change.ReplacementError.
 // A Gone failure says that this is not the cluster that the state describes.
 type Compare func(ctx context.Context, on *cluster.Cluster) (change.Kind, error)
@@ -83,7 +88,13 @@ func (s *Scope) Plan(ctx context.Context, made *Footprint, compare Compare) (pla
 }
 
 func (s *Scope) compare(ctx context.Context, on *cluster.Cluster, made *Footprint, compare Compare) (plan Plan, err error) {
-	if err = s.checkMove(ctx, on, made); err == nil {
+	err = s.checkMove(ctx, on, made)
+	if move, ok := errors.AsType[*change.ReplacementError](err); ok && made.CompareOnMove {
+		plan.RequireReplace(move)
+		_, err = compare(ctx, on)
+		return plan, err
+	}
+	if err == nil {
 		plan.Change, err = compare(ctx, on)
 	}
 	if cause, ok := errors.AsType[*change.ReplacementError](err); ok {

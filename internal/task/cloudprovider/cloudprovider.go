@@ -98,7 +98,7 @@ func (s State) rename(spec Spec) *change.ReplacementError {
 	if changed == nil {
 		return nil
 	}
-	return &change.ReplacementError{Reason: fmt.Sprintf("%s of guest cluster %q changed", strings.Join(changed, " and "), s.Spec.Guest), Attributes: changed}
+	return &change.ReplacementError{Reason: fmt.Sprintf("%s changed for guest cluster %q", strings.Join(changed, " and "), s.Spec.Guest), Attributes: changed}
 }
 
 // footprints gives what the resource has on its two clusters. The state is nil for a create.
@@ -109,7 +109,7 @@ func (s *State) footprints() (account, secret *scope.Footprint) {
 	find := func(ctx context.Context, on *cluster.Cluster) (types.UID, error) {
 		return harvester.On(on).Holds(ctx, s.order(s.Spec), s.Account)
 	}
-	return &scope.Footprint{Name: s.Spec.Account.String(), UID: s.Account.UID, Find: find}, object.Footprint(s.Secret)
+	return &scope.Footprint{Name: s.Spec.Account.String(), UID: s.Account.UID, Find: find, CompareOnMove: true}, ranchersecret.Footprint(s.Secret)
 }
 
 // Delete removes the Secret first. That fails if a create of this run has just found it in its way, and the account

@@ -1,7 +1,6 @@
 package cloudprovider
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,6 +34,17 @@ type Plan struct {
 	Restart Restart
 }
 
+// addReplacement takes nil for no cause. The plan gives the first reason, and blames the attributes of all.
+func (p *Plan) addReplacement(cause *change.ReplacementError) {
+	switch {
+	case cause == nil:
+	case p.Replacement == nil:
+		p.RequireReplace(cause)
+	default:
+		p.Replacement.Attributes = slices.Concat(p.Replacement.Attributes, cause.Attributes)
+	}
+}
+
 const afterNewBytes = "Rancher then restarts RKE2 on every node, as the cluster's upgrade strategy says. " +
 	"Afterwards, restart the guest's cloud-provider and CSI pods, which read the file only when they start."
 
@@ -57,16 +67,13 @@ func (r Restart) Warn(in *scope.Scope, guest string) {
 func (c Clusters) Plan(ctx context.Context, prior *State, spec Spec) (Plan, error) {
 	chart := &chartLookup{prior: prior, spec: spec}
 	madeAccount, madeSecret := prior.footprints()
-	secret, err := c.Rancher.Plan(ctx, madeSecret, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
+	secret, rancherErr := c.Rancher.Plan(ctx, madeSecret, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
 		if err := chart.askRancher(ctx, on); err != nil {
 			return change.None, err
 		}
 		return c.planSecret(ctx, on.Client, prior, spec, chart.guest)
 	})
-	if err != nil {
-		return Plan{}, err
-	}
-	account, err := c.Harvester.Plan(ctx, madeAccount, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
+	account, harvesterErr := c.Harvester.Plan(ctx, madeAccount, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
 		if err := chart.askHarvester(ctx, on, c.Harvester.Warn); err != nil || prior == nil {
 			return change.None, err
 		}
@@ -75,8 +82,8 @@ func (c Clusters) Plan(ctx context.Context, prior *State, spec Spec) (Plan, erro
 		}
 		return change.Update, nil
 	})
-	if err != nil {
-		return Plan{}, err
+	if rancherErr != nil || harvesterErr != nil {
+		return Plan{}, scope.PlanErrors{rancherErr, harvesterErr}
 	}
 	chart.warnOfName(c.Rancher.Warn)
 	plan := Plan{Plan: scope.Plan{Cluster: secret.Cluster}, ChartValues: chart.values()}
@@ -124,21 +131,21 @@ func (c Clusters) planUpdate(plan *Plan, prior State, spec Spec, account, secret
 	if mayMove || isDue || plan.ChartValues != prior.ChartValues {
 		plan.RequireUpdate()
 	}
-	// An account that the resource leaves takes its tokens along.
-	keepsAccount := spec.Account == prior.Spec.Account && account.Change == change.None
-
-	if cause := cmp.Or(prior.rename(spec), account.Replacement, secret.Replacement); cause != nil {
-		plan.RequireReplace(cause)
+	for _, cause := range []*change.ReplacementError{prior.rename(spec), account.Replacement, secret.Replacement} {
+		plan.addReplacement(cause)
 	}
+	hasSameName := spec.Account == prior.Spec.Account
 	if plan.Change == change.Replace && c.Rancher.MayReplace() {
 		// Only an account that outlives the destroy gives the same kubeconfig again.
 		plan.Restart = Will
-		if keepsAccount {
+		if hasSameName && account.Replacement == nil {
 			plan.Restart = May
 		}
 		return
 	}
 
+	// An account that the resource leaves takes its tokens along.
+	keepsAccount := hasSameName && account.Change == change.None
 	rotates := !spec.Unknown.Trigger && prior.Account.Rotates(prior.order(spec))
 	isUnseen := prior.Unsure || account.Cluster == scope.Undecided || secret.Cluster == scope.Undecided
 	keepsServer := spec.Server == prior.Spec.Server && !spec.Unknown.Server

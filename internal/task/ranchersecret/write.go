@@ -14,6 +14,7 @@ import (
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/task/object"
 )
 
 // Require checks the rights that the Secret's whole life needs. A standard Rancher user has only the first of them,
@@ -122,6 +123,15 @@ func Write(ctx context.Context, client *kube.Client, state *apply.State, secret 
 		err = &TakenError{*exists}
 	}
 	return result, err
+}
+
+// Footprint describes the state's Secret to a scope. The state is nil for a create.
+func Footprint(state *apply.State) *scope.Footprint {
+	footprint := object.Footprint(state)
+	if footprint != nil {
+		footprint.CompareOnMove = true // The name may be taken on the new cluster.
+	}
+	return footprint
 }
 
 // AwaitsMark reports whether the state is of an import that no apply has marked yet. Until one does, the Secret's

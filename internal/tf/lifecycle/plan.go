@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"terraform-provider-farrier/internal/base/change"
@@ -85,7 +86,12 @@ func (s *Step) blockedAdvice(cause *change.ReplacementError) string {
 }
 
 func (s *Step) reportPlanFailure(err error) {
+	several, _ := errors.AsType[scope.PlanErrors](err)
 	switch {
+	case several != nil:
+		for _, each := range several {
+			s.reportPlanFailure(each)
+		}
 	case cluster.IsUndeclared(err):
 		s.Report("Cluster not declared", err)
 	case failure.Is(err, failure.Unreachable):
