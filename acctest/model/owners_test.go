@@ -114,7 +114,7 @@ func (o *owners) destroy() {
 		gone.spec.Owner = state.Owner
 		state = apply.Recover(gone.spec, state.UID)
 	}
-	o.Logf("destroy %d of %d, tainted: %t", at+1, len(o.instances), state.Unverified)
+	o.Logf("destroy %d of %d, tainted: %t", at+1, len(o.instances), state.NeedsRead)
 	o.maybeKilled(func(ctx context.Context, client *kube.Client) { _ = deleteObject(ctx, client, state) })
 	o.must(deleteObject(o.Context(), o.client(), state))
 	o.instances = slices.Delete(o.instances, at, at+1)

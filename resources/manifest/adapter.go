@@ -38,7 +38,7 @@ func (adapter) Read(ctx context.Context, step *lifecycle.Step, prior state) (nex
 
 func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *state, desired arguments) (next *state, err error) {
 	err = step.Scope.Write(ctx, object.Footprint(prior.stored()), func(ctx context.Context, on *cluster.Cluster) error {
-		wait := func(ctx context.Context, written apply.Result) (*unstructured.Unstructured, error) {
+		wait := func(ctx context.Context, written apply.WriteResult) (*unstructured.Unstructured, error) {
 			return desired.wait.Await(ctx, on.Client, written.State.Ref, written.Live)
 		}
 		written, err := object.Write(ctx, step.Scope, on.Client, prior.stored(), desired.Spec, wait)

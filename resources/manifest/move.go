@@ -54,7 +54,7 @@ func (resource) Move(_ context.Context, source server.Source, call *server.Call)
 		call.State.Set("manifest", from.manifest)
 	}
 	// The cluster stays null until the next apply, and so does the identity.
-	call.Private = apply.Inherit(applied, types.UID(from.uid), from.managers...).Encode()
+	call.Private = apply.FromMove(applied, types.UID(from.uid), from.managers...).Encode()
 	return true
 }
 

@@ -45,7 +45,7 @@ func TestAMoveReadsEachProvidersState(t *testing.T) {
 			t.Fatalf("%s: %v %+v", test.state, err, response.Diagnostics[0])
 		}
 		state, err := apply.DecodeState(response.TargetPrivate)
-		if err != nil || state.Ref != test.ref || string(state.UID) != test.uid || !slices.Contains(state.Predecessors, test.manager) {
+		if err != nil || state.Ref != test.ref || string(state.UID) != test.uid || !slices.Contains(state.FormerManagers, test.manager) {
 			t.Errorf("%s gave %+v, %v", test.state, state, err)
 		}
 		values, err := response.TargetState.Unmarshal(New().Schema().ValueType())

@@ -41,14 +41,14 @@ func (adapter) DecodeState(step *lifecycle.Step) (state, error) {
 	if err != nil {
 		return state{}, err
 	}
-	evident := arguments.Evident()
+	evident := arguments.Attributes()
 	evident.UID, evident.Owner = types.UID(step.Prior.String(uid)), step.Prior.String(lifecycle.OwnerID)
 	if len(step.Private) == 0 {
 		arguments.Owner = evident.Owner
 		return state{object: apply.Recover(arguments.Spec, evident.UID), configured: arguments.Spec}, nil
 	}
 	stored, err := apply.DecodeState(step.Private)
-	return state{object: stored.With(evident), configured: arguments.Spec}, err
+	return state{object: stored.WithAttributes(evident), configured: arguments.Spec}, err
 }
 
 func (adapter) EncodeState(step *lifecycle.Step, s state) error {
@@ -64,9 +64,9 @@ func (adapter) EncodeState(step *lifecycle.Step, s state) error {
 	step.SetDrift(s.drift)
 	step.State.SetString(uid, string(s.object.UID))
 
-	evident := s.configured.Evident()
+	evident := s.configured.Attributes()
 	evident.UID = s.object.UID
-	step.Private = s.object.Without(evident).Encode()
+	step.Private = s.object.WithoutAttributes(evident).Encode()
 
 	step.State.SetNull(status)
 	if s.live == nil || s.live.Object[status] == nil {

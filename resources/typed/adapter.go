@@ -51,7 +51,7 @@ func (a adapter) Delete(ctx context.Context, step *lifecycle.Step, prior state) 
 }
 
 // refresh gives the object as the resource sees it, and the prior arguments brought up to date with that.
-func (a adapter) refresh(ctx context.Context, prior state, seen apply.Observation) (live map[string]any, refreshed schema.Value, err error) {
+func (a adapter) refresh(ctx context.Context, prior state, seen apply.ReadResult) (live map[string]any, refreshed schema.Value, err error) {
 	compare := func() error {
 		live, err = a.visible(seen.View, seen.Live, prior.arguments)
 		if err == nil {
@@ -66,7 +66,7 @@ func (a adapter) refresh(ctx context.Context, prior state, seen apply.Observatio
 		return live, refreshed, nil
 	}
 	// What looks like drift may be the work of a patch that only the whole record knows of.
-	if err := seen.View.Widen(ctx); err != nil {
+	if err := seen.View.ReadCompanion(ctx); err != nil {
 		return nil, nil, err
 	}
 	err = compare()
@@ -75,7 +75,7 @@ func (a adapter) refresh(ctx context.Context, prior state, seen apply.Observatio
 
 // visible gives live as the resource with these arguments sees it.
 func (a adapter) visible(view apply.View, live *unstructured.Unstructured, arguments schema.Value) (map[string]any, error) {
-	return view.Visible(live, func() map[string]any { return a.manifestOf(arguments) })
+	return view.Redacted(live, func() map[string]any { return a.manifestOf(arguments) })
 }
 
 // manifestOf gives what the arguments say, as far as they are known.

@@ -54,7 +54,7 @@ func (e edit) write(ctx context.Context, in *scope.Scope, client *kube.Client) (
 	if spec.Previous, err = e.inherited(live, in.IsFromOtherProvider()); err != nil {
 		return nil, err
 	}
-	wait := func(ctx context.Context, written apply.Result) (*unstructured.Unstructured, error) {
+	wait := func(ctx context.Context, written apply.WriteResult) (*unstructured.Unstructured, error) {
 		return e.kind.Wait(ctx, client, e.planned, written.Live, e.isNew(written.Live))
 	}
 	written, err := object.Write(ctx, in, client, e.stored, spec, wait)
@@ -66,7 +66,7 @@ func (e edit) write(ctx context.Context, in *scope.Scope, client *kube.Client) (
 	last, errLast := e.visible(written.View, written.Last, e.planned)
 	applied := e.kind.Schema().ResolveUnknowns(e.planned, last)
 	private.Mutations = e.kind.Schema().Mutations(applied, reply, private)
-	private.Inherited = written.State.Inherited
+	private.Inherited = written.State.Imported
 	return &state{arguments: applied, private: private, object: written.State}, cmp.Or(err, errReply, errLast)
 }
 
@@ -118,7 +118,7 @@ func (e edit) spec(live map[string]any) (apply.Spec, schema.PrivateState, error)
 // inherited gives the fields that the write takes over from whoever wrote the object before an import, a move or a
 // restore, or nil if there was none since the last write.
 func (e edit) inherited(live map[string]any, fromOtherProvider bool) (map[string]any, error) {
-	if !e.prior.object.Inherited && !e.prior.object.Restored {
+	if !e.prior.object.Imported && !e.prior.object.Restored {
 		return nil, nil
 	}
 	// hashicorp's provider reads everybody's labels into state, whereas an import has kept only the maker's.

@@ -29,7 +29,7 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 	v := state.Of(r.kind.Schema())
 	if provider == "kubernetes" {
 		v = r.kind.Move(v)
-		inherited := apply.Inherit(r.kind.Ref(v).Object().Object, uidOf(v))
+		inherited := apply.FromMove(r.kind.Ref(v).Object().Object, uidOf(v))
 		call.Private = encodePrivate(inherited, schema.PrivateState{Inherited: true})
 	} else {
 		call.Private = source.Private

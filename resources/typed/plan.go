@@ -93,7 +93,7 @@ func (e edit) compare(ctx context.Context, in *scope.Scope, client *kube.Client,
 		}
 		current = &seen.State
 		isDrifted := !isEdited && e.kind.Schema().Drifted(e.prior.arguments, live, e.prior.private)
-		if isDrifted || current.Unready {
+		if isDrifted || current.WaitFailed {
 			kind = change.Update
 		}
 	}

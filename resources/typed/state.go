@@ -54,15 +54,15 @@ func (a adapter) DecodeState(step *lifecycle.Step) (state, error) {
 		return a.recover(prior.arguments, evident)
 	}
 	stored, err := decodePrivate(step.Private)
-	prior.object, prior.private = stored.object.With(evident), stored.private
+	prior.object, prior.private = stored.object.WithAttributes(evident), stored.private
 	return prior, err
 }
 
 // recover does without the private state, which Terraform withholds when it replaces a tainted resource.
-func (a adapter) recover(arguments schema.Value, evident apply.Evident) (state, error) {
+func (a adapter) recover(arguments schema.Value, evident apply.Attributes) (state, error) {
 	manifest, _, err := a.kind.Manifest(schema.Change{Planned: arguments, Config: a.kind.Schema().WithoutComputed(arguments)})
 	spec := apply.Spec{Object: manifest, Owner: evident.Owner, Adopt: arguments["adopt"] == true, NoBaseline: true}
-	return state{arguments: arguments, object: apply.Recover(spec, evident.UID).With(evident)}, err
+	return state{arguments: arguments, object: apply.Recover(spec, evident.UID).WithAttributes(evident)}, err
 }
 
 func (a adapter) EncodeState(step *lifecycle.Step, s state) error {
@@ -71,12 +71,12 @@ func (a adapter) EncodeState(step *lifecycle.Step, s state) error {
 	}
 	step.SetObject(s.object)
 	step.SetDrift(s.drift)
-	step.Private = encodePrivate(s.object.Without(a.evident(s.arguments)), s.private)
+	step.Private = encodePrivate(s.object.WithoutAttributes(a.evident(s.arguments)), s.private)
 	return nil
 }
 
-func (a adapter) evident(arguments schema.Value) apply.Evident {
-	return apply.Evident{Ref: a.kind.Ref(arguments), UID: uidOf(arguments)}
+func (a adapter) evident(arguments schema.Value) apply.Attributes {
+	return apply.Attributes{Ref: a.kind.Ref(arguments), UID: uidOf(arguments)}
 }
 
 func uidOf(v schema.Value) types.UID {

@@ -28,7 +28,7 @@ func (w *write) apply(ctx context.Context, body, live *unstructured.Unstructured
 	}
 	fallsShort := w.overlay(body, live, nil).applyFallsShort()
 	// Where nobody has managed an inherited object, the server makes up an owner for all of it.
-	force := w.spec.Force || w.prior.Inherited && len(managedfields.Of(live.Object)) == 0
+	force := w.spec.Force || w.prior.Imported && len(managedfields.Of(live.Object)) == 0
 	reply, err := w.client.Apply(ctx, body, w.options(fallsShort, force))
 	if len(conflicts(err)) > 0 {
 		if err := w.prior.newConflicts(w.client, err, live); err != nil {
@@ -92,7 +92,7 @@ func (w *write) readFor(ctx context.Context, body *unstructured.Unstructured) (*
 }
 
 // dryRunApply gives what apply would evict, or the error that it would meet, conflicts aside.
-func (w *write) dryRunApply(ctx context.Context, body *unstructured.Unstructured, seen Observation) ([]objectpath.Path, error) {
+func (w *write) dryRunApply(ctx context.Context, body *unstructured.Unstructured, seen ReadResult) ([]objectpath.Path, error) {
 	mayEvict := anyField
 	if w.state.Adopted {
 		body, _ = w.keepingEmptied(body, seen.Live)

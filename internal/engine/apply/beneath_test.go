@@ -176,7 +176,7 @@ func TestAMovedSecretWithItsWriteOnlyValuesInPlaceIsNotWritten(t *testing.T) {
 	r := newResource(t)
 	before := cluster.Apply(t, r.expand(secret, "stringData: {a: hunter1, b: hunter2}"))
 	spec := r.spec(secret, "type: Opaque")
-	r.stored = apply.Inherit(spec.Object, before.GetUID(), sandbox.FieldManager).Encode()
+	r.stored = apply.FromMove(spec.Object, before.GetUID(), sandbox.FieldManager).Encode()
 	spec.Moved, spec.WriteOnly = true, r.yaml("stringData: {a: hunter1, b: hunter2}")
 	r.apply(spec)
 	r.expect("the resourceVersion", r.live().GetResourceVersion(), before.GetResourceVersion())

@@ -32,14 +32,14 @@ const vacancyWait = 3 * time.Second
 
 // Create makes the object, once its kind and namespace are there. If the name is taken, it finishes its own half-done
 // work, adopts the object if the spec allows that, and otherwise gives an *ExistsError.
-func Create(ctx context.Context, client *kube.Client, spec Spec) (Result, error) {
+func Create(ctx context.Context, client *kube.Client, spec Spec) (WriteResult, error) {
 	ref, err := locate(ctx, client, spec)
 	if err != nil {
-		return Result{}, err
+		return WriteResult{}, err
 	}
 	if spec.secrets() != nil {
 		if err := (State{CompanionNamespace: spec.CompanionNamespace}).store(client).Require(ctx, ref.Namespace); err != nil {
-			return Result{}, err
+			return WriteResult{}, err
 		}
 	}
 	spec.Owner = cmp.Or(spec.Owner, run.NewOwnerID())
@@ -55,15 +55,15 @@ type creation struct {
 	spec    Spec
 	started time.Time
 	// result outlives a failed attempt, which may have written something.
-	result Result
+	result WriteResult
 }
 
 func (c *creation) attempt(ctx context.Context) error {
 	w := newWrite(c.client, c.ref, State{}, c.spec)
 	err := c.createOrTakeOver(ctx, w)
 	if failure.IsInconclusive(ctx, err) && !c.result.Written {
-		w.state.Unverified = true
-		c.result = Result{State: w.state, Written: true}
+		w.state.NeedsRead = true
+		c.result = WriteResult{State: w.state, Written: true}
 	}
 	return err
 }

@@ -42,7 +42,7 @@ func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unst
 
 // Release ends the state's hold on its object, and leaves all values as they are.
 func Release(ctx context.Context, client *kube.Client, state State) error {
-	if !state.hasRecord() && !state.Unverified {
+	if !state.hasRecord() && !state.NeedsRead {
 		return nil
 	}
 	return failure.Unless(edit(ctx, client, state.Ref, func() error {
@@ -74,7 +74,7 @@ func (d *deletion) attempt(ctx context.Context) error {
 	d.begun = true
 	switch heir := state.heir(ledger); {
 	case !state.owns(ledger.Live()):
-		if first && state.Recorded && !ledger.Complete(state.claimant()) {
+		if first && state.RecordStored && !ledger.Complete(state.claimant()) {
 			d.warning = fmt.Sprintf("On cluster %q, the record of what %s held before it was adopted is lost, wholly or in part. "+
 				"The values that it does not cover stay as they are.", d.client.Name(), state.Ref)
 		}
@@ -83,7 +83,7 @@ func (d *deletion) attempt(ctx context.Context) error {
 		d.warning = fmt.Sprintf("On cluster %q, %s was not deleted, because another Farrier resource has adopted it. "+
 			"That one owns it now, and its destroy deletes it.", d.client.Name(), state.Ref)
 		// It has claims under its own id if it was once the heir itself.
-		for _, id := range []string{Owner, state.Owner} {
+		for _, id := range []string{OwnerEntryID, state.Owner} {
 			if err := ledger.Revert(ctx, id); err != nil {
 				return err
 			}
@@ -114,7 +114,7 @@ func (s State) open(ctx context.Context, client *kube.Client) (State, *record.Le
 	}
 	// The adoption of a Secret may be on record only in its companion.
 	scope := record.AnnotationOnly
-	if s.hasRecord() || s.Unverified || s.Ref.IsSecret() {
+	if s.hasRecord() || s.NeedsRead || s.Ref.IsSecret() {
 		scope = record.CompanionIfAllowed
 	}
 	ledger, err := s.store(client).Open(ctx, live, scope)

@@ -93,14 +93,14 @@ func writeOutline(outline hash.Hash, value any, free bool) {
 }
 
 // dryRunUpdate finds what a change takes beyond a plain update.
-func dryRunUpdate(ctx context.Context, current *run.Run, w *write, seen Observation) (PlanResult, error) {
+func dryRunUpdate(ctx context.Context, current *run.Run, w *write, seen ReadResult) (PlanResult, error) {
 	update := PlanResult{Change: change.Update}
 	noteDefinition(current, w.client, w.spec)
 	if isRedefined(current, w.client, w.state.Ref) {
 		return update, nil
 	}
 	w.view = seen.View
-	if err := w.view.Widen(ctx); err != nil {
+	if err := w.view.ReadCompanion(ctx); err != nil {
 		return update, err
 	}
 	body, _, err := w.bodyOver(seen.View.own(seen.Live), seen.View.ledger)
@@ -130,7 +130,7 @@ func dryRunUpdate(ctx context.Context, current *run.Run, w *write, seen Observat
 	switch {
 	case immutable && !isPrecious(w.state.Ref):
 		return PlanResult{Change: change.Replace}, nil
-	case !immutable && w.prior.Inherited:
+	case !immutable && w.prior.Imported:
 		// The fields that are in the way may go once apply has taken them over.
 		return update, nil
 	}

@@ -81,7 +81,7 @@ func (w *write) describeEvicted(paths []objectpath.Path, live *unstructured.Unst
 			for _, element := range managedfields.PathOf(path) {
 				owned = owned.Owned(element)
 			}
-			if owned.IsOwned() && !w.isApplier(entry) && !slices.Contains(w.prior.Predecessors, entry.Manager) {
+			if owned.IsOwned() && !w.isApplier(entry) && !slices.Contains(w.prior.FormerManagers, entry.Manager) {
 				managers = append(managers, entry.Manager)
 			}
 		}

@@ -8,9 +8,9 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-// Evident is what a resource's attributes say of its object, and its stored State therefore need not. After each
+// Attributes is what a resource's attributes say of its object, and its stored State therefore need not. After each
 // resource of an apply the CLI encodes the whole state three times, so in a large one every byte counts.
-type Evident struct {
+type Attributes struct {
 	Ref   kube.Ref
 	UID   types.UID
 	Owner string
@@ -18,23 +18,23 @@ type Evident struct {
 	spec Spec
 }
 
-// Evident is for a resource whose attributes are the spec itself. The caller adds the UID and the Owner.
-func (s Spec) Evident() Evident {
+// Attributes is for a resource whose attributes are the spec itself. The caller adds the UID and the Owner.
+func (s Spec) Attributes() Attributes {
 	if s.Object == nil {
-		return Evident{}
+		return Attributes{}
 	}
-	return Evident{Ref: s.Ref(), spec: s}
+	return Attributes{Ref: s.Ref(), spec: s}
 }
 
-func (e Evident) applied() map[string]any {
+func (e Attributes) applied() map[string]any {
 	if e.spec.Object == nil {
 		return nil
 	}
 	return pruned(e.spec.Object)
 }
 
-// Without gives the state to store beside such attributes.
-func (s State) Without(evident Evident) State {
+// WithoutAttributes gives the state to store beside such attributes.
+func (s State) WithoutAttributes(evident Attributes) State {
 	s.Ref, s.UID = unless(s.Ref, evident.Ref), unless(s.UID, evident.UID)
 	if equal(s.Applied, evident.applied()) {
 		s.Applied = nil
@@ -42,13 +42,13 @@ func (s State) Without(evident Evident) State {
 	return s
 }
 
-// With puts back what Without has left out.
-func (s State) With(evident Evident) State {
+// WithAttributes puts back what Without has left out.
+func (s State) WithAttributes(evident Attributes) State {
 	s.Ref, s.UID, s.Owner = cmp.Or(s.Ref, evident.Ref), cmp.Or(s.UID, evident.UID), cmp.Or(s.Owner, evident.Owner)
 	if s.Applied == nil {
 		s.Applied = evident.applied()
 	}
-	if s.Inherited || s.Adopted {
+	if s.Imported || s.Adopted {
 		return s
 	}
 	// Format 2 also left out the manager and the owner id where the configuration implied them.

@@ -31,13 +31,13 @@ func TestAStateComesBackWholeFromWhatIsStoredBesideAnyAttributes(t *testing.T) {
 		}
 		state := apply.Recover(draw(), types.UID(either("uid")))
 		if state.Manager = rapid.SampledFrom([]string{"farrier", "ci"}).Draw(t, "manager"); rapid.Bool().Draw(t, "inherited") {
-			state = apply.Inherit(state.Applied, state.UID, "Terraform")
+			state = apply.FromMove(state.Applied, state.UID, "Terraform")
 		}
-		evident := draw().Evident()
+		evident := draw().Attributes()
 		evident.UID, evident.Owner = types.UID(either("uid")), rapid.SampledFrom([]string{"other", state.Owner}).Draw(t, "owner")
 
-		stored, err := apply.DecodeState(state.Without(evident).Encode())
-		if diff := cmp.Diff(state, stored.With(evident)); err != nil || diff != "" {
+		stored, err := apply.DecodeState(state.WithoutAttributes(evident).Encode())
+		if diff := cmp.Diff(state, stored.WithAttributes(evident)); err != nil || diff != "" {
 			t.Fatal(err, diff)
 		}
 	})
@@ -47,7 +47,7 @@ func TestAStateComesBackWholeFromWhatIsStoredBesideAnyAttributes(t *testing.T) {
 func TestAStateOfFormat2ImpliesTheSameOwnerInEveryRelease(t *testing.T) {
 	for kind, holder := range map[string]string{"ConfigMap": "2963bfca52faba610cc3", "Secret": "d4efd6fb749236ca26c1"} {
 		spec := specOf(kind, "a", "ZmFzdA==")
-		state := apply.State{}.With(spec.Evident())
+		state := apply.State{}.WithAttributes(spec.Attributes())
 		if state.Owner != holder {
 			t.Errorf("a %s has the owner %s", kind, state.Owner)
 		}
@@ -55,9 +55,9 @@ func TestAStateOfFormat2ImpliesTheSameOwnerInEveryRelease(t *testing.T) {
 }
 
 func TestAPlainStateStoresOnlyItsOwnerAndItsManager(t *testing.T) {
-	evident := specOf("ConfigMap", "a", "fast").Evident()
+	evident := specOf("ConfigMap", "a", "fast").Attributes()
 	evident.Owner = "drawn-here"
-	if stored := string(apply.State{}.With(evident).Without(evident).Encode()); stored != `{"version":3,"holder":"drawn-here","manager":"farrier"}` {
+	if stored := string(apply.State{}.WithAttributes(evident).WithoutAttributes(evident).Encode()); stored != `{"version":3,"holder":"drawn-here","manager":"farrier"}` {
 		t.Errorf("it stores %s", stored)
 	}
 }

@@ -16,19 +16,19 @@ import (
 
 // Import gives the state of an existing object. Its Applied is the object as people and their tools wrote it, without
 // what controllers added, a Secret's content or write-only values.
-func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation, error) {
-	live, err := State{Ref: ref, Inherited: true, Unverified: true}.find(ctx, client, client.GetCached)
+func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (ReadResult, error) {
+	live, err := State{Ref: ref, Imported: true, NeedsRead: true}.find(ctx, client, client.GetCached)
 	if err != nil {
-		return Observation{}, err
+		return ReadResult{}, err
 	}
 	view, err := OpenView(ctx, client, State{}, live)
 	if err != nil {
-		return Observation{}, err
+		return ReadResult{}, err
 	}
 	own := view.own(live)
 	visible, err := (&Redactor{Client: client}).redactOpened(ctx, own.Object, view.ledger)
 	if err != nil {
-		return Observation{}, err
+		return ReadResult{}, err
 	}
 	ref = kube.RefOf(live)
 	applied := sendable(authored(visible, own), ref)
@@ -41,9 +41,9 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (Observation
 	}
 	applied = merge(sendable(applied, ref), ref.Object().Object).(map[string]any)
 
-	state := State{Ref: ref, UID: live.GetUID(), Owner: run.NewOwnerID(), FormerOwner: OwnerOf(live), Applied: applied, Inherited: true}
+	state := State{Ref: ref, UID: live.GetUID(), Owner: run.NewOwnerID(), FormerOwner: OwnerOf(live), Applied: applied, Imported: true}
 	state.Baseline = state.baseline(own)
-	return Observation{State: state, Live: live, Current: applied, View: view}, nil
+	return ReadResult{State: state, Live: live, Current: applied, View: view}, nil
 }
 
 func authored(visible map[string]any, live *unstructured.Unstructured) map[string]any {

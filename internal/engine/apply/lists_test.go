@@ -188,7 +188,7 @@ func TestAPlainMountChangesBesideWriteOnlyOnesThatAreOnRecordUnderOtherKeys(t *t
 			ctx, client := r.run()
 			ledger, err := record.Store{Client: client}.Open(ctx, r.live(), record.WithCompanion)
 			r.must(err)
-			holder := record.Owner{ID: apply.Owner, NoUndo: true, WriteOnly: first.WriteOnly, Version: "1"}
+			holder := record.Owner{ID: apply.OwnerEntryID, NoUndo: true, WriteOnly: first.WriteOnly, Version: "1"}
 			_, err = ledger.RecordWrite(ctx, holder, []record.Claim{{Path: recorded, WriteOnly: true}}, nil, nil)
 			r.must(err)
 			r.expectPlan(first, apply.PlanResult{})

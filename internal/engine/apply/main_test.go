@@ -78,7 +78,7 @@ func (r *resource) state() *apply.State {
 	return &state
 }
 
-func (r *resource) try(spec apply.Spec) (result apply.Result, err error) {
+func (r *resource) try(spec apply.Spec) (result apply.WriteResult, err error) {
 	ctx, client := r.run()
 	if state := r.state(); state == nil {
 		result, err = apply.Create(ctx, client, spec)
@@ -92,7 +92,7 @@ func (r *resource) try(spec apply.Spec) (result apply.Result, err error) {
 }
 
 // apply also checks that the next plan is empty.
-func (r *resource) apply(spec apply.Spec) apply.Result {
+func (r *resource) apply(spec apply.Spec) apply.WriteResult {
 	r.Helper()
 	result, err := r.try(spec)
 	r.must(err)
@@ -113,7 +113,7 @@ func (r *resource) expectPlan(spec apply.Spec, want apply.PlanResult) {
 	r.expect("the plan", got, want)
 }
 
-func (r *resource) expectDrift(paths ...string) apply.Observation {
+func (r *resource) expectDrift(paths ...string) apply.ReadResult {
 	r.Helper()
 	ctx, client := r.run()
 	seen, err := apply.Read(ctx, client, *r.state())

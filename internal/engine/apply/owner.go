@@ -63,7 +63,7 @@ func (s State) owns(live *unstructured.Unstructured) bool {
 		return true
 	case s.Adopted:
 		return false
-	case s.Inherited && s.Unverified:
+	case s.Imported && s.NeedsRead:
 		// An import or a move is the user's word that the object is this resource's, whoever has marked it.
 		return s.UID == "" || s.UID == live.GetUID()
 	case s.UID != live.GetUID():

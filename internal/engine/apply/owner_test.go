@@ -131,7 +131,7 @@ func TestAnInheritedObjectIsNotWrittenUntilItChanges(t *testing.T) {
 	const limits = "resources: {limits: {cpu: 0.5}}, "
 	theirs := cluster.Apply(t, r.expand(deployment, "", limits+"args: [a]"))
 	spec := r.spec(deployment, "", limits+"args: [a]")
-	r.stored = apply.Inherit(spec.Object, theirs.GetUID(), sandbox.FieldManager).Encode()
+	r.stored = apply.FromMove(spec.Object, theirs.GetUID(), sandbox.FieldManager).Encode()
 	r.apply(spec)
 	r.expectLive("metadata.resourceVersion", theirs.GetResourceVersion())
 

@@ -13,8 +13,8 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// Observation is how an object compares with what was applied.
-type Observation struct {
+// ReadResult is how an object compares with what was applied.
+type ReadResult struct {
 	State State
 	// Live is shared with other readers, and must not be changed.
 	Live *unstructured.Unstructured
@@ -27,10 +27,10 @@ type Observation struct {
 
 // Read compares an object with its state, for refresh and plan. The failure is Gone if the object is, or if someone
 // else's has taken its name.
-func Read(ctx context.Context, client *kube.Client, state State) (Observation, error) {
+func Read(ctx context.Context, client *kube.Client, state State) (ReadResult, error) {
 	live, err := state.find(ctx, client, client.GetCached)
 	if err != nil {
-		return Observation{}, err
+		return ReadResult{}, err
 	}
 	scope := record.AnnotationOnly
 	if state.WriteOnly != nil {
@@ -38,16 +38,16 @@ func Read(ctx context.Context, client *kube.Client, state State) (Observation, e
 	}
 	ledger, err := state.store(client).OpenCached(ctx, live, scope)
 	if err != nil {
-		return Observation{}, err
+		return ReadResult{}, err
 	}
-	seen := Observation{State: state.verified(live), Live: live, Current: state.Applied}
+	seen := ReadResult{State: state.verified(live), Live: live, Current: state.Applied}
 	seen.View = View{ledger: ledger, adopted: seen.State.Adopted}
-	if state.Unverified {
+	if state.NeedsRead {
 		seen.State.Baseline = seen.State.firstBaseline(seen.View.own(live))
 	}
 	if live.GetAPIVersion() == state.Ref.APIVersion {
 		if err := seen.compare(ctx); err != nil {
-			return Observation{}, err
+			return ReadResult{}, err
 		}
 	}
 	if state.WriteOnly != nil {
@@ -64,11 +64,11 @@ func Read(ctx context.Context, client *kube.Client, state State) (Observation, e
 }
 
 // compare finds the drift of plain fields.
-func (o *Observation) compare(ctx context.Context) error {
+func (o *ReadResult) compare(ctx context.Context) error {
 	o.Current, o.Drift = o.State.compare(o.View.own(o.Live))
 	if len(o.Drift) > 0 {
 		// It may be a patch's work, or a secret.
-		if err := o.View.Widen(ctx); err != nil {
+		if err := o.View.ReadCompanion(ctx); err != nil {
 			return err
 		}
 		o.Current, o.Drift = o.State.compare(o.View.own(o.Live))
@@ -79,7 +79,7 @@ func (o *Observation) compare(ctx context.Context) error {
 
 // keptSecretDrift names the applied fields in which a destroyed patch has left a write-only value. The comparison does
 // not look at those.
-func (o *Observation) keptSecretDrift() (drift []string) {
+func (o *ReadResult) keptSecretDrift() (drift []string) {
 	if o.State.Ref.IsSecret() {
 		return nil // Its keys are compared without being shown anyway.
 	}
@@ -98,7 +98,7 @@ type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
 // find fetches the state's object, at another version of its kind if the cluster no longer serves the state's.
 func (s State) find(ctx context.Context, client *kube.Client, get getter) (*unstructured.Unstructured, error) {
 	ref := s.Ref
-	if ref.Name == "" && s.Unverified {
+	if ref.Name == "" && s.NeedsRead {
 		get = s.search(client)
 	}
 	live, err := kube.AtServedVersion(ref.APIVersion, func(apiVersion string) (*unstructured.Unstructured, error) {

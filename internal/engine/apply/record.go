@@ -18,21 +18,21 @@ func (s State) store(client *kube.Client) record.Store {
 	return record.Store{Client: client, CompanionNamespace: s.CompanionNamespace}
 }
 
-// Owner is the id under which the record knows an object's one owner.
-const Owner = "owner"
+// OwnerEntryID is the id under which the record knows an object's one owner.
+const OwnerEntryID = "owner"
 
 // claimant is the id under which the record knows this state.
 func (s State) claimant() string {
 	if s.Adopted {
 		return s.Owner
 	}
-	return Owner
+	return OwnerEntryID
 }
 
 func (w *write) holder() record.Owner {
 	holder := record.Owner{
 		ID: w.state.claimant(), Manager: w.state.Manager, NoUndo: !w.state.Adopted,
-		Force: w.spec.ForceClaims, Unannounced: w.state.Inherited, Plain: sendable(w.spec.Object, w.state.Ref),
+		Force: w.spec.ForceClaims, Unannounced: w.state.Imported, Plain: sendable(w.spec.Object, w.state.Ref),
 	}
 	if w.state.Adopted {
 		holder.SpecDigest = w.spec.digest()

@@ -47,7 +47,7 @@ func (s State) newConflicts(client *kube.Client, refusal error, live *unstructur
 	applied, ours := sendable(s.Applied, s.Ref), map[string]bool{".metadata.annotations." + OwnerAnnotation: true}
 	managedfields.LayoutOf(live.Object).Parts.Iterate(func(path fieldpath.Path) {
 		// An import leaves a Secret's data out of the state, but does make it ours.
-		if managedfields.Covers(applied, path) || s.WriteOnly.covers(path) || s.Inherited && s.Ref.IsSecret() && path[0].String() == ".data" {
+		if managedfields.Covers(applied, path) || s.WriteOnly.covers(path) || s.Imported && s.Ref.IsSecret() && path[0].String() == ".data" {
 			ours[path.String()] = true
 		}
 	})

@@ -110,7 +110,7 @@ func TestTwoStatesWithOneDigestPartAtTheFirstWrite(t *testing.T) {
 	live := cluster.Apply(t, r.expand(`{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: NS, annotations: {farrier.io/owner: "v1:0a1b"}}}`))
 	r.stored = apply.State{Ref: kube.RefOf(live), UID: live.GetUID(), Owner: "0a1b", Applied: kube.RefOf(live).Object().Object}.Encode()
 	twin := r.other()
-	r.stored, twin.stored = r.state().WithDrawnOwner(live).Encode(), r.state().WithDrawnOwner(live).Encode()
+	r.stored, twin.stored = r.state().WithRandomOwnerID(live).Encode(), r.state().WithRandomOwnerID(live).Encode()
 
 	cluster.Restore(t, live)
 	r.apply(r.spec(configMap, "a: ours"))

@@ -45,21 +45,21 @@ type State struct {
 	Revision           string `json:"revision,omitempty"`
 	CompanionNamespace string `json:"companionNamespace,omitempty"`
 
-	// Recorded says that the cluster has a record of what an adoption displaced.
-	Recorded bool `json:"recorded,omitempty"`
+	// RecordStored says that the cluster has a record of what an adoption displaced.
+	RecordStored bool `json:"recorded,omitempty"`
 
-	// Inherited says that the applied fields still belong to whoever managed the object before an import or a move.
+	// Imported says that the applied fields still belong to whoever managed the object before an import or a move.
 	// The next write takes them over, along with all that Predecessors own.
-	Inherited    bool     `json:"inherited,omitempty"`
-	Predecessors []string `json:"predecessors,omitempty"`
+	Imported    bool     `json:"inherited,omitempty"`
+	FormerManagers []string `json:"predecessors,omitempty"`
 	// Restored says that the object has come back from a backup since the last write, so that whoever restored it may
 	// own the applied fields.
 	Restored bool `json:"restored,omitempty"`
-	// Unverified says that Baseline and Adopted are guesses, to be settled by a look at the object.
-	Unverified bool `json:"unverified,omitempty"`
+	// NeedsRead says that Baseline and Adopted are guesses, to be settled by a look at the object.
+	NeedsRead bool `json:"unverified,omitempty"`
 
-	// Unready says that the wait after the last write failed, so the next plan must not be empty.
-	Unready bool `json:"unready,omitempty"`
+	// WaitFailed says that the wait after the last write failed, so the next plan must not be empty.
+	WaitFailed bool `json:"unready,omitempty"`
 }
 
 type storedState struct {
@@ -99,16 +99,16 @@ func (s State) withPrevious(spec Spec) State {
 func Recover(spec Spec, uid types.UID) State {
 	return State{
 		Ref: spec.Ref(), UID: uid, Owner: cmp.Or(spec.Owner, spec.digest()), Adopted: spec.Adopt, Applied: pruned(spec.Object),
-		NoBaseline: spec.NoBaseline, CompanionNamespace: spec.CompanionNamespace, Unverified: true,
+		NoBaseline: spec.NoBaseline, CompanionNamespace: spec.CompanionNamespace, NeedsRead: true,
 	}
 }
 
-// Inherit gives the state of an object that another provider applied under the given field managers. The uid may be
+// FromMove gives the state of an object that another provider applied under the given field managers. The uid may be
 // empty. It needs no cluster.
-func Inherit(applied map[string]any, uid types.UID, managers ...string) State {
+func FromMove(applied map[string]any, uid types.UID, managers ...string) State {
 	return State{
 		Ref: Spec{Object: applied}.Ref(), UID: uid, Owner: run.NewOwnerID(), Applied: pruned(applied),
-		Inherited: true, Predecessors: managers, Unverified: true,
+		Imported: true, FormerManagers: managers, NeedsRead: true,
 	}
 }
 
@@ -126,7 +126,7 @@ func (s State) isNamedBy(spec Spec) bool {
 		return false
 	}
 	// Only a state that has been compared with its object knows that an empty namespace means cluster-scoped.
-	scoped := s.Ref.Namespace != "" || s.Unverified
+	scoped := s.Ref.Namespace != "" || s.NeedsRead
 	if scoped && cmp.Or(ref.Namespace, metav1.NamespaceDefault) != cmp.Or(s.Ref.Namespace, metav1.NamespaceDefault) {
 		return false
 	}
@@ -144,22 +144,22 @@ func (s State) verified(live *unstructured.Unstructured) State {
 		// 0.2.0 gave an import none. The id must be in the state before it is on the object.
 		s.Owner, s.FormerOwner = run.NewOwnerID(), OwnerOf(live)
 	}
-	if s.Unverified {
+	if s.NeedsRead {
 		s.Adopted = s.Adopted && !s.marks(live)
 		if s.Adopted {
 			s.Manager = cmp.Or(record.ManagerOf(live, s.Owner), s.Manager)
 		}
-		if s.Inherited {
+		if s.Imported {
 			s.FormerOwner = OwnerOf(live)
 		}
-		s.Baseline, s.Unverified = nil, false
+		s.Baseline, s.NeedsRead = nil, false
 	}
 	return s
 }
 
-// WithDrawnOwner replaces an owner id from 0.2.0, which every state with the same configuration has too. The object
+// WithRandomOwnerID replaces an owner id from 0.2.0, which every state with the same configuration has too. The object
 // gets the new one with the next write.
-func (s State) WithDrawnOwner(live *unstructured.Unstructured) State {
+func (s State) WithRandomOwnerID(live *unstructured.Unstructured) State {
 	if !s.Adopted && !run.IsDrawn(s.Owner) {
 		s.Owner, s.FormerOwner = run.NewOwnerID(), cmp.Or(OwnerOf(live), s.Owner)
 	}

@@ -9,7 +9,7 @@ import (
 
 func FuzzAStateIsRefusedOrSurvivesBeingStored(f *testing.F) {
 	applied := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "a"}, "data": map[string]any{"mode": "one"}}
-	f.Add(apply.Inherit(applied, "uid", "Terraform").Encode())
+	f.Add(apply.FromMove(applied, "uid", "Terraform").Encode())
 	f.Add([]byte(`{"version":4}`))
 	f.Add([]byte(`null`))
 	f.Fuzz(func(t *testing.T, encoded []byte) {

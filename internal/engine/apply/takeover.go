@@ -28,7 +28,7 @@ func (s State) inherits(manager string, live *unstructured.Unstructured) func(ma
 			return entry.Operation == managedfields.Apply
 		case slices.Contains(restorers, entry.Manager):
 			return managedfields.Covers(applied, path) || s.WriteOnly.covers(path) || path.Equals(markPath)
-		case !s.Inherited:
+		case !s.Imported:
 			return false
 		case managedfields.Covers(applied, path), s.WriteOnly.covers(path):
 			return true
@@ -36,7 +36,7 @@ func (s State) inherits(manager string, live *unstructured.Unstructured) func(ma
 		// A predecessor also owns the defaults that the server filled in for it. Its labels and data that are not in
 		// the manifest are another matter: other resources of that provider write them under the same name.
 		top, last := path[0].String(), path[len(path)-1].String()
-		return slices.Contains(s.Predecessors, entry.Manager) &&
+		return slices.Contains(s.FormerManagers, entry.Manager) &&
 			(last == "."+redact.LastApplied || !slices.Contains([]string{".metadata", ".data", ".binaryData", ".status"}, top))
 	}
 }
@@ -56,7 +56,7 @@ func (s State) restorers(live *unstructured.Unstructured) (managers []string) {
 // inheritedKeys gives the keys of an inherited Secret. Nobody owns those that were applied as stringData.
 func (s State) inheritedKeys() *fieldpath.Set {
 	keys := fieldpath.NewSet()
-	if s.Inherited && s.Ref.IsSecret() {
+	if s.Imported && s.Ref.IsSecret() {
 		for key := range mapAt(sendable(s.Applied, s.Ref), "data") {
 			keys.Insert(fieldpath.MakePathOrDie("data", key))
 		}
@@ -74,7 +74,7 @@ const beforeImport = "farrier-before-import"
 // and that was imported after its state was lost. While they are ours, leaving them out would delete them.
 func (w *write) unseen(fields *fieldpath.Set) *fieldpath.Set {
 	unseen := fieldpath.NewSet()
-	if w.prior.Inherited && len(w.prior.Predecessors) == 0 {
+	if w.prior.Imported && len(w.prior.FormerManagers) == 0 {
 		applied, next := sendable(w.prior.Applied, w.prior.Ref), w.withSecrets(w.body()).Object
 		fields.Iterate(func(path fieldpath.Path) {
 			if !managedfields.Covers(applied, path) && !managedfields.Covers(next, path) {

@@ -52,7 +52,7 @@ func TestInheritedFieldsAreTakenOver(t *testing.T) {
 	applied := r.yaml(secret, "stringData: {a: a, b: b}")
 	_, err := client.Apply(ctx, &unstructured.Unstructured{Object: applied}, kube.WriteOptions{FieldManager: "Terraform"})
 	r.must(err)
-	r.stored = apply.Inherit(applied, "", "Terraform").Encode()
+	r.stored = apply.FromMove(applied, "", "Terraform").Encode()
 	r.edit(`data: {theirs: eA==}`)
 	r.expectDrift()
 
@@ -84,7 +84,7 @@ func TestWhatKubectlAppliedClientSideIsTakenOver(t *testing.T) {
 	r.must(os.WriteFile(file, []byte("---\n"+before), 0o600))
 	_, err := cluster.Kubectl(t, "apply", "--field-manager=HashiCorp", "--filename", file)
 	r.must(err)
-	r.stored = apply.Inherit(r.yaml("%s", before), "", "HashiCorp").Encode()
+	r.stored = apply.FromMove(r.yaml("%s", before), "", "HashiCorp").Encode()
 	r.expectDrift()
 
 	after := r.spec(deployment, "strategy: {type: Recreate},", "args: [b]")

@@ -17,7 +17,7 @@ import (
 // Only the server can tell its own spellings and defaults from other values, so dry runs decide. If one fails, the
 // write itself reports what is wrong.
 func (w *write) changesNothing(ctx context.Context, live *unstructured.Unstructured) bool {
-	if !w.prior.Inherited || w.prior.hasRecord() || w.state.hasRecord() && !w.findsItsSecrets(live) {
+	if !w.prior.Imported || w.prior.hasRecord() || w.state.hasRecord() && !w.findsItsSecrets(live) {
 		return false
 	}
 	body, applied := sendable(w.spec.Object, w.state.Ref), sendable(w.prior.Applied, w.prior.Ref)
@@ -50,12 +50,12 @@ func (w *write) findsItsSecrets(live *unstructured.Unstructured) bool {
 }
 
 // leave keeps the object as it is, and only puts its write-only values on record in the companion.
-func (w *write) leave(ctx context.Context, live *unstructured.Unstructured) (Result, error) {
-	w.state.Inherited, w.state.Predecessors, w.state.Manager = true, w.prior.Predecessors, w.prior.Manager
+func (w *write) leave(ctx context.Context, live *unstructured.Unstructured) (WriteResult, error) {
+	w.state.Imported, w.state.FormerManagers, w.state.Manager = true, w.prior.FormerManagers, w.prior.Manager
 	w.state.Restored = w.prior.Restored
 	recorded, err := w.recordSecrets(ctx, live)
 	if err != nil {
-		return Result{}, err
+		return WriteResult{}, err
 	}
 	return w.result(recorded), nil
 }

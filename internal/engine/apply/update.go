@@ -13,8 +13,8 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// Result is the outcome of a write.
-type Result struct {
+// WriteResult is the outcome of a write.
+type WriteResult struct {
 	State State
 	// Written says that the cluster may hold something of the resource's, so that State must be kept even beside an
 	// error. Live is nil if the object was never seen.
@@ -25,7 +25,7 @@ type Result struct {
 }
 
 // Write is Create if the state is nil, and otherwise Update.
-func Write(ctx context.Context, client *kube.Client, state *State, spec Spec) (Result, error) {
+func Write(ctx context.Context, client *kube.Client, state *State, spec Spec) (WriteResult, error) {
 	if state == nil {
 		return Create(ctx, client, spec)
 	}
@@ -35,18 +35,18 @@ func Write(ctx context.Context, client *kube.Client, state *State, spec Spec) (R
 // Update makes the state's object what the spec says. If this cluster does not have that object, it creates one, which
 // shows in the result's uid. It never deletes one. After an error the old state still holds, and a later Update
 // finishes the work.
-func Update(ctx context.Context, client *kube.Client, state State, spec Spec) (Result, error) {
+func Update(ctx context.Context, client *kube.Client, state State, spec Spec) (WriteResult, error) {
 	if rename := state.Rename(spec); rename != nil {
-		return Result{}, fmt.Errorf("cluster %q: %w", client.Name(), rename)
+		return WriteResult{}, fmt.Errorf("cluster %q: %w", client.Name(), rename)
 	}
 	state = state.withPrevious(spec)
 	ref, err := locate(ctx, client, spec)
 	if err != nil {
-		return Result{}, err
+		return WriteResult{}, err
 	}
 	ref.Name, state.Ref.APIVersion = state.Ref.Name, ref.APIVersion
 	spec.Owner = cmp.Or(state.Owner, run.NewOwnerID())
-	var result Result
+	var result WriteResult
 	err = edit(ctx, client, ref, func() error {
 		live, err := state.find(ctx, client, client.Get)
 		if err == nil {
@@ -60,15 +60,15 @@ func Update(ctx context.Context, client *kube.Client, state State, spec Spec) (R
 	return result, err
 }
 
-func (w *write) update(ctx context.Context, live *unstructured.Unstructured) (Result, error) {
+func (w *write) update(ctx context.Context, live *unstructured.Unstructured) (WriteResult, error) {
 	if w.changesNothing(ctx, live) {
 		return w.leave(ctx, live)
 	}
 	written, err := w.over(ctx, live)
 	if apierrors.IsInvalid(err) && isFinal(err) && !w.state.Adopted && w.isValid(ctx) {
-		return Result{}, &BlockedError{Err: err, Ref: w.state.Ref, Immutable: w.isImmutable(ctx, live)}
+		return WriteResult{}, &BlockedError{Err: err, Ref: w.state.Ref, Immutable: w.isImmutable(ctx, live)}
 	} else if err != nil {
-		return Result{}, err
+		return WriteResult{}, err
 	}
 	return w.result(written), nil
 }

@@ -25,9 +25,9 @@ func OpenView(ctx context.Context, client *kube.Client, state State, live *unstr
 	return View{ledger: ledger, adopted: state.Adopted}, err
 }
 
-// Widen reads the part of the record that a refresh does without for as long as it finds no drift. Some patches are
+// ReadCompanion reads the part of the record that a refresh does without for as long as it finds no drift. Some patches are
 // known only there.
-func (v View) Widen(ctx context.Context) error {
+func (v View) ReadCompanion(ctx context.Context) error {
 	return v.ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
 }
 
@@ -45,10 +45,10 @@ func (v View) hasPatchedSecrets() bool {
 	return v.ledger != nil && !v.adopted && len(v.ledger.PatchedSecrets()) > 0
 }
 
-// Visible gives live as the resource sees it, without any write-only value, so that drift cannot bring one into the
+// Redacted gives live as the resource sees it, without any write-only value, so that drift cannot bring one into the
 // state. Where a patch has put one, it has what the resource applied, which is asked for only then. The result must
 // not be changed, and is nil if live is.
-func (v View) Visible(live *unstructured.Unstructured, applied func() map[string]any) (map[string]any, error) {
+func (v View) Redacted(live *unstructured.Unstructured, applied func() map[string]any) (map[string]any, error) {
 	if live == nil {
 		return nil, nil
 	}

@@ -152,7 +152,7 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 		return w.applyUnlessChanged(ctx, body, basis, live)
 	})
 	w.noteRevision(ledger)
-	w.state.Recorded = w.state.Adopted && ledger.Stored(holder.ID)
+	w.state.RecordStored = w.state.Adopted && ledger.Stored(holder.ID)
 	return live, err
 }
 
@@ -214,13 +214,13 @@ func (w *write) applyUnlessChanged(ctx context.Context, body, basis, live *unstr
 }
 
 // result completes the state from the object as the write left it.
-func (w *write) result(live *unstructured.Unstructured) Result {
+func (w *write) result(live *unstructured.Unstructured) WriteResult {
 	w.state.UID = live.GetUID()
 	if !w.view.hasPatchedSecrets() {
 		w.state.Baseline = w.state.baseline(w.view.own(live))
-	} else if visible, err := w.view.Visible(live, func() map[string]any { return w.state.Applied }); err == nil {
+	} else if visible, err := w.view.Redacted(live, func() map[string]any { return w.state.Applied }); err == nil {
 		// What a patch's write-only value covers counts as stored as it was sent, for when the patch is gone.
 		w.state.Baseline = w.state.baseline(&unstructured.Unstructured{Object: visible})
 	}
-	return Result{State: w.state, Written: true, Live: live, View: w.view}
+	return WriteResult{State: w.state, Written: true, Live: live, View: w.view}
 }

@@ -20,7 +20,7 @@ const (
 	clusterDrift      = "harvester_cluster"
 )
 
-func deliveryIn(seen apply.Observation) harvester.Delivery {
+func deliveryIn(seen apply.ReadResult) harvester.Delivery {
 	return harvester.Delivery{
 		Text:   kube.SecretData(seen.Live)[harvester.CredentialKey],
 		Edited: slices.Contains(seen.Drift, "data."+harvester.CredentialKey),

@@ -32,13 +32,13 @@ func Footprint(state *apply.State) *scope.Footprint {
 }
 
 // Read refreshes the object. The failure is Gone if the object is, or is no longer this resource's.
-func Read(ctx context.Context, in *scope.Scope, client *kube.Client, state apply.State) (apply.Observation, error) {
+func Read(ctx context.Context, in *scope.Scope, client *kube.Client, state apply.State) (apply.ReadResult, error) {
 	seen, err := apply.Read(ctx, client, state)
 	if disowned, ok := errors.AsType[*apply.DisownedError](err); ok {
 		in.Warn("Object has another owner", "On "+disowned.Error()+".")
 	}
 	if err == nil {
-		seen.State = seen.State.WithDrawnOwner(seen.Live)
+		seen.State = seen.State.WithRandomOwnerID(seen.Live)
 	}
 	return seen, err
 }
@@ -57,18 +57,18 @@ func Plan(ctx context.Context, in *scope.Scope, client *kube.Client, state *appl
 			fmt.Sprintf("The update of %s removes what others have set in these places, because it is inside something that the "+
 				"configuration drops, or cannot stand beside a configured field: %s.", state.Ref, strings.Join(plan.Evicted, "; ")))
 	}
-	if state != nil && state.Unready {
+	if state != nil && state.WaitFailed {
 		return max(plan.Change, change.Update), err
 	}
 	return plan.Change, err
 }
 
 // Wait waits for an object that was just written. It gives the last that it saw of it, beside an error too.
-type Wait func(ctx context.Context, written apply.Result) (*unstructured.Unstructured, error)
+type Wait func(ctx context.Context, written apply.WriteResult) (*unstructured.Unstructured, error)
 
 // Written is what there is to save of a write.
 type Written struct {
-	apply.Result
+	apply.WriteResult
 	// Last is the object at the end of the wait. After a create whose reply was lost, it was never seen and is nil.
 	Last *unstructured.Unstructured
 }
@@ -86,11 +86,11 @@ func Write(ctx context.Context, in *scope.Scope, client *kube.Client, state *app
 	if err != nil && !partlyCreated {
 		return nil, err
 	}
-	written := &Written{Result: result, Last: result.Live}
+	written := &Written{WriteResult: result, Last: result.Live}
 	if err == nil {
 		written.Last, err = wait(ctx, result)
 	}
-	written.State.Unready = err != nil
+	written.State.WaitFailed = err != nil
 	return written, err
 }
 

@@ -13,10 +13,10 @@ import (
 
 // Import describes an existing Secret, without its data. One that Farrier wrote resumes from its record, so that
 // nothing needs writing again.
-func Import(ctx context.Context, client *kube.Client, namespace, name string) (Secret, apply.Observation, error) {
+func Import(ctx context.Context, client *kube.Client, namespace, name string) (Secret, apply.ReadResult, error) {
 	secret := Secret{Namespace: namespace, Name: name}
 	if err := Require(ctx, client, namespace); err != nil {
-		return secret, apply.Observation{}, err
+		return secret, apply.ReadResult{}, err
 	}
 	seen, err := apply.Import(ctx, client, secret.Ref())
 	if err != nil {
@@ -39,7 +39,7 @@ func Import(ctx context.Context, client *kube.Client, namespace, name string) (S
 	if err != nil {
 		return secret, seen, err
 	}
-	if holding := ledger.Entry(apply.Owner); holding != nil && holding.Revision != "" {
+	if holding := ledger.Entry(apply.OwnerEntryID); holding != nil && holding.Revision != "" {
 		keys := apply.Mask{}
 		for _, held := range holding.Claims {
 			keys[held.Path[len(held.Path)-1].Name] = apply.Mask{}

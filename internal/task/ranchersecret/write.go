@@ -64,7 +64,7 @@ func Reserve(ctx context.Context, client *kube.Client, secret Secret) (owner str
 }
 
 // Read compares the Secret with its state. Where the user may not, the error prints the Role.
-func Read(ctx context.Context, client *kube.Client, state apply.State) (apply.Observation, error) {
+func Read(ctx context.Context, client *kube.Client, state apply.State) (apply.ReadResult, error) {
 	seen, err := apply.Read(ctx, client, state)
 	if apierrors.IsForbidden(err) {
 		err = cmp.Or(Require(ctx, client, state.Ref.Namespace), err)
@@ -73,7 +73,7 @@ func Read(ctx context.Context, client *kube.Client, state apply.State) (apply.Ob
 }
 
 // Refresh is Read, and explains a Secret that is there and yet counts as gone.
-func Refresh(ctx context.Context, in *scope.Scope, client *kube.Client, state apply.State) (apply.Observation, error) {
+func Refresh(ctx context.Context, in *scope.Scope, client *kube.Client, state apply.State) (apply.ReadResult, error) {
 	seen, err := Read(ctx, client, state)
 	if disowned, ok := errors.AsType[*apply.DisownedError](err); ok {
 		in.Warn("Secret has another owner", "On "+disowned.Error()+".")
@@ -114,9 +114,9 @@ func PlanNew(ctx context.Context, in *scope.Scope, client *kube.Client, state *a
 }
 
 // Write creates or updates the Secret. The state is nil for a new one.
-func Write(ctx context.Context, client *kube.Client, state *apply.State, secret Secret) (apply.Result, error) {
+func Write(ctx context.Context, client *kube.Client, state *apply.State, secret Secret) (apply.WriteResult, error) {
 	if err := Require(ctx, client, secret.Namespace); err != nil {
-		return apply.Result{}, err
+		return apply.WriteResult{}, err
 	}
 	result, err := apply.Write(ctx, client, state, secret.spec())
 	if exists, taken := errors.AsType[*apply.ExistsError](err); taken {
@@ -137,5 +137,5 @@ func Footprint(state *apply.State) *scope.Footprint {
 // AwaitsMark reports whether the state is of an import that no apply has marked yet. Until one does, the Secret's
 // former owner could still delete it.
 func AwaitsMark(state *apply.State) bool {
-	return state != nil && state.Inherited && run.IsDrawn(state.Owner)
+	return state != nil && state.Imported && run.IsDrawn(state.Owner)
 }
