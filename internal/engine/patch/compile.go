@@ -144,23 +144,17 @@ func (c compiled) claims() []record.Claim {
 func (c compiled) apply(object map[string]any) error {
 	before := make([][]any, len(c.arrangements))
 	for i, a := range c.arrangements {
-		before[i], _ = runtime.DeepCopyJSONValue(listAt(a.list, object)).([]any)
+		before[i], _ = runtime.DeepCopyJSONValue(a.list.List(object)).([]any)
 	}
 	if err := record.Apply(object, c.claims()); err != nil {
 		return mismatch{err}
 	}
 	for i, a := range c.arrangements {
-		if after := listAt(a.list, object); len(after) > 1 {
+		if after := a.list.List(object); len(after) > 1 {
 			if err := a.list.Set(object, a.arrange(before[i], after)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func listAt(path objectpath.Path, object map[string]any) []any {
-	value, _ := path.Get(object)
-	list, _ := value.([]any)
-	return list
 }

@@ -132,7 +132,7 @@ func (r *jsonCompiler) set(op operation, path objectpath.Path, value any) error 
 
 func (r *jsonCompiler) insert(op operation, path objectpath.Path, at int, value any) error {
 	value = literal(value)
-	list := listAt(path, r.object)
+	list := path.List(r.object)
 	step, err := r.identify(path, append(slices.Clip(list), value), len(list), nil)
 	if err != nil {
 		return err
@@ -168,7 +168,7 @@ func (r *jsonCompiler) remove(op operation, pointer []string) (objectpath.Path, 
 		return nil, 0, err
 	}
 	last := len(path) - 1
-	step, list := path[last], listAt(path[:last], r.object)
+	step, list := path[last], path[:last].List(r.object)
 	if !step.InList() {
 		return path, 0, r.set(op, path, nil)
 	}
@@ -238,7 +238,7 @@ func (r *jsonCompiler) claimTouched() {
 		if within(path, true) {
 			continue
 		}
-		unpatched, patched := listAt(path, r.base), runtime.DeepCopyJSONValue(listAt(path, r.object))
+		unpatched, patched := path.List(r.base), runtime.DeepCopyJSONValue(path.List(r.object))
 		r.arrangements = append(r.arrangements, arrangement{path, func(before, after []any) []any {
 			// A list that needed no change keeps its order, wherever others' entries have pushed ours.
 			if reflect.DeepEqual(before, after) && !reflect.DeepEqual(before, unpatched) {

@@ -175,8 +175,8 @@ func (j *job) droppedEntryWarnings() []Warning {
 		if _, isList := w.Value.([]any); !isList || j.ledger.Holds(j.owner.ID, w.Path) {
 			continue
 		}
-		kept, lost := listAt(w.Path, j.result), 0
-		for _, entry := range listAt(w.Path, j.ledger.Object()) {
+		kept, lost := w.Path.List(j.result), 0
+		for _, entry := range w.Path.List(j.ledger.Object()) {
 			if !slices.ContainsFunc(kept, func(other any) bool { return reflect.DeepEqual(entry, other) }) {
 				lost++
 			}

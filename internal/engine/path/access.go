@@ -19,6 +19,13 @@ func (p Path) Get(value any) (any, bool) {
 	return value, true
 }
 
+// List is Get for a list. It gives nil if there is none at the path.
+func (p Path) List(object map[string]any) []any {
+	value, _ := p.Get(object)
+	list, _ := value.([]any)
+	return list
+}
+
 // Get takes one step down from parent.
 func (s Step) Get(parent any) (any, bool) {
 	switch s.Kind {

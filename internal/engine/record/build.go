@@ -180,8 +180,7 @@ func (c *container) remember(into objectpath.Step, original any, after map[strin
 		}
 	case []any:
 		if into.InList() && c.Order == nil {
-			value, _ := c.Path.Get(after)
-			list, _ := value.([]any)
+			list := c.Path.List(after)
 			order := orderOf(original, slices.Sorted(maps.Keys(into.Key)))
 			if !order.keptIn(list) || order.repeatedIn(list) {
 				c.Order = order

@@ -205,7 +205,7 @@ func (k *bodyPatcher) normalizeEntry(list objectpath.Path, step objectpath.Step)
 	if slices.ContainsFunc(list, isText) {
 		return nil // The server leaves a document as it is.
 	}
-	sent, stored := k.bodyList(list), listIn(k.result, list)
+	sent, stored := k.bodyList(list), list.List(k.result)
 	at := step.Index(stored)
 	if at < 0 || step.Index(sent) >= 0 || len(sent) != len(stored) {
 		return nil
@@ -227,7 +227,7 @@ func (k *bodyPatcher) close() error {
 			}
 			return inList
 		})
-		if err := k.body.Set(list, reorder(k.bodyList(list), listIn(k.live, list), steps)); err != nil {
+		if err := k.body.Set(list, reorder(k.bodyList(list), list.List(k.live), steps)); err != nil {
 			return err
 		}
 	}
@@ -247,12 +247,6 @@ func reorder(list, live []any, steps []objectpath.Step) []any {
 
 func (k *bodyPatcher) bodyList(path objectpath.Path) []any {
 	value, _ := k.body.Get(path)
-	list, _ := value.([]any)
-	return list
-}
-
-func listIn(object map[string]any, path objectpath.Path) []any {
-	value, _ := path.Get(object)
 	list, _ := value.([]any)
 	return list
 }
