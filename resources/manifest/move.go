@@ -59,7 +59,7 @@ func (resource) Move(_ context.Context, source server.Source, call *server.Call)
 }
 
 func fromKubernetes(state *tfprotov6.RawState) (predecessor, error) {
-	fields, err := some(state, map[string]tftypes.Type{
+	fields, err := someAttributes(state, map[string]tftypes.Type{
 		"manifest":      tftypes.DynamicPseudoType,
 		"field_manager": tftypes.List{ElementType: tftypes.Object{AttributeTypes: map[string]tftypes.Type{"name": tftypes.String}}},
 	})
@@ -69,7 +69,7 @@ func fromKubernetes(state *tfprotov6.RawState) (predecessor, error) {
 
 func fromKubectl(state *tfprotov6.RawState) (predecessor, error) {
 	text := tftypes.String
-	fields, err := some(state, map[string]tftypes.Type{"yaml_body": text, "override_namespace": text, "uid": text, "live_uid": text, "field_manager": text})
+	fields, err := someAttributes(state, map[string]tftypes.Type{"yaml_body": text, "override_namespace": text, "uid": text, "live_uid": text, "field_manager": text})
 	return predecessor{
 		manifest: fields["yaml_body"], namespace: tfvalue.String(fields["override_namespace"]),
 		uid: cmp.Or(tfvalue.String(fields["live_uid"]), tfvalue.String(fields["uid"])),
@@ -78,8 +78,8 @@ func fromKubectl(state *tfprotov6.RawState) (predecessor, error) {
 	}, err
 }
 
-// some reads the given attributes of a state, whatever others its provider's version has.
-func some(state *tfprotov6.RawState, attributes map[string]tftypes.Type) (map[string]tftypes.Value, error) {
+// someAttributes reads the given attributes of a state, whatever others its provider's version has.
+func someAttributes(state *tfprotov6.RawState, attributes map[string]tftypes.Type) (map[string]tftypes.Value, error) {
 	value, err := state.UnmarshalWithOpts(tftypes.Object{AttributeTypes: attributes},
 		tfprotov6.UnmarshalOpts{ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true}})
 	return tfvalue.Fields(value), err

@@ -30,9 +30,9 @@ func (p part) alone() (tree *schema.Field, name string) {
 	return &schema.Field{Fields: []*schema.Field{field}}, field.Name
 }
 
-func (f *front) read(values *server.Values) (schema.Value, error) {
+func (r *resource) read(values *server.Values) (schema.Value, error) {
 	call := &server.Call{}
-	arguments := tfschema.Read(call, f.tree(), values)
+	arguments := tfschema.Read(call, r.tree(), values)
 	if call.Diagnostics.HasError() {
 		return nil, errors.New(call.Diagnostics.Errors()[0].Detail())
 	}
@@ -40,17 +40,17 @@ func (f *front) read(values *server.Values) (schema.Value, error) {
 }
 
 // Decode implements tfpatch.Codec.
-func (f *front) Decode(values *server.Values) (tfpatch.Spec, error) {
-	given, err := f.read(values)
+func (r *resource) Decode(values *server.Values) (tfpatch.Spec, error) {
+	given, err := r.read(values)
 	if err != nil {
 		return tfpatch.Spec{}, err
 	}
-	arguments := f.withDefaults(given)
-	ref := f.target(arguments)
+	arguments := r.withDefaults(given)
+	ref := r.target(arguments)
 	var spec tfpatch.Spec
 	spec.Spec = patch.Spec{
 		Target:     patch.Target{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name},
-		MergeLists: f.mergeLists, Manager: text(arguments["field_manager"]), Force: arguments["force"] == true,
+		MergeLists: r.mergeLists, Manager: text(arguments["field_manager"]), Force: arguments["force"] == true,
 	}
 	if !schema.Known(arguments) {
 		spec.Unknown = tfpatch.Arguments
@@ -58,7 +58,7 @@ func (f *front) Decode(values *server.Values) (tfpatch.Spec, error) {
 	}
 
 	content := map[string]any{}
-	for _, p := range f.parts {
+	for _, p := range r.parts {
 		tree, name := p.alone()
 		encoded, _, err := tree.Encode(schema.Change{Planned: arguments})
 		if err == nil && !isEmpty(encoded[name]) {
@@ -73,10 +73,10 @@ func (f *front) Decode(values *server.Values) (tfpatch.Spec, error) {
 }
 
 // Show implements tfpatch.Codec.
-func (f *front) Show(state *server.Values, current any) {
-	arguments, _ := f.read(state) // Decode has just read them.
+func (r *resource) Show(state *server.Values, current any) {
+	arguments, _ := r.read(state) // Decode has just read them.
 	content, _ := current.(map[string]any)
-	for _, p := range f.parts {
+	for _, p := range r.parts {
 		if tree, name := p.alone(); !isEmpty(arguments[name]) {
 			live, _ := p.at(arguments).Get(content)
 			tfschema.Write(tree, tree.Decode(map[string]any{name: live}), state)

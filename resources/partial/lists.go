@@ -11,8 +11,8 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-func env() *front {
-	return &front{
+func env() *resource {
+	return &resource{
 		name: "env", description: "Sets environment variables in a container of a workload that somebody else owns.",
 		oneOf: []string{"container", "init_container"}, exclusive: true,
 		options: []*schema.Field{
@@ -57,8 +57,8 @@ func absentIfBlank(entry map[string]any) map[string]any {
 	return entry
 }
 
-func nodeTaint() *front {
-	return &front{
+func nodeTaint() *resource {
+	return &resource{
 		name: "node_taint", kind: "Node", clusterScoped: true, description: "Taints a node, and leaves its other taints alone.",
 		parts:      []part{{taints, fixed("spec", "taints")}},
 		mergeLists: map[string][]string{"taints": {"key", "effect"}},

@@ -11,15 +11,15 @@ func entries(name, description string, options ...schema.Option) func() *schema.
 	}
 }
 
-func labels() *front {
-	return &front{
+func labels() *resource {
+	return &resource{
 		name: "labels", description: "Sets labels on an object that somebody else owns.",
 		parts: []part{{entries("labels", "The labels to set.", schema.Required), fixed("metadata", "labels")}},
 	}
 }
 
-func annotations() *front {
-	return &front{
+func annotations() *resource {
+	return &resource{
 		name: "annotations", description: "Sets annotations on an object that somebody else owns, or on its pod template.",
 		oneOf: []string{"annotations", "template_annotations"},
 		parts: []part{
@@ -44,8 +44,8 @@ func podTemplate(arguments schema.Value) objectpath.Path {
 	return objectpath.Fields("spec", "template")
 }
 
-func configMapData() *front {
-	return &front{
+func configMapData() *resource {
+	return &resource{
 		name: "config_map_v1_data", kind: "ConfigMap", description: "Sets keys of a ConfigMap that somebody else owns.",
 		parts: []part{{entries("data", "The keys to set.", schema.Required), fixed("data")}},
 	}

@@ -25,16 +25,16 @@ const (
 // Resources returns the patch-like resources, by type name.
 func Resources() map[string]server.Resource {
 	all := map[string]server.Resource{}
-	for _, f := range []*front{labels(), annotations(), configMapData(), secretData(), env(), nodeTaint()} {
-		f.tree = sync.OnceValue(f.buildTree)
-		f.Resource = tfpatch.New(f, lifecycle.Options{Propose: f.propose})
-		all[prefix+f.name] = f
+	for _, r := range []*resource{labels(), annotations(), configMapData(), secretData(), env(), nodeTaint()} {
+		r.tree = sync.OnceValue(r.buildTree)
+		r.Resource = tfpatch.New(r, lifecycle.Options{Propose: r.propose})
+		all[prefix+r.name] = r
 	}
 	return all
 }
 
-// front is one patch-like resource.
-type front struct {
+// resource is one type.
+type resource struct {
 	tfpatch.Resource
 	name, description string
 	// kind is the target's, of the core group. Where it is empty, api_version and kind are arguments.
@@ -59,9 +59,9 @@ var _ interface {
 	server.Importer
 	server.Mover
 	tfpatch.Codec
-} = (*front)(nil)
+} = (*resource)(nil)
 
-func (f *front) buildTree() *schema.Field {
+func (r *resource) buildTree() *schema.Field {
 	metadata := &schema.Field{Name: "metadata", Type: schema.Object, Mode: schema.Required, Description: "The object to patch.", Fields: []*schema.Field{
 		{Name: "name", Mode: schema.Required, Description: "Its name."},
 	}}
@@ -70,26 +70,26 @@ func (f *front) buildTree() *schema.Field {
 		{Name: "force", Type: schema.Bool, Description: "Take over a field that another of Farrier's patches sets to a different value."},
 	}
 	switch {
-	case f.kind == "":
+	case r.kind == "":
 		metadata.Fields = append(metadata.Fields, &schema.Field{Name: "namespace", Description: "Its namespace. Defaults to `default` for a kind that has one."})
 		fields = append(fields,
 			&schema.Field{Name: "api_version", Mode: schema.Required, Description: "The object's API version, such as `apps/v1`."},
 			&schema.Field{Name: "kind", Mode: schema.Required, Description: "The object's kind."})
-	case !f.clusterScoped:
+	case !r.clusterScoped:
 		metadata.Fields = append(metadata.Fields, &schema.Field{Name: "namespace", Default: metav1.NamespaceDefault, Description: "Its namespace."})
 	}
-	for _, p := range f.parts {
+	for _, p := range r.parts {
 		fields = append(fields, p.field())
 	}
-	return new(schema.Field).With("", schema.Adding(metadata), schema.Adding(fields...), schema.Adding(f.options...))
+	return new(schema.Field).With("", schema.Adding(metadata), schema.Adding(fields...), schema.Adding(r.options...))
 }
 
-func (f *front) Schema() *tfprotov6.Schema {
-	block := tfschema.Block(f.tree())
-	block.Description, block.DescriptionKind = f.description+" Destroy gives back what was there.", tfprotov6.StringKindMarkdown
+func (r *resource) Schema() *tfprotov6.Schema {
+	block := tfschema.Block(r.tree())
+	block.Description, block.DescriptionKind = r.description+" Destroy gives back what was there.", tfprotov6.StringKindMarkdown
 	block.Attributes = append(block.Attributes, server.Computed(idAttribute, tftypes.String, "Names the patched object."))
 	block.Attributes = append(block.Attributes, tfpatch.Attributes()...)
-	if f.tree().Child(writeOnlyData) != nil {
+	if r.tree().Child(writeOnlyData) != nil {
 		block.Attributes = append(block.Attributes, server.RevisionAttribute())
 	}
 	block.BlockTypes = append(block.BlockTypes, tfschema.Timeouts("create", "update", "delete"))
@@ -97,16 +97,16 @@ func (f *front) Schema() *tfprotov6.Schema {
 }
 
 // propose adds the defaults and the id.
-func (f *front) propose(call *server.Call) {
-	planned := f.withDefaults(tfschema.Read(call, f.tree(), call.Config))
-	tfschema.Write(f.tree(), planned, call.State)
+func (r *resource) propose(call *server.Call) {
+	planned := r.withDefaults(tfschema.Read(call, r.tree(), call.Config))
+	tfschema.Write(r.tree(), planned, call.State)
 	call.State.SetUnknown(idAttribute)
-	if id, known := f.id(planned); known {
+	if id, known := r.id(planned); known {
 		call.State.SetString(idAttribute, id)
 	}
 }
 
 // withDefaults also drops what is write-only.
-func (f *front) withDefaults(arguments schema.Value) schema.Value {
-	return f.tree().Plan(arguments, nil, schema.PrivateState{}, nil)
+func (r *resource) withDefaults(arguments schema.Value) schema.Value {
+	return r.tree().Plan(arguments, nil, schema.PrivateState{}, nil)
 }

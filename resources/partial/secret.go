@@ -14,8 +14,8 @@ const (
 	writeOnlyVersion = "data_wo_version"
 )
 
-func secretData() *front {
-	return &front{
+func secretData() *resource {
+	return &resource{
 		name: "secret_v1_data", kind: "Secret", description: "Sets keys of a Secret that somebody else owns.",
 		oneOf: []string{"data", writeOnlyData},
 		parts: []part{{entries("data", "Values as plain text. They are stored in state; those of `data_wo` are not.", schema.Sensitive), fixed("stringData")}},
@@ -41,14 +41,14 @@ func withWriteOnly(spec tfpatch.Spec, given schema.Value) tfpatch.Spec {
 	return spec
 }
 
-func (f *front) checkWriteOnly(config schema.Value) (problems []schema.Problem) {
+func (r *resource) checkWriteOnly(config schema.Value) (problems []schema.Problem) {
 	if config[writeOnlyVersion] != nil && config[writeOnlyVersion] != schema.Unknown && config[writeOnlyData] == nil {
-		problems = append(problems, schema.Problem{Path: f.tree().Path(writeOnlyVersion), Reason: "is set without " + writeOnlyData})
+		problems = append(problems, schema.Problem{Path: r.tree().Path(writeOnlyVersion), Reason: "is set without " + writeOnlyData})
 	}
 	values, _ := config[writeOnlyData].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if stored := schema.Get(config, "data", key); stored != nil && stored != schema.Unknown && values[key] != nil {
-			problems = append(problems, schema.Problem{Path: f.tree().Path(writeOnlyData), Reason: fmt.Sprintf("and data both have the key %q; keep one", key)})
+			problems = append(problems, schema.Problem{Path: r.tree().Path(writeOnlyData), Reason: fmt.Sprintf("and data both have the key %q; keep one", key)})
 		}
 	}
 	return problems

@@ -16,20 +16,21 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-func (f *front) target(arguments schema.Value) kube.Ref {
-	ref := kube.Core(f.kind, text(schema.Get(arguments, "metadata", "namespace")), text(schema.Get(arguments, "metadata", "name")))
-	if f.kind == "" {
+func (r *resource) target(arguments schema.Value) kube.Ref {
+	ref := kube.Core(r.kind, text(schema.Get(arguments, "metadata", "namespace")), text(schema.Get(arguments, "metadata", "name")))
+	if r.kind == "" {
 		ref.APIVersion, ref.Kind = text(arguments["api_version"]), text(arguments["kind"])
 	}
 	return ref
 }
 
 // id is as hashicorp's provider writes it.
-func (f *front) id(arguments schema.Value) (id string, known bool) {
-	switch ref := f.target(arguments); {
-	case f.idSuffix != nil:
-		return ref.Name + f.idSuffix(arguments), schema.Known(arguments)
-	case f.kind != "":
+func (r *resource) id(arguments schema.Value) (id string, known bool) {
+	ref := r.target(arguments)
+	switch {
+	case r.idSuffix != nil:
+		return ref.Name + r.idSuffix(arguments), schema.Known(arguments)
+	case r.kind != "":
 		id = cmp.Or(ref.Namespace, metav1.NamespaceDefault) + "/" + ref.Name
 	default:
 		id = fmt.Sprintf("apiVersion=%s,kind=%s,name=%s", ref.APIVersion, ref.Kind, ref.Name)
@@ -42,46 +43,46 @@ func (f *front) id(arguments schema.Value) (id string, known bool) {
 
 // Import takes only the target, since nothing in the object says which of its entries the configuration is about.
 // The next apply takes those over.
-func (f *front) Import(_ context.Context, id string, call *server.Call) {
-	cluster, ref, err := f.parseID(id)
+func (r *resource) Import(_ context.Context, id string, call *server.Call) {
+	cluster, ref, err := r.parseID(id)
 	if err != nil {
 		lifecycle.Report(&call.Diagnostics, "Invalid import id", err)
 		return
 	}
 	call.State.SetString(lifecycle.Cluster, cluster)
-	f.aim(call, ref)
+	r.setTarget(call, ref)
 	tfpatch.Import(call)
 }
 
-func (f *front) parseID(id string) (cluster string, ref kube.Ref, err error) {
-	if f.kind == "" {
+func (r *resource) parseID(id string) (cluster string, ref kube.Ref, err error) {
+	if r.kind == "" {
 		return lifecycle.ParseID(id)
 	}
 	if parts := strings.SplitN(id, ",", 3); len(parts) == 3 {
 		id = parts[0] + "," + parts[1] // A node's taints may follow.
 	}
-	cluster, namespace, name, err := lifecycle.ParseName(id, f.clusterScoped)
-	return cluster, kube.Core(f.kind, namespace, name), err
+	cluster, namespace, name, err := lifecycle.ParseName(id, r.clusterScoped)
+	return cluster, kube.Core(r.kind, namespace, name), err
 }
 
 // Move takes over hashicorp's resource of the same name.
-func (f *front) Move(_ context.Context, source server.Source, call *server.Call) bool {
-	if source.Type != "kubernetes_"+f.name {
+func (r *resource) Move(_ context.Context, source server.Source, call *server.Call) bool {
+	if source.Type != "kubernetes_"+r.name {
 		return false
 	}
 	ref, known := tfpatch.Move(source, call)
-	f.aim(call, ref)
+	r.setTarget(call, ref)
 	return known
 }
 
-// aim fills an empty state with a patch of nothing.
-func (f *front) aim(call *server.Call, ref kube.Ref) {
+// setTarget fills an empty state with a patch of nothing.
+func (r *resource) setTarget(call *server.Call, ref kube.Ref) {
 	metadata := schema.Value{"name": ref.Name}
 	if ref.Namespace != "" {
 		metadata["namespace"] = ref.Namespace
 	}
-	arguments := f.withDefaults(schema.Value{"api_version": ref.APIVersion, "kind": ref.Kind, "metadata": metadata})
-	tfschema.Write(f.tree(), arguments, call.State)
-	id, _ := f.id(arguments)
+	arguments := r.withDefaults(schema.Value{"api_version": ref.APIVersion, "kind": ref.Kind, "metadata": metadata})
+	tfschema.Write(r.tree(), arguments, call.State)
+	id, _ := r.id(arguments)
 	call.State.SetString(idAttribute, id)
 }

@@ -20,15 +20,15 @@ func FuzzAnImportIDNamesOneTargetOrIsRefused(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, id string) {
-		for _, front := range []*front{labels(), configMapData(), nodeTaint()} {
-			cluster, ref, err := front.parseID(id)
+		for _, resource := range []*resource{labels(), configMapData(), nodeTaint()} {
+			cluster, ref, err := resource.parseID(id)
 			if err != nil {
 				continue
 			}
 			whole := cluster != "" && ref.APIVersion != "" && ref.Kind != "" && ref.Name != ""
-			scoped := front.kind == "" || (ref.Namespace == "") == front.clusterScoped && !strings.ContainsAny(ref.Namespace+ref.Name, "/,")
+			scoped := resource.kind == "" || (ref.Namespace == "") == resource.clusterScoped && !strings.ContainsAny(ref.Namespace+ref.Name, "/,")
 			if !whole || !scoped {
-				t.Fatalf("%q gave %s the target %q, %+v", id, front.name, cluster, ref)
+				t.Fatalf("%q gave %s the target %q, %+v", id, resource.name, cluster, ref)
 			}
 		}
 	})

@@ -9,7 +9,7 @@ import (
 
 const exampleID = "apiVersion=v1,kind=ConfigMap,namespace=default,name=example"
 
-// SplitImportID takes the cluster from the front of an import id. The example, of the rest, is for the error.
+// SplitImportID takes the cluster from the start of an import id. The example, of the rest, is for the error.
 func SplitImportID(id, example string) (cluster, rest string, err error) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(id), ",")
 	cluster, found := strings.CutPrefix(first, "cluster=")

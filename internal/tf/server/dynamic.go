@@ -34,7 +34,8 @@ func parseType(text []byte) (tftypes.Type, error) {
 // decodeAttribute decodes an attribute as it came over the wire.
 func decodeAttribute(kind tftypes.Type, encoded []byte) (value tftypes.Value, err error) {
 	var typed dynamic
-	if kind.Is(tftypes.DynamicPseudoType) && msgpack.Unmarshal(encoded, &typed) == nil && len(typed.Type) > 0 && len(typed.Value) > 0 {
+	isDynamic := kind.Is(tftypes.DynamicPseudoType) && msgpack.Unmarshal(encoded, &typed) == nil
+	if isDynamic && len(typed.Type) > 0 && len(typed.Value) > 0 {
 		if kind, err = parseType(typed.Type); err != nil {
 			return value, err
 		}

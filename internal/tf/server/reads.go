@@ -14,7 +14,7 @@ func (s *Server) ValidateDataResourceConfig(ctx context.Context, request *tfprot
 // ReadDataSource implements tfprotov6.DataSourceServer.
 func (s *Server) ReadDataSource(ctx context.Context, request *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
 	source := s.dataSources[request.TypeName]
-	call := s.fromConfig(source.shape(), request.Config)
+	call := s.fromConfig(source.layout(), request.Config)
 	source.methods.Read(ctx, call)
 	return &tfprotov6.ReadDataSourceResponse{State: call.encode(call.State), Diagnostics: call.diagnostics()}, nil
 }
@@ -27,7 +27,7 @@ func (s *Server) ValidateEphemeralResourceConfig(ctx context.Context, request *t
 // OpenEphemeralResource implements tfprotov6.EphemeralResourceServer.
 func (s *Server) OpenEphemeralResource(ctx context.Context, request *tfprotov6.OpenEphemeralResourceRequest) (*tfprotov6.OpenEphemeralResourceResponse, error) {
 	ephemeral := s.ephemerals[request.TypeName]
-	call := s.fromConfig(ephemeral.shape(), request.Config)
+	call := s.fromConfig(ephemeral.layout(), request.Config)
 	ephemeral.methods.Open(ctx, call)
 	return &tfprotov6.OpenEphemeralResourceResponse{Result: call.encode(call.State), Private: call.Private, Diagnostics: call.diagnostics()}, nil
 }
@@ -46,9 +46,9 @@ func (s *Server) CloseEphemeralResource(ctx context.Context, request *tfprotov6.
 	return &tfprotov6.CloseEphemeralResourceResponse{Diagnostics: call.diagnostics()}, nil
 }
 
-func (s *Server) fromConfig(shape *shape, config *tfprotov6.DynamicValue) *Call {
+func (s *Server) fromConfig(layout *layout, config *tfprotov6.DynamicValue) *Call {
 	call := &Call{Run: s.run()}
-	call.Config = call.decode(shape, config)
+	call.Config = call.decode(layout, config)
 	call.State = call.Config.Clone()
 	return call
 }

@@ -19,10 +19,11 @@ func (s *Server) ValidateResourceConfig(ctx context.Context, request *tfprotov6.
 
 func validate[T Type](ctx context.Context, served *served[T], config *tfprotov6.DynamicValue) *Call {
 	call := &Call{}
-	if call.Config = call.decode(served.shape(), config); call.Config == nil {
+	call.Config = call.decode(served.layout(), config)
+	if call.Config == nil {
 		return call
 	}
-	for _, name := range served.shape().readOnly {
+	for _, name := range served.layout().readOnly {
 		if !call.Config.IsNull(name) {
 			call.Diagnostics.AddAttributeError(path.Root(name), "Read-only attribute", name+" is set by the provider. Remove it from the configuration.")
 		}
@@ -36,8 +37,9 @@ func (s *Server) ReadResource(ctx context.Context, request *tfprotov6.ReadResour
 	resource := s.resources[request.TypeName]
 	call := &Call{Run: s.run(), Private: request.Private}
 	call.decodeIdentity(request.CurrentIdentity)
-	call.Prior = call.decode(resource.shape(), request.CurrentState)
-	if call.State = call.Prior.Clone(); call.State != nil {
+	call.Prior = call.decode(resource.layout(), request.CurrentState)
+	call.State = call.Prior.Clone()
+	if call.State != nil {
 		resource.methods.Read(ctx, call)
 	}
 	return &tfprotov6.ReadResourceResponse{
@@ -50,9 +52,9 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov6.Plan
 	resource := s.resources[request.TypeName]
 	call := &Call{Run: s.run(), Private: request.PriorPrivate}
 	call.decodeIdentity(request.PriorIdentity)
-	call.Config = call.decode(resource.shape(), request.Config)
-	call.Prior = call.decode(resource.shape(), request.PriorState)
-	call.State = call.decode(resource.shape(), request.ProposedNewState)
+	call.Config = call.decode(resource.layout(), request.Config)
+	call.Prior = call.decode(resource.layout(), request.PriorState)
+	call.State = call.decode(resource.layout(), request.ProposedNewState)
 	if call.State == nil {
 		call.Config = nil
 	}
@@ -70,9 +72,9 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov6.App
 	resource := s.resources[request.TypeName]
 	call := &Call{Run: s.run(), Private: request.PlannedPrivate}
 	call.decodeIdentity(request.PlannedIdentity)
-	call.Config = call.decode(resource.shape(), request.Config)
-	call.Prior = call.decode(resource.shape(), request.PriorState)
-	call.Planned = call.decode(resource.shape(), request.PlannedState)
+	call.Config = call.decode(resource.layout(), request.Config)
+	call.Prior = call.decode(resource.layout(), request.PriorState)
+	call.Planned = call.decode(resource.layout(), request.PlannedState)
 	call.State = call.Planned.Clone()
 
 	switch {
@@ -81,7 +83,8 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov6.App
 	case call.Prior == nil:
 		resource.methods.Create(ctx, call)
 	default:
-		if call.refuseIgnoredWriteOnly(); !call.Diagnostics.HasError() {
+		call.refuseIgnoredWriteOnly()
+		if !call.Diagnostics.HasError() {
 			resource.methods.Update(ctx, call)
 		}
 	}
@@ -90,7 +93,7 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov6.App
 		call.decodeIdentity(request.PlannedIdentity)
 	}
 	if call.State != nil {
-		call.State.settle()
+		call.State.nullUnknowns()
 	}
 	return &tfprotov6.ApplyResourceChangeResponse{
 		NewState: call.encode(call.State), Private: call.Private, NewIdentity: call.encodeIdentity(resource.methods), Diagnostics: call.diagnostics(),

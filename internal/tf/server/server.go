@@ -28,7 +28,7 @@ type Server struct {
 type served[T Type] struct {
 	methods T
 	schema  func() *tfprotov6.Schema
-	shape   func() *shape
+	layout  func() *layout
 }
 
 // NewServer makes a server, and builds no schema yet.
@@ -40,7 +40,7 @@ func serve[T Type](types map[string]T) map[string]*served[T] {
 	all := make(map[string]*served[T], len(types))
 	for name, methods := range types {
 		schema := sync.OnceValue(methods.Schema)
-		all[name] = &served[T]{methods: methods, schema: schema, shape: sync.OnceValue(func() *shape { return newShape(schema()) })}
+		all[name] = &served[T]{methods: methods, schema: schema, layout: sync.OnceValue(func() *layout { return newLayout(schema()) })}
 	}
 	return all
 }

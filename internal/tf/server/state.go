@@ -16,14 +16,14 @@ import (
 // UpgradeResourceState reads stored state. Every schema is at its first version, so there is nothing to migrate.
 func (s *Server) UpgradeResourceState(_ context.Context, request *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
 	resource := s.resources[request.TypeName]
-	shape := resource.shape()
+	layout := resource.layout()
 	call := &Call{}
-	if request.Version > shape.schema.Version {
+	if request.Version > layout.schema.Version {
 		call.Diagnostics.AddError("State from a newer Farrier",
-			fmt.Sprintf("This %s was stored in format %d, and this release reads up to %d. Upgrade the provider.", request.TypeName, request.Version, shape.schema.Version))
+			fmt.Sprintf("This %s was stored in format %d, and this release reads up to %d. Upgrade the provider.", request.TypeName, request.Version, layout.schema.Version))
 		return &tfprotov6.UpgradeResourceStateResponse{Diagnostics: call.diagnostics()}, nil
 	}
-	call.State = call.empty(shape)
+	call.State = call.empty(layout)
 	if loader, ok := resource.methods.(Loader); ok {
 		loader.Load(request.RawState.JSON, call)
 	} else {
@@ -55,7 +55,7 @@ func (s *Server) ImportResourceState(ctx context.Context, request *tfprotov6.Imp
 	resource := s.resources[request.TypeName]
 	call := &Call{Run: s.run()}
 	call.decodeIdentity(request.Identity)
-	call.State = call.empty(resource.shape())
+	call.State = call.empty(resource.layout())
 	if importer, ok := resource.methods.(Importer); ok {
 		importer.Import(ctx, request.ID, call)
 	} else {
@@ -75,7 +75,7 @@ func (s *Server) ImportResourceState(ctx context.Context, request *tfprotov6.Imp
 func (s *Server) MoveResourceState(ctx context.Context, request *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
 	resource := s.resources[request.TargetTypeName]
 	call := &Call{}
-	call.State = call.empty(resource.shape())
+	call.State = call.empty(resource.layout())
 	source := Source{Provider: path.Base(request.SourceProviderAddress), Type: request.SourceTypeName, State: request.SourceState, Private: request.SourcePrivate}
 	if mover, ok := resource.methods.(Mover); !ok || !mover.Move(ctx, source, call) {
 		call.Diagnostics.AddError("Cannot move",
@@ -88,12 +88,12 @@ func (s *Server) MoveResourceState(ctx context.Context, request *tfprotov6.MoveR
 
 // GenerateResourceConfig gives -generate-config-out the imported state without what a configuration may not set.
 func (s *Server) GenerateResourceConfig(_ context.Context, request *tfprotov6.GenerateResourceConfigRequest) (*tfprotov6.GenerateResourceConfigResponse, error) {
-	shape := s.resources[request.TypeName].shape()
-	state, err := request.State.Unmarshal(shape.object)
+	layout := s.resources[request.TypeName].layout()
+	state, err := request.State.Unmarshal(layout.object)
 	if err != nil {
 		return nil, err
 	}
-	config, err := tfprotov6.NewDynamicValue(shape.object, configurable(shape.schema.Block, state))
+	config, err := tfprotov6.NewDynamicValue(layout.object, configurable(layout.schema.Block, state))
 	return &tfprotov6.GenerateResourceConfigResponse{Config: &config}, err
 }
 

@@ -1,5 +1,5 @@
-// Package server serves resource types on protocol 6 without the framework. It is for the types that a configuration
-// has by the hundred, where the framework's conversions take half of a plan's time. It decodes an attribute only when
+// Package server serves resource types on protocol 6 without the framework. A configuration has resources by
+// the hundred, and the framework's conversions would take half of a plan's time. It decodes an attribute only when
 // it is asked for, and hands back the bytes of those that were not changed.
 package server
 

@@ -18,7 +18,7 @@ import (
 // Values are the top-level attributes and blocks of a configuration, a plan or a state. A failure to decode or encode
 // one is a bug, and becomes an error of the call.
 type Values struct {
-	shape   *shape
+	layout  *layout
 	call    *Call
 	encoded map[string]msgpack.RawMessage
 	decoded map[string]tftypes.Value
@@ -34,7 +34,7 @@ func (c *Call) fail(name string, err error) {
 	c.problem = cmp.Or(c.problem, fmt.Errorf("%s: %w", name, err))
 }
 
-func (c *Call) decode(shape *shape, value *tfprotov6.DynamicValue) *Values {
+func (c *Call) decode(layout *layout, value *tfprotov6.DynamicValue) *Values {
 	if value == nil || len(value.MsgPack) == 0 {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (c *Call) decode(shape *shape, value *tfprotov6.DynamicValue) *Values {
 	if encoded == nil {
 		return nil
 	}
-	return &Values{shape: shape, call: c, encoded: encoded}
+	return &Values{layout: layout, call: c, encoded: encoded}
 }
 
 // split gives the parts of an encoded object without copying them, or nil for a null.
@@ -70,12 +70,12 @@ func split(object []byte) (map[string]msgpack.RawMessage, error) {
 }
 
 // empty gives values whose attributes are null and whose blocks are absent.
-func (c *Call) empty(shape *shape) *Values {
-	values := &Values{shape: shape, call: c, encoded: map[string]msgpack.RawMessage{}}
-	for name := range shape.types {
+func (c *Call) empty(layout *layout) *Values {
+	values := &Values{layout: layout, call: c, encoded: map[string]msgpack.RawMessage{}}
+	for name := range layout.types {
 		values.encoded[name] = null
 	}
-	for _, block := range shape.schema.Block.BlockTypes {
+	for _, block := range layout.schema.Block.BlockTypes {
 		if block.Nesting != tfprotov6.SchemaNestedBlockNestingModeSingle {
 			values.encoded[block.TypeName] = emptyList
 		}
@@ -92,7 +92,8 @@ func (c *Call) encode(values *Values) *tfprotov6.DynamicValue {
 	// Writing to a buffer cannot fail.
 	_ = encoder.EncodeMapLen(len(values.encoded))
 	for name := range values.encoded {
-		if _ = encoder.EncodeString(name); slices.Contains(values.shape.writeOnly, name) {
+		_ = encoder.EncodeString(name)
+		if slices.Contains(values.layout.writeOnly, name) {
 			object.Write(null)
 		} else {
 			object.Write(values.Encoded(name))
@@ -102,10 +103,10 @@ func (c *Call) encode(values *Values) *tfprotov6.DynamicValue {
 }
 
 // Type gives the type of an attribute or a block.
-func (v *Values) Type(name string) tftypes.Type { return v.shape.types[name] }
+func (v *Values) Type(name string) tftypes.Type { return v.layout.types[name] }
 
 // Has reports whether the schema has an attribute or a block.
-func (v *Values) Has(name string) bool { return v.shape.types[name] != nil }
+func (v *Values) Has(name string) bool { return v.layout.types[name] != nil }
 
 // Encoded gives an attribute's bytes. Equal bytes mean equal values, so they can key a cache.
 func (v *Values) Encoded(name string) []byte {
@@ -140,7 +141,10 @@ func (v *Values) Get(name string) tftypes.Value {
 
 // IsNull reports whether an attribute is null, without decoding it.
 func (v *Values) IsNull(name string) bool {
-	return v == nil || bytes.Equal(v.Encoded(name), null) || v.Type(name).Is(tftypes.DynamicPseudoType) && v.Get(name).IsNull()
+	if v == nil || bytes.Equal(v.Encoded(name), null) {
+		return true
+	}
+	return v.Type(name).Is(tftypes.DynamicPseudoType) && v.Get(name).IsNull()
 }
 
 // String gives a string attribute, or "" for a null or an unknown.
@@ -228,7 +232,7 @@ func (v *Values) Clone() *Values {
 	if v == nil {
 		return nil
 	}
-	return &Values{shape: v.shape, call: v.call, encoded: maps.Clone(v.encoded), decoded: maps.Clone(v.decoded)}
+	return &Values{layout: v.layout, call: v.call, encoded: maps.Clone(v.encoded), decoded: maps.Clone(v.decoded)}
 }
 
 // Same reports whether the named attributes, or without names all but the write-only ones, equal those of a state.
@@ -238,7 +242,7 @@ func (v *Values) Same(state *Values, names ...string) bool {
 		return v == state
 	}
 	if len(names) == 0 {
-		names = v.shape.stored
+		names = v.layout.stored
 	}
 	return !slices.ContainsFunc(names, func(name string) bool {
 		return !bytes.Equal(v.Encoded(name), state.Encoded(name)) && !tfvalue.Equal(v.Get(name), state.Get(name))
@@ -263,8 +267,8 @@ func (v *Values) remember(name string, value tftypes.Value) {
 	v.decoded[name] = value
 }
 
-// settle nulls the top-level unknowns that an apply has left, so that a failed create can still be saved.
-func (v *Values) settle() {
+// nullUnknowns nulls the top-level unknowns that an apply has left, so that a failed create can still be saved.
+func (v *Values) nullUnknowns() {
 	for name, encoded := range v.encoded {
 		if len(encoded) > 0 && msgpcode.IsExt(encoded[0]) {
 			v.SetNull(name)

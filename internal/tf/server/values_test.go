@@ -31,7 +31,7 @@ func plain(depth int) *rapid.Generator[any] {
 }
 
 func TestAStoredStateReachesTheWireAsTheSDKWouldReadIt(t *testing.T) {
-	shape := newShape(&tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
+	layout := newLayout(&tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		Attributes: []*tfprotov6.SchemaAttribute{
 			Optional("anything", tftypes.DynamicPseudoType, ""), Optional("text", tftypes.String, ""), Optional("added", tftypes.Bool, ""),
 			Optional("numbers", tftypes.Map{ElementType: tftypes.List{ElementType: tftypes.Number}}, ""),
@@ -51,15 +51,15 @@ func TestAStoredStateReachesTheWireAsTheSDKWouldReadIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		lenient := tfprotov6.UnmarshalOpts{ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true}}
-		want, err := tfprotov6.RawState{JSON: stored}.UnmarshalWithOpts(shape.object, lenient)
+		want, err := tfprotov6.RawState{JSON: stored}.UnmarshalWithOpts(layout.object, lenient)
 		if err != nil {
 			t.Fatal(err)
 		}
 
 		call := &Call{}
-		call.State = call.empty(shape)
+		call.State = call.empty(layout)
 		load(stored, call)
-		got, err := call.encode(call.decode(shape, call.encode(call.State))).Unmarshal(shape.object)
+		got, err := call.encode(call.decode(layout, call.encode(call.State))).Unmarshal(layout.object)
 		if err != nil || call.problem != nil || !tfvalue.Equal(got, want) {
 			t.Fatalf("%s became %v: %v, %v", stored, got, err, call.problem)
 		}

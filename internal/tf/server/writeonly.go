@@ -37,12 +37,12 @@ func (v *Values) SetRevision(revision string) {
 // Config will not do, because the CLI applies ignore_changes to it only for a plan.
 func (c *Call) Arguments() *Values {
 	arguments := c.Planned.Clone()
-	arguments.Copy(c.Config, arguments.shape.writeOnly...)
+	arguments.Copy(c.Config, arguments.layout.writeOnly...)
 	return arguments
 }
 
 func (v *Values) givenWriteOnly() []string {
-	return slices.DeleteFunc(slices.Clone(v.shape.writeOnly), v.IsNull)
+	return slices.DeleteFunc(slices.Clone(v.layout.writeOnly), v.IsNull)
 }
 
 // refuseWriteOnly is for a CLI that would store the values.

@@ -10,16 +10,16 @@ import (
 
 var errNoAttribute = errors.New("no such attribute")
 
-// shape is what the server derives from a schema, once.
-type shape struct {
+// layout is what the server derives from a schema, once.
+type layout struct {
 	schema                      *tfprotov6.Schema
 	object                      tftypes.Object
 	types                       map[string]tftypes.Type
 	writeOnly, readOnly, stored []string
 }
 
-func newShape(schema *tfprotov6.Schema) *shape {
-	s := &shape{schema: schema}
+func newLayout(schema *tfprotov6.Schema) *layout {
+	s := &layout{schema: schema}
 	s.object, _ = schema.ValueType().(tftypes.Object)
 	s.types = s.object.AttributeTypes
 	for _, attribute := range schema.Block.Attributes {
