@@ -49,11 +49,11 @@ func (r resource) Import(ctx context.Context, text string, call *server.Call) {
 		lifecycle.Report(&call.Diagnostics, "Cannot import", err)
 		return
 	}
-	route := "harvester_cluster"
+	argument := "harvester_cluster"
 	if rancher.IsCloudCredentialID(id.harvester) {
-		route = "cloud_credential_id"
+		argument = "cloud_credential_id"
 	}
-	call.State.SetString(route, id.harvester)
+	call.State.SetString(argument, id.harvester)
 	call.State.SetString("namespace", id.namespace)
 	call.State.SetString("guest_cluster_name", id.guest)
 	call.State.SetString("rancher_cluster", id.rancher)

@@ -17,6 +17,7 @@ import (
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
+// secretKey is the key of the private state.
 const secretKey = "secret"
 
 // adapter implements lifecycle.Adapter.
@@ -99,13 +100,13 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, des
 		if isNew && err == nil {
 			_, err = ranchersecret.PlanNew(ctx, step.Scope, on.Client, prior.stored(), desired.Secret)
 		}
-		// Every update leaves the uid unknown, so a Secret that has to be made again is nothing special.
+		// Every update leaves the uid unknown, so a Secret that has to be made again needs no more than an update.
 		return min(kind, change.Update), err
 	})
 }
 
 func (adapter) EncodePlan(step *lifecycle.Step, _ *state, desired spec, _ scope.Plan, _ lifecycle.Action) {
-	// Whether data_wo is written may turn out otherwise by the time of the apply, so every update leaves revision open.
+	// Whether data_wo is written may turn out otherwise by the time of the apply, so every update leaves revision unknown.
 	step.State.SetUnknown("uid", server.Revision, "reference")
 	if step.Config.Known("namespace", "name") {
 		step.State.SetString("reference", desired.Reference())

@@ -55,16 +55,18 @@ func (c Clusters) Apply(ctx context.Context, prior *State, spec Spec, planned Pl
 		state: State{Spec: spec, Owner: was.Owner, Secret: was.Secret, Account: was.Account},
 	}
 	err := w.run(ctx, prior)
-	switch {
-	case prior != nil && err != nil:
+	if err == nil {
+		if prior == nil {
+			w.warnAfterCreate()
+		}
+		return &w.state, nil
+	}
+	partlyCreated := prior == nil && (w.issued.Began || w.secretWritten)
+	if !partlyCreated {
 		return nil, err
-	case prior != nil:
-	case err == nil:
-		w.warnAfterCreate()
-	case w.issued.Began:
+	}
+	if w.issued.Began {
 		w.abandon(ctx)
-	case !w.secretWritten:
-		return nil, err
 	}
 	return &w.state, err
 }
@@ -104,6 +106,7 @@ func (w *write) prepare(ctx context.Context, on *cluster.Cluster) error {
 	return nil
 }
 
+// readOrReserve reads the delivered kubeconfig, or checks that the name is free if there is no Secret.
 func (w *write) readOrReserve(ctx context.Context, client *kube.Client, secret ranchersecret.Secret) error {
 	if w.state.Secret != nil {
 		seen, err := ranchersecret.Read(ctx, client, *w.state.Secret)

@@ -16,7 +16,7 @@ import (
 // chartLookup finds the cluster name for chart_values, in one plan or one apply. It asks Rancher first.
 //
 // chart_values depend on the cluster and must be known in a plan all the same: rancher2 plans an unknown value as empty,
-// and then fails. So if the guest comes or goes before the apply, that stops before it writes.
+// and then fails. So if the guest is created or deleted in between, the apply stops before it writes.
 type chartLookup struct {
 	// prior is nil for a create.
 	prior *State
@@ -54,7 +54,8 @@ func (l *chartLookup) askRancher(ctx context.Context, on *cluster.Cluster) (err 
 		return err
 	}
 	err = l.cannotTell(fmt.Sprintf("cluster %q has its %s", on.Name(), taken.Ref))
-	if resume := run.ResumeAdvice(taken.Owner); taken.Owner != "" && resume != "" {
+	resume := run.ResumeAdvice(taken.Owner)
+	if taken.Owner != "" && resume != "" {
 		err = fmt.Errorf("%w\n\nThat Secret is marked as a Farrier resource's. %s instead", err, resume)
 	}
 	return err
@@ -80,9 +81,9 @@ const namingRemedy = "let the provider's user get it as clusters.provisioning.ca
 	`harvester-cloud-provider.global.cattle.clusterName of its chart values, which is "kubernetes" if that is not set. ` +
 	"Under another name, every LoadBalancer Service gets a new address."
 
-func (l *chartLookup) cannotTell(sign string) error {
+func (l *chartLookup) cannotTell(evidence string) error {
 	return fmt.Errorf("guest cluster %q may be running, since %s, and Rancher does not show the name that its cloud provider runs under; %s",
-		l.spec.Guest, sign, namingRemedy)
+		l.spec.Guest, evidence, namingRemedy)
 }
 
 // values gives chart_values as far as the lookup has got, or "" if they are unknown. A guest that was not seen counts as new.

@@ -1,5 +1,6 @@
-// Package cloudprovider looks after all that a guest cluster's Harvester cloud provider needs, across two clusters: a
+// Package cloudprovider manages all that a guest cluster's Harvester cloud provider needs, across two clusters: a
 // service account on Harvester (package harvester), and its kubeconfig in a Secret on Rancher (package ranchersecret).
+// To deliver a kubeconfig is to store it in that Secret. Rancher restarts the guest's nodes whenever its bytes change.
 package cloudprovider
 
 import (
@@ -41,7 +42,7 @@ type Spec struct {
 	Unknown struct{ Server, ChartName, Trigger bool }
 }
 
-// Secret gives what the spec wants of Rancher.
+// Secret gives the part of the spec that is for Rancher.
 func (s Spec) Secret(owner, kubeconfig string) ranchersecret.Secret {
 	return ranchersecret.Secret{
 		Namespace: s.SecretNamespace, Name: s.SecretName, Type: ranchersecret.DefaultType, Owner: owner,
@@ -60,15 +61,15 @@ type State struct {
 	Secret  *apply.State
 	Account harvester.Memory
 	Drift   []string
-	// NewBytes and Unsure are the last refresh's word on whether an apply will, or may, change the kubeconfig. The plan
-	// goes by them and not by a look of its own, so that it is the same when Terraform plans again during the apply.
+	// NewBytes and Unsure say whether the last refresh found that an apply will, or may, change the kubeconfig. The
+	// plan uses them and does not check again, so that it is the same when Terraform plans again during the apply.
 	NewBytes, Unsure bool
 }
 
 // PreviousTokenActive reports whether the token from before the last rotation is being kept valid.
 func (s State) PreviousTokenActive() bool { return s.Account.PreviousActive(s.order(s.Spec)) }
 
-// order gives what spec wants of Harvester, when this is the state.
+// order gives the part of spec that is for Harvester, with what it needs of this state.
 func (s State) order(spec Spec) harvester.Order {
 	order := harvester.Order{
 		Request: harvester.Request{Account: spec.Account, Server: spec.Server},
@@ -109,7 +110,8 @@ func (s *State) footprints() (account, secret *scope.Footprint) {
 	find := func(ctx context.Context, on *cluster.Cluster) (types.UID, error) {
 		return harvester.On(on).Holds(ctx, s.order(s.Spec), s.Account)
 	}
-	return &scope.Footprint{Name: s.Spec.Account.String(), UID: s.Account.UID, Find: find, CompareOnMove: true}, ranchersecret.Footprint(s.Secret)
+	account = &scope.Footprint{Name: s.Spec.Account.String(), UID: s.Account.UID, Find: find, CompareOnMove: true}
+	return account, ranchersecret.Footprint(s.Secret)
 }
 
 // Delete removes the Secret first. That fails if a create of this run has just found it in its way, and the account

@@ -27,7 +27,7 @@ func (c Clusters) Import(ctx context.Context, spec Spec) (State, error) {
 	if err != nil {
 		return state, err
 	}
-	if !guest.Hidden { // Otherwise the plan, which has the configuration, settles it.
+	if !guest.Hidden { // Otherwise the plan decides, since it has the configuration.
 		state.ChartValues = harvester.ChartValues(guest.ClusterName)
 	}
 	on, err := c.Harvester.Resolve(ctx)

@@ -30,7 +30,7 @@ type Plan struct {
 	scope.Plan
 	// ChartValues is empty if it is not known.
 	ChartValues string
-	// Restart holds if the resource is written at all.
+	// Restart applies only if the resource is written at all.
 	Restart Restart
 }
 
@@ -77,7 +77,8 @@ func (c Clusters) Plan(ctx context.Context, prior *State, spec Spec) (Plan, erro
 		if err := chart.askHarvester(ctx, on, c.Harvester.Warn); err != nil || prior == nil {
 			return change.None, err
 		}
-		if lacks, err := harvester.On(on).Lacks(ctx, prior.Spec.Account, prior.Account); !lacks {
+		lacks, err := harvester.On(on).Lacks(ctx, prior.Spec.Account, prior.Account)
+		if !lacks {
 			return change.None, err
 		}
 		return change.Update, nil
@@ -101,8 +102,11 @@ func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *St
 		_, err := ranchersecret.Read(ctx, client, *stored)
 		keepsName := spec.SecretNamespace == prior.Spec.SecretNamespace && spec.SecretName == prior.Spec.SecretName
 		isGone := failure.Is(err, failure.Gone)
-		if !isGone && (err != nil || keepsName) {
+		if err != nil && !isGone {
 			return change.None, err
+		}
+		if !isGone && keepsName {
+			return change.None, nil
 		}
 		if isGone && !slices.Contains(prior.Drift, secretDrift) {
 			kind = change.Update
@@ -123,7 +127,7 @@ func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *St
 	return kind, err
 }
 
-// planUpdate joins what the two clusters have said.
+// planUpdate combines the plans of the two clusters.
 func (c Clusters) planUpdate(plan *Plan, prior State, spec Spec, account, secret scope.Plan) {
 	mayMove := account.Cluster.MayBeAnother() || secret.Cluster.MayBeAnother()
 	isDue := len(prior.Drift) > 0 || ranchersecret.AwaitsMark(prior.Secret)
@@ -157,7 +161,8 @@ func (c Clusters) planUpdate(plan *Plan, prior State, spec Spec, account, secret
 		plan.Restart = May
 	}
 
-	hasPrevious := rotates || prior.PreviousTokenActive() && !prior.NewBytes
+	keepsPrevious := prior.PreviousTokenActive() && !prior.NewBytes
+	hasPrevious := rotates || keepsPrevious
 	if hasPrevious && keepsAccount && spec.KeepPrevious {
 		c.Harvester.Warn("The previous token stays valid", fmt.Sprintf("The token that guest cluster %q had before its rotation is kept alive. "+
 			"Once its cloud-provider and CSI pods have restarted, set keep_previous_token = false to revoke it. The next rotation does so too.", prior.Spec.Guest))

@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/internal/task/ranchersecret"
 )
 
-// The drift that is not Harvester's own.
+// The names of drift, beside those of package harvester.
 const (
 	secretDrift       = "secret"
 	secretRecordDrift = "secret.record"
@@ -27,7 +27,7 @@ func deliveryIn(seen apply.ReadResult) harvester.Delivery {
 	}
 }
 
-// Read never fails with Gone: whichever half is gone, the other still needs repairing or destroying.
+// Read never fails with Gone: if the account or the Secret is gone, the other still needs repairing or destroying.
 func (c Clusters) Read(ctx context.Context, state State) (*State, error) {
 	state.Drift, state.NewBytes, state.Unsure = nil, false, true
 	delivered, err := c.readSecret(ctx, &state)

@@ -33,7 +33,9 @@ func ParseCredential(text string) (Credential, error) {
 		return Credential{}, errors.New("the kubeconfig has no current context")
 	}
 	cluster, user := config.Clusters[context.Cluster], config.AuthInfos[context.AuthInfo]
-	if cluster == nil || user == nil || cluster.Server == "" || user.Token == "" {
+	hasServer := cluster != nil && cluster.Server != ""
+	hasToken := user != nil && user.Token != ""
+	if !hasServer || !hasToken {
 		return Credential{}, errors.New("the kubeconfig has no server or no token")
 	}
 	return Credential{Server: cluster.Server, CA: string(cluster.CertificateAuthorityData), Token: user.Token, Namespace: context.Namespace}, nil
@@ -45,7 +47,7 @@ func credentialIn(secret *unstructured.Unstructured, server string) Credential {
 	return Credential{Server: server, CA: data["ca.crt"], Token: data["token"], Namespace: text(secret, "metadata", "namespace")}
 }
 
-// subject is what a token says of itself: names of objects, none of which helps to guess its signature.
+// subject is the payload of a token: names of objects, none of which helps to guess its signature.
 type subject struct {
 	Namespace string    `json:"kubernetes.io/serviceaccount/namespace"`
 	Account   string    `json:"kubernetes.io/serviceaccount/service-account.name"`
@@ -53,15 +55,17 @@ type subject struct {
 	Secret    string    `json:"kubernetes.io/serviceaccount/secret.name"`
 }
 
-// subjectOf verifies nothing. It gives the zero subject for what is not a token Secret's token.
+// subjectOf verifies nothing. It gives the zero value for any other kind of token than a token Secret's.
 func subjectOf(token string) subject {
 	_, rest, _ := strings.Cut(token, ".")
 	encoded, _, _ := strings.Cut(rest, ".")
 	var said subject
-	if payload, err := base64.RawURLEncoding.DecodeString(encoded); err != nil || json.Unmarshal(payload, &said) != nil {
+	payload, err := base64.RawURLEncoding.DecodeString(encoded)
+	if err != nil || json.Unmarshal(payload, &said) != nil {
 		return subject{}
 	}
-	if standard := (Account{Name: said.Account}).standardToken(); said.Secret == shortened(standard) {
+	standard := Account{Name: said.Account}.standardToken()
+	if said.Secret == shortened(standard) {
 		said.Secret = standard
 	}
 	return said

@@ -2,6 +2,7 @@ package harvester
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -46,9 +47,7 @@ func (c Cluster) call(ctx context.Context, request Request, call kube.Request) (
 	if err != nil {
 		return Credential{}, fmt.Errorf("cluster %q: the reply of %s for %s is of no use: %w", c.Name(), endpointPath, request.ref(), err)
 	}
-	if credential.Namespace = request.Namespace; request.Server != "" {
-		credential.Server = request.Server
-	}
+	credential.Namespace, credential.Server = request.Namespace, cmp.Or(request.Server, credential.Server)
 	return credential, nil
 }
 
@@ -66,7 +65,8 @@ func decodeReply(body []byte) (Credential, error) {
 	}
 	if yaml.Unmarshal([]byte(text), &cloudInit) == nil && len(cloudInit.Files) > 0 {
 		file := cloudInit.Files[0]
-		if text = file.Content; file.Encoding == "b64" || file.Encoding == "base64" {
+		text = file.Content
+		if file.Encoding == "b64" || file.Encoding == "base64" {
 			content, err := base64.StdEncoding.DecodeString(file.Content)
 			if err != nil {
 				return Credential{}, errors.New("the file in the cloud-init is not base64")
@@ -90,17 +90,18 @@ func judge(reply *http.Response, body []byte) error {
 		Errors []string
 		Type   string
 	}
-	_ = json.Unmarshal(body, &shaped) // Other shapes follow.
+	_ = json.Unmarshal(body, &shaped) // The reply may be plain text.
 	message := strings.Join(shaped.Errors, "; ")
-	if plain := plainRefusal.FindSubmatch(bytes.TrimSpace(body)); plain != nil {
+	plain := plainRefusal.FindSubmatch(bytes.TrimSpace(body))
+	if plain != nil {
 		message = string(plain[1])
 	}
 
 	switch {
 	case message != "":
-		// A 500 is about the VIP, which waiting will not mend, or else about a write of Harvester's own.
-		passing := lostRace.MatchString(message) || reply.StatusCode >= http.StatusInternalServerError && !strings.Contains(message, "server url")
-		return &failure.Error{Err: fmt.Errorf("the endpoint refused: %s", message), Transient: passing}
+		// A 500 is about the VIP, which waiting will not fix, or else about a write of Harvester's own.
+		isFailedWrite := reply.StatusCode >= http.StatusInternalServerError && !strings.Contains(message, "server url")
+		return &failure.Error{Err: fmt.Errorf("the endpoint refused: %s", message), Transient: isFailedWrite || lostRace.MatchString(message)}
 	case reply.StatusCode == http.StatusUnauthorized:
 		return failure.New(failure.Forbidden, "%s answered 401; the Rancher user must be a member of the Harvester cluster, "+
 			"with a token that has not expired and is not scoped to another cluster", endpointPath)

@@ -30,7 +30,7 @@ type Guest struct {
 	// Hidden says that the user may not read it. Rancher grants that right by name, so a standard user is also refused
 	// a cluster that does not exist.
 	Hidden bool
-	// ClusterName is the name that the cloud provider runs under, or is to. Each load balancer on Harvester is named
+	// ClusterName is the name that the cloud provider runs under, or will. Each load balancer on Harvester is named
 	// after it, so under another name every LoadBalancer Service gets a new one, with a new address.
 	ClusterName string
 }

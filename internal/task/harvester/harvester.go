@@ -1,9 +1,13 @@
-// Package harvester gives a guest cluster's cloud provider its way into Harvester: a service account, its token and
-// two bindings, made by Harvester's own endpoint where Rancher proxies it, and directly elsewhere.
+// Package harvester gives a guest cluster's cloud provider access to Harvester. That takes four objects: a service
+// account, a token Secret and two bindings. Harvester's own endpoint makes them where Rancher proxies it, and this
+// package does elsewhere.
 //
 // [Cluster.Obtain] only hands the credential out. [Cluster.Issue], [Cluster.Inspect], [Cluster.Retire] and
-// [Cluster.Release] look after it for a resource, and keep what they must remember on the account itself, so that it
-// outlives a run that dies.
+// [Cluster.Release] manage it for a resource. They keep a record in an annotation of the account, so that it outlives a
+// killed run. Several resources may share an account, and each has an entry in that record.
+//
+// The standard token is the Secret NAME-token, which the endpoint makes and reads. A rotation makes another. To deliver
+// a kubeconfig is to store it in the Secret on Rancher, from where it reaches the guest's nodes.
 package harvester
 
 import (
@@ -30,12 +34,12 @@ const (
 // Cluster is a Harvester cluster.
 type Cluster struct {
 	*kube.Client
-	// Managed says that it is reached through Rancher's proxy. That serves Harvester's endpoint, and lets no token
-	// through but Rancher's own.
+	// Managed says that it is reached through Rancher's proxy, which serves Harvester's endpoint and accepts only
+	// Rancher's own tokens.
 	Managed bool
 }
 
-// On takes a resolved cluster for a Harvester.
+// On treats a resolved cluster as a Harvester.
 func On(resolved *cluster.Cluster) Cluster {
 	_, managed := resolved.ID.RancherID()
 	return Cluster{Client: resolved.Client, Managed: managed}
@@ -66,7 +70,7 @@ func shortened(name string) string {
 	return fmt.Sprintf("%s-%x", kept, sha256.Sum256([]byte(name)))[:limit]
 }
 
-// getter is Get for a write, and Observe for a refresh.
+// getter is Get for a write, and GetCached for a refresh.
 type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
 
 // address gives the URL at which guests reach Harvester: the user's, or else the VIP's. Nothing here ever calls it.
@@ -79,7 +83,8 @@ func (c Cluster) address(ctx context.Context, get getter, override string) (stri
 	if failure.Unless(err, failure.Gone) != nil {
 		return "", err
 	}
-	if ip := text(vip, "data", "ip"); net.ParseIP(ip) != nil {
+	ip := text(vip, "data", "ip")
+	if net.ParseIP(ip) != nil {
 		return "https://" + net.JoinHostPort(ip, "6443"), nil
 	}
 	return "", &noAddressError{fmt.Errorf("cluster %q: %s gives no IP address; check that this is a Harvester cluster, or set server", c.Name(), ref)}
@@ -88,13 +93,19 @@ func (c Cluster) address(ctx context.Context, get getter, override string) (stri
 // Override gives the server of an imported credential if that is known not to be the VIP's, and otherwise nothing.
 func (c Cluster) Override(ctx context.Context, credential Credential) (string, error) {
 	vip, err := c.address(ctx, c.GetCached, "")
-	if _, none := errors.AsType[*noAddressError](err); none || err == nil && vip != credential.Server {
+	isNotVIP := err == nil && vip != credential.Server
+	if isNotVIP || hasNoAddress(err) {
 		return credential.Server, nil
 	}
 	return "", failure.Unless(err, failure.Forbidden)
 }
 
 type noAddressError struct{ error }
+
+func hasNoAddress(err error) bool {
+	_, ok := errors.AsType[*noAddressError](err)
+	return ok
+}
 
 // text gives a string field, or "" if it or the object is absent.
 func text(object *unstructured.Unstructured, path ...string) string {

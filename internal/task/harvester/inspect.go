@@ -7,9 +7,6 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-
-	"terraform-provider-farrier/internal/base/failure"
 )
 
 // Further names of drift, beside those of the four objects.
@@ -21,23 +18,28 @@ const (
 	retiredDrift   = "retired_token"
 )
 
-// Findings is how Harvester compares with what was delivered.
+// Findings is how Harvester compares with the delivered kubeconfig.
 type Findings struct {
 	Memory Memory
 	Drift  []string
-	// NewBytes says that repairing the drift delivers another kubeconfig.
+	// NewBytes says that repairing the drift changes the kubeconfig, which restarts the guest's nodes.
 	NewBytes bool
 	// Unsure says that an apply may do so, because something that decides the kubeconfig cannot be seen yet or at all.
 	Unsure bool
-	// Doubts say what could not be checked. None of them counts as drift.
+	// Doubts says what could not be checked. None of it counts as drift.
 	Doubts []string
 }
 
-func (f *Findings) note(drift string, newBytes bool) {
-	if !slices.Contains(f.Drift, drift) {
-		f.Drift = append(f.Drift, drift)
+func (r *Findings) addDrift(drift string) {
+	if !slices.Contains(r.Drift, drift) {
+		r.Drift = append(r.Drift, drift)
 	}
-	f.NewBytes = f.NewBytes || newBytes
+}
+
+// addKubeconfigDrift is for drift whose repair changes the kubeconfig.
+func (r *Findings) addKubeconfigDrift(drift string) {
+	r.addDrift(drift)
+	r.NewBytes = true
 }
 
 // Inspect finds drift, and writes nothing.
@@ -45,7 +47,7 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 	found := Findings{Memory: was}
 	credential := delivered.credential()
 	if credential.Token != "" {
-		// A run may have died between delivering a kubeconfig and saving its state.
+		// A run may have been killed between delivering a kubeconfig and saving its state.
 		found.Memory = was.noting(origin(credential, delivered.Text), false)
 	}
 
@@ -54,7 +56,7 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 		return found, err
 	}
 	if account.condition == missing {
-		found.note(accountPart, true)
+		found.addKubeconfigDrift(accountPart)
 		return found, nil
 	}
 	r, err := c.recordOf(account, order, was)
@@ -67,26 +69,27 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 	if err != nil {
 		return found, err
 	}
-	if s.predecessor(cmp.Or(said.UID, was.UID)) {
-		found.note(accountPart, true)
+	if s.account.isOtherThan(cmp.Or(said.UID, was.UID)) {
+		found.addKubeconfigDrift(accountPart)
 		return found, nil
 	}
 	if account.live != nil {
 		found.Memory.UID, found.Memory.Record, found.Memory.Imported = account.uid(), r, was.Imported && !held
-		annotationLost := held && account.live.GetAnnotations()[RecordAnnotation] == ""
-		holdingLacks := !held && (was.Imported || was.Record.Holders != nil)
-		if annotationLost || holdingLacks {
-			found.note(recordDrift, false)
+		isAnnotationLost := held && account.live.GetAnnotations()[RecordAnnotation] == ""
+		isEntryMissing := !held && (was.Imported || was.Record.Holders != nil)
+		if isAnnotationLost || isEntryMissing {
+			found.addDrift(recordDrift)
 		}
 	}
 
 	for _, p := range s.all() {
-		if p.condition == hidden {
+		switch {
+		case p.condition == hidden:
 			found.Doubts = append(found.Doubts, c.mayNotRead(p.ref))
-			found.Unsure = found.Unsure || p.role == ""
-		} else if p.lacking() || p.condition == foreign {
+			found.Unsure = found.Unsure || !p.isBinding()
+		case p.lacking(), p.condition == foreign:
 			// Kubernetes signs the same token for a new Secret of the same name, if its key is RSA and unchanged.
-			found.note(p.part, false)
+			found.addDrift(p.part)
 			found.Unsure = found.Unsure || p.part == tokenPart
 		}
 	}
@@ -96,50 +99,30 @@ func (c Cluster) Inspect(ctx context.Context, order Order, was Memory, delivered
 	return found, c.inspectCredential(ctx, &found, order, s, delivered)
 }
 
-// Lacks reports whether the account of the memory is known not to be here. It tells one cluster under two names from
-// two clusters.
-func (c Cluster) Lacks(ctx context.Context, account Account, memory Memory) (bool, error) {
-	found, err := findAccount(ctx, c.GetCached, account)
-	return err == nil && found.condition != hidden && memory.UID != "" && found.uid() != memory.UID, err
-}
-
-// Holds gives the uid of the account on which the resource has a holding to release. The failure is Gone if it has none.
-func (c Cluster) Holds(ctx context.Context, order Order, memory Memory) (types.UID, error) {
-	account, err := findAccount(ctx, c.GetCached, order.Account)
-	if err != nil {
-		return "", err
-	}
-	r, err := c.recordOf(account, order, memory)
-	if _, held := r.Holders[order.Owner]; err == nil && !held {
-		err = failure.New(failure.Gone, "cluster %q: this resource holds nothing of %s", c.Name(), account.ref)
-	}
-	return account.uid(), err
-}
-
 func (c Cluster) inspectRetired(ctx context.Context, found *Findings, s survey, r record, h holding) error {
 	if len(h.Retiring) > 0 {
-		found.note(retiredDrift, false)
+		found.addDrift(retiredDrift)
 	}
 	if !r.Revoked {
 		return nil
 	}
 	standard, err := s.findToken(ctx, c.GetCached, s.name().standardToken())
 	if err == nil && s.revived(standard) {
-		found.note(retiredDrift, false)
+		found.addDrift(retiredDrift)
 	}
 	return err
 }
 
 // inspectCredential compares before it tries the token, because a dead one still works for ten seconds.
 func (c Cluster) inspectCredential(ctx context.Context, found *Findings, order Order, s survey, delivered Delivery) error {
-	held := delivered.credential()
-	current := held
+	stored := delivered.credential()
+	current := stored
 	if s.token.condition == sound {
-		current = credentialIn(s.token.live, held.Server)
+		current = credentialIn(s.token.live, stored.Server)
 	}
 	server, err := c.address(ctx, c.GetCached, order.Server)
-	switch _, none := errors.AsType[*noAddressError](err); {
-	case none, apierrors.IsForbidden(err):
+	switch {
+	case hasNoAddress(err), apierrors.IsForbidden(err):
 		found.Doubts, found.Unsure = append(found.Doubts, err.Error()), true
 	case err != nil:
 		return err
@@ -147,35 +130,44 @@ func (c Cluster) inspectCredential(ctx context.Context, found *Findings, order O
 		current.Server = server
 	}
 
-	if held.Token != "" {
-		compare := func(drift, is, was string) {
-			if is != was {
-				found.note(drift, true)
+	if stored.Token != "" {
+		compare := func(drift, want, have string) {
+			if want != have {
+				found.addKubeconfigDrift(drift)
 			}
 		}
-		compare(tokenPart, current.Token, held.Token)
-		compare(caDrift, current.CA, held.CA)
-		compare(serverDrift, current.Server, held.Server)
-		compare(namespaceDrift, order.Namespace, held.Namespace)
-	} else {
-		// Nodes keep their file while the Secret is gone, so putting the same kubeconfig back restarts nothing.
-		text, next, err := found.Memory.Deliver(current, delivered)
-		if err != nil {
-			return err
-		}
-		found.NewBytes = found.NewBytes || !found.Unsure && next.Revision != found.Memory.Revision
-		if !delivered.Edited && delivered.Text != "" && delivered.Text != text {
-			found.note(tokenPart, true)
-		}
+		compare(tokenPart, current.Token, stored.Token)
+		compare(caDrift, current.CA, stored.CA)
+		compare(serverDrift, current.Server, stored.Server)
+		compare(namespaceDrift, order.Namespace, stored.Namespace)
+	} else if err := found.compareWithLastDelivery(current, delivered); err != nil {
+		return err
 	}
 
 	if current.Token == "" || slices.Contains(found.Drift, tokenPart) {
 		return nil
 	}
 	if err := c.verify(ctx, current.Token); errors.Is(err, errRefused) {
-		found.note(tokenPart, true)
+		found.addKubeconfigDrift(tokenPart)
 	} else if err != nil {
 		found.Doubts = append(found.Doubts, untried(err))
+	}
+	return nil
+}
+
+// compareWithLastDelivery is for a Secret on Rancher that is gone, edited or unusable. Nodes keep their file while the
+// Secret is gone, so putting the same kubeconfig back restarts nothing.
+func (r *Findings) compareWithLastDelivery(current Credential, delivered Delivery) error {
+	text, next, err := r.Memory.Deliver(current, delivered)
+	if err != nil {
+		return err
+	}
+	if !r.Unsure && next.Revision != r.Memory.Revision {
+		r.NewBytes = true
+	}
+	isUnusable := delivered.Text != "" && !delivered.Edited
+	if isUnusable && delivered.Text != text {
+		r.addKubeconfigDrift(tokenPart)
 	}
 	return nil
 }

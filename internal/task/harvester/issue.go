@@ -13,7 +13,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-// Issued is the outcome of Issue. Its Memory is good even beside an error.
+// Issued is the outcome of Issue. Its Memory is valid even beside an error.
 type Issued struct {
 	Obtained
 	Memory Memory
@@ -21,37 +21,21 @@ type Issued struct {
 	Began bool
 }
 
-// Issue brings an account into the shape that the order asks for, and gives the credential to deliver. That is the
+// Issue creates or repairs the account's objects as the spec asks, and gives the credential to deliver. That is the
 // delivered one unless it is dead, out of date or to be rotated. Issue revokes nothing: Retire does, after delivery.
 func (c Cluster) Issue(ctx context.Context, order Order, was Memory, delivered Delivery) (Issued, error) {
 	issued := Issued{Memory: was}
 	err := c.enrol(ctx, order, &issued, func(account piece, r record, h holding) holding {
-		inUse := h.Token
-		if said := subjectOf(delivered.credential().Token); said.UID != "" && said.UID == account.uid() {
-			inUse = said.Secret
-		}
-		_, held := r.Holders[order.Owner]
-		if !held && inUse != h.Token {
-			h.Token, h.Found = inUse, inUse
-		}
-		known := Memory{Record: r, Imported: was.Imported}
-		if account.live != nil && account.uid() == cmp.Or(was.UID, account.uid()) && known.Rotates(order) {
-			return h.succeed(order.Account, inUse)
-		}
-		// Once revoked, the standard Secret only repeats another guest's token.
-		outdated := r.Revoked || was.isNew() && r.onlyKeeps(inUse)
-		if !held && outdated && inUse == order.standardToken() {
-			return holding{}.succeed(order.Account, "")
-		}
-		return h
+		return chooseToken(order, was, subjectOf(delivered.credential().Token), account, r, h)
 	})
 	if err != nil {
 		return issued, err
 	}
 
-	if issued.Obtained, err = c.obtainHeld(ctx, order, issued.Memory); errors.Is(err, errRefused) {
+	issued.Obtained, err = c.obtainHeld(ctx, order, issued.Memory)
+	if errors.Is(err, errRefused) {
 		// Kubernetes never signs a Secret's token again, so a dead one needs a new Secret.
-		if _, held := issued.Memory.Record.Holders[order.Owner]; !held {
+		if !issued.Memory.Record.has(order.Owner) {
 			return issued, c.deadToken(order.Account)
 		}
 		err = c.enrol(ctx, order, &issued, func(_ piece, _ record, h holding) holding { return h.succeed(order.Account, h.Previous) })
@@ -66,7 +50,30 @@ func (c Cluster) Issue(ctx context.Context, order Order, was Memory, delivered D
 	return issued, err
 }
 
-// enrol records the guest's holding as change makes it, and creates a missing account along with the record.
+// chooseToken gives the entry h with the token Secret that the resource is to use.
+func chooseToken(order Order, was Memory, delivered subject, account piece, r record, h holding) holding {
+	inUse := h.Token
+	if delivered.UID != "" && delivered.UID == account.uid() {
+		inUse = delivered.Secret
+	}
+	isJoining := !r.has(order.Owner)
+	if isJoining && inUse != h.Token {
+		h.Token, h.Found = inUse, inUse
+	}
+	isSameAccount := account.live != nil && (was.UID == "" || was.UID == account.uid())
+	recorded := Memory{Record: r, Imported: was.Imported}
+	if isSameAccount && recorded.Rotates(order) {
+		return h.succeed(order.Account, inUse)
+	}
+	// Once revoked, the standard Secret only has a copy of another guest's token.
+	isOutdated := r.Revoked || was.isNew() && r.onlyKeeps(inUse)
+	if isJoining && isOutdated && inUse == order.standardToken() {
+		return holding{}.succeed(order.Account, "")
+	}
+	return h
+}
+
+// enrol writes the resource's entry, as change gives it, to the record, and creates a missing account along with the record.
 func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change func(account piece, r record, h holding) holding) error {
 	started := time.Now()
 	return c.editRecord(ctx, order.Account, func() error {
@@ -108,7 +115,7 @@ func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change 
 		r = r.with(order.Owner, next)
 
 		account, err = c.save(ctx, account, r)
-		// Any other failure may follow a write whose reply was lost.
+		// Only a refusal proves that nothing was written. After any other failure, just the reply may have been lost.
 		refused := apierrors.IsForbidden(err) || kube.NamespaceMissing(err)
 		issued.Began = issued.Began || !refused
 		if apierrors.IsForbidden(err) && !held {
@@ -121,7 +128,7 @@ func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change 
 	})
 }
 
-// unrecorded lets a user who may only call Harvester's endpoint go on, as long as no new token is needed.
+// unrecorded goes on without a record for a user who may only call Harvester's endpoint, as long as no new token is needed.
 func (c Cluster) unrecorded(ctx context.Context, order Order, memory *Memory, account piece) error {
 	if memory.Rotates(order) || !c.Managed {
 		return c.denied(ctx, account, "get", "create", "patch", "delete")
@@ -133,37 +140,56 @@ func (c Cluster) unrecorded(ctx context.Context, order Order, memory *Memory, ac
 // absent lists the parts that will be made for the account.
 func (s survey) absent() (parts []string) {
 	for _, p := range s.all() {
-		if p.condition == missing || s.account.condition == missing && p.condition != sound {
+		isForNewAccount := s.account.condition == missing && p.condition != sound
+		if p.condition == missing || isForNewAccount {
 			parts = append(parts, p.part)
 		}
 	}
 	return parts
 }
 
-// obtainHeld gives the credential of the guest's token Secret. It writes only if something is lacking.
+// obtainHeld gives the credential of the token Secret in the resource's entry. It writes only if an object is, or may
+// be, missing or broken.
 func (c Cluster) obtainHeld(ctx context.Context, order Order, memory Memory) (Obtained, error) {
 	token := cmp.Or(memory.Record.Holders[order.Owner].Token, order.standardToken())
 	return c.verified(ctx, order.Account, token, func(s survey) (Credential, error) {
 		if err := c.collision(s); err != nil {
 			return Credential{}, err
 		}
-		for i, binding := range s.bindings {
-			// From 1.9 Harvester stumbles over a binding whose owner is gone.
-			if binding.condition == orphaned && memory.Record.made(binding.part) {
-				if err := c.remove(ctx, binding); err == nil {
-					s.bindings[i].condition = missing
-				} else if !apierrors.IsForbidden(err) {
-					return Credential{}, err
-				}
-			}
+		if err := c.removeOrphans(ctx, &s, memory.Record); err != nil {
+			return Credential{}, err
 		}
-		unsure := func(p piece) bool { return p.lacking() || p.condition == hidden }
-		ownToken := token != order.standardToken()
-		if !unsure(s.account) && !slices.ContainsFunc(s.bindings, unsure) && (ownToken || !unsure(s.token)) && s.token.condition != broken {
-			if credential, err := c.read(ctx, order.Request, s); !c.Managed || !apierrors.IsForbidden(err) {
-				return credential, err
-			}
+		if s.mayNeedProvision(token == order.standardToken()) {
+			return c.provision(ctx, order.Request, s)
 		}
-		return c.provision(ctx, order.Request, s)
+		credential, err := c.read(ctx, order.Request, s)
+		if c.Managed && apierrors.IsForbidden(err) {
+			// Harvester's endpoint reads under its own identity.
+			return c.provision(ctx, order.Request, s)
+		}
+		return credential, err
 	})
+}
+
+// removeOrphans deletes a binding that was made for a deleted account, because from 1.9 Harvester fails on one.
+func (c Cluster) removeOrphans(ctx context.Context, s *survey, r record) error {
+	for i, binding := range s.bindings {
+		if binding.condition != orphaned || !r.made(binding.part) {
+			continue
+		}
+		if err := c.remove(ctx, binding); err == nil {
+			s.bindings[i].condition = missing
+		} else if !apierrors.IsForbidden(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// mayNeedProvision leaves out a rotated token's Secret that is merely missing: Harvester's endpoint would not make that,
+// and tokenOf does.
+func (s survey) mayNeedProvision(isStandardToken bool) bool {
+	mayBeAbsent := func(p piece) bool { return p.lacking() || p.condition == hidden }
+	needsToken := s.token.condition == broken || isStandardToken && mayBeAbsent(s.token)
+	return needsToken || mayBeAbsent(s.account) || slices.ContainsFunc(s.bindings, mayBeAbsent)
 }

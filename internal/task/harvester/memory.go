@@ -16,9 +16,9 @@ import (
 type Order struct {
 	Request
 	Guest string
-	// Owner is the resource's owner id, under which the account's record knows its holding.
+	// Owner is the resource's owner id, and the key of its entry in the account's record.
 	Owner string
-	// FormerOwner is the FormerKey of a holding that the resource has come by without making it, or empty.
+	// FormerOwner is the FormerKey of an entry that the resource takes over, as after an import, or empty.
 	FormerOwner string
 	// Destination is what DestinationOf gives for the Secret that gets the kubeconfig. Only Issue needs it.
 	Destination string
@@ -28,7 +28,7 @@ type Order struct {
 	KeepPrevious bool
 }
 
-// FormerKey gives the key of the holding that goes with a Secret's owner id. 0.2.0 drew no ids, and kept each holding
+// FormerKey gives the key of the entry that goes with a Secret's owner id. 0.2.0 drew no ids, and kept each entry
 // under the name of its guest.
 func FormerKey(secretOwner, guest string) string {
 	if secretOwner == "" || run.IsDrawn(secretOwner) {
@@ -37,7 +37,7 @@ func FormerKey(secretOwner, guest string) string {
 	return guest
 }
 
-// DestinationOf tells one Rancher's Secret from another's, without showing Harvester's users where either is.
+// DestinationOf identifies a Secret on a Rancher. It is a digest, so that Harvester's users do not learn where that is.
 func DestinationOf(rancher *cluster.Cluster, secret kube.Ref) string {
 	return digest(rancher.ID, rancher.Server(), secret.Namespace, secret.Name)
 }
@@ -66,7 +66,7 @@ func (m Memory) MadeAccount() bool { return m.Record.made(accountPart) && len(m.
 // isNew reports whether the resource is being created.
 func (m Memory) isNew() bool { return m.Origin == "" && !m.Imported }
 
-// Rotates reports whether the order calls for a rotation that has not begun yet.
+// Rotates reports whether the spec calls for a rotation that has not begun yet.
 func (m Memory) Rotates(order Order) bool {
 	h, held := m.Record.inherited(order).Holders[order.Owner]
 	if !held {
@@ -99,16 +99,18 @@ func (d Delivery) credential() Credential {
 	return credential
 }
 
-// Deliver gives the text that Rancher's Secret must hold, and the memory of having put it there. An imported
-// kubeconfig that says the same in other words stays as it is, since new bytes restart the guest's nodes.
+// Deliver gives the text that Rancher's Secret must hold, and the state once it does. An imported
+// kubeconfig that differs only in its formatting stays as it is, since new bytes restart the guest's nodes.
 func (m Memory) Deliver(credential Credential, delivered Delivery) (string, Memory, error) {
 	text, err := credential.Kubeconfig()
 	if delivered.credential() == credential {
 		text = delivered.Text
 	}
-	return text, m.noting(origin(credential, text), delivered.Text != "" && delivered.Text != text), err
+	rewritten := delivered.Text != "" && delivered.Text != text
+	return text, m.noting(origin(credential, text), rewritten), err
 }
 
+// noting gives a new revision to a kubeconfig of another origin, and to one whose text was rewritten.
 func (m Memory) noting(origin string, rewritten bool) Memory {
 	if rewritten || origin != m.Origin {
 		m.Origin, m.Revision = origin, digest(m.Revision, origin)
@@ -119,8 +121,8 @@ func (m Memory) noting(origin string, rewritten bool) Memory {
 // origin tells kubeconfigs apart by their public parts alone: a token is a function of its subject and of a key that
 // only Harvester has.
 func origin(credential Credential, text string) string {
-	own, _ := credential.Kubeconfig() // Then it is not ours.
-	return digest(subjectOf(credential.Token), credential.Server, credential.CA, text == own)
+	ours, _ := credential.Kubeconfig() // If that fails, the text is not ours.
+	return digest(subjectOf(credential.Token), credential.Server, credential.CA, text == ours)
 }
 
 func digest(values ...any) string {

@@ -27,13 +27,13 @@ func (r Request) role() string { return cmp.Or(r.Role, CloudProviderRole) }
 // Obtained is a credential that the cluster has not refused.
 type Obtained struct {
 	Credential
-	// Doubts say what could not be checked.
+	// Doubts says what could not be checked.
 	Doubts []string
 }
 
-// Obtain gives the credential that Harvester's endpoint would, and makes whichever of its objects are lacking.
+// Obtain gives the credential that Harvester's endpoint would, and makes whichever of its objects are missing or broken.
 func (c Cluster) Obtain(ctx context.Context, request Request) (Obtained, error) {
-	return c.standard(ctx, request, func(s survey) (Credential, error) {
+	return c.verifiedStandard(ctx, request, func(s survey) (Credential, error) {
 		if err := c.preflight(ctx, request, s); err != nil {
 			return Credential{}, err
 		}
@@ -43,7 +43,7 @@ func (c Cluster) Obtain(ctx context.Context, request Request) (Obtained, error) 
 
 // Lookup is Obtain that only reads.
 func (c Cluster) Lookup(ctx context.Context, request Request) (Obtained, error) {
-	return c.standard(ctx, request, func(s survey) (Credential, error) {
+	return c.verifiedStandard(ctx, request, func(s survey) (Credential, error) {
 		if err := c.collision(s); err != nil {
 			return Credential{}, err
 		}
@@ -57,9 +57,9 @@ func (c Cluster) Lookup(ctx context.Context, request Request) (Obtained, error) 
 		if !c.Managed || !failure.Is(err, failure.Forbidden) {
 			return credential, err
 		}
-		credential, unserved := c.fetch(ctx, request)
-		if unserved != nil {
-			return Credential{}, fmt.Errorf("%w\n\nHarvester 1.9 and later can read it for any member, but: %s", err, unserved.Error())
+		credential, fetchErr := c.fetch(ctx, request)
+		if fetchErr != nil {
+			return Credential{}, fmt.Errorf("%w\n\nHarvester 1.9 and later can read it for any member, but: %s", err, fetchErr.Error())
 		}
 		return credential, nil
 	})
@@ -74,7 +74,7 @@ func (c Cluster) read(ctx context.Context, request Request, s survey) (Credentia
 	return c.tokenOf(ctx, s, server)
 }
 
-func (c Cluster) standard(ctx context.Context, request Request, source func(survey) (Credential, error)) (Obtained, error) {
+func (c Cluster) verifiedStandard(ctx context.Context, request Request, source func(survey) (Credential, error)) (Obtained, error) {
 	obtained, err := c.verified(ctx, request.Account, request.standardToken(), source)
 	if errors.Is(err, errRefused) {
 		err = c.deadToken(request.Account)
@@ -92,8 +92,9 @@ func (c Cluster) verified(ctx context.Context, account Account, token string, so
 	attempts := 0
 	err = retry.OnLater(ctx, func() error {
 		obtained, err = c.attempt(ctx, account, token, source)
-		if attempts++; errors.Is(err, errRefused) && attempts < verifyAttempts {
-			// It is no errRefused yet, so that a wait which is cut short does not condemn the token.
+		attempts++
+		if errors.Is(err, errRefused) && attempts < verifyAttempts {
+			// This does not wrap errRefused, so that the token does not count as dead if the wait is cut short.
 			return retry.Later(fmt.Errorf("cluster %q does not accept the token of %s yet", c.Name(), account.ref()))
 		}
 		return err
@@ -124,7 +125,7 @@ func (c Cluster) attempt(ctx context.Context, account Account, token string, sou
 			return Obtained{}, err
 		}
 	}
-	if s.predecessor(subjectOf(credential.Token).UID) {
+	if s.account.isOtherThan(subjectOf(credential.Token).UID) {
 		return Obtained{}, errRefused
 	}
 	obtained := Obtained{Credential: credential}

@@ -8,19 +8,21 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
+	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/run"
 )
 
-// releaseWait is how long a create waits for the holding of its Secret's last owner to go. When a resource changes its
+// releaseWait is how long a create waits for the entry of its Secret's last owner to go. When a resource changes its
 // address, the CLI starts its create and its destroy side by side.
 const releaseWait = 3 * time.Second
 
-// resumed decides about the holdings that a create finds. Those of other Secrets share the account. One that delivers
+// resumed handles the entries that a create finds. Those for other Secrets share the account. One that delivers
 // to the same Secret is a killed create's or another state's, and only the user can tell which.
 func (c Cluster) resumed(r record, order Order, started time.Time) (record, error) {
-	if _, held := r.Holders[order.Owner]; held {
+	if r.has(order.Owner) {
 		return r, nil
 	}
 	for _, owner := range slices.Sorted(maps.Keys(r.Holders)) {
@@ -48,7 +50,7 @@ func (c Cluster) heldByAnother(order Order, owner string) error {
 		"or choose another secret_name", text, resume, order.Guest)
 }
 
-// Abandon notes that a create has failed and that a state knows of its holding. The create that replaces it can then
+// Abandon notes that a create has failed and that a state knows of its entry. The create that replaces it can then
 // share the account, even if it runs before the destroy.
 func (c Cluster) Abandon(ctx context.Context, order Order) error {
 	return c.editRecord(ctx, order.Account, func() error {
@@ -65,6 +67,29 @@ func (c Cluster) Abandon(ctx context.Context, order Order) error {
 		_, err = c.save(ctx, account, r.with(order.Owner, h))
 		return err
 	})
+}
+
+// Lacks reports whether the state's account is known not to be here. It tells one cluster under two names from two
+// clusters.
+func (c Cluster) Lacks(ctx context.Context, account Account, memory Memory) (bool, error) {
+	live, err := findAccount(ctx, c.GetCached, account)
+	if err != nil {
+		return false, err
+	}
+	return live.isOtherThan(memory.UID), nil
+}
+
+// Holds gives the uid of the account. The failure is Gone if the resource has no entry there to release.
+func (c Cluster) Holds(ctx context.Context, order Order, memory Memory) (types.UID, error) {
+	account, err := findAccount(ctx, c.GetCached, order.Account)
+	if err != nil {
+		return "", err
+	}
+	r, err := c.recordOf(account, order, memory)
+	if err == nil && !r.has(order.Owner) {
+		err = failure.New(failure.Gone, "cluster %q: this resource holds nothing of %s", c.Name(), account.ref)
+	}
+	return account.uid(), err
 }
 
 // editRecord runs a read-and-write of the account's record. The resources of this run take turns, and an edit that has

@@ -29,13 +29,14 @@ func (c Cluster) preflight(ctx context.Context, request Request, s survey) error
 	}
 	for _, p := range s.all() {
 		// A new account needs all its parts made, also those that the user cannot see to be missing.
-		if !p.lacking() && (p.condition != hidden || s.account.condition != missing) {
+		isPresumedMissing := p.condition == hidden && s.account.condition == missing
+		if !p.lacking() && !isPresumedMissing {
 			continue
 		}
 		if err := c.RequirePermissions(ctx, p.rights("get", "create")); err != nil {
 			return err
 		}
-		if p.role != "" {
+		if p.isBinding() {
 			if err := c.mayBind(ctx, s, p); err != nil {
 				return err
 			}
@@ -59,13 +60,13 @@ func (c Cluster) mayBind(ctx context.Context, s survey, binding piece) error {
 
 func (p piece) rights(verbs ...string) kube.Permissions {
 	rights := kube.Permissions{Resource: strings.ToLower(p.ref.Kind) + "s", Namespace: p.ref.Namespace, Verbs: verbs}
-	if p.role != "" {
+	if p.isBinding() {
 		rights.Group = rbacGroup
 	}
 	return rights
 }
 
-// denied words a missing right with the Role that grants it.
+// denied gives the error for a missing permission, with the Role that grants it.
 func (c Cluster) denied(ctx context.Context, p piece, verbs ...string) error {
 	if err := c.RequirePermissions(ctx, p.rights(verbs...)); err != nil {
 		return err

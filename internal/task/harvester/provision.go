@@ -17,15 +17,20 @@ import (
 // Kubernetes fills a token Secret within moments, unless its controller manager is down.
 const fillLimit = time.Minute
 
-// provision makes what the survey found lacking, and gives the credential of its token Secret.
+// provision makes the objects that are missing or broken, and gives the credential of its token Secret.
 func (c Cluster) provision(ctx context.Context, request Request, s survey) (Credential, error) {
 	for _, p := range s.dependents() {
 		if p.condition != broken {
 			continue
 		}
-		// Harvester never repairs an object, so this one must go first. A deleted account's goes by itself.
-		collected := p.part == tokenPart || p.part == roleBindingPart && s.predecessor(s.ownerOf(p))
-		if err := c.remove(ctx, p); err != nil && (!collected || !apierrors.IsForbidden(err)) {
+		// Harvester never repairs an object, so this one must go first. Kubernetes itself collects a deleted
+		// account's, so the user need not be allowed to delete those.
+		willBeCollected := p.part == tokenPart || p.part == roleBindingPart && s.account.isOtherThan(s.ownerOf(p))
+		err := c.remove(ctx, p)
+		if willBeCollected && apierrors.IsForbidden(err) {
+			continue
+		}
+		if err != nil {
 			return Credential{}, err
 		}
 	}
@@ -33,9 +38,9 @@ func (c Cluster) provision(ctx context.Context, request Request, s survey) (Cred
 		return c.provisionDirectly(ctx, request, s)
 	}
 
-	standard := s.token.ref.Name == request.standardToken() || s.token.ref.Name == shortened(request.standardToken())
+	isStandard := s.token.ref.Name == request.standardToken() || s.token.ref.Name == shortened(request.standardToken())
 	posted, err := c.post(ctx, request)
-	if err != nil || standard {
+	if err != nil || isStandard {
 		return posted, err
 	}
 	return c.tokenOf(ctx, s, posted.Server)
@@ -63,7 +68,7 @@ func (c Cluster) provisionDirectly(ctx context.Context, request Request, s surve
 	return c.tokenOf(ctx, s, server)
 }
 
-// tokenOf makes the survey's token Secret if it is lacking, and waits for its token.
+// tokenOf makes the token Secret if it is missing or broken, and waits for its token.
 func (c Cluster) tokenOf(ctx context.Context, s survey, server string) (_ Credential, err error) {
 	if s.token.condition == hidden {
 		return Credential{}, c.denied(ctx, s.token, "get")
@@ -95,8 +100,8 @@ func (s survey) tokenSecret(ref kube.Ref) *unstructured.Unstructured {
 	secret := s.owned(ref)
 	secret.Object["type"] = tokenType
 	annotations := map[string]string{nameAnnotation: s.account.ref.Name}
-	if uid := s.account.uid(); uid != "" {
-		annotations[uidAnnotation] = string(uid)
+	if s.account.uid() != "" {
+		annotations[uidAnnotation] = string(s.account.uid())
 	}
 	secret.SetAnnotations(annotations)
 	return secret
@@ -111,13 +116,14 @@ func (s survey) binding(p piece) *unstructured.Unstructured {
 
 func (s survey) owned(ref kube.Ref) *unstructured.Unstructured {
 	object := ref.Object()
-	if uid := s.account.uid(); uid != "" {
+	uid := s.account.uid()
+	if uid != "" {
 		object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "ServiceAccount", Name: s.account.ref.Name, UID: uid}})
 	}
 	return object
 }
 
-// create takes an object that has appeared meanwhile, by a lost reply or another run, for the one it was to make.
+// create accepts an object that has appeared meanwhile, through a lost reply or another run.
 func (c Cluster) create(ctx context.Context, object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	created, err := c.Create(ctx, object, kube.WriteOptions{})
 	if apierrors.IsAlreadyExists(err) {
@@ -133,7 +139,7 @@ func explainNamespace(err error) error {
 	return err
 }
 
-// remove deletes the very object that was found.
+// remove deletes the object that was read, and leaves a newer one of the same name.
 func (c Cluster) remove(ctx context.Context, p piece) error {
 	options := metav1.DeleteOptions{}
 	if p.live != nil {

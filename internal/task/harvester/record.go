@@ -24,7 +24,7 @@ const recordVersion = 1
 // record is written before the work that it describes, so whoever finds it can finish that work.
 type record struct {
 	Version int `json:"version"`
-	// Made lists the parts that were not there before the first holder. They go with the last.
+	// Made lists the parts that were not there before the first owner came. They are deleted when the last leaves.
 	Made []string `json:"made,omitempty"`
 	// Revoked says that the standard Secret's own token has been retired.
 	Revoked bool `json:"revoked,omitempty"`
@@ -36,19 +36,25 @@ type record struct {
 type holding struct {
 	// Guest tells a reader of the record whose tokens these are. It proves nothing.
 	Guest string `json:"guest,omitempty"`
-	// Destination is the order's. It is empty once a failed create has given up delivering there.
+	// Destination is the spec's. It is empty once a failed create has given up delivering there.
 	Destination string `json:"destination,omitempty"`
 
+	// Token is in use, Previous is kept valid after a rotation, and Retiring are still to be revoked.
 	Token    string   `json:"token"`
 	Previous string   `json:"previous,omitempty"`
 	Retiring []string `json:"retiring,omitempty"`
 	// Found is the one that an import found in use. It was there before, so destroy leaves it.
 	Found string `json:"found,omitempty"`
-	// Trigger is a digest of the rotate_when_changed that Token answers, so that a retry does not rotate twice.
+	// Trigger is a digest of the rotate_when_changed that Token was issued for, so that a retry does not rotate twice.
 	Trigger string `json:"trigger,omitempty"`
 }
 
 func (r record) made(part string) bool { return slices.Contains(r.Made, part) }
+
+func (r record) has(owner string) bool {
+	_, ok := r.Holders[owner]
+	return ok
+}
 
 func (r record) with(owner string, h holding) record {
 	holders := map[string]holding{}
@@ -64,30 +70,29 @@ func (r record) without(owner string) record {
 	return r
 }
 
-// renamed hands a holding on whole, so that a token from before a rotation is still kept, and still revoked in the end.
+// renamed hands an entry on whole, so that a token from before a rotation is still kept, and still revoked in the end.
 func (r record) renamed(former, owner string) record {
-	h, held := r.Holders[former]
-	if _, taken := r.Holders[owner]; !held || taken {
+	if !r.has(former) || r.has(owner) {
 		return r
 	}
-	return r.without(former).with(owner, h)
+	return r.without(former).with(owner, r.Holders[former])
 }
 
-// inherited has the former owner's holding under the order's own id, as the next write will store it.
+// inherited has the former owner's entry under the spec's owner id, as the next write will store it.
 func (r record) inherited(order Order) record { return r.renamed(order.FormerOwner, order.Owner) }
 
-// uses reports whether some holder still needs a token Secret.
+// uses reports whether some owner still needs a token Secret.
 func (r record) uses(token string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(r.Holders)), func(h holding) bool { return h.Token == token || h.Previous == token })
 }
 
-// onlyKeeps reports whether every holder of a token Secret has rotated away from it. A newcomer must not keep it alive.
+// onlyKeeps reports whether every user of a token Secret has rotated away from it. A newcomer must not keep it alive.
 func (r record) onlyKeeps(token string) bool {
 	current := slices.ContainsFunc(slices.Collect(maps.Values(r.Holders)), func(h holding) bool { return h.Token == token })
 	return r.uses(token) && !current
 }
 
-// encode gives nothing for a record without holders, which is not kept.
+// encode gives nothing for a record without entries, which is not kept.
 func (r record) encode() string {
 	if len(r.Holders) == 0 {
 		return ""
@@ -96,10 +101,10 @@ func (r record) encode() string {
 	return string(encoded)
 }
 
-// succeed moves on to a new token Secret, keeps previous, and retires every other.
+// succeed names a new token Secret, keeps the one called previous, and retires every other.
 func (h holding) succeed(account Account, previous string) holding {
 	retiring := slices.DeleteFunc(append(slices.Clone(h.Retiring), h.Previous, h.Token), func(name string) bool { return name == "" || name == previous })
-	// A token is a function of its Secret's name, so a name that came back would bring a retired token back to life.
+	// A token is a function of its Secret's name, so using a name again would make a retired token valid again.
 	name := fmt.Sprintf("%s-token-%s", strings.TrimRight(account.Name[:min(len(account.Name), 200)], ".-"), strings.ToLower(rand.Text()[:10]))
 	return holding{Token: name, Previous: previous, Retiring: retiring, Found: h.Found, Trigger: h.Trigger}
 }
@@ -132,7 +137,7 @@ func decodeRecord(stored string) (record, error) {
 	return r, nil
 }
 
-// save writes the record, and creates a missing account with it in one request. It loses a race with a Conflict or
+// save writes the record, and creates a missing account with it in one request. A lost race gives a Conflict or
 // an AlreadyExists.
 func (c Cluster) save(ctx context.Context, account piece, r record) (saved piece, err error) {
 	saved = piece{part: account.part, ref: account.ref, live: account.live}

@@ -11,8 +11,8 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-// Release takes the resource's own holding off the account. The last to leave removes what was made for the first, and what was
-// there before stays. The warnings name what should have gone and could not.
+// Release removes the resource's entry and its tokens. The last owner to leave also deletes what was created for the
+// first, and what was there before stays. The warnings name what should have been deleted and could not be.
 func (c Cluster) Release(ctx context.Context, order Order, was Memory) (warnings []string, err error) {
 	err = c.editRecord(ctx, order.Account, func() error {
 		warnings, err = c.release(ctx, order, was)
@@ -21,7 +21,7 @@ func (c Cluster) Release(ctx context.Context, order Order, was Memory) (warnings
 	return warnings, err
 }
 
-// release deletes the account, or its record, last, so that a run that dies leaves the next one all it needs.
+// release deletes the account, or its record, last, so that a killed run leaves the next one all it needs.
 func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings []string, err error) {
 	account, err := findAccount(ctx, c.Get, order.Account)
 	if err != nil {
@@ -32,12 +32,14 @@ func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings
 		return nil, err
 	}
 	if account.condition == missing {
-		// Its ClusterRoleBinding has outlived it, and is of no use to the other holders either.
+		// Its ClusterRoleBinding has outlived it, and is of no use to the other owners either.
 		r = record{Made: was.Record.Made}.with(order.Owner, holding{})
 	}
 	h, held := r.Holders[order.Owner]
 	if !held {
-		if account.live != nil && (was.Imported || was.Record.Holders != nil || was.Origin == "") {
+		// Only a user who may not write the record delivers a kubeconfig without one.
+		wasUnrecorded := was.Origin != "" && was.Record.Holders == nil && !was.Imported
+		if account.live != nil && !wasUnrecorded {
 			return nil, nil
 		}
 		return []string{fmt.Sprintf("%s, its token and its bindings stay on cluster %q, because the provider's user may not manage them. "+
@@ -49,37 +51,62 @@ func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings
 		return nil, err
 	}
 	r = r.without(order.Owner)
-	goes := func(p piece) bool {
-		return len(r.Holders) == 0 && (r.made(p.part) || r.made(accountPart) && p.ref.Namespace != "")
+	if err := c.removeTokens(ctx, s, r, h); err != nil {
+		return nil, err
 	}
-	for _, name := range slices.Concat(h.Retiring, []string{h.Previous, h.Token}) {
-		// An account that stays keeps the token that it came with, and the one that its standard Secret gives out.
-		kept := name == h.Found && !goes(account) || name == repeats(s.token.live) && !goes(s.token)
-		if name == "" || name == order.standardToken() || r.uses(name) || kept {
-			continue
-		}
-		if err := c.removeToken(ctx, s, name); err != nil {
-			return nil, err
-		}
-	}
-	for _, p := range s.dependents() {
-		if !goes(p) || p.condition == missing || p.condition == foreign {
-			continue
-		}
-		if err := c.remove(ctx, p); apierrors.IsForbidden(err) && p.part == clusterRoleBindingPart {
-			warnings = append(warnings, fmt.Sprintf("%s stays on cluster %q, because the provider's user may not delete it. Have an administrator do so.", p.ref, c.Name()))
-		} else if err != nil && (!apierrors.IsForbidden(err) || !goes(account)) {
-			return nil, err
-		}
+	if warnings, err = c.removeDependents(ctx, s, r); err != nil {
+		return nil, err
 	}
 	switch {
 	case account.condition == missing:
-	case goes(account):
+	case r.deletes(account):
 		err = c.removeAccount(ctx, account)
 	default:
 		_, err = c.save(ctx, account, r)
 	}
 	return warnings, err
+}
+
+// deletes reports whether a release that leaves this record behind deletes an object.
+func (r record) deletes(p piece) bool {
+	goesWithAccount := r.made(accountPart) && p.ref.Namespace != ""
+	return len(r.Holders) == 0 && (r.made(p.part) || goesWithAccount)
+}
+
+// removeTokens deletes the Secrets that rotations made for the entry h, which r no longer has.
+func (c Cluster) removeTokens(ctx context.Context, s survey, r record, h holding) error {
+	for _, name := range slices.Concat(h.Retiring, []string{h.Previous, h.Token}) {
+		switch {
+		case name == "", name == s.name().standardToken(), r.uses(name):
+		case name == h.Found && !r.deletes(s.account):
+			// An account that stays keeps the token that it came with.
+		case name == repeats(s.token.live) && !r.deletes(s.token):
+			// The standard Secret stays, and gives out a copy of this token.
+		default:
+			if err := c.removeToken(ctx, s, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c Cluster) removeDependents(ctx context.Context, s survey, r record) (warnings []string, err error) {
+	for _, p := range s.dependents() {
+		if !r.deletes(p) || p.condition == missing || p.condition == foreign {
+			continue
+		}
+		err := c.remove(ctx, p)
+		switch {
+		case apierrors.IsForbidden(err) && p.part == clusterRoleBindingPart:
+			warnings = append(warnings, fmt.Sprintf("%s stays on cluster %q, because the provider's user may not delete it. Have an administrator do so.", p.ref, c.Name()))
+		case apierrors.IsForbidden(err) && r.deletes(s.account):
+			// Kubernetes collects it with the account.
+		case err != nil:
+			return nil, err
+		}
+	}
+	return warnings, nil
 }
 
 // removeAccount gives a Conflict if the account has changed since it was read, as when another state has joined it.

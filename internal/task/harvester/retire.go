@@ -14,9 +14,10 @@ import (
 )
 
 // Retire revokes the tokens that the guest has moved on from, now that current is delivered. The previous one stays
-// if the order keeps it. The warnings name the tokens that stay alive for another guest's sake.
+// if the spec keeps it. The warnings name the tokens that stay alive for another guest's sake.
 func (c Cluster) Retire(ctx context.Context, order Order, memory Memory, current Credential) (_ Memory, warnings []string, err error) {
-	if h := memory.Record.Holders[order.Owner]; len(h.Retiring) == 0 && !memory.Record.Revoked && (h.Previous == "" || order.KeepPrevious) {
+	_, due := memory.Record.Holders[order.Owner].retire(order.KeepPrevious)
+	if len(due) == 0 && !memory.Record.Revoked {
 		return memory, nil, nil
 	}
 	err = c.editRecord(ctx, order.Account, func() error {
@@ -29,10 +30,7 @@ func (c Cluster) Retire(ctx context.Context, order Order, memory Memory, current
 		if err != nil || !held {
 			return err
 		}
-		retiring := slices.Clone(h.Retiring)
-		if h.Retiring = nil; h.Previous != "" && !order.KeepPrevious {
-			retiring, h.Previous = append(retiring, h.Previous), ""
-		}
+		h, retiring := h.retire(order.KeepPrevious)
 		r, warnings = r.with(order.Owner, h), nil
 
 		s := survey{account: account}
@@ -61,6 +59,15 @@ func (c Cluster) Retire(ctx context.Context, order Order, memory Memory, current
 	return memory, warnings, err
 }
 
+// retire takes the tokens that are due to be revoked out of the entry.
+func (h holding) retire(keepPrevious bool) (_ holding, due []string) {
+	due, h.Retiring = slices.Clone(h.Retiring), nil
+	if h.Previous != "" && !keepPrevious {
+		due, h.Previous = append(due, h.Previous), ""
+	}
+	return h, due
+}
+
 func (c Cluster) removeToken(ctx context.Context, s survey, name string) error {
 	token, err := s.findToken(ctx, c.Get, name)
 	if err != nil || token.condition == missing || token.condition == foreign {
@@ -71,10 +78,12 @@ func (c Cluster) removeToken(ctx context.Context, s survey, name string) error {
 
 // overwriteStandard revokes the standard Secret's own token by putting a newer one in its place. Deleting the Secret
 // would not do: the next caller of Harvester's endpoint, such as Rancher's dashboard, would make it again, and
-// Kubernetes would sign the very same token. This way that caller gets the newer one.
+// Kubernetes would sign the very same token. This way that caller gets the newer one. superseded says that
+// a token has just been retired, which may be the one that the Secret has a copy of.
 func (c Cluster) overwriteStandard(ctx context.Context, s survey, token string, superseded bool) error {
 	standard, err := s.findToken(ctx, c.Get, s.name().standardToken())
-	if err != nil || standard.condition == foreign || !superseded && !s.revived(standard) {
+	isDue := superseded || s.revived(standard)
+	if err != nil || standard.condition == foreign || !isDue {
 		return err
 	}
 	data := map[string]any{"token": base64.StdEncoding.EncodeToString([]byte(token))}
@@ -94,8 +103,8 @@ func (s survey) revived(standard piece) bool {
 	if standard.condition == hidden || standard.condition == foreign {
 		return false
 	}
-	repeated := repeats(standard.live)
-	return repeated == "" || repeated == s.name().standardToken()
+	name := repeats(standard.live)
+	return name == "" || name == s.name().standardToken()
 }
 
 // repeats names the Secret that the token in this one was signed for.

@@ -22,7 +22,7 @@ const (
 	uidAnnotation  = "kubernetes.io/service-account.uid"
 )
 
-// The four objects, as drift and the record call them.
+// The parts: the names of the four objects in drift and in the record.
 const (
 	accountPart            = "service_account"
 	tokenPart              = "token"
@@ -45,7 +45,7 @@ const (
 	foreign
 )
 
-// piece is one of the four objects, as it was found.
+// piece is one of the four objects, as it was read.
 type piece struct {
 	part string
 	ref  kube.Ref
@@ -56,6 +56,13 @@ type piece struct {
 }
 
 func (p piece) uid() types.UID { return types.UID(text(p.live, "metadata", "uid")) }
+
+func (p piece) isBinding() bool { return p.role != "" }
+
+// isOtherThan reports whether the object is known not to be the one with this uid.
+func (p piece) isOtherThan(uid types.UID) bool {
+	return uid != "" && p.condition != hidden && uid != p.uid()
+}
 
 func (p piece) lacking() bool { return p.condition == missing || p.condition == broken }
 
@@ -77,7 +84,8 @@ func (s survey) name() Account {
 func find(ctx context.Context, get getter, p piece, names ...string) (piece, error) {
 	for _, p.ref.Name = range slices.Compact(names) {
 		var err error
-		switch p.live, err = get(ctx, p.ref); {
+		p.live, err = get(ctx, p.ref)
+		switch {
 		case apierrors.IsForbidden(err):
 			p.condition = hidden
 			return p, nil
@@ -93,7 +101,7 @@ func findAccount(ctx context.Context, get getter, account Account) (piece, error
 	return find(ctx, get, piece{part: accountPart, ref: account.ref()}, account.Name)
 }
 
-// takeSurvey finds what belongs to an account, with the token Secret of the given name.
+// takeSurvey reads what belongs to an account, with the token Secret of the given name.
 func takeSurvey(ctx context.Context, get getter, account piece, token string) (s survey, err error) {
 	s.account = account
 	if s.token, err = s.findToken(ctx, get, token); err != nil {
@@ -125,7 +133,7 @@ func (s survey) findToken(ctx context.Context, get getter, name string) (piece, 
 	case token.live == nil:
 	case text(token.live, "type") != tokenType, token.live.GetAnnotations()[nameAnnotation] != s.account.ref.Name:
 		token.condition = foreign
-	case s.predecessor(types.UID(token.live.GetAnnotations()[uidAnnotation])):
+	case s.account.isOtherThan(types.UID(token.live.GetAnnotations()[uidAnnotation])):
 		token.condition = broken
 	}
 	return token, err
@@ -133,23 +141,28 @@ func (s survey) findToken(ctx context.Context, get getter, name string) (piece, 
 
 func (s survey) judgeBinding(binding piece) condition {
 	subjects, _ := binding.live.Object["subjects"].([]any)
-	serves := text(binding.live, "roleRef", "name") == binding.role && slices.ContainsFunc(subjects, func(entry any) bool {
-		subject, _ := entry.(map[string]any)
-		namespace, named := subject["namespace"]
-		return subject["kind"] == "ServiceAccount" && subject["name"] == s.account.ref.Name && (!named || namespace == s.account.ref.Namespace)
-	})
-	switch owner := s.ownerOf(binding); {
+	serves := text(binding.live, "roleRef", "name") == binding.role && slices.ContainsFunc(subjects, s.name().isSubject)
+	owner := s.ownerOf(binding)
+	switch {
 	case !serves && owner == "":
 		return foreign
-	case !serves, s.predecessor(owner) && binding.part == roleBindingPart:
+	case !serves, s.account.isOtherThan(owner) && binding.part == roleBindingPart:
 		return broken
-	case s.predecessor(owner):
+	case s.account.isOtherThan(owner):
 		return orphaned
 	}
 	return sound
 }
 
-// ownerOf gives the uid of the owner that has the account's name, if there is one.
+// isSubject reports whether an element of a binding's subjects names the account.
+func (a Account) isSubject(element any) bool {
+	fields, _ := element.(map[string]any)
+	namespace, hasNamespace := fields["namespace"]
+	isInNamespace := !hasNamespace || namespace == a.Namespace
+	return fields["kind"] == "ServiceAccount" && fields["name"] == a.Name && isInNamespace
+}
+
+// ownerOf gives the uid in the owner reference that has the account's name, if there is one.
 func (s survey) ownerOf(p piece) types.UID {
 	for _, owner := range p.live.GetOwnerReferences() {
 		if owner.Kind == "ServiceAccount" && owner.Name == s.account.ref.Name {
@@ -157,11 +170,6 @@ func (s survey) ownerOf(p piece) types.UID {
 		}
 	}
 	return ""
-}
-
-// predecessor reports whether uid is known to be that of a deleted account.
-func (s survey) predecessor(uid types.UID) bool {
-	return uid != "" && s.account.condition != hidden && uid != s.account.uid()
 }
 
 // collision refuses to go on where Harvester would hand out a token that lacks its rights, or none.

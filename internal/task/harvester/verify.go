@@ -15,14 +15,14 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-// errRefused is the cluster's own word that a token is dead. Any other failure to verify one means "could not tell".
+// errRefused is the cluster's own answer that a token is dead. Any other failure to verify one means "could not tell".
 var errRefused = errors.New("the cluster refuses the token")
 
 // errUndecided is a review that failed for a reason of the cluster's own, such as etcd or a webhook being away.
 var errUndecided = errors.New("its API server could not decide")
 
-// verdict matches what Kubernetes says of a service account's token that it has judged. A TokenReview has no other way
-// of telling that from a failure to judge: both are "authenticated: false" with an error.
+// verdict matches what Kubernetes says of a service account's token that it refuses. A TokenReview has no other way
+// of telling that from a failure to check it: both are "authenticated: false" with an error.
 var verdict = regexp.MustCompile(`^(invalid bearer token)?$|go-jose|no keys found|claim is|does not match|has been (invalidated|deleted|marked invalid)|serviceaccounts? "[^"]*" not found`)
 
 // verify tries a token by the route that the provider was given. The server in its kubeconfig is not asked: that is
@@ -31,11 +31,11 @@ func (c Cluster) verify(ctx context.Context, token string) error {
 	if c.Managed {
 		return c.review(ctx, token)
 	}
-	alone, err := c.WithToken(token)
+	asAccount, err := c.WithToken(token)
 	if err != nil {
 		return err
 	}
-	_, err = alone.Do(ctx, kube.Request{Method: http.MethodGet, Path: "/api", Sensitive: []string{token}})
+	_, err = asAccount.Do(ctx, kube.Request{Method: http.MethodGet, Path: "/api", Sensitive: []string{token}})
 	if err == nil {
 		return nil
 	}
@@ -44,7 +44,10 @@ func (c Cluster) verify(ctx context.Context, token string) error {
 	if reviewed == nil || errors.Is(reviewed, errRefused) || errors.Is(reviewed, errUndecided) {
 		return reviewed
 	}
-	if server, _ := url.Parse(c.Server()); apierrors.IsUnauthorized(err) && server != nil && server.Path == "" {
+	// Without a review, a 401 counts only if it is the API server's own. A URL with a path is a gateway's.
+	server, _ := url.Parse(c.Server())
+	isDirect := server != nil && server.Path == ""
+	if isDirect && apierrors.IsUnauthorized(err) {
 		return errRefused
 	}
 	return reviewed

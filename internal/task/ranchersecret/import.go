@@ -26,7 +26,8 @@ func Import(ctx context.Context, client *kube.Client, namespace, name string) (S
 	secret.Labels, secret.Annotations = authored.GetLabels(), authored.GetAnnotations()
 	secret.Type, _ = seen.Live.Object["type"].(string)
 	for _, annotation := range AuthorizationAnnotations {
-		if listed := secret.Annotations[annotation]; listed != "" && secret.AuthorizedClusters == nil {
+		listed := secret.Annotations[annotation]
+		if listed != "" && secret.AuthorizedClusters == nil {
 			secret.AuthorizedClusters = strings.Split(listed, ",")
 		}
 		delete(secret.Annotations, annotation)
@@ -39,12 +40,13 @@ func Import(ctx context.Context, client *kube.Client, namespace, name string) (S
 	if err != nil {
 		return secret, seen, err
 	}
-	if holding := ledger.Entry(apply.OwnerEntryID); holding != nil && holding.Revision != "" {
+	entry := ledger.Entry(apply.OwnerEntryID)
+	if entry != nil && entry.Revision != "" {
 		keys := apply.Mask{}
-		for _, held := range holding.Claims {
-			keys[held.Path[len(held.Path)-1].Name] = apply.Mask{}
+		for _, claim := range entry.Claims {
+			keys[claim.Path[len(claim.Path)-1].Name] = apply.Mask{}
 		}
-		secret.Version, seen.State.WriteOnly = holding.Version, apply.Mask{"data": keys}
+		secret.Version, seen.State.WriteOnly = entry.Version, apply.Mask{"data": keys}
 	}
 	return secret, seen, nil
 }

@@ -1,4 +1,4 @@
-// Package ranchersecret keeps a Secret that Rancher reads on a cluster's behalf. The rancher2 provider has no
+// Package ranchersecret manages a Secret that Rancher reads on a cluster's behalf. The rancher2 provider has no
 // write-only argument, so this is how a secret reaches it: by reference. The writing is package apply's.
 package ranchersecret
 
@@ -32,7 +32,7 @@ type Secret struct {
 	// Owner is the resource's owner id. A state of 0.2.0 has none.
 	Owner string
 
-	// Data is write-only. With a Version, it is written when that changes and not when it does.
+	// Data is write-only. With a Version, it is written only when the Version changes.
 	Data    map[string]string
 	Version string
 	// Partial says, at plan, that some values are unknown and were left out.
@@ -46,7 +46,8 @@ func (s Secret) Reference() string { return "secret://" + s.Namespace + ":" + s.
 func (s Secret) Ref() kube.Ref { return kube.Core("Secret", s.Namespace, s.Name) }
 
 func (s Secret) spec() apply.Spec {
-	metadata, annotations := map[string]any{"namespace": s.Namespace, "name": s.Name}, plain(s.Annotations)
+	metadata := map[string]any{"namespace": s.Namespace, "name": s.Name}
+	annotations := plain(s.Annotations)
 	if len(s.AuthorizedClusters) > 0 {
 		for _, name := range AuthorizationAnnotations {
 			// Rancher does not trim the entries.
@@ -61,7 +62,7 @@ func (s Secret) spec() apply.Spec {
 	spec := apply.Spec{
 		Object:           map[string]any{"apiVersion": "v1", "kind": "Secret", "type": s.Type, "metadata": metadata},
 		WriteOnlyVersion: s.Version, Partial: s.Partial, Owner: s.Owner,
-		// The whole Secret is the resource's, so nobody else's edit stands in its way.
+		// The whole Secret is the resource's, so a conflict with another field manager does not stop a write.
 		Force: true,
 	}
 	if len(s.Data) > 0 {
@@ -89,7 +90,7 @@ func (s Secret) OfSameType(state *apply.State) Secret {
 	return s
 }
 
-// noUID is the uid of no object.
+// noUID stands for a uid that was never seen, and matches no object.
 const noUID types.UID = "unknown"
 
 // DecodeState reads the private state of the resource that has this Secret. Terraform withholds that from the destroy

@@ -17,7 +17,7 @@ import (
 	"terraform-provider-farrier/internal/task/object"
 )
 
-// Require checks the rights that the Secret's whole life needs. A standard Rancher user has only the first of them,
+// Require checks the permissions that the Secret's whole life needs. A standard Rancher user has only the first of them,
 // and would otherwise create a Secret that nobody can refresh or destroy.
 func Require(ctx context.Context, client *kube.Client, namespace string) error {
 	return client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "update", "patch", "delete"}})
@@ -41,15 +41,15 @@ func Vacant(ctx context.Context, client *kube.Client, secret Secret) (owner stri
 		return "", failure.Unless(err, failure.Gone)
 	}
 	owner = apply.OwnerOf(live)
-	ours := owner != "" && owner == secret.Owner
-	if ours || run.Resumes(owner) {
+	isOurs := owner != "" && owner == secret.Owner
+	if isOurs || run.Resumes(owner) {
 		return owner, nil
 	}
 	return "", &TakenError{apply.ExistsError{Cluster: client.Name(), Ref: secret.Ref(), Owner: owner}}
 }
 
 // Reserve is Vacant for a create that has other work to do before Write. If the name is taken, this run will not delete
-// that Secret either: it would be left without one.
+// that Secret either, since the guest cluster would then have none.
 func Reserve(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
 	unlock, _, err := run.Lock(ctx, client, secret.Ref())
 	if err != nil {
@@ -72,7 +72,7 @@ func Read(ctx context.Context, client *kube.Client, state apply.State) (apply.Re
 	return seen, err
 }
 
-// Refresh is Read, and explains a Secret that is there and yet counts as gone.
+// Refresh is Read, and warns of a Secret that counts as gone because another resource has taken it over.
 func Refresh(ctx context.Context, in *scope.Scope, client *kube.Client, state apply.State) (apply.ReadResult, error) {
 	seen, err := Read(ctx, client, state)
 	if disowned, ok := errors.AsType[*apply.DisownedError](err); ok {
@@ -134,7 +134,7 @@ func Footprint(state *apply.State) *scope.Footprint {
 	return footprint
 }
 
-// AwaitsMark reports whether the state is of an import that no apply has marked yet. Until one does, the Secret's
+// AwaitsMark reports whether the state is of an imported Secret that does not bear its owner id yet. Until it does, the Secret's
 // former owner could still delete it.
 func AwaitsMark(state *apply.State) bool {
 	return state != nil && state.Imported && run.IsDrawn(state.Owner)
