@@ -90,7 +90,7 @@ func (h *harvesterKubeconfig) Open(ctx context.Context, request ephemeral.OpenRe
 		reportUnopened(response, "Cannot get the kubeconfig", err)
 		return
 	}
-	harvester.WarnOfUnchecked(response.Diagnostics.AddWarning, "service account "+model.Namespace+"/"+model.ServiceAccountName, obtained.Doubts)
+	harvester.WarnOfUnchecked(response.Diagnostics.AddWarning, "service account "+model.Namespace+"/"+model.ServiceAccountName, obtained.Unchecked)
 	text, err := obtained.Kubeconfig()
 	if err != nil {
 		lifecycle.Report(&response.Diagnostics, "Cannot write the kubeconfig", err)

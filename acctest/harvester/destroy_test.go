@@ -62,7 +62,7 @@ func TestDestroyLeavesAnImportedTokenWhateverItsSecretsName(t *testing.T) {
 		return theirs.Token != "" && theirs.CA != ""
 	})
 	g := l.guest("prod", l.asAdmin)
-	g.memory.Imported = true
+	g.state.Imported = true
 	g.delivered.Text, _ = theirs.Kubeconfig()
 	if g.apply() != theirs.Token {
 		t.Fatal("the imported token was not kept")
@@ -77,7 +77,7 @@ func TestASharedAccountGoesWithItsLastGuest(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "v1.9.0")
 	a, b := l.guest("shared", l.asAdmin), l.guest("shared", l.asAdmin)
-	a.order.Guest, a.order.KeepPrevious = "a", false
+	a.spec.Guest, a.spec.KeepPrevious = "a", false
 	common := a.apply()
 	b.apply()
 	a.rotate("1")

@@ -9,7 +9,7 @@ import (
 // expectSameBytes applies, and requires the token and the revision from before.
 func (g *guest) expectSameBytes(token, revision string) {
 	g.t.Helper()
-	if g.apply() != token || g.memory.Revision != revision {
+	if g.apply() != token || g.state.Revision != revision {
 		g.t.Fatal("the bytes changed")
 	}
 }
@@ -36,7 +36,7 @@ func TestBrokenBindingsAndALostRecordAreRepairedWithTheSameBytes(t *testing.T) {
 	t.Parallel()
 	onBothRoutes(t, func(t *testing.T, g *guest) {
 		first, binding := g.apply(), g.namespace+"-prod"
-		revision := g.memory.Revision
+		revision := g.state.Revision
 		server.Delete(t, rbac, "ClusterRoleBinding", "", binding)
 		server.Patch(t, rbac, "RoleBinding", g.namespace, binding, `{subjects: [{kind: User, name: other}]}`)
 		server.Patch(t, "v1", "ServiceAccount", g.namespace, "prod", `{metadata: {annotations: null}}`)
@@ -52,8 +52,8 @@ func TestAKubeconfigThatIsGoneIsDeliveredAgainWithTheSameBytes(t *testing.T) {
 	t.Parallel()
 	onBothRoutes(t, func(t *testing.T, g *guest) {
 		first := g.apply()
-		revision := g.memory.Revision
-		g.delivered = harvester.Delivery{}
+		revision := g.state.Revision
+		g.delivered = harvester.DeliveredKubeconfig{}
 		g.expectDrift(false)
 		g.expectSameBytes(first, revision)
 	})
@@ -63,11 +63,11 @@ func TestADeletedTokenSecretIsMadeAgainWithTheSameBytes(t *testing.T) {
 	t.Parallel()
 	onBothRoutes(t, func(t *testing.T, g *guest) {
 		first := g.apply()
-		revision := g.memory.Revision
+		revision := g.state.Revision
 
 		// Kubernetes signs the same token for a Secret of the same name.
 		server.Delete(t, "v1", "Secret", g.namespace, "prod-token")
-		if !g.expectDrift(false, "token").Unsure {
+		if !g.expectDrift(false, "token").MayRestart {
 			t.Error("a token that is signed again is not sure to be the same")
 		}
 		g.expectSameBytes(first, revision)
@@ -97,7 +97,7 @@ func TestAnotherServerAddressNeedsNewBytes(t *testing.T) {
 // expectNewBytes applies, and requires another token and another revision than before.
 func (g *guest) expectNewBytes(token, revision string) {
 	g.t.Helper()
-	if g.apply() == token || g.memory.Revision == revision {
+	if g.apply() == token || g.state.Revision == revision {
 		g.t.Fatal("a dead token was delivered again")
 	}
 }
@@ -106,7 +106,7 @@ func TestATokenOfARetiredSigningKeyIsReplaced(t *testing.T) {
 	t.Parallel()
 	onBothRoutes(t, func(t *testing.T, g *guest) {
 		first := g.apply()
-		revision, dead := g.memory.Revision, signedByARetiredKey(first)
+		revision, dead := g.state.Revision, signedByARetiredKey(first)
 		g.editDelivered(func(stale *harvester.Credential) { stale.Token = dead })
 		setSecretValue(t, g.namespace, "prod-token", "token", dead)
 		g.expectDrift(true, "token")
@@ -118,7 +118,7 @@ func TestTheTokenOfADeletedAccountIsReplaced(t *testing.T) {
 	t.Parallel()
 	onBothRoutes(t, func(t *testing.T, g *guest) {
 		first := g.apply()
-		revision := g.memory.Revision
+		revision := g.state.Revision
 		server.Delete(t, "v1", "ServiceAccount", g.namespace, "prod")
 		g.expectDrift(true, "service_account")
 		g.expectNewBytes(first, revision)

@@ -13,14 +13,14 @@ import (
 type guest struct {
 	*lab
 	connect   func() harvester.Cluster
-	order     harvester.Order
-	memory    harvester.Memory
-	delivered harvester.Delivery
+	spec      harvester.Spec
+	state     harvester.State
+	delivered harvester.DeliveredKubeconfig
 }
 
 func (l *lab) guest(account string, connect func() harvester.Cluster) *guest {
-	order := harvester.Order{Request: l.request(account), Guest: account, Owner: run.NewOwnerID(), KeepPrevious: true}
-	return &guest{lab: l, connect: connect, order: order}
+	spec := harvester.Spec{Request: l.request(account), Guest: account, Owner: run.NewOwnerID(), KeepPrevious: true}
+	return &guest{lab: l, connect: connect, spec: spec}
 }
 
 func (l *lab) asAdmin() harvester.Cluster { return l.proxied(l.Admin) }
@@ -36,18 +36,18 @@ func onBothRoutes(t *testing.T, test func(t *testing.T, g *guest)) {
 	})
 }
 
-// try keeps the memory only of a run that succeeds, as Terraform does of one that is killed.
+// try keeps the state only of a run that succeeds, as Terraform does of one that is killed.
 func (g *guest) try(ctx context.Context) error {
 	on := g.connect()
-	issued, err := on.Issue(ctx, g.order, g.memory, g.delivered)
+	issued, err := on.Issue(ctx, g.spec, g.state, g.delivered)
 	if err != nil {
 		return err
 	}
-	text, memory, err := issued.Memory.Deliver(issued.Credential, g.delivered)
+	text, state, err := issued.State.Deliver(issued.Credential, g.delivered)
 	must(g.t, err)
-	g.delivered = harvester.Delivery{Text: text}
-	if memory, _, err = on.Retire(ctx, g.order, memory, issued.Credential); err == nil {
-		g.memory, g.order.Rotate = memory, false
+	g.delivered = harvester.DeliveredKubeconfig{Text: text}
+	if state, _, err = on.Retire(ctx, g.spec, state, issued.Credential); err == nil {
+		g.state, g.spec.Rotate = state, false
 	}
 	return err
 }
@@ -63,23 +63,23 @@ func (g *guest) apply() string {
 }
 
 func (g *guest) rotate(trigger string) {
-	g.order.Trigger, g.order.Rotate = map[string]string{"at": trigger}, true
+	g.spec.Trigger, g.spec.Rotate = map[string]string{"at": trigger}, true
 }
 
-func (g *guest) expectDrift(newBytes bool, drift ...string) harvester.Findings {
+func (g *guest) expectDrift(newBytes bool, drift ...string) harvester.ReadResult {
 	g.t.Helper()
-	found, err := g.connect().Inspect(g.t.Context(), g.order, g.memory, g.delivered)
+	found, err := g.connect().Read(g.t.Context(), g.spec, g.state, g.delivered)
 	must(g.t, err)
-	if !slices.Equal(found.Drift, drift) || found.NewBytes != newBytes {
-		g.t.Fatalf("drift is %v with new bytes %v, want %v and %v", found.Drift, found.NewBytes, drift, newBytes)
+	if !slices.Equal(found.Drift, drift) || found.WillRestart != newBytes {
+		g.t.Fatalf("drift is %v with new bytes %v, want %v and %v", found.Drift, found.WillRestart, drift, newBytes)
 	}
-	g.memory = found.Memory
+	g.state = found.State
 	return found
 }
 
 func (g *guest) destroy() []string {
 	g.t.Helper()
-	warnings, err := g.connect().Release(g.t.Context(), g.order, g.memory)
+	warnings, err := g.connect().Release(g.t.Context(), g.spec, g.state)
 	must(g.t, err)
 	return warnings
 }

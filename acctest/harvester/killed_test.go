@@ -50,7 +50,7 @@ func TestARunKilledAfterAnyWriteIsFinishedByTheNext(t *testing.T) {
 		}
 
 		killed = killedAt(n, func(ctx context.Context) error {
-			_, err := g.connect().Release(ctx, g.order, g.memory)
+			_, err := g.connect().Release(ctx, g.spec, g.state)
 			return err
 		}) || killed
 		g.destroy()

@@ -96,7 +96,7 @@ func (l *lab) proxied(user standin.User) harvester.Cluster {
 	must(l.t, err)
 	proxy, err := client.Proxy("harvester", l.harvester.ID)
 	must(l.t, err)
-	return harvester.Cluster{Client: proxy, Managed: true}
+	return harvester.Cluster{Client: proxy, ViaRancher: true}
 }
 
 func (l *lab) declared(token string) harvester.Cluster {

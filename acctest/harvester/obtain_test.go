@@ -22,7 +22,7 @@ func (l *lab) obtain(on harvester.Cluster, account string) harvester.Credential 
 	l.t.Helper()
 	obtained, err := on.Obtain(l.t.Context(), l.request(account))
 	must(l.t, err)
-	expectDoubts(l.t, obtained.Doubts)
+	expectUnchecked(l.t, obtained.Unchecked)
 	return obtained.Credential
 }
 
@@ -33,11 +33,11 @@ func expectError(t *testing.T, err error, phrases ...string) {
 	}
 }
 
-// expectDoubts requires one doubt for each phrase.
-func expectDoubts(t *testing.T, doubts []string, phrases ...string) {
+// expectUnchecked requires one unchecked item for each phrase.
+func expectUnchecked(t *testing.T, unchecked []string, phrases ...string) {
 	t.Helper()
-	if !slices.EqualFunc(doubts, phrases, strings.Contains) {
-		t.Fatalf("the doubts are %q, want %q", doubts, phrases)
+	if !slices.EqualFunc(unchecked, phrases, strings.Contains) {
+		t.Fatalf("the doubts are %q, want %q", unchecked, phrases)
 	}
 }
 
@@ -154,7 +154,7 @@ func TestAMemberWithoutRightsGetsTheTokenAndADoubt(t *testing.T) {
 	l := newLab(t, "v1.6.0")
 	obtained, err := l.proxied(l.member()).Obtain(t.Context(), l.request("prod"))
 	must(t, err)
-	expectDoubts(t, obtained.Doubts, "tokenreviews")
+	expectUnchecked(t, obtained.Unchecked, "tokenreviews")
 	expectAlive(t, "the token", obtained.Token)
 }
 
@@ -202,7 +202,7 @@ func TestAGatewayThatTakesOnlyItsOwnTokensDoesNotCondemnALiveOne(t *testing.T) {
 	l.refuseReviews()
 	obtained, err := harvester.Cluster{Client: client}.Obtain(t.Context(), l.request("prod"))
 	must(t, err)
-	expectDoubts(t, obtained.Doubts, "403")
+	expectUnchecked(t, obtained.Unchecked, "403")
 }
 
 func (l *lab) refuseReviews() { l.refuse("/tokenreviews") }

@@ -219,8 +219,8 @@ func TestGuestsOfOneNameOnTwoRanchersKeepTheirOwnTokens(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	east, west := l.guest("prod", l.asAdmin), l.guest("prod", l.asAdmin)
-	east.order.Destination, west.order.Destination = "east", "west"
-	east.order.KeepPrevious = false
+	east.spec.Destination, west.spec.Destination = "east", "west"
+	east.spec.KeepPrevious = false
 	east.apply()
 	theirs := west.apply()
 	east.rotate("1")
@@ -239,8 +239,8 @@ func TestGuestsOfOneNameOnTwoRanchersKeepTheirOwnTokens(t *testing.T) {
 func TestAKilledCreatesHoldingIsTakenOverOnlyAtTheUsersWord(t *testing.T) {
 	l := newLab(t, "v1.7.0")
 	killed, next := l.guest("prod", l.asAdmin), l.guest("prod", l.asAdmin)
-	killed.order.Owner = "holder-killedrun"
-	killed.order.Destination, next.order.Destination = "same", "same"
+	killed.spec.Owner = "holder-killedrun"
+	killed.spec.Destination, next.spec.Destination = "same", "same"
 	token := killed.apply()
 	expectError(t, next.try(t.Context()), "FARRIER_RESUME=killedrun")
 	next.destroy()
@@ -269,7 +269,7 @@ func TestAHoldingOfVersion020IsOnlyItsOwnResources(t *testing.T) {
 	expectAlive(t, "the older resource's token", token)
 
 	older := l.guest("prod", l.asAdmin)
-	older.order.Owner, older.order.FormerOwner = "0a1b", harvester.FormerKey("0a1b", "prod")
+	older.spec.Owner, older.spec.FormerOwner = "0a1b", harvester.FormerOwnerKey("0a1b", "prod")
 	older.destroy()
 	l.expectPresent("prod", none)
 }
@@ -301,7 +301,7 @@ func TestANewerRecordIsRefusedAndLeftAlone(t *testing.T) {
 	g.apply()
 	server.Patch(t, "v1", "ServiceAccount", l.namespace, "prod", `{metadata: {annotations: {`+harvester.RecordAnnotation+`: '{"version":2}'}}}`)
 	expectError(t, g.try(t.Context()), "has format 2", "upgrade the provider")
-	_, err := g.connect().Release(t.Context(), g.order, g.memory)
+	_, err := g.connect().Release(t.Context(), g.spec, g.state)
 	expectError(t, err, "has format 2")
 	l.expectPresent("prod", all)
 }

@@ -53,7 +53,7 @@ func TestADeclaredHarvesterGetsAllFourObjectsOrNone(t *testing.T) {
 	l.expectPresent("prod", all)
 	obtained, err := confined.Obtain(t.Context(), l.request("prod"))
 	must(t, err)
-	expectDoubts(t, obtained.Doubts, "may not read ClusterRoleBinding")
+	expectUnchecked(t, obtained.Unchecked, "may not read ClusterRoleBinding")
 }
 
 func TestTheLeastRightsOnADeclaredHarvesterServeAWholeLife(t *testing.T) {
@@ -64,12 +64,12 @@ func TestTheLeastRightsOnADeclaredHarvesterServeAWholeLife(t *testing.T) {
 	g := l.guest("prod", func() harvester.Cluster { return l.declared(user.Token) })
 	first := g.apply()
 	server.Patch(t, rbac, "RoleBinding", l.namespace, l.namespace+"-prod", `{subjects: []}`)
-	expectDoubts(t, g.expectDrift(false, "role_binding").Doubts)
+	expectUnchecked(t, g.expectDrift(false, "role_binding").Unchecked)
 	g.rotate("1")
-	g.order.KeepPrevious = false
+	g.spec.KeepPrevious = false
 	g.apply()
 	expectDead(t, "the first token", first)
-	expectDoubts(t, g.destroy())
+	expectUnchecked(t, g.destroy())
 	l.expectPresent("prod", none)
 }
 
@@ -122,8 +122,8 @@ func TestARefusedReviewIsAWarningAndNeverDrift(t *testing.T) {
 	g := l.guest("prod", l.asAdmin)
 	token := g.apply()
 	l.refuseReviews()
-	if found := g.expectDrift(false); len(found.Doubts) != 1 || g.apply() != token {
-		t.Errorf("doubts: %q", found.Doubts)
+	if found := g.expectDrift(false); len(found.Unchecked) != 1 || g.apply() != token {
+		t.Errorf("doubts: %q", found.Unchecked)
 	}
 }
 
@@ -133,8 +133,8 @@ func TestAMemberWithoutRightsIsWarnedAndCanNeitherRotateNorRevoke(t *testing.T) 
 	member := l.member()
 	limited := l.guest("limited", func() harvester.Cluster { return l.proxied(member) })
 	limited.apply()
-	if found := limited.expectDrift(false); !found.Unsure || !strings.Contains(strings.Join(found.Doubts, "\n"), "may not read ServiceAccount") {
-		t.Errorf("doubts: %q", found.Doubts)
+	if found := limited.expectDrift(false); !found.MayRestart || !strings.Contains(strings.Join(found.Unchecked, "\n"), "may not read ServiceAccount") {
+		t.Errorf("doubts: %q", found.Unchecked)
 	}
 	limited.rotate("1")
 	expectError(t, limited.try(t.Context()), "kind: Role", "serviceaccounts")

@@ -17,7 +17,7 @@ func TestRotationKeepsOneTokenBackUntilItIsRetired(t *testing.T) {
 		expectDead(t, "the first token", first)
 		expectAlive(t, "the previous token", second)
 
-		g.order.KeepPrevious = false
+		g.spec.KeepPrevious = false
 		if g.apply() != third {
 			t.Fatal("retiring the previous token changed the current one")
 		}
@@ -29,7 +29,7 @@ func TestARetiredTokenThatTheEndpointRevivesIsRevokedAgain(t *testing.T) {
 	t.Parallel()
 	onBothRoutes(t, func(t *testing.T, g *guest) {
 		first := g.apply()
-		g.order.KeepPrevious = false
+		g.spec.KeepPrevious = false
 
 		g.rotate("1")
 		current := g.apply()
@@ -61,15 +61,15 @@ func TestARenamedGuestStillKeepsRevokesAndRemovesItsTokens(t *testing.T) {
 	g.rotate("1")
 	ours := g.apply()
 
-	g.order.Guest = "edge"
-	if g.apply() != ours || !g.memory.PreviousActive(g.order) {
+	g.spec.Guest = "edge"
+	if g.apply() != ours || !g.state.PreviousTokenActive(g.spec) {
 		t.Fatal("the new name must keep the token and the previous one")
 	}
-	g.order.KeepPrevious = false
+	g.spec.KeepPrevious = false
 	g.apply()
 	expectDead(t, "the pasted token", pasted)
 	g.rotate("2")
-	g.order.KeepPrevious = true
+	g.spec.KeepPrevious = true
 	last := g.apply()
 	g.destroy()
 	expectDead(t, "the last token", last)

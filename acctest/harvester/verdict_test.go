@@ -26,7 +26,7 @@ func TestAReviewThatCouldNotDecideIsADoubtAndNeverRotates(t *testing.T) {
 	}
 	for _, reason := range []string{"[invalid bearer token, etcdserver: request timed out]", "context deadline exceeded", "the webhook failed on " + token} {
 		answer(reason)
-		expectDoubts(t, g.expectDrift(false).Doubts, strings.ReplaceAll(reason, token, "(hidden)"))
+		expectUnchecked(t, g.expectDrift(false).Unchecked, strings.ReplaceAll(reason, token, "(hidden)"))
 		if g.apply() != token {
 			t.Fatalf("%q rotated the token", reason)
 		}
@@ -79,7 +79,7 @@ func TestAnImportedKubeconfigWithoutItsNamespaceIsDrift(t *testing.T) {
 	text, err := kubeconfig.Access{Name: "mine", Server: pasted.Server, CA: pasted.CA, Token: pasted.Token}.Text()
 	must(t, err)
 	g := l.guest("prod", l.asAdmin)
-	g.memory.Imported, g.delivered.Text = true, "\uFEFF"+strings.ReplaceAll(text, "\n", "\r\n")
+	g.state.Imported, g.delivered.Text = true, "\uFEFF"+strings.ReplaceAll(text, "\n", "\r\n")
 	g.expectDrift(true, "record", "namespace")
 	if g.apply() != pasted.Token {
 		t.Error("the token changed")

@@ -31,7 +31,7 @@ func (adapter) EncodePlan(step *lifecycle.Step, prior *cloudprovider.State, spec
 		plan.Restart.Warn(step.Scope, prior.Spec.Guest)
 	}
 	// Otherwise revision stays known, so that nothing which restarts pods on it is planned.
-	if prior == nil || plan.Restart != cloudprovider.WillNot {
+	if prior == nil || plan.Restart != cloudprovider.NoRestart {
 		step.State.SetUnknown(server.Revision)
 	}
 }

@@ -21,10 +21,10 @@ const (
 const accountVersion = 1
 
 type storedAccount struct {
-	Version  int              `json:"version"`
-	Account  harvester.Memory `json:"memory"`
-	NewBytes bool             `json:"newBytes,omitempty"`
-	Unsure   bool             `json:"unsure,omitempty"`
+	Version     int             `json:"version"`
+	Account     harvester.State `json:"memory"`
+	WillRestart bool            `json:"newBytes,omitempty"`
+	MayRestart  bool            `json:"unsure,omitempty"`
 }
 
 func (adapter) DecodeSpec(_ *lifecycle.Step, values *server.Values) (cloudprovider.Spec, error) {
@@ -55,7 +55,7 @@ func (adapter) DecodeState(step *lifecycle.Step) (cloudprovider.State, error) {
 	step.Report("Cannot use the state", secretErr)
 	return cloudprovider.State{
 		Spec: spec, Owner: secret.Owner, ChartValues: prior.String("chart_values"), Secret: &secret, Account: stored.Account,
-		Drift: lifecycle.Drift(prior), NewBytes: stored.NewBytes, Unsure: stored.Unsure,
+		Drift: lifecycle.Drift(prior), WillRestart: stored.WillRestart, MayRestart: stored.MayRestart,
 	}, err
 }
 
@@ -68,7 +68,7 @@ func (adapter) EncodeState(step *lifecycle.Step, state cloudprovider.State) erro
 	step.State.SetBool("previous_token_active", state.PreviousTokenActive())
 	step.SetDrift(state.Drift)
 
-	account, _ := json.Marshal(storedAccount{accountVersion, state.Account, state.NewBytes, state.Unsure}) // Plain values always encode.
+	account, _ := json.Marshal(storedAccount{accountVersion, state.Account, state.WillRestart, state.MayRestart}) // Plain values always encode.
 	private := lifecycle.Private{accountKey: account}
 	if state.Secret != nil {
 		private[secretKey] = state.Secret.Encode()

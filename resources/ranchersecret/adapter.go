@@ -98,7 +98,7 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, des
 		kind, err := ranchersecret.Plan(ctx, step.Run, on.Client, prior.stored(), desired.Secret)
 		isNew := prior == nil || kind == change.Recreate
 		if isNew && err == nil {
-			_, err = ranchersecret.PlanNew(ctx, step.Scope, on.Client, prior.stored(), desired.Secret)
+			_, err = ranchersecret.PlanCreate(ctx, step.Scope, on.Client, prior.stored(), desired.Secret)
 		}
 		// Every update leaves the uid unknown, so a Secret that has to be made again needs no more than an update.
 		return min(kind, change.Update), err

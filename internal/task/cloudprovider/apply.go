@@ -27,15 +27,15 @@ type Planned struct {
 // is known to take it, and no token is revoked before its successor is delivered.
 type write struct {
 	Clusters
-	planned Planned
-	chart   chartLookup
-	order   harvester.Order
-	state   State
+	planned     Planned
+	chart       chartLookup
+	accountSpec harvester.Spec
+	state       State
 
-	delivered harvester.Delivery
+	delivered harvester.DeliveredKubeconfig
 	// issuer is set once Harvester has been reached.
 	issuer harvester.Cluster
-	issued harvester.Issued
+	issued harvester.IssueResult
 	// secretWritten says that the Secret may bear the owner id.
 	secretWritten bool
 }
@@ -51,7 +51,7 @@ func (c Clusters) Apply(ctx context.Context, prior *State, spec Spec, planned Pl
 		return nil, rename
 	}
 	w := &write{
-		Clusters: c, planned: planned, chart: chartLookup{prior: prior, spec: spec}, order: was.order(spec),
+		Clusters: c, planned: planned, chart: chartLookup{prior: prior, spec: spec}, accountSpec: was.accountSpec(spec),
 		state: State{Spec: spec, Owner: was.Owner, Secret: was.Secret, Account: was.Account},
 	}
 	err := w.run(ctx, prior)
@@ -61,11 +61,11 @@ func (c Clusters) Apply(ctx context.Context, prior *State, spec Spec, planned Pl
 		}
 		return &w.state, nil
 	}
-	partlyCreated := prior == nil && (w.issued.Began || w.secretWritten)
+	partlyCreated := prior == nil && (w.issued.MayBeRecorded || w.secretWritten)
 	if !partlyCreated {
 		return nil, err
 	}
-	if w.issued.Began {
+	if w.issued.MayBeRecorded {
 		w.abandon(ctx)
 	}
 	return &w.state, err
@@ -88,8 +88,8 @@ func (w *write) run(ctx context.Context, prior *State) error {
 // prepare finds what would stop deliver, and writes nothing.
 func (w *write) prepare(ctx context.Context, on *cluster.Cluster) error {
 	secret := w.state.Spec.Secret(w.state.Owner, "")
-	w.order.Destination = harvester.DestinationOf(on, secret.Ref())
-	if err := ranchersecret.Require(ctx, on.Client, secret.Namespace); err != nil {
+	w.accountSpec.Destination = harvester.DestinationOf(on, secret.Ref())
+	if err := ranchersecret.RequirePermissions(ctx, on.Client, secret.Namespace); err != nil {
 		return err
 	}
 	if err := w.readOrReserve(ctx, on.Client, secret); err != nil {
@@ -101,7 +101,7 @@ func (w *write) prepare(ctx context.Context, on *cluster.Cluster) error {
 	w.state.ChartValues = w.chart.values()
 	if w.planned.ChartValues != "" && w.planned.ChartValues != w.state.ChartValues {
 		return fmt.Errorf("the cloud provider of guest cluster %q runs under the name %q, and the plan could not see that. Nothing was written; plan again",
-			w.order.Guest, w.chart.guest.ClusterName)
+			w.accountSpec.Guest, w.chart.guest.ClusterName)
 	}
 	return nil
 }
@@ -111,13 +111,13 @@ func (w *write) readOrReserve(ctx context.Context, client *kube.Client, secret r
 	if w.state.Secret != nil {
 		seen, err := ranchersecret.Read(ctx, client, *w.state.Secret)
 		if !failure.Is(err, failure.Gone) {
-			w.delivered = deliveryIn(seen)
+			w.delivered = kubeconfigIn(seen)
 			return err
 		}
 	}
-	resumed, err := ranchersecret.Reserve(ctx, client, secret)
+	resumed, err := ranchersecret.ReserveName(ctx, client, secret)
 	if resumed != "" {
-		w.order.FormerOwner = harvester.FormerKey(resumed, w.order.Guest)
+		w.accountSpec.FormerOwner = harvester.FormerOwnerKey(resumed, w.accountSpec.Guest)
 	}
 	return err
 }
@@ -129,8 +129,8 @@ func (w *write) issue(ctx context.Context, on *cluster.Cluster) error {
 		return err
 	}
 	w.issuer = harvester.On(on)
-	w.issued, err = w.issuer.Issue(ctx, w.order, w.state.Account, w.delivered)
-	w.state.Account = w.issued.Memory
+	w.issued, err = w.issuer.Issue(ctx, w.accountSpec, w.state.Account, w.delivered)
+	w.state.Account = w.issued.State
 	return err
 }
 
@@ -143,7 +143,7 @@ func (w *write) deliver(ctx context.Context, on *cluster.Cluster) error {
 		return errors.New("the kubeconfig needs changing, which restarts the guest cluster's nodes, and the plan did not say so. " +
 			"It was left as it is; plan again, without -refresh=false")
 	}
-	secret := w.state.Spec.Secret(w.state.Owner, kubeconfig).OfSameType(w.state.Secret)
+	secret := w.state.Spec.Secret(w.state.Owner, kubeconfig).WithTypeOf(w.state.Secret)
 	if w.state.Secret != nil && kubeconfig == w.delivered.Text {
 		kind, err := ranchersecret.Plan(ctx, w.Rancher.Run, on.Client, w.state.Secret, secret)
 		if err != nil || kind == change.None {
@@ -161,17 +161,17 @@ func (w *write) deliver(ctx context.Context, on *cluster.Cluster) error {
 
 func (w *write) retire(ctx context.Context, on *cluster.Cluster) (err error) {
 	var warnings []string
-	w.state.Account, warnings, err = harvester.On(on).Retire(ctx, w.order, w.state.Account, w.issued.Credential)
+	w.state.Account, warnings, err = harvester.On(on).Retire(ctx, w.accountSpec, w.state.Account, w.issued.Credential)
 	w.warnEach("Token not revoked", warnings)
 	return err
 }
 
 func (w *write) warnAfterCreate() {
-	harvester.WarnOfUnchecked(w.Harvester.Warn, fmt.Sprintf("guest cluster %q", w.order.Guest), w.issued.Doubts)
+	harvester.WarnOfUnchecked(w.Harvester.Warn, fmt.Sprintf("guest cluster %q", w.accountSpec.Guest), w.issued.Unchecked)
 	// The CLIs drop the warnings of the plan that -replace asks for, so this may be the first chance to say it.
-	if w.chart.guest.Exists && w.state.Account.MadeAccount() {
+	if w.chart.guest.Exists && w.state.Account.CreatedAccount() {
 		w.Rancher.Warn("The guest cluster's nodes will restart",
-			fmt.Sprintf("Guest cluster %q exists already, and gets a new Harvester kubeconfig. %s", w.order.Guest, afterNewBytes))
+			fmt.Sprintf("Guest cluster %q exists already, and gets a new Harvester kubeconfig. %s", w.accountSpec.Guest, restartAdvice))
 	}
 }
 
@@ -181,5 +181,5 @@ const abandonLimit = 3 * time.Second
 func (w *write) abandon(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, abandonLimit)
 	defer cancel()
-	_ = w.issuer.Abandon(ctx, w.order) // Without it, a create_before_destroy stops and names the step to take.
+	_ = w.issuer.Abandon(ctx, w.accountSpec) // Without it, a create_before_destroy stops and names the step to take.
 }

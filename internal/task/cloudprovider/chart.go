@@ -31,8 +31,8 @@ func (l *chartLookup) isKept() bool {
 
 func (l *chartLookup) isGiven() bool { return l.spec.ChartName != "" || l.spec.Unknown.ChartName }
 
-// isInDoubt reports whether the name is to come from a guest that Rancher does not show.
-func (l *chartLookup) isInDoubt() bool { return l.guest.Hidden && !l.isGiven() }
+// needsHiddenGuest reports whether the name is to come from a guest that Rancher does not show.
+func (l *chartLookup) needsHiddenGuest() bool { return l.guest.Forbidden && !l.isGiven() }
 
 func (l *chartLookup) askRancher(ctx context.Context, on *cluster.Cluster) (err error) {
 	if l.isKept() || l.spec.Guest == "" || l.spec.SecretNamespace == "" {
@@ -40,7 +40,7 @@ func (l *chartLookup) askRancher(ctx context.Context, on *cluster.Cluster) (err 
 	}
 	l.guest, err = harvester.FindGuest(ctx, on.Client, l.spec.Guest, l.spec.SecretNamespace, ranchersecret.DefaultNamespace)
 	switch {
-	case err != nil, !l.isInDoubt():
+	case err != nil, !l.needsHiddenGuest():
 		return err
 	case l.prior != nil && l.prior.ChartValues == "":
 		return l.cannotTell("its kubeconfig was imported")
@@ -48,8 +48,8 @@ func (l *chartLookup) askRancher(ctx context.Context, on *cluster.Cluster) (err 
 		return nil
 	}
 	// A replacement must fail here, in the plan, since its create finds the Secret gone.
-	_, err = ranchersecret.Vacant(ctx, on.Client, l.spec.Secret("", ""))
-	taken, ok := errors.AsType[*ranchersecret.TakenError](err)
+	_, err = ranchersecret.CheckNameFree(ctx, on.Client, l.spec.Secret("", ""))
+	taken, ok := errors.AsType[*ranchersecret.NameTakenError](err)
 	if !ok {
 		return err
 	}
@@ -62,7 +62,7 @@ func (l *chartLookup) askRancher(ctx context.Context, on *cluster.Cluster) (err 
 }
 
 func (l *chartLookup) askHarvester(ctx context.Context, on *cluster.Cluster, warn func(summary, detail string)) error {
-	if !l.isInDoubt() || l.spec.Account.Namespace == "" {
+	if !l.needsHiddenGuest() || l.spec.Account.Namespace == "" {
 		return nil
 	}
 	running, err := harvester.On(on).HasMachines(ctx, l.spec.Account.Namespace, l.spec.Guest)
@@ -86,7 +86,8 @@ func (l *chartLookup) cannotTell(evidence string) error {
 		l.spec.Guest, evidence, namingRemedy)
 }
 
-// values gives chart_values as far as the lookup has got, or "" if they are unknown. A guest that was not seen counts as new.
+// values gives chart_values as far as the lookup has got, or "" if they are unknown. A guest that was not seen counts
+// as new.
 func (l *chartLookup) values() string {
 	switch {
 	case l.spec.Unknown.ChartName:

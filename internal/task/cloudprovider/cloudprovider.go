@@ -59,29 +59,31 @@ type State struct {
 	ChartValues string
 	// Secret is nil if a create has failed before it was written.
 	Secret  *apply.State
-	Account harvester.Memory
+	Account harvester.State
 	Drift   []string
-	// NewBytes and Unsure say whether the last refresh found that an apply will, or may, change the kubeconfig. The
+	// WillRestart and MayRestart say whether the last refresh found that an apply will, or may, change the kubeconfig. The
 	// plan uses them and does not check again, so that it is the same when Terraform plans again during the apply.
-	NewBytes, Unsure bool
+	WillRestart, MayRestart bool
 }
 
 // PreviousTokenActive reports whether the token from before the last rotation is being kept valid.
-func (s State) PreviousTokenActive() bool { return s.Account.PreviousActive(s.order(s.Spec)) }
+func (s State) PreviousTokenActive() bool {
+	return s.Account.PreviousTokenActive(s.accountSpec(s.Spec))
+}
 
-// order gives the part of spec that is for Harvester, with what it needs of this state.
-func (s State) order(spec Spec) harvester.Order {
-	order := harvester.Order{
+// accountSpec gives the part of spec that is for Harvester, with what it needs of this state.
+func (s State) accountSpec(spec Spec) harvester.Spec {
+	accountSpec := harvester.Spec{
 		Request: harvester.Request{Account: spec.Account, Server: spec.Server},
 		Guest:   spec.Guest, Owner: s.Owner, KeepPrevious: spec.KeepPrevious,
 		Trigger: spec.Trigger, Rotate: !maps.Equal(s.Spec.Trigger, spec.Trigger),
 	}
 	if !run.IsDrawn(s.Owner) {
-		order.FormerOwner = harvester.FormerKey(s.Owner, s.Spec.Guest)
+		accountSpec.FormerOwner = harvester.FormerOwnerKey(s.Owner, s.Spec.Guest)
 	} else if s.Secret != nil {
-		order.FormerOwner = harvester.FormerKey(s.Secret.FormerOwner, s.Spec.Guest)
+		accountSpec.FormerOwner = harvester.FormerOwnerKey(s.Secret.FormerOwner, s.Spec.Guest)
 	}
-	return order
+	return accountSpec
 }
 
 // rename gives nil unless the spec is known to name another account or Secret than the state's.
@@ -108,7 +110,7 @@ func (s *State) footprints() (account, secret *scope.Footprint) {
 		return nil, nil
 	}
 	find := func(ctx context.Context, on *cluster.Cluster) (types.UID, error) {
-		return harvester.On(on).Holds(ctx, s.order(s.Spec), s.Account)
+		return harvester.On(on).FindOwned(ctx, s.accountSpec(s.Spec), s.Account)
 	}
 	account = &scope.Footprint{Name: s.Spec.Account.String(), UID: s.Account.UID, Find: find, CompareOnMove: true}
 	return account, ranchersecret.Footprint(s.Secret)
@@ -121,7 +123,7 @@ func (c Clusters) Delete(ctx context.Context, state State) error {
 		return err
 	}
 	return c.Harvester.Delete(ctx, func(ctx context.Context, on *cluster.Cluster) error {
-		left, err := harvester.On(on).Release(ctx, state.order(state.Spec), state.Account)
+		left, err := harvester.On(on).Release(ctx, state.accountSpec(state.Spec), state.Account)
 		c.warnEach("Left on Harvester", left)
 		return err
 	})

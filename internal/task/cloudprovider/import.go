@@ -14,7 +14,7 @@ import (
 // Import completes a spec that names the guest, its Secret and the account's namespace. It starts from the Secret, whose
 // token says which account it is for.
 func (c Clusters) Import(ctx context.Context, spec Spec) (State, error) {
-	state := State{Spec: spec, Account: harvester.Memory{Imported: true}}
+	state := State{Spec: spec, Account: harvester.State{Imported: true}}
 	rancher, err := c.Rancher.Resolve(ctx)
 	if err != nil {
 		return state, err
@@ -27,12 +27,12 @@ func (c Clusters) Import(ctx context.Context, spec Spec) (State, error) {
 	if err != nil {
 		return state, err
 	}
-	if !guest.Hidden { // Otherwise the plan decides, since it has the configuration.
+	if !guest.Forbidden { // Otherwise the plan decides, since it has the configuration.
 		state.ChartValues = harvester.ChartValues(guest.ClusterName)
 	}
 	on, err := c.Harvester.Resolve(ctx)
 	if err == nil {
-		state.Spec.Server, err = harvester.On(on).Override(ctx, credential)
+		state.Spec.Server, err = harvester.On(on).ServerOverride(ctx, credential)
 	}
 	return state, err
 }
@@ -49,7 +49,7 @@ func (c Clusters) importSecret(ctx context.Context, client *kube.Client, state *
 			"Rancher then stops updating the others' nodes. Check the name in the import id, or give them Secrets of their own first.",
 			secret.Ref(), strings.Join(others, ", "), spec.Guest))
 	}
-	if credential, err = harvester.ParseCredential(deliveryIn(seen).Text); err != nil {
+	if credential, err = harvester.ParseCredential(kubeconfigIn(seen).Text); err != nil {
 		return credential, fmt.Errorf("cluster %q: the key %s of %s: %w", client.Name(), harvester.CredentialKey, secret.Ref(), err)
 	}
 	if credential.Account().Namespace != spec.Account.Namespace {

@@ -20,9 +20,9 @@ type Restart int
 
 // The chances of a restart.
 const (
-	WillNot Restart = iota
-	May
-	Will
+	NoRestart Restart = iota
+	PossibleRestart
+	CertainRestart
 )
 
 // Plan is what planning a cloud provider has found.
@@ -45,19 +45,19 @@ func (p *Plan) addReplacement(cause *change.ReplacementError) {
 	}
 }
 
-const afterNewBytes = "Rancher then restarts RKE2 on every node, as the cluster's upgrade strategy says. " +
+const restartAdvice = "Rancher then restarts RKE2 on every node, as the cluster's upgrade strategy says. " +
 	"Afterwards, restart the guest's cloud-provider and CSI pods, which read the file only when they start."
 
 // Warn gives the plan's warning, if there is a chance of a restart.
 func (r Restart) Warn(in *scope.Scope, guest string) {
-	if r == WillNot {
+	if r == NoRestart {
 		return
 	}
 	verb := "may"
-	if r == Will {
+	if r == CertainRestart {
 		verb = "will"
 	}
-	in.Warn("The guest cluster's nodes "+verb+" restart", fmt.Sprintf("This apply %s change the Harvester kubeconfig of guest cluster %q. %s", verb, guest, afterNewBytes))
+	in.Warn("The guest cluster's nodes "+verb+" restart", fmt.Sprintf("This apply %s change the Harvester kubeconfig of guest cluster %q. %s", verb, guest, restartAdvice))
 }
 
 // Plan asks Rancher and then Harvester, and writes nothing. The prior state is nil for a create.
@@ -77,7 +77,7 @@ func (c Clusters) Plan(ctx context.Context, prior *State, spec Spec) (Plan, erro
 		if err := chart.askHarvester(ctx, on, c.Harvester.Warn); err != nil || prior == nil {
 			return change.None, err
 		}
-		lacks, err := harvester.On(on).Lacks(ctx, prior.Spec.Account, prior.Account)
+		lacks, err := harvester.On(on).LacksAccount(ctx, prior.Spec.Account, prior.Account)
 		if !lacks {
 			return change.None, err
 		}
@@ -116,13 +116,13 @@ func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *St
 	case spec.SecretNamespace == "":
 		return kind, nil
 	case spec.SecretName == "", spec.Guest == "":
-		return kind, ranchersecret.Require(ctx, client, spec.SecretNamespace)
+		return kind, ranchersecret.RequirePermissions(ctx, client, spec.SecretNamespace)
 	}
-	taken, err := ranchersecret.PlanNew(ctx, c.Rancher, client, stored, spec.Secret(owner, ""))
+	taken, err := ranchersecret.PlanCreate(ctx, c.Rancher, client, stored, spec.Secret(owner, ""))
 	// A marked Secret is that of a tainted instance or of an old address, whose destroy takes the account along.
 	isMarked := taken != nil && taken.Owner != ""
 	if prior == nil && (isMarked || guest.Exists) {
-		May.Warn(c.Rancher, spec.Guest)
+		PossibleRestart.Warn(c.Rancher, spec.Guest)
 	}
 	return kind, err
 }
@@ -130,7 +130,7 @@ func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *St
 // planUpdate combines the plans of the two clusters.
 func (c Clusters) planUpdate(plan *Plan, prior State, spec Spec, account, secret scope.Plan) {
 	mayMove := account.Cluster.MayBeAnother() || secret.Cluster.MayBeAnother()
-	isDue := len(prior.Drift) > 0 || ranchersecret.AwaitsMark(prior.Secret)
+	isDue := len(prior.Drift) > 0 || ranchersecret.NeedsOwnerMark(prior.Secret)
 	plan.Change = max(account.Change, secret.Change)
 	if mayMove || isDue || plan.ChartValues != prior.ChartValues {
 		plan.RequireUpdate()
@@ -141,27 +141,27 @@ func (c Clusters) planUpdate(plan *Plan, prior State, spec Spec, account, secret
 	hasSameName := spec.Account == prior.Spec.Account
 	if plan.Change == change.Replace && c.Rancher.MayReplace() {
 		// Only an account that outlives the destroy gives the same kubeconfig again.
-		plan.Restart = Will
+		plan.Restart = CertainRestart
 		if hasSameName && account.Replacement == nil {
-			plan.Restart = May
+			plan.Restart = PossibleRestart
 		}
 		return
 	}
 
 	// An account that the resource leaves takes its tokens along.
 	keepsAccount := hasSameName && account.Change == change.None
-	rotates := !spec.Unknown.Trigger && prior.Account.Rotates(prior.order(spec))
-	isUnseen := prior.Unsure || account.Cluster == scope.Undecided || secret.Cluster == scope.Undecided
+	rotates := !spec.Unknown.Trigger && prior.Account.NeedsRotation(prior.accountSpec(spec))
+	isUnseen := prior.MayRestart || account.Cluster == scope.Undecided || secret.Cluster == scope.Undecided
 	keepsServer := spec.Server == prior.Spec.Server && !spec.Unknown.Server
 	keepsArguments := keepsAccount && keepsServer && spec.Guest == prior.Spec.Guest
 	switch {
-	case rotates, prior.NewBytes, account.Change != change.None:
-		plan.Restart = Will
+	case rotates, prior.WillRestart, account.Change != change.None:
+		plan.Restart = CertainRestart
 	case isUnseen, !keepsArguments, spec.Unknown.Trigger, secret.Change != change.None:
-		plan.Restart = May
+		plan.Restart = PossibleRestart
 	}
 
-	keepsPrevious := prior.PreviousTokenActive() && !prior.NewBytes
+	keepsPrevious := prior.PreviousTokenActive() && !prior.WillRestart
 	hasPrevious := rotates || keepsPrevious
 	if hasPrevious && keepsAccount && spec.KeepPrevious {
 		c.Harvester.Warn("The previous token stays valid", fmt.Sprintf("The token that guest cluster %q had before its rotation is kept alive. "+

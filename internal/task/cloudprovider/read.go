@@ -20,8 +20,8 @@ const (
 	clusterDrift      = "harvester_cluster"
 )
 
-func deliveryIn(seen apply.ReadResult) harvester.Delivery {
-	return harvester.Delivery{
+func kubeconfigIn(seen apply.ReadResult) harvester.DeliveredKubeconfig {
+	return harvester.DeliveredKubeconfig{
 		Text:   kube.SecretData(seen.Live)[harvester.CredentialKey],
 		Edited: slices.Contains(seen.Drift, "data."+harvester.CredentialKey),
 	}
@@ -29,19 +29,19 @@ func deliveryIn(seen apply.ReadResult) harvester.Delivery {
 
 // Read never fails with Gone: if the account or the Secret is gone, the other still needs repairing or destroying.
 func (c Clusters) Read(ctx context.Context, state State) (*State, error) {
-	state.Drift, state.NewBytes, state.Unsure = nil, false, true
+	state.Drift, state.WillRestart, state.MayRestart = nil, false, true
 	delivered, err := c.readSecret(ctx, &state)
 	if delivered == nil {
 		// Without the Secret's content there is nothing to compare the account with.
 		return &state, err
 	}
 	err = c.Harvester.Read(ctx, func(ctx context.Context, on *cluster.Cluster) error {
-		found, err := harvester.On(on).Inspect(ctx, state.order(state.Spec), state.Account, *delivered)
+		found, err := harvester.On(on).Read(ctx, state.accountSpec(state.Spec), state.Account, *delivered)
 		if err != nil {
 			return err
 		}
-		harvester.WarnOfUnchecked(c.Harvester.Warn, fmt.Sprintf("guest cluster %q", state.Spec.Guest), found.Doubts)
-		state.Account, state.NewBytes, state.Unsure = found.Memory, found.NewBytes, found.Unsure
+		harvester.WarnOfUnchecked(c.Harvester.Warn, fmt.Sprintf("guest cluster %q", state.Spec.Guest), found.Unchecked)
+		state.Account, state.WillRestart, state.MayRestart = found.State, found.WillRestart, found.MayRestart
 		state.Drift = append(found.Drift, state.Drift...)
 		return nil
 	})
@@ -53,13 +53,13 @@ func (c Clusters) Read(ctx context.Context, state State) (*State, error) {
 }
 
 // readSecret brings the state up to date, and gives what the Secret holds, or nil if Rancher could not tell.
-func (c Clusters) readSecret(ctx context.Context, state *State) (delivered *harvester.Delivery, err error) {
+func (c Clusters) readSecret(ctx context.Context, state *State) (delivered *harvester.DeliveredKubeconfig, err error) {
 	err = c.Rancher.Read(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		seen, err := ranchersecret.Refresh(ctx, c.Rancher, on.Client, *state.Secret)
 		if err != nil {
 			return err
 		}
-		state.Secret, delivered = &seen.State, new(deliveryIn(seen))
+		state.Secret, delivered = &seen.State, new(kubeconfigIn(seen))
 		if seen.State.WriteOnly == nil {
 			state.Drift = append(state.Drift, secretRecordDrift)
 		}
@@ -70,7 +70,7 @@ func (c Clusters) readSecret(ctx context.Context, state *State) (delivered *harv
 	})
 	if failure.Is(err, failure.Gone) {
 		state.Drift = []string{secretDrift}
-		return &harvester.Delivery{}, nil
+		return &harvester.DeliveredKubeconfig{}, nil
 	}
 	return delivered, err
 }

@@ -44,35 +44,35 @@ func ParseCredential(text string) (Credential, error) {
 // credentialIn reads a token Secret. The token is empty until Kubernetes has filled it in.
 func credentialIn(secret *unstructured.Unstructured, server string) Credential {
 	data := kube.SecretData(secret)
-	return Credential{Server: server, CA: data["ca.crt"], Token: data["token"], Namespace: text(secret, "metadata", "namespace")}
+	return Credential{Server: server, CA: data["ca.crt"], Token: data["token"], Namespace: stringAt(secret, "metadata", "namespace")}
 }
 
-// subject is the payload of a token: names of objects, none of which helps to guess its signature.
-type subject struct {
+// tokenClaims is the payload of a token: names of objects, none of which helps to guess its signature.
+type tokenClaims struct {
 	Namespace string    `json:"kubernetes.io/serviceaccount/namespace"`
 	Account   string    `json:"kubernetes.io/serviceaccount/service-account.name"`
 	UID       types.UID `json:"kubernetes.io/serviceaccount/service-account.uid"`
 	Secret    string    `json:"kubernetes.io/serviceaccount/secret.name"`
 }
 
-// subjectOf verifies nothing. It gives the zero value for any other kind of token than a token Secret's.
-func subjectOf(token string) subject {
+// claimsOf verifies nothing. It gives the zero value for any other kind of token than a token Secret's.
+func claimsOf(token string) tokenClaims {
 	_, rest, _ := strings.Cut(token, ".")
 	encoded, _, _ := strings.Cut(rest, ".")
-	var said subject
+	var claims tokenClaims
 	payload, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || json.Unmarshal(payload, &said) != nil {
-		return subject{}
+	if err != nil || json.Unmarshal(payload, &claims) != nil {
+		return tokenClaims{}
 	}
-	standard := Account{Name: said.Account}.standardToken()
-	if said.Secret == shortened(standard) {
-		said.Secret = standard
+	standard := Account{Name: claims.Account}.standardToken()
+	if claims.Secret == shortened(standard) {
+		claims.Secret = standard
 	}
-	return said
+	return claims
 }
 
 // Account names the account that the token is for. It is the zero value if the token does not say.
 func (c Credential) Account() Account {
-	said := subjectOf(c.Token)
-	return Account{Namespace: said.Namespace, Name: said.Account}
+	claims := claimsOf(c.Token)
+	return Account{Namespace: claims.Namespace, Name: claims.Account}
 }

@@ -38,7 +38,7 @@ func (c Cluster) fetch(ctx context.Context, request Request) (Credential, error)
 }
 
 func (c Cluster) call(ctx context.Context, request Request, call kube.Request) (Credential, error) {
-	call.Path, call.ClassifyError = endpointPath, judge
+	call.Path, call.ClassifyError = endpointPath, classifyError
 	body, err := c.Do(ctx, call)
 	if err != nil {
 		return Credential{}, fmt.Errorf("%w (asking for the kubeconfig of %s)", err, request.ref())
@@ -84,14 +84,14 @@ var (
 	lostRace = regexp.MustCompile(`already exists|timeout while waiting|secrets? "[^"]*" not found`)
 )
 
-// judge classifies the endpoint's error replies, and leaves those of Rancher's proxy to the client.
-func judge(reply *http.Response, body []byte) error {
-	var shaped struct {
+// classifyError classifies the endpoint's error replies, and leaves those of Rancher's proxy to the client.
+func classifyError(reply *http.Response, body []byte) error {
+	var decoded struct {
 		Errors []string
 		Type   string
 	}
-	_ = json.Unmarshal(body, &shaped) // The reply may be plain text.
-	message := strings.Join(shaped.Errors, "; ")
+	_ = json.Unmarshal(body, &decoded) // The reply may be plain text.
+	message := strings.Join(decoded.Errors, "; ")
 	plain := plainRefusal.FindSubmatch(bytes.TrimSpace(body))
 	if plain != nil {
 		message = string(plain[1])
@@ -105,7 +105,7 @@ func judge(reply *http.Response, body []byte) error {
 	case reply.StatusCode == http.StatusUnauthorized:
 		return failure.New(failure.Forbidden, "%s answered 401; the Rancher user must be a member of the Harvester cluster, "+
 			"with a token that has not expired and is not scoped to another cluster", endpointPath)
-	case reply.StatusCode == http.StatusNotFound && shaped.Type == "error", reply.StatusCode == http.StatusMethodNotAllowed:
+	case reply.StatusCode == http.StatusNotFound && decoded.Type == "error", reply.StatusCode == http.StatusMethodNotAllowed:
 		return fmt.Errorf("it does not serve %s; check that this is a Harvester cluster", endpointPath)
 	}
 	return nil

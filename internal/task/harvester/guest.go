@@ -27,9 +27,9 @@ const (
 // Guest is what Rancher says of a guest cluster.
 type Guest struct {
 	Exists bool
-	// Hidden says that the user may not read it. Rancher grants that right by name, so a standard user is also refused
+	// Forbidden says that the user may not read it. Rancher grants that right by name, so a standard user is also refused
 	// a cluster that does not exist.
-	Hidden bool
+	Forbidden bool
 	// ClusterName is the name that the cloud provider runs under, or will. Each load balancer on Harvester is named
 	// after it, so under another name every LoadBalancer Service gets a new one, with a new address.
 	ClusterName string
@@ -44,7 +44,7 @@ func FindGuest(ctx context.Context, rancher *kube.Client, name string, namespace
 		case err == nil:
 			return Guest{Exists: true, ClusterName: clusterNameOf(live)}, nil
 		case apierrors.IsForbidden(err):
-			guest.Hidden = true
+			guest.Forbidden = true
 		case !isAbsent(err):
 			return Guest{}, err
 		}
@@ -57,7 +57,7 @@ func isAbsent(err error) bool { return failure.Is(err, failure.Gone) || kube.IsN
 // clusterNameOf reads the name from where a provisioning cluster configures the chart.
 func clusterNameOf(guest *unstructured.Unstructured) string {
 	values, _, _ := unstructured.NestedMap(guest.Object, "spec", "rkeConfig", "chartValues", chartName)
-	byManifest := valuesInManifest(text(guest, "spec", "rkeConfig", "additionalManifest"))
+	byManifest := valuesInManifest(stringAt(guest, "spec", "rkeConfig", "additionalManifest"))
 	return cmp.Or(clusterNameIn(values), clusterNameIn(byManifest), defaultClusterName)
 }
 
@@ -82,7 +82,7 @@ func valuesInManifest(manifest string) map[string]any {
 		fields, _ := decoded.(map[string]any)
 		config := &unstructured.Unstructured{Object: fields}
 		if config.GetKind() == "HelmChartConfig" && config.GetName() == chartName {
-			content, _ := document.Decode(text(config, "spec", "valuesContent"))
+			content, _ := document.Decode(stringAt(config, "spec", "valuesContent"))
 			values, _ := content.(map[string]any)
 			return values
 		}

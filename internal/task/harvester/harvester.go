@@ -2,7 +2,7 @@
 // account, a token Secret and two bindings. Harvester's own endpoint makes them where Rancher proxies it, and this
 // package does elsewhere.
 //
-// [Cluster.Obtain] only hands the credential out. [Cluster.Issue], [Cluster.Inspect], [Cluster.Retire] and
+// [Cluster.Obtain] only hands the credential out. [Cluster.Issue], [Cluster.Read], [Cluster.Retire] and
 // [Cluster.Release] manage it for a resource. They keep a record in an annotation of the account, so that it outlives a
 // killed run. Several resources may share an account, and each has an entry in that record.
 //
@@ -34,15 +34,15 @@ const (
 // Cluster is a Harvester cluster.
 type Cluster struct {
 	*kube.Client
-	// Managed says that it is reached through Rancher's proxy, which serves Harvester's endpoint and accepts only
+	// ViaRancher says that it is reached through Rancher's proxy, which serves Harvester's endpoint and accepts only
 	// Rancher's own tokens.
-	Managed bool
+	ViaRancher bool
 }
 
 // On treats a resolved cluster as a Harvester.
 func On(resolved *cluster.Cluster) Cluster {
-	_, managed := resolved.ID.RancherID()
-	return Cluster{Client: resolved.Client, Managed: managed}
+	_, viaRancher := resolved.ID.RancherID()
+	return Cluster{Client: resolved.Client, ViaRancher: viaRancher}
 }
 
 // Account names a service account.
@@ -83,15 +83,15 @@ func (c Cluster) address(ctx context.Context, get getter, override string) (stri
 	if failure.Unless(err, failure.Gone) != nil {
 		return "", err
 	}
-	ip := text(vip, "data", "ip")
+	ip := stringAt(vip, "data", "ip")
 	if net.ParseIP(ip) != nil {
 		return "https://" + net.JoinHostPort(ip, "6443"), nil
 	}
 	return "", &noAddressError{fmt.Errorf("cluster %q: %s gives no IP address; check that this is a Harvester cluster, or set server", c.Name(), ref)}
 }
 
-// Override gives the server of an imported credential if that is known not to be the VIP's, and otherwise nothing.
-func (c Cluster) Override(ctx context.Context, credential Credential) (string, error) {
+// ServerOverride gives the server of an imported credential if that is known not to be the VIP's, and otherwise nothing.
+func (c Cluster) ServerOverride(ctx context.Context, credential Credential) (string, error) {
 	vip, err := c.address(ctx, c.GetCached, "")
 	isNotVIP := err == nil && vip != credential.Server
 	if isNotVIP || hasNoAddress(err) {
@@ -107,8 +107,8 @@ func hasNoAddress(err error) bool {
 	return ok
 }
 
-// text gives a string field, or "" if it or the object is absent.
-func text(object *unstructured.Unstructured, path ...string) string {
+// stringAt gives a string field, or "" if it or the object is absent.
+func stringAt(object *unstructured.Unstructured, path ...string) string {
 	if object == nil {
 		return ""
 	}

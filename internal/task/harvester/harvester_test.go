@@ -105,13 +105,13 @@ func TestHarvestersErrorsAreToldFromTheProxys(t *testing.T) {
 		{401, "Unauthorized", "must be a member", failure.Forbidden, false},
 		{404, `{"type":"error","code":"NotFound"}`, "check that this is a Harvester cluster", failure.Refused, false},
 	} {
-		err := judge(&http.Response{StatusCode: c.status}, []byte(c.body))
+		err := classifyError(&http.Response{StatusCode: c.status}, []byte(c.body))
 		if !failure.Is(err, c.kind) || !strings.Contains(err.Error(), c.want) || failure.Of(err).Transient != c.transient {
 			t.Errorf("%d %s: got %v", c.status, c.body, err)
 		}
 	}
 	for status, body := range map[int]string{500: "lost connection to cluster: failed to find Session", 404: "404 page not found"} {
-		if err := judge(&http.Response{StatusCode: status}, []byte(body)); err != nil {
+		if err := classifyError(&http.Response{StatusCode: status}, []byte(body)); err != nil {
 			t.Errorf("%q is the proxy's, but was judged: %v", body, err)
 		}
 	}
@@ -122,7 +122,7 @@ func FuzzNoErrorOfTheEndpointDropsAResource(f *testing.F) {
 		f.Add(uint8(http.StatusNotFound-http.StatusBadRequest), seed)
 	}
 	f.Fuzz(func(t *testing.T, offset uint8, body string) {
-		if err := judge(&http.Response{StatusCode: http.StatusBadRequest + int(offset)}, []byte(body)); failure.Is(err, failure.Gone) || failure.Dead(err) {
+		if err := classifyError(&http.Response{StatusCode: http.StatusBadRequest + int(offset)}, []byte(body)); failure.Is(err, failure.Gone) || failure.Dead(err) {
 			t.Errorf("%q gave %v, which is %s", body, err, failure.Of(err).Kind)
 		}
 	})
@@ -141,16 +141,16 @@ func TestShortenedNamesAreValidAndShortOnesStay(t *testing.T) {
 func TestRotationsNeverReuseANameOrLoseTrackOfOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		account := Account{Name: rapid.StringMatching(`[a-z]{1,199}[-.][a-z]{1,53}`).Draw(t, "account")}
-		h := holding{Token: account.standardToken()}
-		issued := []string{h.Token}
+		e := entry{Token: account.standardToken()}
+		issued := []string{e.Token}
 		for range rapid.IntRange(1, 6).Draw(t, "rotations") {
-			h = h.succeed(account, rapid.SampledFrom([]string{h.Token, h.Previous}).Draw(t, "kept"))
-			if slices.Contains(issued, h.Token) || validation.IsDNS1123Subdomain(h.Token) != nil {
-				t.Fatalf("%q is used or invalid", h.Token)
+			e = e.rotate(account, rapid.SampledFrom([]string{e.Token, e.Previous}).Draw(t, "kept"))
+			if slices.Contains(issued, e.Token) || validation.IsDNS1123Subdomain(e.Token) != nil {
+				t.Fatalf("%q is used or invalid", e.Token)
 			}
-			issued = append(issued, h.Token)
+			issued = append(issued, e.Token)
 		}
-		known := slices.DeleteFunc(append(h.Retiring, h.Token, h.Previous), func(name string) bool { return name == "" })
+		known := slices.DeleteFunc(append(e.Retiring, e.Token, e.Previous), func(name string) bool { return name == "" })
 		if !slices.Equal(slices.Sorted(slices.Values(known)), slices.Sorted(slices.Values(issued))) {
 			t.Fatalf("the record has %v of %v", known, issued)
 		}
@@ -158,12 +158,12 @@ func TestRotationsNeverReuseANameOrLoseTrackOfOne(t *testing.T) {
 }
 
 func signed(secret, signature string) string {
-	claims, _ := json.Marshal(subject{Namespace: "vms", Account: "prod", UID: "1", Secret: secret})
+	claims, _ := json.Marshal(tokenClaims{Namespace: "vms", Account: "prod", UID: "1", Secret: secret})
 	return "e30." + base64.RawURLEncoding.EncodeToString(claims) + "." + signature
 }
 
 func TestTheRevisionFollowsTheBytesAndSaysNothingOfTheSignature(t *testing.T) {
-	deliver := func(m Memory, token, ca string, live Delivery) (string, Memory) {
+	deliver := func(m State, token, ca string, live DeliveredKubeconfig) (string, State) {
 		text, next, err := m.Deliver(Credential{Server: example.Server, CA: ca, Token: token, Namespace: "vms"}, live)
 		if err != nil {
 			t.Fatal(err)
@@ -171,29 +171,29 @@ func TestTheRevisionFollowsTheBytesAndSaysNothingOfTheSignature(t *testing.T) {
 		return text, next
 	}
 	token := signed("prod-token", "one")
-	text, first := deliver(Memory{}, token, "ca", Delivery{})
-	if _, other := deliver(Memory{}, signed("prod-token", "two"), "ca", Delivery{}); other.Origin != first.Origin || other.Revision != first.Revision {
-		t.Error("the memory depends on the token's signature")
+	text, first := deliver(State{}, token, "ca", DeliveredKubeconfig{})
+	if _, other := deliver(State{}, signed("prod-token", "two"), "ca", DeliveredKubeconfig{}); other.Origin != first.Origin || other.Revision != first.Revision {
+		t.Error("the state depends on the token's signature")
 	}
 	for name, c := range map[string]struct {
 		token, ca string
-		live      Delivery
+		live      DeliveredKubeconfig
 		changes   bool
 	}{
-		"nothing new":      {token, "ca", Delivery{Text: text}, false},
-		"a deleted Secret": {token, "ca", Delivery{}, false},
-		"a lost record":    {token, "ca", Delivery{Text: text, Edited: true}, false},
-		"an edited Secret": {token, "ca", Delivery{Text: text + "# edited", Edited: true}, true},
-		"another CA":       {token, "new ca", Delivery{Text: text}, true},
-		"another token":    {signed("prod-token-2", "one"), "ca", Delivery{}, true},
-		"another key":      {signed("prod-token", "two"), "ca", Delivery{Text: text}, true},
+		"nothing new":      {token, "ca", DeliveredKubeconfig{Text: text}, false},
+		"a deleted Secret": {token, "ca", DeliveredKubeconfig{}, false},
+		"a lost record":    {token, "ca", DeliveredKubeconfig{Text: text, Edited: true}, false},
+		"an edited Secret": {token, "ca", DeliveredKubeconfig{Text: text + "# edited", Edited: true}, true},
+		"another CA":       {token, "new ca", DeliveredKubeconfig{Text: text}, true},
+		"another token":    {signed("prod-token-2", "one"), "ca", DeliveredKubeconfig{}, true},
+		"another key":      {signed("prod-token", "two"), "ca", DeliveredKubeconfig{Text: text}, true},
 	} {
 		if _, next := deliver(first, c.token, c.ca, c.live); (next.Revision != first.Revision) != c.changes {
 			t.Errorf("%s: the revision went from %s to %s", name, first.Revision, next.Revision)
 		}
 	}
 	imported := text + "preferences: {}\n"
-	if kept, _ := deliver(Memory{}, token, "ca", Delivery{Text: imported}); kept != imported {
+	if kept, _ := deliver(State{}, token, "ca", DeliveredKubeconfig{Text: imported}); kept != imported {
 		t.Error("an imported kubeconfig that says the same was reworded")
 	}
 }
@@ -215,8 +215,8 @@ func FuzzAnyTokenHasASubjectOrNone(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, token string) {
-		if said := subjectOf(token); said != (subject{}) && !strings.Contains(token, ".") {
-			t.Fatalf("%q gave %+v", token, said)
+		if claims := claimsOf(token); claims != (tokenClaims{}) && !strings.Contains(token, ".") {
+			t.Fatalf("%q gave %+v", token, claims)
 		}
 	})
 }

@@ -13,168 +13,171 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-// Issued is the outcome of Issue. Its Memory is valid even beside an error.
-type Issued struct {
+// IssueResult is the outcome of Issue. Its State is valid even beside an error.
+type IssueResult struct {
 	Obtained
-	Memory Memory
-	// Began says that this call may have put the owner id on the account's record, so that there is something to release.
-	Began bool
+	State State
+	// MayBeRecorded says that this call may have put the owner id on the account's record, so that there is something to
+	// release.
+	MayBeRecorded bool
 }
 
 // Issue creates or repairs the account's objects as the spec asks, and gives the credential to deliver. That is the
 // delivered one unless it is dead, out of date or to be rotated. Issue revokes nothing: Retire does, after delivery.
-func (c Cluster) Issue(ctx context.Context, order Order, was Memory, delivered Delivery) (Issued, error) {
-	issued := Issued{Memory: was}
-	err := c.enrol(ctx, order, &issued, func(account piece, r record, h holding) holding {
-		return chooseToken(order, was, subjectOf(delivered.credential().Token), account, r, h)
+func (c Cluster) Issue(ctx context.Context, spec Spec, prior State, delivered DeliveredKubeconfig) (IssueResult, error) {
+	result := IssueResult{State: prior}
+	err := c.register(ctx, spec, &result, func(account objectStatus, r record, e entry) entry {
+		return chooseToken(spec, prior, claimsOf(delivered.credential().Token), account, r, e)
 	})
 	if err != nil {
-		return issued, err
+		return result, err
 	}
 
-	issued.Obtained, err = c.obtainHeld(ctx, order, issued.Memory)
+	result.Obtained, err = c.obtainRecorded(ctx, spec, result.State)
 	if errors.Is(err, errRefused) {
 		// Kubernetes never signs a Secret's token again, so a dead one needs a new Secret.
-		if !issued.Memory.Record.has(order.Owner) {
-			return issued, c.deadToken(order.Account)
+		if !result.State.Record.has(spec.Owner) {
+			return result, c.deadToken(spec.Account)
 		}
-		err = c.enrol(ctx, order, &issued, func(_ piece, _ record, h holding) holding { return h.succeed(order.Account, h.Previous) })
+		err = c.register(ctx, spec, &result, func(_ objectStatus, _ record, e entry) entry { return e.rotate(spec.Account, e.Previous) })
 		if err == nil {
-			issued.Obtained, err = c.obtainHeld(ctx, order, issued.Memory)
+			result.Obtained, err = c.obtainRecorded(ctx, spec, result.State)
 		}
 	}
 	if errors.Is(err, errRefused) {
 		err = fmt.Errorf("cluster %q refuses even a new token of %s; check that its API server trusts the key with which its controller manager signs",
-			c.Name(), order.ref())
+			c.Name(), spec.ref())
 	}
-	return issued, err
+	return result, err
 }
 
-// chooseToken gives the entry h with the token Secret that the resource is to use.
-func chooseToken(order Order, was Memory, delivered subject, account piece, r record, h holding) holding {
-	inUse := h.Token
+// chooseToken gives the entry e with the token Secret that the resource is to use.
+func chooseToken(spec Spec, prior State, delivered tokenClaims, account objectStatus, r record, e entry) entry {
+	inUse := e.Token
 	if delivered.UID != "" && delivered.UID == account.uid() {
 		inUse = delivered.Secret
 	}
-	isJoining := !r.has(order.Owner)
-	if isJoining && inUse != h.Token {
-		h.Token, h.Found = inUse, inUse
+	isJoining := !r.has(spec.Owner)
+	if isJoining && inUse != e.Token {
+		e.Token, e.Preexisting = inUse, inUse
 	}
-	isSameAccount := account.live != nil && (was.UID == "" || was.UID == account.uid())
-	recorded := Memory{Record: r, Imported: was.Imported}
-	if isSameAccount && recorded.Rotates(order) {
-		return h.succeed(order.Account, inUse)
+	isSameAccount := account.live != nil && (prior.UID == "" || prior.UID == account.uid())
+	recorded := State{Record: r, Imported: prior.Imported}
+	if isSameAccount && recorded.NeedsRotation(spec) {
+		return e.rotate(spec.Account, inUse)
 	}
 	// Once revoked, the standard Secret only has a copy of another guest's token.
-	isOutdated := r.Revoked || was.isNew() && r.onlyKeeps(inUse)
-	if isJoining && isOutdated && inUse == order.standardToken() {
-		return holding{}.succeed(order.Account, "")
+	isOutdated := r.Revoked || prior.isNew() && r.isOnlyPrevious(inUse)
+	if isJoining && isOutdated && inUse == spec.standardToken() {
+		return entry{}.rotate(spec.Account, "")
 	}
-	return h
+	return e
 }
 
-// enrol writes the resource's entry, as change gives it, to the record, and creates a missing account along with the record.
-func (c Cluster) enrol(ctx context.Context, order Order, issued *Issued, change func(account piece, r record, h holding) holding) error {
+// register writes the resource's entry, as change gives it, to the record, and creates a missing account along with the
+// record.
+func (c Cluster) register(ctx context.Context, spec Spec, result *IssueResult, change func(account objectStatus, r record, e entry) entry) error {
 	started := time.Now()
-	return c.editRecord(ctx, order.Account, func() error {
-		account, err := findAccount(ctx, c.Get, order.Account)
+	return c.editRecord(ctx, spec.Account, func() error {
+		account, err := findAccount(ctx, c.Get, spec.Account)
 		if err != nil {
 			return err
 		}
-		if account.condition == hidden {
-			return c.unrecorded(ctx, order, &issued.Memory, account)
+		if account.condition == forbidden {
+			return c.skipRecord(ctx, spec, &result.State, account)
 		}
-		r, err := c.recordOf(account, order, issued.Memory)
+		r, err := c.recordOf(account, spec, result.State)
 		if err != nil {
 			return err
 		}
-		if issued.Memory.isNew() {
-			if r, err = c.resumed(r, order, started); err != nil {
+		if result.State.isNew() {
+			if r, err = c.handleExisting(r, spec, started); err != nil {
 				return err
 			}
 		}
-		h, held := r.Holders[order.Owner]
-		s, err := takeSurvey(ctx, c.Get, account, cmp.Or(h.Token, order.standardToken()))
+		e, hasEntry := r.Entries[spec.Owner]
+		s, err := readStatus(ctx, c.Get, account, cmp.Or(e.Token, spec.standardToken()))
 		if err == nil {
-			err = c.preflight(ctx, order.Request, s)
+			err = c.preflight(ctx, spec.Request, s)
 		}
 		if err != nil {
 			return err
 		}
-		if len(r.Holders) == 0 {
-			r.Made = s.absent()
+		if len(r.Entries) == 0 {
+			r.Created = s.partsToCreate()
 		}
-		h.Token = cmp.Or(h.Token, order.standardToken())
-		next := change(account, r, h)
-		if next.Token != h.Token {
-			if err := c.RequirePermissions(ctx, s.token.rights("get", "create", "patch", "delete")); err != nil {
+		e.Token = cmp.Or(e.Token, spec.standardToken())
+		next := change(account, r, e)
+		if next.Token != e.Token {
+			if err := c.RequirePermissions(ctx, s.token.permissions("get", "create", "patch", "delete")); err != nil {
 				return err
 			}
 		}
-		next.Guest, next.Destination, next.Trigger = order.Guest, order.Destination, triggerDigest(order.Account, order.Trigger)
-		r = r.with(order.Owner, next)
+		next.Guest, next.Destination, next.Trigger = spec.Guest, spec.Destination, triggerDigest(spec.Account, spec.Trigger)
+		r = r.with(spec.Owner, next)
 
 		account, err = c.save(ctx, account, r)
 		// Only a refusal proves that nothing was written. After any other failure, just the reply may have been lost.
 		refused := apierrors.IsForbidden(err) || kube.NamespaceMissing(err)
-		issued.Began = issued.Began || !refused
-		if apierrors.IsForbidden(err) && !held {
-			return c.unrecorded(ctx, order, &issued.Memory, account)
+		result.MayBeRecorded = result.MayBeRecorded || !refused
+		if apierrors.IsForbidden(err) && !hasEntry {
+			return c.skipRecord(ctx, spec, &result.State, account)
 		} else if err != nil {
 			return err
 		}
-		issued.Memory.UID, issued.Memory.Record, issued.Memory.Imported = account.uid(), r, false
+		result.State.UID, result.State.Record, result.State.Imported = account.uid(), r, false
 		return nil
 	})
 }
 
-// unrecorded goes on without a record for a user who may only call Harvester's endpoint, as long as no new token is needed.
-func (c Cluster) unrecorded(ctx context.Context, order Order, memory *Memory, account piece) error {
-	if memory.Rotates(order) || !c.Managed {
+// skipRecord goes on without a record for a user who may only call Harvester's endpoint, as long as no new token is
+// needed.
+func (c Cluster) skipRecord(ctx context.Context, spec Spec, state *State, account objectStatus) error {
+	if state.NeedsRotation(spec) || !c.ViaRancher {
 		return c.denied(ctx, account, "get", "create", "patch", "delete")
 	}
-	memory.UID, memory.Record, memory.Imported = account.uid(), record{}, false
+	state.UID, state.Record, state.Imported = account.uid(), record{}, false
 	return nil
 }
 
-// absent lists the parts that will be made for the account.
-func (s survey) absent() (parts []string) {
-	for _, p := range s.all() {
-		isForNewAccount := s.account.condition == missing && p.condition != sound
-		if p.condition == missing || isForNewAccount {
-			parts = append(parts, p.part)
+// partsToCreate lists the parts that will be made for the account.
+func (s accountStatus) partsToCreate() (parts []string) {
+	for _, o := range s.all() {
+		isForNewAccount := s.account.condition == missing && o.condition != healthy
+		if o.condition == missing || isForNewAccount {
+			parts = append(parts, o.part)
 		}
 	}
 	return parts
 }
 
-// obtainHeld gives the credential of the token Secret in the resource's entry. It writes only if an object is, or may
+// obtainRecorded gives the credential of the token Secret in the resource's entry. It writes only if an object is, or may
 // be, missing or broken.
-func (c Cluster) obtainHeld(ctx context.Context, order Order, memory Memory) (Obtained, error) {
-	token := cmp.Or(memory.Record.Holders[order.Owner].Token, order.standardToken())
-	return c.verified(ctx, order.Account, token, func(s survey) (Credential, error) {
-		if err := c.collision(s); err != nil {
+func (c Cluster) obtainRecorded(ctx context.Context, spec Spec, state State) (Obtained, error) {
+	token := cmp.Or(state.Record.Entries[spec.Owner].Token, spec.standardToken())
+	return c.verified(ctx, spec.Account, token, func(s accountStatus) (Credential, error) {
+		if err := c.checkNameClash(s); err != nil {
 			return Credential{}, err
 		}
-		if err := c.removeOrphans(ctx, &s, memory.Record); err != nil {
+		if err := c.removeOrphans(ctx, &s, state.Record); err != nil {
 			return Credential{}, err
 		}
-		if s.mayNeedProvision(token == order.standardToken()) {
-			return c.provision(ctx, order.Request, s)
+		if s.mayNeedProvision(token == spec.standardToken()) {
+			return c.provision(ctx, spec.Request, s)
 		}
-		credential, err := c.read(ctx, order.Request, s)
-		if c.Managed && apierrors.IsForbidden(err) {
+		credential, err := c.readToken(ctx, spec.Request, s)
+		if c.ViaRancher && apierrors.IsForbidden(err) {
 			// Harvester's endpoint reads under its own identity.
-			return c.provision(ctx, order.Request, s)
+			return c.provision(ctx, spec.Request, s)
 		}
 		return credential, err
 	})
 }
 
 // removeOrphans deletes a binding that was made for a deleted account, because from 1.9 Harvester fails on one.
-func (c Cluster) removeOrphans(ctx context.Context, s *survey, r record) error {
+func (c Cluster) removeOrphans(ctx context.Context, s *accountStatus, r record) error {
 	for i, binding := range s.bindings {
-		if binding.condition != orphaned || !r.made(binding.part) {
+		if binding.condition != orphaned || !r.created(binding.part) {
 			continue
 		}
 		if err := c.remove(ctx, binding); err == nil {
@@ -188,8 +191,8 @@ func (c Cluster) removeOrphans(ctx context.Context, s *survey, r record) error {
 
 // mayNeedProvision leaves out a rotated token's Secret that is merely missing: Harvester's endpoint would not make that,
 // and tokenOf does.
-func (s survey) mayNeedProvision(isStandardToken bool) bool {
-	mayBeAbsent := func(p piece) bool { return p.lacking() || p.condition == hidden }
+func (s accountStatus) mayNeedProvision(isStandardToken bool) bool {
+	mayBeAbsent := func(o objectStatus) bool { return o.needsCreate() || o.condition == forbidden }
 	needsToken := s.token.condition == broken || isStandardToken && mayBeAbsent(s.token)
 	return needsToken || mayBeAbsent(s.account) || slices.ContainsFunc(s.bindings, mayBeAbsent)
 }

@@ -27,13 +27,13 @@ func (r Request) role() string { return cmp.Or(r.Role, CloudProviderRole) }
 // Obtained is a credential that the cluster has not refused.
 type Obtained struct {
 	Credential
-	// Doubts says what could not be checked.
-	Doubts []string
+	// Unchecked says what could not be checked.
+	Unchecked []string
 }
 
 // Obtain gives the credential that Harvester's endpoint would, and makes whichever of its objects are missing or broken.
 func (c Cluster) Obtain(ctx context.Context, request Request) (Obtained, error) {
-	return c.verifiedStandard(ctx, request, func(s survey) (Credential, error) {
+	return c.verifiedStandard(ctx, request, func(s accountStatus) (Credential, error) {
 		if err := c.preflight(ctx, request, s); err != nil {
 			return Credential{}, err
 		}
@@ -43,18 +43,18 @@ func (c Cluster) Obtain(ctx context.Context, request Request) (Obtained, error) 
 
 // Lookup is Obtain that only reads.
 func (c Cluster) Lookup(ctx context.Context, request Request) (Obtained, error) {
-	return c.verifiedStandard(ctx, request, func(s survey) (Credential, error) {
-		if err := c.collision(s); err != nil {
+	return c.verifiedStandard(ctx, request, func(s accountStatus) (Credential, error) {
+		if err := c.checkNameClash(s); err != nil {
 			return Credential{}, err
 		}
-		for _, p := range s.all() {
-			if p.lacking() {
+		for _, o := range s.all() {
+			if o.needsCreate() {
 				return Credential{}, fmt.Errorf("cluster %q: %s is missing or belongs to a deleted account, and create is false; "+
-					"make it, or leave create on", c.Name(), p.ref)
+					"make it, or leave create on", c.Name(), o.ref)
 			}
 		}
-		credential, err := c.read(ctx, request, s)
-		if !c.Managed || !failure.Is(err, failure.Forbidden) {
+		credential, err := c.readToken(ctx, request, s)
+		if !c.ViaRancher || !failure.Is(err, failure.Forbidden) {
 			return credential, err
 		}
 		credential, fetchErr := c.fetch(ctx, request)
@@ -65,8 +65,8 @@ func (c Cluster) Lookup(ctx context.Context, request Request) (Obtained, error) 
 	})
 }
 
-// read gives the credential of a token Secret that exists.
-func (c Cluster) read(ctx context.Context, request Request, s survey) (Credential, error) {
+// readToken gives the credential of a token Secret that exists.
+func (c Cluster) readToken(ctx context.Context, request Request, s accountStatus) (Credential, error) {
 	server, err := c.address(ctx, c.Get, request.Server)
 	if err != nil {
 		return Credential{}, err
@@ -74,7 +74,7 @@ func (c Cluster) read(ctx context.Context, request Request, s survey) (Credentia
 	return c.tokenOf(ctx, s, server)
 }
 
-func (c Cluster) verifiedStandard(ctx context.Context, request Request, source func(survey) (Credential, error)) (Obtained, error) {
+func (c Cluster) verifiedStandard(ctx context.Context, request Request, source func(accountStatus) (Credential, error)) (Obtained, error) {
 	obtained, err := c.verified(ctx, request.Account, request.standardToken(), source)
 	if errors.Is(err, errRefused) {
 		err = c.deadToken(request.Account)
@@ -88,7 +88,7 @@ func (c Cluster) deadToken(account Account) error {
 }
 
 // verified takes a credential from source until the cluster accepts one, and gives errRefused if it will not.
-func (c Cluster) verified(ctx context.Context, account Account, token string, source func(survey) (Credential, error)) (obtained Obtained, err error) {
+func (c Cluster) verified(ctx context.Context, account Account, token string, source func(accountStatus) (Credential, error)) (obtained Obtained, err error) {
 	attempts := 0
 	err = retry.OnLater(ctx, func() error {
 		obtained, err = c.attempt(ctx, account, token, source)
@@ -105,12 +105,12 @@ func (c Cluster) verified(ctx context.Context, account Account, token string, so
 	return obtained, nil
 }
 
-func (c Cluster) attempt(ctx context.Context, account Account, token string, source func(survey) (Credential, error)) (Obtained, error) {
+func (c Cluster) attempt(ctx context.Context, account Account, token string, source func(accountStatus) (Credential, error)) (Obtained, error) {
 	found, err := findAccount(ctx, c.Get, account)
 	if err != nil {
 		return Obtained{}, err
 	}
-	s, err := takeSurvey(ctx, c.Get, found, token)
+	s, err := readStatus(ctx, c.Get, found, token)
 	if err != nil {
 		return Obtained{}, err
 	}
@@ -125,19 +125,19 @@ func (c Cluster) attempt(ctx context.Context, account Account, token string, sou
 			return Obtained{}, err
 		}
 	}
-	if s.account.isOtherThan(subjectOf(credential.Token).UID) {
+	if s.account.isOtherThan(claimsOf(credential.Token).UID) {
 		return Obtained{}, errRefused
 	}
 	obtained := Obtained{Credential: credential}
 	if err := c.verify(ctx, credential.Token); errors.Is(err, errRefused) || ctx.Err() != nil {
 		return Obtained{}, cmp.Or(context.Cause(ctx), err)
 	} else if err != nil {
-		obtained.Doubts = append(obtained.Doubts, untried(err))
+		obtained.Unchecked = append(obtained.Unchecked, describeUntried(err))
 	}
 	for _, binding := range s.bindings {
 		// Only Harvester's endpoint makes a binding that the user cannot see.
-		if binding.condition == hidden && !c.Managed {
-			obtained.Doubts = append(obtained.Doubts, c.mayNotRead(binding.ref))
+		if binding.condition == forbidden && !c.ViaRancher {
+			obtained.Unchecked = append(obtained.Unchecked, c.mayNotRead(binding.ref))
 		}
 	}
 	return obtained, nil

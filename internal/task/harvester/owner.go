@@ -19,74 +19,74 @@ import (
 // address, the CLI starts its create and its destroy side by side.
 const releaseWait = 3 * time.Second
 
-// resumed handles the entries that a create finds. Those for other Secrets share the account. One that delivers
+// handleExisting handles the entries that a create finds. Those for other Secrets share the account. One that delivers
 // to the same Secret is a killed create's or another state's, and only the user can tell which.
-func (c Cluster) resumed(r record, order Order, started time.Time) (record, error) {
-	if r.has(order.Owner) {
+func (c Cluster) handleExisting(r record, spec Spec, started time.Time) (record, error) {
+	if r.has(spec.Owner) {
 		return r, nil
 	}
-	for _, owner := range slices.Sorted(maps.Keys(r.Holders)) {
-		destination := r.Holders[owner].Destination
+	for _, owner := range slices.Sorted(maps.Keys(r.Entries)) {
+		destination := r.Entries[owner].Destination
 		switch {
-		case destination == "", destination != order.Destination:
+		case destination == "", destination != spec.Destination:
 		case run.Resumes(owner):
-			return r.renamed(owner, order.Owner), nil
+			return r.transferred(owner, spec.Owner), nil
 		case time.Since(started) < releaseWait:
-			return r, retry.Later(c.heldByAnother(order, owner))
+			return r, retry.Later(c.ownedByAnother(spec, owner))
 		default:
-			return r, c.heldByAnother(order, owner)
+			return r, c.ownedByAnother(spec, owner)
 		}
 	}
 	return r, nil
 }
 
-func (c Cluster) heldByAnother(order Order, owner string) error {
-	text := fmt.Sprintf("cluster %q: another Farrier resource holds %s for the same Secret in Rancher", c.Name(), order.ref())
+func (c Cluster) ownedByAnother(spec Spec, owner string) error {
+	text := fmt.Sprintf("cluster %q: another Farrier resource holds %s for the same Secret in Rancher", c.Name(), spec.ref())
 	resume := run.ResumeAdvice(owner)
 	if resume == "" {
 		return fmt.Errorf("%s: two resources of this configuration describe it; remove one", text)
 	}
 	return fmt.Errorf("%s, and it was left as it is.\n\n%s.\n\nIf another state manages guest cluster %q, apply that one instead, "+
-		"or choose another secret_name", text, resume, order.Guest)
+		"or choose another secret_name", text, resume, spec.Guest)
 }
 
 // Abandon notes that a create has failed and that a state knows of its entry. The create that replaces it can then
 // share the account, even if it runs before the destroy.
-func (c Cluster) Abandon(ctx context.Context, order Order) error {
-	return c.editRecord(ctx, order.Account, func() error {
-		account, err := findAccount(ctx, c.Get, order.Account)
+func (c Cluster) Abandon(ctx context.Context, spec Spec) error {
+	return c.editRecord(ctx, spec.Account, func() error {
+		account, err := findAccount(ctx, c.Get, spec.Account)
 		if err != nil {
 			return err
 		}
-		r, err := c.recordOf(account, order, Memory{})
-		h, held := r.Holders[order.Owner]
-		if err != nil || !held {
+		r, err := c.recordOf(account, spec, State{})
+		e, hasEntry := r.Entries[spec.Owner]
+		if err != nil || !hasEntry {
 			return err
 		}
-		h.Destination = ""
-		_, err = c.save(ctx, account, r.with(order.Owner, h))
+		e.Destination = ""
+		_, err = c.save(ctx, account, r.with(spec.Owner, e))
 		return err
 	})
 }
 
-// Lacks reports whether the state's account is known not to be here. It tells one cluster under two names from two
+// LacksAccount reports whether the state's account is known not to be here. It tells one cluster under two names from two
 // clusters.
-func (c Cluster) Lacks(ctx context.Context, account Account, memory Memory) (bool, error) {
+func (c Cluster) LacksAccount(ctx context.Context, account Account, state State) (bool, error) {
 	live, err := findAccount(ctx, c.GetCached, account)
 	if err != nil {
 		return false, err
 	}
-	return live.isOtherThan(memory.UID), nil
+	return live.isOtherThan(state.UID), nil
 }
 
-// Holds gives the uid of the account. The failure is Gone if the resource has no entry there to release.
-func (c Cluster) Holds(ctx context.Context, order Order, memory Memory) (types.UID, error) {
-	account, err := findAccount(ctx, c.GetCached, order.Account)
+// FindOwned gives the uid of the account. The failure is Gone if the resource has no entry there to release.
+func (c Cluster) FindOwned(ctx context.Context, spec Spec, state State) (types.UID, error) {
+	account, err := findAccount(ctx, c.GetCached, spec.Account)
 	if err != nil {
 		return "", err
 	}
-	r, err := c.recordOf(account, order, memory)
-	if err == nil && !r.has(order.Owner) {
+	r, err := c.recordOf(account, spec, state)
+	if err == nil && !r.has(spec.Owner) {
 		err = failure.New(failure.Gone, "cluster %q: this resource holds nothing of %s", c.Name(), account.ref)
 	}
 	return account.uid(), err

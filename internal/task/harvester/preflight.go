@@ -14,8 +14,8 @@ import (
 )
 
 // preflight finds what would stop provision halfway, and writes nothing.
-func (c Cluster) preflight(ctx context.Context, request Request, s survey) error {
-	if err := c.collision(s); err != nil || !slices.ContainsFunc(s.all(), piece.lacking) {
+func (c Cluster) preflight(ctx context.Context, request Request, s accountStatus) error {
+	if err := c.checkNameClash(s); err != nil || !slices.ContainsFunc(s.all(), objectStatus.needsCreate) {
 		return err
 	}
 	role := kube.Ref{APIVersion: rbacVersion, Kind: "ClusterRole", Name: request.role()}
@@ -24,20 +24,20 @@ func (c Cluster) preflight(ctx context.Context, request Request, s survey) error
 	} else if err != nil && !apierrors.IsForbidden(err) {
 		return err
 	}
-	if c.Managed {
+	if c.ViaRancher {
 		return nil
 	}
-	for _, p := range s.all() {
+	for _, o := range s.all() {
 		// A new account needs all its parts made, also those that the user cannot see to be missing.
-		isPresumedMissing := p.condition == hidden && s.account.condition == missing
-		if !p.lacking() && !isPresumedMissing {
+		isPresumedMissing := o.condition == forbidden && s.account.condition == missing
+		if !o.needsCreate() && !isPresumedMissing {
 			continue
 		}
-		if err := c.RequirePermissions(ctx, p.rights("get", "create")); err != nil {
+		if err := c.RequirePermissions(ctx, o.permissions("get", "create")); err != nil {
 			return err
 		}
-		if p.isBinding() {
-			if err := c.mayBind(ctx, s, p); err != nil {
+		if o.isBinding() {
+			if err := c.mayBind(ctx, s, o); err != nil {
 				return err
 			}
 		}
@@ -47,7 +47,7 @@ func (c Cluster) preflight(ctx context.Context, request Request, s survey) error
 }
 
 // mayBind asks by a dry run, because holding all of a role's rights does as well as the verb bind.
-func (c Cluster) mayBind(ctx context.Context, s survey, binding piece) error {
+func (c Cluster) mayBind(ctx context.Context, s accountStatus, binding objectStatus) error {
 	_, err := c.Create(ctx, s.binding(binding), kube.WriteOptions{DryRun: true})
 	switch {
 	case apierrors.IsAlreadyExists(err):
@@ -58,20 +58,20 @@ func (c Cluster) mayBind(ctx context.Context, s survey, binding piece) error {
 	return explainNamespace(err)
 }
 
-func (p piece) rights(verbs ...string) kube.Permissions {
-	rights := kube.Permissions{Resource: strings.ToLower(p.ref.Kind) + "s", Namespace: p.ref.Namespace, Verbs: verbs}
-	if p.isBinding() {
-		rights.Group = rbacGroup
+func (o objectStatus) permissions(verbs ...string) kube.Permissions {
+	permissions := kube.Permissions{Resource: strings.ToLower(o.ref.Kind) + "s", Namespace: o.ref.Namespace, Verbs: verbs}
+	if o.isBinding() {
+		permissions.Group = rbacGroup
 	}
-	return rights
+	return permissions
 }
 
 // denied gives the error for a missing permission, with the Role that grants it.
-func (c Cluster) denied(ctx context.Context, p piece, verbs ...string) error {
-	if err := c.RequirePermissions(ctx, p.rights(verbs...)); err != nil {
+func (c Cluster) denied(ctx context.Context, o objectStatus, verbs ...string) error {
+	if err := c.RequirePermissions(ctx, o.permissions(verbs...)); err != nil {
 		return err
 	}
-	return &failure.Error{Kind: failure.Forbidden, Err: errors.New(c.mayNotRead(p.ref))}
+	return &failure.Error{Kind: failure.Forbidden, Err: errors.New(c.mayNotRead(o.ref))}
 }
 
 func (c Cluster) mayNotRead(ref kube.Ref) string {

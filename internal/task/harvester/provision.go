@@ -18,15 +18,15 @@ import (
 const fillLimit = time.Minute
 
 // provision makes the objects that are missing or broken, and gives the credential of its token Secret.
-func (c Cluster) provision(ctx context.Context, request Request, s survey) (Credential, error) {
-	for _, p := range s.dependents() {
-		if p.condition != broken {
+func (c Cluster) provision(ctx context.Context, request Request, s accountStatus) (Credential, error) {
+	for _, o := range s.dependents() {
+		if o.condition != broken {
 			continue
 		}
 		// Harvester never repairs an object, so this one must go first. Kubernetes itself collects a deleted
 		// account's, so the user need not be allowed to delete those.
-		willBeCollected := p.part == tokenPart || p.part == roleBindingPart && s.account.isOtherThan(s.ownerOf(p))
-		err := c.remove(ctx, p)
+		willBeCollected := o.part == tokenPart || o.part == roleBindingPart && s.account.isOtherThan(s.ownerOf(o))
+		err := c.remove(ctx, o)
 		if willBeCollected && apierrors.IsForbidden(err) {
 			continue
 		}
@@ -34,7 +34,7 @@ func (c Cluster) provision(ctx context.Context, request Request, s survey) (Cred
 			return Credential{}, err
 		}
 	}
-	if !c.Managed {
+	if !c.ViaRancher {
 		return c.provisionDirectly(ctx, request, s)
 	}
 
@@ -47,7 +47,7 @@ func (c Cluster) provision(ctx context.Context, request Request, s survey) (Cred
 }
 
 // provisionDirectly makes the objects that Harvester's endpoint would.
-func (c Cluster) provisionDirectly(ctx context.Context, request Request, s survey) (Credential, error) {
+func (c Cluster) provisionDirectly(ctx context.Context, request Request, s accountStatus) (Credential, error) {
 	server, err := c.address(ctx, c.Get, request.Server)
 	if err != nil {
 		return Credential{}, err
@@ -58,7 +58,7 @@ func (c Cluster) provisionDirectly(ctx context.Context, request Request, s surve
 		}
 	}
 	for _, binding := range s.bindings {
-		if !binding.lacking() {
+		if !binding.needsCreate() {
 			continue
 		}
 		if _, err := c.create(ctx, s.binding(binding)); err != nil {
@@ -69,12 +69,12 @@ func (c Cluster) provisionDirectly(ctx context.Context, request Request, s surve
 }
 
 // tokenOf makes the token Secret if it is missing or broken, and waits for its token.
-func (c Cluster) tokenOf(ctx context.Context, s survey, server string) (_ Credential, err error) {
-	if s.token.condition == hidden {
+func (c Cluster) tokenOf(ctx context.Context, s accountStatus, server string) (_ Credential, err error) {
+	if s.token.condition == forbidden {
 		return Credential{}, c.denied(ctx, s.token, "get")
 	}
 	secret := s.token.live
-	if s.token.lacking() {
+	if s.token.needsCreate() {
 		if secret, err = c.create(ctx, s.tokenSecret(s.token.ref)); err != nil {
 			return Credential{}, err
 		}
@@ -96,7 +96,7 @@ func (c Cluster) tokenOf(ctx context.Context, s survey, server string) (_ Creden
 	return credentialIn(secret, server), err
 }
 
-func (s survey) tokenSecret(ref kube.Ref) *unstructured.Unstructured {
+func (s accountStatus) tokenSecret(ref kube.Ref) *unstructured.Unstructured {
 	secret := s.owned(ref)
 	secret.Object["type"] = tokenType
 	annotations := map[string]string{nameAnnotation: s.account.ref.Name}
@@ -107,14 +107,14 @@ func (s survey) tokenSecret(ref kube.Ref) *unstructured.Unstructured {
 	return secret
 }
 
-func (s survey) binding(p piece) *unstructured.Unstructured {
-	object := s.owned(p.ref)
-	object.Object["roleRef"] = map[string]any{"apiGroup": rbacGroup, "kind": "ClusterRole", "name": p.role}
+func (s accountStatus) binding(o objectStatus) *unstructured.Unstructured {
+	object := s.owned(o.ref)
+	object.Object["roleRef"] = map[string]any{"apiGroup": rbacGroup, "kind": "ClusterRole", "name": o.role}
 	object.Object["subjects"] = []any{map[string]any{"kind": "ServiceAccount", "namespace": s.account.ref.Namespace, "name": s.account.ref.Name}}
 	return object
 }
 
-func (s survey) owned(ref kube.Ref) *unstructured.Unstructured {
+func (s accountStatus) owned(ref kube.Ref) *unstructured.Unstructured {
 	object := ref.Object()
 	uid := s.account.uid()
 	if uid != "" {
@@ -140,12 +140,12 @@ func explainNamespace(err error) error {
 }
 
 // remove deletes the object that was read, and leaves a newer one of the same name.
-func (c Cluster) remove(ctx context.Context, p piece) error {
+func (c Cluster) remove(ctx context.Context, o objectStatus) error {
 	options := metav1.DeleteOptions{}
-	if p.live != nil {
-		options = kube.OnlyUID(p.uid())
+	if o.live != nil {
+		options = kube.OnlyUID(o.uid())
 	}
-	if _, err := c.Delete(ctx, p.ref, options); !apierrors.IsConflict(err) {
+	if _, err := c.Delete(ctx, o.ref, options); !apierrors.IsConflict(err) {
 		return failure.Unless(err, failure.Gone)
 	}
 	return nil

@@ -24,16 +24,16 @@ const recordVersion = 1
 // record is written before the work that it describes, so whoever finds it can finish that work.
 type record struct {
 	Version int `json:"version"`
-	// Made lists the parts that were not there before the first owner came. They are deleted when the last leaves.
-	Made []string `json:"made,omitempty"`
+	// Created lists the parts that were not there before the first owner came. They are deleted when the last leaves.
+	Created []string `json:"made,omitempty"`
 	// Revoked says that the standard Secret's own token has been retired.
 	Revoked bool `json:"revoked,omitempty"`
-	// Holders are by owner id, since several resources may share an account.
-	Holders map[string]holding `json:"holders"`
+	// Entries are by owner id, since several resources may share an account.
+	Entries map[string]entry `json:"holders"`
 }
 
-// holding is one resource's token Secrets, by name.
-type holding struct {
+// entry is one resource's token Secrets, by name.
+type entry struct {
 	// Guest tells a reader of the record whose tokens these are. It proves nothing.
 	Guest string `json:"guest,omitempty"`
 	// Destination is the spec's. It is empty once a failed create has given up delivering there.
@@ -43,78 +43,80 @@ type holding struct {
 	Token    string   `json:"token"`
 	Previous string   `json:"previous,omitempty"`
 	Retiring []string `json:"retiring,omitempty"`
-	// Found is the one that an import found in use. It was there before, so destroy leaves it.
-	Found string `json:"found,omitempty"`
+	// Preexisting is the one that an import found in use. It was there before, so destroy leaves it.
+	Preexisting string `json:"found,omitempty"`
 	// Trigger is a digest of the rotate_when_changed that Token was issued for, so that a retry does not rotate twice.
 	Trigger string `json:"trigger,omitempty"`
 }
 
-func (r record) made(part string) bool { return slices.Contains(r.Made, part) }
+func (r record) created(part string) bool { return slices.Contains(r.Created, part) }
 
 func (r record) has(owner string) bool {
-	_, ok := r.Holders[owner]
+	_, ok := r.Entries[owner]
 	return ok
 }
 
-func (r record) with(owner string, h holding) record {
-	holders := map[string]holding{}
-	maps.Copy(holders, r.Holders)
-	holders[owner] = h
-	r.Version, r.Holders = recordVersion, holders
+func (r record) with(owner string, e entry) record {
+	entries := map[string]entry{}
+	maps.Copy(entries, r.Entries)
+	entries[owner] = e
+	r.Version, r.Entries = recordVersion, entries
 	return r
 }
 
 func (r record) without(owner string) record {
-	r.Holders = maps.Clone(r.Holders)
-	delete(r.Holders, owner)
+	r.Entries = maps.Clone(r.Entries)
+	delete(r.Entries, owner)
 	return r
 }
 
-// renamed hands an entry on whole, so that a token from before a rotation is still kept, and still revoked in the end.
-func (r record) renamed(former, owner string) record {
+// transferred hands an entry on whole, so that a token from before a rotation is still kept, and still revoked in the
+// end.
+func (r record) transferred(former, owner string) record {
 	if !r.has(former) || r.has(owner) {
 		return r
 	}
-	return r.without(former).with(owner, r.Holders[former])
+	return r.without(former).with(owner, r.Entries[former])
 }
 
 // inherited has the former owner's entry under the spec's owner id, as the next write will store it.
-func (r record) inherited(order Order) record { return r.renamed(order.FormerOwner, order.Owner) }
+func (r record) inherited(spec Spec) record { return r.transferred(spec.FormerOwner, spec.Owner) }
 
 // uses reports whether some owner still needs a token Secret.
 func (r record) uses(token string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.Holders)), func(h holding) bool { return h.Token == token || h.Previous == token })
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.Entries)), func(e entry) bool { return e.Token == token || e.Previous == token })
 }
 
-// onlyKeeps reports whether every user of a token Secret has rotated away from it. A newcomer must not keep it alive.
-func (r record) onlyKeeps(token string) bool {
-	current := slices.ContainsFunc(slices.Collect(maps.Values(r.Holders)), func(h holding) bool { return h.Token == token })
+// isOnlyPrevious reports whether every user of a token Secret has rotated away from it. A newcomer must not keep it
+// alive.
+func (r record) isOnlyPrevious(token string) bool {
+	current := slices.ContainsFunc(slices.Collect(maps.Values(r.Entries)), func(e entry) bool { return e.Token == token })
 	return r.uses(token) && !current
 }
 
 // encode gives nothing for a record without entries, which is not kept.
 func (r record) encode() string {
-	if len(r.Holders) == 0 {
+	if len(r.Entries) == 0 {
 		return ""
 	}
 	encoded, _ := json.Marshal(r) // Plain values always encode.
 	return string(encoded)
 }
 
-// succeed names a new token Secret, keeps the one called previous, and retires every other.
-func (h holding) succeed(account Account, previous string) holding {
-	retiring := slices.DeleteFunc(append(slices.Clone(h.Retiring), h.Previous, h.Token), func(name string) bool { return name == "" || name == previous })
+// rotate names a new token Secret, keeps the one called previous, and retires every other.
+func (e entry) rotate(account Account, previous string) entry {
+	retiring := slices.DeleteFunc(append(slices.Clone(e.Retiring), e.Previous, e.Token), func(name string) bool { return name == "" || name == previous })
 	// A token is a function of its Secret's name, so using a name again would make a retired token valid again.
 	name := fmt.Sprintf("%s-token-%s", strings.TrimRight(account.Name[:min(len(account.Name), 200)], ".-"), strings.ToLower(rand.Text()[:10]))
-	return holding{Token: name, Previous: previous, Retiring: retiring, Found: h.Found, Trigger: h.Trigger}
+	return entry{Token: name, Previous: previous, Retiring: retiring, Preexisting: e.Preexisting, Trigger: e.Trigger}
 }
 
 // recordOf reads the account's record. Where someone has removed it, the resource's own copy stands in.
-func (c Cluster) recordOf(account piece, order Order, was Memory) (record, error) {
-	stored := text(account.live, "metadata", "annotations", RecordAnnotation)
+func (c Cluster) recordOf(account objectStatus, spec Spec, prior State) (record, error) {
+	stored := stringAt(account.live, "metadata", "annotations", RecordAnnotation)
 	if stored == "" {
-		if account.live != nil && account.uid() == was.UID {
-			return was.Record.inherited(order), nil
+		if account.live != nil && account.uid() == prior.UID {
+			return prior.Record.inherited(spec), nil
 		}
 		return record{}, nil
 	}
@@ -122,7 +124,7 @@ func (c Cluster) recordOf(account piece, order Order, was Memory) (record, error
 	if err != nil {
 		return record{}, fmt.Errorf("cluster %q: the annotation %s of %s %w", c.Name(), RecordAnnotation, account.ref, err)
 	}
-	return r.inherited(order), nil
+	return r.inherited(spec), nil
 }
 
 func decodeRecord(stored string) (record, error) {
@@ -139,8 +141,8 @@ func decodeRecord(stored string) (record, error) {
 
 // save writes the record, and creates a missing account with it in one request. A lost race gives a Conflict or
 // an AlreadyExists.
-func (c Cluster) save(ctx context.Context, account piece, r record) (saved piece, err error) {
-	saved = piece{part: account.part, ref: account.ref, live: account.live}
+func (c Cluster) save(ctx context.Context, account objectStatus, r record) (saved objectStatus, err error) {
+	saved = objectStatus{part: account.part, ref: account.ref, live: account.live}
 	encoded := r.encode()
 	switch {
 	case account.condition == missing:

@@ -13,45 +13,45 @@ import (
 
 // Release removes the resource's entry and its tokens. The last owner to leave also deletes what was created for the
 // first, and what was there before stays. The warnings name what should have been deleted and could not be.
-func (c Cluster) Release(ctx context.Context, order Order, was Memory) (warnings []string, err error) {
-	err = c.editRecord(ctx, order.Account, func() error {
-		warnings, err = c.release(ctx, order, was)
+func (c Cluster) Release(ctx context.Context, spec Spec, prior State) (warnings []string, err error) {
+	err = c.editRecord(ctx, spec.Account, func() error {
+		warnings, err = c.release(ctx, spec, prior)
 		return err
 	})
 	return warnings, err
 }
 
 // release deletes the account, or its record, last, so that a killed run leaves the next one all it needs.
-func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings []string, err error) {
-	account, err := findAccount(ctx, c.Get, order.Account)
+func (c Cluster) release(ctx context.Context, spec Spec, prior State) (warnings []string, err error) {
+	account, err := findAccount(ctx, c.Get, spec.Account)
 	if err != nil {
 		return nil, err
 	}
-	r, err := c.recordOf(account, order, was)
+	r, err := c.recordOf(account, spec, prior)
 	if err != nil {
 		return nil, err
 	}
 	if account.condition == missing {
 		// Its ClusterRoleBinding has outlived it, and is of no use to the other owners either.
-		r = record{Made: was.Record.Made}.with(order.Owner, holding{})
+		r = record{Created: prior.Record.Created}.with(spec.Owner, entry{})
 	}
-	h, held := r.Holders[order.Owner]
-	if !held {
+	e, hasEntry := r.Entries[spec.Owner]
+	if !hasEntry {
 		// Only a user who may not write the record delivers a kubeconfig without one.
-		wasUnrecorded := was.Origin != "" && was.Record.Holders == nil && !was.Imported
+		wasUnrecorded := prior.Origin != "" && prior.Record.Entries == nil && !prior.Imported
 		if account.live != nil && !wasUnrecorded {
 			return nil, nil
 		}
 		return []string{fmt.Sprintf("%s, its token and its bindings stay on cluster %q, because the provider's user may not manage them. "+
-			"If nothing else uses them, have an administrator delete the account and the ClusterRoleBinding %s.", account.ref, c.Name(), order.bindingName())}, nil
+			"If nothing else uses them, have an administrator delete the account and the ClusterRoleBinding %s.", account.ref, c.Name(), spec.bindingName())}, nil
 	}
 
-	s, err := takeSurvey(ctx, c.Get, account, order.standardToken())
+	s, err := readStatus(ctx, c.Get, account, spec.standardToken())
 	if err != nil {
 		return nil, err
 	}
-	r = r.without(order.Owner)
-	if err := c.removeTokens(ctx, s, r, h); err != nil {
+	r = r.without(spec.Owner)
+	if err := c.removeTokens(ctx, s, r, e); err != nil {
 		return nil, err
 	}
 	if warnings, err = c.removeDependents(ctx, s, r); err != nil {
@@ -68,19 +68,19 @@ func (c Cluster) release(ctx context.Context, order Order, was Memory) (warnings
 }
 
 // deletes reports whether a release that leaves this record behind deletes an object.
-func (r record) deletes(p piece) bool {
-	goesWithAccount := r.made(accountPart) && p.ref.Namespace != ""
-	return len(r.Holders) == 0 && (r.made(p.part) || goesWithAccount)
+func (r record) deletes(o objectStatus) bool {
+	goesWithAccount := r.created(accountPart) && o.ref.Namespace != ""
+	return len(r.Entries) == 0 && (r.created(o.part) || goesWithAccount)
 }
 
-// removeTokens deletes the Secrets that rotations made for the entry h, which r no longer has.
-func (c Cluster) removeTokens(ctx context.Context, s survey, r record, h holding) error {
-	for _, name := range slices.Concat(h.Retiring, []string{h.Previous, h.Token}) {
+// removeTokens deletes the Secrets that rotations made for the entry e, which r no longer has.
+func (c Cluster) removeTokens(ctx context.Context, s accountStatus, r record, e entry) error {
+	for _, name := range slices.Concat(e.Retiring, []string{e.Previous, e.Token}) {
 		switch {
 		case name == "", name == s.name().standardToken(), r.uses(name):
-		case name == h.Found && !r.deletes(s.account):
+		case name == e.Preexisting && !r.deletes(s.account):
 			// An account that stays keeps the token that it came with.
-		case name == repeats(s.token.live) && !r.deletes(s.token):
+		case name == signedFor(s.token.live) && !r.deletes(s.token):
 			// The standard Secret stays, and gives out a copy of this token.
 		default:
 			if err := c.removeToken(ctx, s, name); err != nil {
@@ -91,15 +91,15 @@ func (c Cluster) removeTokens(ctx context.Context, s survey, r record, h holding
 	return nil
 }
 
-func (c Cluster) removeDependents(ctx context.Context, s survey, r record) (warnings []string, err error) {
-	for _, p := range s.dependents() {
-		if !r.deletes(p) || p.condition == missing || p.condition == foreign {
+func (c Cluster) removeDependents(ctx context.Context, s accountStatus, r record) (warnings []string, err error) {
+	for _, o := range s.dependents() {
+		if !r.deletes(o) || o.condition == missing || o.condition == foreign {
 			continue
 		}
-		err := c.remove(ctx, p)
+		err := c.remove(ctx, o)
 		switch {
-		case apierrors.IsForbidden(err) && p.part == clusterRoleBindingPart:
-			warnings = append(warnings, fmt.Sprintf("%s stays on cluster %q, because the provider's user may not delete it. Have an administrator do so.", p.ref, c.Name()))
+		case apierrors.IsForbidden(err) && o.part == clusterRoleBindingPart:
+			warnings = append(warnings, fmt.Sprintf("%s stays on cluster %q, because the provider's user may not delete it. Have an administrator do so.", o.ref, c.Name()))
 		case apierrors.IsForbidden(err) && r.deletes(s.account):
 			// Kubernetes collects it with the account.
 		case err != nil:
@@ -110,7 +110,7 @@ func (c Cluster) removeDependents(ctx context.Context, s survey, r record) (warn
 }
 
 // removeAccount gives a Conflict if the account has changed since it was read, as when another state has joined it.
-func (c Cluster) removeAccount(ctx context.Context, account piece) error {
+func (c Cluster) removeAccount(ctx context.Context, account objectStatus) error {
 	options := kube.OnlyUID(account.uid())
 	options.Preconditions.ResourceVersion = new(account.live.GetResourceVersion())
 	_, err := c.Delete(ctx, account.ref, options)

@@ -15,30 +15,30 @@ import (
 
 // Retire revokes the tokens that the guest has moved on from, now that current is delivered. The previous one stays
 // if the spec keeps it. The warnings name the tokens that stay alive for another guest's sake.
-func (c Cluster) Retire(ctx context.Context, order Order, memory Memory, current Credential) (_ Memory, warnings []string, err error) {
-	_, due := memory.Record.Holders[order.Owner].retire(order.KeepPrevious)
-	if len(due) == 0 && !memory.Record.Revoked {
-		return memory, nil, nil
+func (c Cluster) Retire(ctx context.Context, spec Spec, state State, current Credential) (_ State, warnings []string, err error) {
+	_, due := state.Record.Entries[spec.Owner].retire(spec.KeepPrevious)
+	if len(due) == 0 && !state.Record.Revoked {
+		return state, nil, nil
 	}
-	err = c.editRecord(ctx, order.Account, func() error {
-		account, err := findAccount(ctx, c.Get, order.Account)
+	err = c.editRecord(ctx, spec.Account, func() error {
+		account, err := findAccount(ctx, c.Get, spec.Account)
 		if err != nil {
 			return err
 		}
-		r, err := c.recordOf(account, order, memory)
-		h, held := r.Holders[order.Owner]
-		if err != nil || !held {
+		r, err := c.recordOf(account, spec, state)
+		e, hasEntry := r.Entries[spec.Owner]
+		if err != nil || !hasEntry {
 			return err
 		}
-		h, retiring := h.retire(order.KeepPrevious)
-		r, warnings = r.with(order.Owner, h), nil
+		e, retiring := e.retire(spec.KeepPrevious)
+		r, warnings = r.with(spec.Owner, e), nil
 
-		s := survey{account: account}
+		s := accountStatus{account: account}
 		for _, name := range retiring {
 			switch {
 			case r.uses(name):
-				warnings = append(warnings, fmt.Sprintf("The old token in Secret %s/%s stays valid, because another guest cluster uses it too.", order.Namespace, name))
-			case name == order.standardToken():
+				warnings = append(warnings, fmt.Sprintf("The old token in Secret %s/%s stays valid, because another guest cluster uses it too.", spec.Namespace, name))
+			case name == spec.standardToken():
 				r.Revoked = true
 			default:
 				if err := c.removeToken(ctx, s, name); err != nil {
@@ -52,23 +52,23 @@ func (c Cluster) Retire(ctx context.Context, order Order, memory Memory, current
 			}
 		}
 		if _, err = c.save(ctx, account, r); err == nil {
-			memory.Record = r
+			state.Record = r
 		}
 		return err
 	})
-	return memory, warnings, err
+	return state, warnings, err
 }
 
 // retire takes the tokens that are due to be revoked out of the entry.
-func (h holding) retire(keepPrevious bool) (_ holding, due []string) {
-	due, h.Retiring = slices.Clone(h.Retiring), nil
-	if h.Previous != "" && !keepPrevious {
-		due, h.Previous = append(due, h.Previous), ""
+func (e entry) retire(keepPrevious bool) (_ entry, due []string) {
+	due, e.Retiring = slices.Clone(e.Retiring), nil
+	if e.Previous != "" && !keepPrevious {
+		due, e.Previous = append(due, e.Previous), ""
 	}
-	return h, due
+	return e, due
 }
 
-func (c Cluster) removeToken(ctx context.Context, s survey, name string) error {
+func (c Cluster) removeToken(ctx context.Context, s accountStatus, name string) error {
 	token, err := s.findToken(ctx, c.Get, name)
 	if err != nil || token.condition == missing || token.condition == foreign {
 		return err
@@ -80,9 +80,9 @@ func (c Cluster) removeToken(ctx context.Context, s survey, name string) error {
 // would not do: the next caller of Harvester's endpoint, such as Rancher's dashboard, would make it again, and
 // Kubernetes would sign the very same token. This way that caller gets the newer one. superseded says that
 // a token has just been retired, which may be the one that the Secret has a copy of.
-func (c Cluster) overwriteStandard(ctx context.Context, s survey, token string, superseded bool) error {
+func (c Cluster) overwriteStandard(ctx context.Context, s accountStatus, token string, superseded bool) error {
 	standard, err := s.findToken(ctx, c.Get, s.name().standardToken())
-	isDue := superseded || s.revived(standard)
+	isDue := superseded || s.isRevocationUndone(standard)
 	if err != nil || standard.condition == foreign || !isDue {
 		return err
 	}
@@ -98,16 +98,17 @@ func (c Cluster) overwriteStandard(ctx context.Context, s survey, token string, 
 	return err
 }
 
-// revived reports whether a revoked standard Secret has its own token again, or will at the endpoint's next call.
-func (s survey) revived(standard piece) bool {
-	if standard.condition == hidden || standard.condition == foreign {
+// isRevocationUndone reports whether a revoked standard Secret has its own token again, or will at the endpoint's next
+// call.
+func (s accountStatus) isRevocationUndone(standard objectStatus) bool {
+	if standard.condition == forbidden || standard.condition == foreign {
 		return false
 	}
-	name := repeats(standard.live)
+	name := signedFor(standard.live)
 	return name == "" || name == s.name().standardToken()
 }
 
-// repeats names the Secret that the token in this one was signed for.
-func repeats(secret *unstructured.Unstructured) string {
-	return subjectOf(kube.SecretData(secret)["token"]).Secret
+// signedFor names the Secret that the token in this one was signed for.
+func signedFor(secret *unstructured.Unstructured) string {
+	return claimsOf(kube.SecretData(secret)["token"]).Secret
 }

@@ -21,14 +21,14 @@ var errRefused = errors.New("the cluster refuses the token")
 // errUndecided is a review that failed for a reason of the cluster's own, such as etcd or a webhook being away.
 var errUndecided = errors.New("its API server could not decide")
 
-// verdict matches what Kubernetes says of a service account's token that it refuses. A TokenReview has no other way
-// of telling that from a failure to check it: both are "authenticated: false" with an error.
-var verdict = regexp.MustCompile(`^(invalid bearer token)?$|go-jose|no keys found|claim is|does not match|has been (invalidated|deleted|marked invalid)|serviceaccounts? "[^"]*" not found`)
+// refusalMessage matches what Kubernetes says of a service account's token that it refuses. A TokenReview has no other
+// way of telling that from a failure to check it: both are "authenticated: false" with an error.
+var refusalMessage = regexp.MustCompile(`^(invalid bearer token)?$|go-jose|no keys found|claim is|does not match|has been (invalidated|deleted|marked invalid)|serviceaccounts? "[^"]*" not found`)
 
 // verify tries a token by the route that the provider was given. The server in its kubeconfig is not asked: that is
 // the VIP, or the user's stand-in for it, which only guests need to reach.
 func (c Cluster) verify(ctx context.Context, token string) error {
-	if c.Managed {
+	if c.ViaRancher {
 		return c.review(ctx, token)
 	}
 	asAccount, err := c.WithToken(token)
@@ -74,13 +74,13 @@ func (c Cluster) review(ctx context.Context, token string) error {
 		return fmt.Errorf("cluster %q: the reply is not a TokenReview", c.Name())
 	case review.Status.Authenticated:
 		return nil
-	case verdict.MatchString(review.Status.Error):
+	case refusalMessage.MatchString(review.Status.Error):
 		return errRefused
 	}
 	return fmt.Errorf("cluster %q: %w: %s", c.Name(), errUndecided, strings.ReplaceAll(review.Status.Error, token, "(hidden)"))
 }
 
-func untried(err error) string { return "the token could not be tried: " + err.Error() }
+func describeUntried(err error) string { return "the token could not be tried: " + err.Error() }
 
 // WarnOfUnchecked says what could not be checked of a kubeconfig, such as that of `guest cluster "prod"`.
 func WarnOfUnchecked(warn func(summary, detail string), whose string, unchecked []string) {

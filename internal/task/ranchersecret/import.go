@@ -15,7 +15,7 @@ import (
 // nothing needs writing again.
 func Import(ctx context.Context, client *kube.Client, namespace, name string) (Secret, apply.ReadResult, error) {
 	secret := Secret{Namespace: namespace, Name: name}
-	if err := Require(ctx, client, namespace); err != nil {
+	if err := RequirePermissions(ctx, client, namespace); err != nil {
 		return secret, apply.ReadResult{}, err
 	}
 	seen, err := apply.Import(ctx, client, secret.Ref())

@@ -47,14 +47,14 @@ func (s Secret) Ref() kube.Ref { return kube.Core("Secret", s.Namespace, s.Name)
 
 func (s Secret) spec() apply.Spec {
 	metadata := map[string]any{"namespace": s.Namespace, "name": s.Name}
-	annotations := plain(s.Annotations)
+	annotations := toAnyMap(s.Annotations)
 	if len(s.AuthorizedClusters) > 0 {
 		for _, name := range AuthorizationAnnotations {
 			// Rancher does not trim the entries.
 			annotations[name] = strings.Join(slices.Sorted(slices.Values(s.AuthorizedClusters)), ",")
 		}
 	}
-	for field, entries := range map[string]map[string]any{"labels": plain(s.Labels), "annotations": annotations} {
+	for field, entries := range map[string]map[string]any{"labels": toAnyMap(s.Labels), "annotations": annotations} {
 		if len(entries) > 0 {
 			metadata[field] = entries
 		}
@@ -66,12 +66,12 @@ func (s Secret) spec() apply.Spec {
 		Force: true,
 	}
 	if len(s.Data) > 0 {
-		spec.WriteOnly = map[string]any{"stringData": plain(s.Data)}
+		spec.WriteOnly = map[string]any{"stringData": toAnyMap(s.Data)}
 	}
 	return spec
 }
 
-func plain(entries map[string]string) map[string]any {
+func toAnyMap(entries map[string]string) map[string]any {
 	converted := make(map[string]any, len(entries))
 	for key, value := range entries {
 		converted[key] = value
@@ -79,9 +79,9 @@ func plain(entries map[string]string) map[string]any {
 	return converted
 }
 
-// OfSameType gives the Secret the type of the state's, if there is one. Rancher reads a kubeconfig from a Secret of any
+// WithTypeOf gives the Secret the type of the state's, if there is one. Rancher reads a kubeconfig from a Secret of any
 // type, and an imported one's cannot change.
-func (s Secret) OfSameType(state *apply.State) Secret {
+func (s Secret) WithTypeOf(state *apply.State) Secret {
 	if state != nil && state.Ref == s.Ref() {
 		if was, ok := state.Applied["type"].(string); ok {
 			s.Type = was

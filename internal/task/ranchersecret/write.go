@@ -17,25 +17,25 @@ import (
 	"terraform-provider-farrier/internal/task/object"
 )
 
-// Require checks the permissions that the Secret's whole life needs. A standard Rancher user has only the first of them,
-// and would otherwise create a Secret that nobody can refresh or destroy.
-func Require(ctx context.Context, client *kube.Client, namespace string) error {
+// RequirePermissions checks the permissions that the Secret's whole life needs. A standard Rancher user has only the
+// first of them, and would otherwise create a Secret that nobody can refresh or destroy.
+func RequirePermissions(ctx context.Context, client *kube.Client, namespace string) error {
 	return client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "update", "patch", "delete"}})
 }
 
-// TakenError says that the name belongs to someone else's Secret.
-type TakenError struct{ apply.ExistsError }
+// NameTakenError says that the name belongs to someone else's Secret.
+type NameTakenError struct{ apply.ExistsError }
 
-func (e *TakenError) Error() string {
+func (e *NameTakenError) Error() string {
 	if e.Owner == "" {
 		return e.WithRemedy("choose another name, or import it")
 	}
 	return e.WithRemedy("import it")
 }
 
-// Vacant gives a *TakenError unless the name is free, or the Secret there is the resource's to write. It gives the
-// owner id of such a Secret.
-func Vacant(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
+// CheckNameFree gives a *NameTakenError unless the name is free, or the Secret there is the resource's to write. It
+// gives the owner id of such a Secret.
+func CheckNameFree(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
 	live, err := client.GetCached(ctx, secret.Ref())
 	if err != nil || live.GetDeletionTimestamp() != nil {
 		return "", failure.Unless(err, failure.Gone)
@@ -45,19 +45,19 @@ func Vacant(ctx context.Context, client *kube.Client, secret Secret) (owner stri
 	if isOurs || run.Resumes(owner) {
 		return owner, nil
 	}
-	return "", &TakenError{apply.ExistsError{Cluster: client.Name(), Ref: secret.Ref(), Owner: owner}}
+	return "", &NameTakenError{apply.ExistsError{Cluster: client.Name(), Ref: secret.Ref(), Owner: owner}}
 }
 
-// Reserve is Vacant for a create that has other work to do before Write. If the name is taken, this run will not delete
-// that Secret either, since the guest cluster would then have none.
-func Reserve(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
+// ReserveName is CheckNameFree for a create that has other work to do before Write. If the name is taken, this run will
+// not delete that Secret either, since the guest cluster would then have none.
+func ReserveName(ctx context.Context, client *kube.Client, secret Secret) (owner string, err error) {
 	unlock, _, err := run.Lock(ctx, client, secret.Ref())
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	owner, err = Vacant(ctx, client, secret)
-	if _, taken := errors.AsType[*TakenError](err); taken {
+	owner, err = CheckNameFree(ctx, client, secret)
+	if _, taken := errors.AsType[*NameTakenError](err); taken {
 		run.NoteWanted(client, secret.Ref())
 	}
 	return owner, err
@@ -67,7 +67,7 @@ func Reserve(ctx context.Context, client *kube.Client, secret Secret) (owner str
 func Read(ctx context.Context, client *kube.Client, state apply.State) (apply.ReadResult, error) {
 	seen, err := apply.Read(ctx, client, state)
 	if apierrors.IsForbidden(err) {
-		err = cmp.Or(Require(ctx, client, state.Ref.Namespace), err)
+		err = cmp.Or(RequirePermissions(ctx, client, state.Ref.Namespace), err)
 	}
 	return seen, err
 }
@@ -84,24 +84,24 @@ func Refresh(ctx context.Context, in *scope.Scope, client *kube.Client, state ap
 // Plan tells what Write would do, and writes nothing. The state is nil for a new Secret.
 func Plan(ctx context.Context, current *run.Run, client *kube.Client, state *apply.State, secret Secret) (change.Kind, error) {
 	plan, err := apply.Plan(ctx, current, client, state, secret.spec())
-	if AwaitsMark(state) {
+	if NeedsOwnerMark(state) {
 		plan.Change = max(plan.Change, change.Update)
 	}
 	willWrite := err == nil && plan.Change != change.None
 	if willWrite || failure.Is(err, failure.Forbidden) {
-		err = cmp.Or(Require(ctx, client, secret.Namespace), err)
+		err = cmp.Or(RequirePermissions(ctx, client, secret.Namespace), err)
 	}
 	return plan.Change, err
 }
 
-// PlanNew checks what would stop a new Secret. A taken name only warns, since the run may free it. It gives the Secret
+// PlanCreate checks what would stop a new Secret. A taken name only warns, since the run may free it. It gives the Secret
 // that has the name, if one does. The state is nil in the plan of a create.
-func PlanNew(ctx context.Context, in *scope.Scope, client *kube.Client, state *apply.State, secret Secret) (*TakenError, error) {
-	if err := Require(ctx, client, secret.Namespace); err != nil {
+func PlanCreate(ctx context.Context, in *scope.Scope, client *kube.Client, state *apply.State, secret Secret) (*NameTakenError, error) {
+	if err := RequirePermissions(ctx, client, secret.Namespace); err != nil {
 		return nil, err
 	}
-	_, err := Vacant(ctx, client, secret)
-	taken, ok := errors.AsType[*TakenError](err)
+	_, err := CheckNameFree(ctx, client, secret)
+	taken, ok := errors.AsType[*NameTakenError](err)
 	if !ok {
 		return nil, err
 	}
@@ -115,12 +115,12 @@ func PlanNew(ctx context.Context, in *scope.Scope, client *kube.Client, state *a
 
 // Write creates or updates the Secret. The state is nil for a new one.
 func Write(ctx context.Context, client *kube.Client, state *apply.State, secret Secret) (apply.WriteResult, error) {
-	if err := Require(ctx, client, secret.Namespace); err != nil {
+	if err := RequirePermissions(ctx, client, secret.Namespace); err != nil {
 		return apply.WriteResult{}, err
 	}
 	result, err := apply.Write(ctx, client, state, secret.spec())
 	if exists, taken := errors.AsType[*apply.ExistsError](err); taken {
-		err = &TakenError{*exists}
+		err = &NameTakenError{*exists}
 	}
 	return result, err
 }
@@ -134,8 +134,8 @@ func Footprint(state *apply.State) *scope.Footprint {
 	return footprint
 }
 
-// AwaitsMark reports whether the state is of an imported Secret that does not bear its owner id yet. Until it does, the Secret's
-// former owner could still delete it.
-func AwaitsMark(state *apply.State) bool {
+// NeedsOwnerMark reports whether the state is of an imported Secret that does not bear its owner id yet. Until it does,
+// the Secret's former owner could still delete it.
+func NeedsOwnerMark(state *apply.State) bool {
 	return state != nil && state.Imported && run.IsDrawn(state.Owner)
 }

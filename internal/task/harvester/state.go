@@ -12,13 +12,13 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// Order is what a resource wants for one guest cluster.
-type Order struct {
+// Spec is what a resource wants for one guest cluster.
+type Spec struct {
 	Request
 	Guest string
 	// Owner is the resource's owner id, and the key of its entry in the account's record.
 	Owner string
-	// FormerOwner is the FormerKey of an entry that the resource takes over, as after an import, or empty.
+	// FormerOwner is the FormerOwnerKey of an entry that the resource takes over, as after an import, or empty.
 	FormerOwner string
 	// Destination is what DestinationOf gives for the Secret that gets the kubeconfig. Only Issue needs it.
 	Destination string
@@ -28,9 +28,9 @@ type Order struct {
 	KeepPrevious bool
 }
 
-// FormerKey gives the key of the entry that goes with a Secret's owner id. 0.2.0 drew no ids, and kept each entry
+// FormerOwnerKey gives the key of the entry that goes with a Secret's owner id. 0.2.0 drew no ids, and kept each entry
 // under the name of its guest.
-func FormerKey(secretOwner, guest string) string {
+func FormerOwnerKey(secretOwner, guest string) string {
 	if secretOwner == "" || run.IsDrawn(secretOwner) {
 		return secretOwner
 	}
@@ -42,8 +42,8 @@ func DestinationOf(rancher *cluster.Cluster, secret kube.Ref) string {
 	return digest(rancher.ID, rancher.Server(), secret.Namespace, secret.Name)
 }
 
-// Memory is what a resource keeps between runs. It holds no token and nothing computed from a token's secret part.
-type Memory struct {
+// State is what a resource keeps between runs. It holds no token and nothing computed from a token's secret part.
+type State struct {
 	// UID is the account's, and empty if that may not be read.
 	UID types.UID `json:"uid,omitempty"`
 	// Record is a copy of the one on the account, for when that is gone.
@@ -55,24 +55,26 @@ type Memory struct {
 	Revision string `json:"revision,omitempty"`
 }
 
-// PreviousActive reports whether a token from before the last rotation is being kept alive.
-func (m Memory) PreviousActive(order Order) bool {
-	return m.Record.inherited(order).Holders[order.Owner].Previous != ""
+// PreviousTokenActive reports whether a token from before the last rotation is being kept alive.
+func (s State) PreviousTokenActive(spec Spec) bool {
+	return s.Record.inherited(spec).Entries[spec.Owner].Previous != ""
 }
 
-// MadeAccount reports whether the account was made for this resource alone, so that no node can have its token yet.
-func (m Memory) MadeAccount() bool { return m.Record.made(accountPart) && len(m.Record.Holders) == 1 }
+// CreatedAccount reports whether the account was made for this resource alone, so that no node can have its token yet.
+func (s State) CreatedAccount() bool {
+	return s.Record.created(accountPart) && len(s.Record.Entries) == 1
+}
 
 // isNew reports whether the resource is being created.
-func (m Memory) isNew() bool { return m.Origin == "" && !m.Imported }
+func (s State) isNew() bool { return s.Origin == "" && !s.Imported }
 
-// Rotates reports whether the spec calls for a rotation that has not begun yet.
-func (m Memory) Rotates(order Order) bool {
-	h, held := m.Record.inherited(order).Holders[order.Owner]
-	if !held {
-		return order.Rotate && !m.Imported
+// NeedsRotation reports whether the spec calls for a rotation that has not begun yet.
+func (s State) NeedsRotation(spec Spec) bool {
+	e, hasEntry := s.Record.inherited(spec).Entries[spec.Owner]
+	if !hasEntry {
+		return spec.Rotate && !s.Imported
 	}
-	return order.Rotate && h.Trigger != triggerDigest(order.Account, order.Trigger)
+	return spec.Rotate && e.Trigger != triggerDigest(spec.Account, spec.Trigger)
 }
 
 func triggerDigest(account Account, trigger map[string]string) string {
@@ -82,8 +84,8 @@ func triggerDigest(account Account, trigger map[string]string) string {
 	return digest(account, trigger)
 }
 
-// Delivery is the kubeconfig in Rancher's Secret.
-type Delivery struct {
+// DeliveredKubeconfig is the kubeconfig in Rancher's Secret.
+type DeliveredKubeconfig struct {
 	// Text is empty if the Secret or its key is gone.
 	Text string
 	// Edited says that Text is not known to be what was written.
@@ -91,7 +93,7 @@ type Delivery struct {
 }
 
 // credential gives the zero value for a kubeconfig that is absent or cannot be trusted.
-func (d Delivery) credential() Credential {
+func (d DeliveredKubeconfig) credential() Credential {
 	if d.Edited {
 		return Credential{}
 	}
@@ -101,28 +103,28 @@ func (d Delivery) credential() Credential {
 
 // Deliver gives the text that Rancher's Secret must hold, and the state once it does. An imported
 // kubeconfig that differs only in its formatting stays as it is, since new bytes restart the guest's nodes.
-func (m Memory) Deliver(credential Credential, delivered Delivery) (string, Memory, error) {
+func (s State) Deliver(credential Credential, delivered DeliveredKubeconfig) (string, State, error) {
 	text, err := credential.Kubeconfig()
 	if delivered.credential() == credential {
 		text = delivered.Text
 	}
 	rewritten := delivered.Text != "" && delivered.Text != text
-	return text, m.noting(origin(credential, text), rewritten), err
+	return text, s.withOrigin(origin(credential, text), rewritten), err
 }
 
-// noting gives a new revision to a kubeconfig of another origin, and to one whose text was rewritten.
-func (m Memory) noting(origin string, rewritten bool) Memory {
-	if rewritten || origin != m.Origin {
-		m.Origin, m.Revision = origin, digest(m.Revision, origin)
+// withOrigin gives a new revision to a kubeconfig of another origin, and to one whose text was rewritten.
+func (s State) withOrigin(origin string, rewritten bool) State {
+	if rewritten || origin != s.Origin {
+		s.Origin, s.Revision = origin, digest(s.Revision, origin)
 	}
-	return m
+	return s
 }
 
 // origin tells kubeconfigs apart by their public parts alone: a token is a function of its subject and of a key that
 // only Harvester has.
 func origin(credential Credential, text string) string {
 	ours, _ := credential.Kubeconfig() // If that fails, the text is not ours.
-	return digest(subjectOf(credential.Token), credential.Server, credential.CA, text == ours)
+	return digest(claimsOf(credential.Token), credential.Server, credential.CA, text == ours)
 }
 
 func digest(values ...any) string {

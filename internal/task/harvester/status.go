@@ -33,10 +33,10 @@ const (
 type condition int
 
 const (
-	sound condition = iota
+	healthy condition = iota
 	missing
-	// hidden objects may not be read. Harvester's endpoint serves users who can see none of what it makes.
-	hidden
+	// forbidden objects may not be read. Harvester's endpoint serves users who can see none of what it makes.
+	forbidden
 	// broken objects belong to an account of this name, but do not serve it or are about to be collected.
 	broken
 	// orphaned is a ClusterRoleBinding that has outlived its owner. It still serves a successor of the same name.
@@ -45,8 +45,8 @@ const (
 	foreign
 )
 
-// piece is one of the four objects, as it was read.
-type piece struct {
+// objectStatus is one of the four objects, as it was read.
+type objectStatus struct {
 	part string
 	ref  kube.Ref
 	live *unstructured.Unstructured
@@ -55,60 +55,64 @@ type piece struct {
 	condition condition
 }
 
-func (p piece) uid() types.UID { return types.UID(text(p.live, "metadata", "uid")) }
+func (o objectStatus) uid() types.UID { return types.UID(stringAt(o.live, "metadata", "uid")) }
 
-func (p piece) isBinding() bool { return p.role != "" }
+func (o objectStatus) isBinding() bool { return o.role != "" }
 
 // isOtherThan reports whether the object is known not to be the one with this uid.
-func (p piece) isOtherThan(uid types.UID) bool {
-	return uid != "" && p.condition != hidden && uid != p.uid()
+func (o objectStatus) isOtherThan(uid types.UID) bool {
+	return uid != "" && o.condition != forbidden && uid != o.uid()
 }
 
-func (p piece) lacking() bool { return p.condition == missing || p.condition == broken }
+func (o objectStatus) needsCreate() bool { return o.condition == missing || o.condition == broken }
 
-// survey is an account with one of its tokens and its bindings.
-type survey struct {
-	account, token piece
-	bindings       []piece
+// accountStatus is an account with one of its tokens and its bindings.
+type accountStatus struct {
+	account, token objectStatus
+	bindings       []objectStatus
 }
 
-func (s survey) dependents() []piece { return append([]piece{s.token}, s.bindings...) }
+func (s accountStatus) dependents() []objectStatus {
+	return append([]objectStatus{s.token}, s.bindings...)
+}
 
-func (s survey) all() []piece { return append([]piece{s.account}, s.dependents()...) }
+func (s accountStatus) all() []objectStatus {
+	return append([]objectStatus{s.account}, s.dependents()...)
+}
 
-func (s survey) name() Account {
+func (s accountStatus) name() Account {
 	return Account{Namespace: s.account.ref.Namespace, Name: s.account.ref.Name}
 }
 
 // find looks for an object under the first of the names that exists. A missing one gets the last.
-func find(ctx context.Context, get getter, p piece, names ...string) (piece, error) {
-	for _, p.ref.Name = range slices.Compact(names) {
+func find(ctx context.Context, get getter, o objectStatus, names ...string) (objectStatus, error) {
+	for _, o.ref.Name = range slices.Compact(names) {
 		var err error
-		p.live, err = get(ctx, p.ref)
+		o.live, err = get(ctx, o.ref)
 		switch {
 		case apierrors.IsForbidden(err):
-			p.condition = hidden
-			return p, nil
+			o.condition = forbidden
+			return o, nil
 		case !failure.Is(err, failure.Gone):
-			return p, err
+			return o, err
 		}
 	}
-	p.condition = missing
-	return p, nil
+	o.condition = missing
+	return o, nil
 }
 
-func findAccount(ctx context.Context, get getter, account Account) (piece, error) {
-	return find(ctx, get, piece{part: accountPart, ref: account.ref()}, account.Name)
+func findAccount(ctx context.Context, get getter, account Account) (objectStatus, error) {
+	return find(ctx, get, objectStatus{part: accountPart, ref: account.ref()}, account.Name)
 }
 
-// takeSurvey reads what belongs to an account, with the token Secret of the given name.
-func takeSurvey(ctx context.Context, get getter, account piece, token string) (s survey, err error) {
+// readStatus reads what belongs to an account, with the token Secret of the given name.
+func readStatus(ctx context.Context, get getter, account objectStatus, token string) (s accountStatus, err error) {
 	s.account = account
 	if s.token, err = s.findToken(ctx, get, token); err != nil {
 		return s, err
 	}
 	name := s.name().bindingName()
-	for _, binding := range []piece{
+	for _, binding := range []objectStatus{
 		{part: roleBindingPart, role: CloudProviderRole, ref: kube.Ref{APIVersion: rbacVersion, Kind: "RoleBinding", Namespace: account.ref.Namespace}},
 		{part: clusterRoleBindingPart, role: csiDriverRole, ref: kube.Ref{APIVersion: rbacVersion, Kind: "ClusterRoleBinding"}},
 	} {
@@ -116,22 +120,22 @@ func takeSurvey(ctx context.Context, get getter, account piece, token string) (s
 			return s, err
 		}
 		if binding.live != nil {
-			binding.condition = s.judgeBinding(binding)
+			binding.condition = s.bindingCondition(binding)
 		}
 		s.bindings = append(s.bindings, binding)
 	}
 	return s, nil
 }
 
-func (s survey) findToken(ctx context.Context, get getter, name string) (piece, error) {
+func (s accountStatus) findToken(ctx context.Context, get getter, name string) (objectStatus, error) {
 	names := []string{name}
 	if name == s.name().standardToken() {
 		names = append(names, shortened(name))
 	}
-	token, err := find(ctx, get, piece{part: tokenPart, ref: kube.Core("Secret", s.account.ref.Namespace, "")}, names...)
+	token, err := find(ctx, get, objectStatus{part: tokenPart, ref: kube.Core("Secret", s.account.ref.Namespace, "")}, names...)
 	switch {
 	case token.live == nil:
-	case text(token.live, "type") != tokenType, token.live.GetAnnotations()[nameAnnotation] != s.account.ref.Name:
+	case stringAt(token.live, "type") != tokenType, token.live.GetAnnotations()[nameAnnotation] != s.account.ref.Name:
 		token.condition = foreign
 	case s.account.isOtherThan(types.UID(token.live.GetAnnotations()[uidAnnotation])):
 		token.condition = broken
@@ -139,9 +143,9 @@ func (s survey) findToken(ctx context.Context, get getter, name string) (piece, 
 	return token, err
 }
 
-func (s survey) judgeBinding(binding piece) condition {
+func (s accountStatus) bindingCondition(binding objectStatus) condition {
 	subjects, _ := binding.live.Object["subjects"].([]any)
-	serves := text(binding.live, "roleRef", "name") == binding.role && slices.ContainsFunc(subjects, s.name().isSubject)
+	serves := stringAt(binding.live, "roleRef", "name") == binding.role && slices.ContainsFunc(subjects, s.name().isSubject)
 	owner := s.ownerOf(binding)
 	switch {
 	case !serves && owner == "":
@@ -151,7 +155,7 @@ func (s survey) judgeBinding(binding piece) condition {
 	case s.account.isOtherThan(owner):
 		return orphaned
 	}
-	return sound
+	return healthy
 }
 
 // isSubject reports whether an element of a binding's subjects names the account.
@@ -163,8 +167,8 @@ func (a Account) isSubject(element any) bool {
 }
 
 // ownerOf gives the uid in the owner reference that has the account's name, if there is one.
-func (s survey) ownerOf(p piece) types.UID {
-	for _, owner := range p.live.GetOwnerReferences() {
+func (s accountStatus) ownerOf(o objectStatus) types.UID {
+	for _, owner := range o.live.GetOwnerReferences() {
 		if owner.Kind == "ServiceAccount" && owner.Name == s.account.ref.Name {
 			return owner.UID
 		}
@@ -172,12 +176,12 @@ func (s survey) ownerOf(p piece) types.UID {
 	return ""
 }
 
-// collision refuses to go on where Harvester would hand out a token that lacks its rights, or none.
-func (c Cluster) collision(s survey) error {
-	for _, p := range s.dependents() {
-		if p.condition == foreign {
+// checkNameClash refuses to go on where Harvester would hand out a token that lacks its rights, or none.
+func (c Cluster) checkNameClash(s accountStatus) error {
+	for _, o := range s.dependents() {
+		if o.condition == foreign {
 			return fmt.Errorf("cluster %q: %s needs the name of %s, which belongs to something else; choose another service_account_name, or delete that object",
-				c.Name(), s.account.ref, p.ref)
+				c.Name(), s.account.ref, o.ref)
 		}
 	}
 	return nil
