@@ -9,15 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/document"
-	"terraform-provider-farrier/internal/engine/managedfields"
-	"terraform-provider-farrier/internal/engine/redact"
 )
 
 // tracked is the part of the applied document in which drift is looked for by comparing with the baseline.
 func (s State) tracked() map[string]any {
 	applied := maps.Clone(s.Applied)
 	metadata := maps.Clone(mapAt(applied, "metadata"))
-	for _, name := range slices.Concat(serverFields, []string{"name", "generateName", "namespace"}) {
+	for _, name := range slices.Concat(serverMetadata, []string{"name", "generateName", "namespace"}) {
 		delete(metadata, name)
 	}
 	applied["metadata"] = metadata
@@ -26,19 +24,10 @@ func (s State) tracked() map[string]any {
 		delete(applied, "data")
 		delete(applied, "stringData")
 	}
-	if rules, _ := applied["rules"].([]any); len(rules) == 0 && applied["aggregationRule"] != nil {
+	if hasAggregatedRules(applied) {
 		delete(applied, "rules")
 	}
 	return applied
-}
-
-// root starts a walk over live, in which nobody's write-only values are looked at.
-func (s State) root(live *unstructured.Unstructured) place {
-	annotations := Mask{redact.LastApplied: {}}
-	for _, key := range keptUp {
-		annotations[key] = Mask{}
-	}
-	return place{layout: managedfields.LayoutOf(live.Object), mask: concealed(live).union(s.WriteOnly).union(Mask{"metadata": {"annotations": annotations}})}
 }
 
 // baseline gives what State.Baseline must be after a write that live is the reply to.
@@ -47,62 +36,26 @@ func (s State) baseline(live *unstructured.Unstructured) map[string]any {
 		return nil
 	}
 	tracked := s.tracked()
-	if baseline := project(tracked, live.Object, s.root(live)).(map[string]any); !equal(baseline, tracked) {
-		return baseline
+	baseline := project(tracked, live.Object, s.root(live)).(map[string]any)
+	if equal(baseline, tracked) {
+		return nil
 	}
-	return nil
+	return baseline
 }
 
-// firstBaseline is for a state that never saw a reply. Only a write can tell the server's spelling from drift, so the
-// manifest itself is the baseline: whatever differs shows once, and the write that repairs it learns the rest.
+// firstBaseline is for a state that never saw a reply. Only a write can tell normalisation from drift, so the manifest
+// itself is the baseline: whatever differs shows once, and the write that repairs it learns the rest.
 func (s State) firstBaseline(live *unstructured.Unstructured) map[string]any {
 	if s.NoBaseline {
 		return nil
 	}
 	tracked := s.tracked()
-	return assumed(tracked, project(tracked, live.Object, s.root(live))).(map[string]any)
+	return guessBaseline(tracked, project(tracked, live.Object, s.root(live))).(map[string]any)
 }
 
-func (s State) compare(live *unstructured.Unstructured) (current map[string]any, drift []string) {
-	if s.NoBaseline {
-		return s.Applied, nil
-	}
-	root := s.root(live)
-	found := comparison{ignored: s.computed()}
-	changed := s.drifted(&found, live, root)
-	if s.Ref.IsSecret() {
-		found.drift = append(found.drift, contentDrift(s.Applied, live.Object, s.WriteOnly, found.ignored)...)
-	}
-	if len(found.drift) == 0 {
-		return s.Applied, nil
-	}
-
-	current, tracked := maps.Clone(s.Applied), s.tracked()
-	current["metadata"] = maps.Clone(mapAt(current, "metadata"))
-	for _, at := range [][]string{{"metadata"}, nil} {
-		for key := range mapAt(tracked, at...) {
-			if value := mapAt(changed, at...)[key]; value == nil {
-				delete(mapAt(current, at...), key)
-			} else if at != nil || key != "metadata" {
-				mapAt(current, at...)[key] = value
-			}
-		}
-	}
-	return current, found.drift
-}
-
-func (s State) drifted(found *comparison, live *unstructured.Unstructured, root place) map[string]any {
-	tracked, baseline := s.tracked(), s.Baseline
-	if baseline == nil {
-		baseline = tracked
-	}
-	changed, _ := found.current(tracked, baseline, live.Object, root).(map[string]any)
-	return changed
-}
-
-// assumed guesses the baseline of a document that someone else applied. It is the projection of the live object where
-// that could be the server's spelling of want, and want itself where it could not.
-func assumed(want, projected any) any {
+// guessBaseline guesses the baseline of a document that someone else applied. It is the projection of the live object where
+// that could be want after normalisation, and want itself where it could not.
+func guessBaseline(want, projected any) any {
 	switch want := want.(type) {
 	case map[string]any:
 		found, _ := projected.(map[string]any)
@@ -112,7 +65,7 @@ func assumed(want, projected any) any {
 		guess := make(map[string]any, len(want))
 		maps.Copy(guess, found)
 		for key, child := range want {
-			guess[key] = assumed(child, found[key])
+			guess[key] = guessBaseline(child, found[key])
 		}
 		return guess
 	case []any:
@@ -122,7 +75,7 @@ func assumed(want, projected any) any {
 		}
 		guess := make([]any, len(want))
 		for i := range want {
-			guess[i] = assumed(want[i], found[i])
+			guess[i] = guessBaseline(want[i], found[i])
 		}
 		return guess
 	}
@@ -136,4 +89,37 @@ func sameQuantity(a, b any) bool {
 	first, errFirst := document.ParseQuantity(fmt.Sprint(a))
 	second, errSecond := document.ParseQuantity(fmt.Sprint(b))
 	return errFirst == nil && errSecond == nil && first.Equal(second)
+}
+
+// project gives what was applied as the server normalised it: the parts of live that want sets, arranged as in want.
+// Later states are compared with that, so defaults and normalised values are never drift.
+func project(want, live any, at cursor) any {
+	at, ok := at.open(want)
+	if !ok {
+		return nil
+	}
+	switch want := want.(type) {
+	case map[string]any:
+		if found, ok := live.(map[string]any); ok && !at.whole() {
+			projected := make(map[string]any, len(want))
+			for key, child := range want {
+				if value := project(child, found[key], at.field(key)); value != nil {
+					projected[key] = value
+				}
+			}
+			return projected
+		}
+	case []any:
+		found, _ := live.([]any)
+		if paired, cursors, ok := at.entries(want, found); ok {
+			for i := range want {
+				paired[i] = project(want[i], paired[i], cursors[i])
+			}
+			return paired
+		}
+	}
+	if at.mask != nil || at.inSensitiveList && !equal(want, live) {
+		return nil
+	}
+	return live
 }

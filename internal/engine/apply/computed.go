@@ -16,7 +16,7 @@ func (s State) keepComputed(body map[string]any, spec Spec, live *unstructured.U
 		return
 	}
 	root := s.root(live)
-	wanted, current := pruned(spec.Object), project(s.tracked(), live.Object, root)
+	wanted, current := withoutNulls(spec.Object), project(s.tracked(), live.Object, root)
 	computed := expand(spec.Computed, wanted)
 	for _, path := range computed {
 		applied, _ := computed.follow(path, wanted, s.Applied, root)
@@ -25,7 +25,7 @@ func (s State) keepComputed(body map[string]any, spec Spec, live *unstructured.U
 		}
 		if s.Ref.IsSecret() && isContent(path) {
 			for key := range mapAt(body, "data") {
-				if len(path) == 1 || path[1] == key {
+				if coversKey(path, key) {
 					put(body, field.Path{"data", key}, mapAt(live.Object, "data")[key])
 				}
 			}
@@ -53,7 +53,7 @@ func expand(patterns []field.Path, manifest map[string]any) computedFields {
 
 // follow turns a path of the manifest into the path of the same field in other, or nil if other lacks an entry on the
 // way. It also reports whether the field is part of a value that the server replaces whole.
-func (c computedFields) follow(path field.Path, manifest, other any, at place) (found field.Path, inWhole bool) {
+func (c computedFields) follow(path field.Path, manifest, other any, at cursor) (found field.Path, inWhole bool) {
 	for depth, step := range path {
 		inWhole = inWhole || at.whole()
 		switch step := step.(type) {
@@ -68,14 +68,14 @@ func (c computedFields) follow(path field.Path, manifest, other any, at place) (
 			}
 			keys, _ := at.layout.Keys()
 			found = found.Child(positions[step])
-			at = place{path: at.path.Child(step), layout: at.layout.At(managedfields.ListElement(keys, found.Get(other)))}
+			at = cursor{path: at.path.Child(step), layout: at.layout.At(managedfields.ListElement(keys, found.Get(other)))}
 		}
 	}
 	return found, inWhole
 }
 
 // pair finds each of the manifest's entries in another version of its list.
-func (c computedFields) pair(ours, theirs []any, at place) []int {
+func (c computedFields) pair(ours, theirs []any, at cursor) []int {
 	identity := at.identity(ours)
 	inside := c.inside(at.path)
 	keyIsComputed := slices.ContainsFunc(inside, func(path field.Path) bool {
@@ -97,8 +97,8 @@ func (c computedFields) pair(ours, theirs []any, at place) []int {
 	return positions
 }
 
-// inside gives the computed paths that go into the entries of a list, from the entry on. It takes any index on the
-// way for any other, since the entries may have moved.
+// inside gives the computed paths that lead into the entries of a list, relative to an entry. Any index on the way to
+// the list matches any other, since entries may have moved.
 func (c computedFields) inside(list field.Path) []field.Path {
 	sameField := func(a, b any) bool {
 		_, isIndex := a.(int)
@@ -127,7 +127,7 @@ func withoutFields(entries []any, paths []field.Path) []any {
 	return entries
 }
 
-// withoutField takes an index for every entry.
+// withoutField copies value without the field at path. An index in the path stands for every entry.
 func withoutField(value any, path field.Path) any {
 	if len(path) == 0 {
 		return nil
@@ -136,7 +136,8 @@ func withoutField(value any, path field.Path) any {
 	case map[string]any:
 		key, _ := path[0].(string)
 		rest := maps.Clone(value)
-		if rest[key] = withoutField(value[key], path[1:]); rest[key] == nil {
+		rest[key] = withoutField(value[key], path[1:])
+		if rest[key] == nil {
 			delete(rest, key)
 		}
 		return rest

@@ -16,29 +16,24 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-const (
-	// noSuchVersion turns an apply into a create: the server ignores the resourceVersion of a new object, and refuses
-	// to change an existing one that has another. That spares each create a GET, and the race that would follow it.
-	noSuchVersion = "9223372036854775807"
+// noSuchVersion turns an apply into a create: the server ignores the resourceVersion of a new object, and refuses
+// to change an existing one that has another. That spares each create a GET, and the race that would follow it.
+const noSuchVersion = "9223372036854775807"
 
-	// These are the API server's own rules for generateName.
-	suffixLength  = 5
-	longestPrefix = 63 - suffixLength
-)
-
-// vacancyWait is how long a create waits for another resource's object to go. When a resource changes its address, the
+// destroyWait is how long a create waits for another resource's object to go. When a resource changes its address, the
 // CLI starts its create and its destroy side by side.
-const vacancyWait = 3 * time.Second
+const destroyWait = 3 * time.Second
 
 // Create makes the object, once its kind and namespace are there. If the name is taken, it finishes its own half-done
 // work, adopts the object if the spec allows that, and otherwise gives an *ExistsError.
 func Create(ctx context.Context, client *kube.Client, spec Spec) (WriteResult, error) {
-	ref, err := locate(ctx, client, spec)
+	ref, err := resolveRef(ctx, client, spec)
 	if err != nil {
 		return WriteResult{}, err
 	}
-	if spec.secrets() != nil {
-		if err := (State{CompanionNamespace: spec.CompanionNamespace}).store(client).Require(ctx, ref.Namespace); err != nil {
+	if spec.writeOnlyValues() != nil {
+		store := record.Store{Client: client, CompanionNamespace: spec.CompanionNamespace}
+		if err := store.Require(ctx, ref.Namespace); err != nil {
 			return WriteResult{}, err
 		}
 	}
@@ -62,6 +57,7 @@ func (c *creation) attempt(ctx context.Context) error {
 	w := newWrite(c.client, c.ref, State{}, c.spec)
 	err := c.createOrTakeOver(ctx, w)
 	if failure.IsInconclusive(ctx, err) && !c.result.Written {
+		// The object may exist although no reply said so, and only a saved state lets a destroy find it.
 		w.state.NeedsRead = true
 		c.result = WriteResult{State: w.state, Written: true}
 	}
@@ -69,12 +65,12 @@ func (c *creation) attempt(ctx context.Context) error {
 }
 
 func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
-	body := w.withSecrets(w.body())
-	body.Object = record.Announce(body.Object, w.holder(), record.Leaves(w.secrets, true))
+	body := w.fullBody()
+	body.Object = record.Announce(body.Object, w.recordOwner(), w.writeOnlyClaims())
 	body.SetResourceVersion(noSuchVersion)
 	live, err := c.client.Apply(ctx, body, w.options(false, false))
 	if err == nil {
-		recorded, err := w.recordSecrets(ctx, live)
+		recorded, err := w.recordWriteOnly(ctx, live)
 		c.result = w.result(cmp.Or(recorded, live))
 		return err
 	}
@@ -89,57 +85,33 @@ func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
 	return c.handleExisting(ctx, live)
 }
 
-// handleExisting decides about the object that a create found under its name.
+// handleExisting deals with the object that a create found under its name.
 func (c *creation) handleExisting(ctx context.Context, live *unstructured.Unstructured) error {
 	if err := checkMark(c.client, live); err != nil {
 		return err
 	}
-	owner := OwnerOf(live)
 	prior := State{Ref: c.ref, UID: live.GetUID(), Owner: c.spec.Owner, CompanionNamespace: c.spec.CompanionNamespace}
-	switch {
-	case live.GetDeletionTimestamp() != nil:
-		return retry.Later(fmt.Errorf("cluster %q: an earlier %s is still being deleted%s", c.client.Name(), c.ref, heldBy(live)))
-	case owner == c.spec.Owner, run.Resumes(owner):
+	exists := &ExistsError{Cluster: c.client.Name(), Ref: c.ref, Owner: OwnerOf(live)}
+	switch c.spec.actionOn(live) {
+	case awaitDeletion:
+		return retry.Later(fmt.Errorf("cluster %q: an earlier %s is still being deleted%s", c.client.Name(), c.ref, describeFinalizers(live)))
+	case resumeCreate:
 		return c.writeOver(ctx, newWrite(c.client, c.ref, prior, c.spec), live)
-	case c.spec.Adopt:
+	case adoptExisting:
 		return c.adopt(ctx, prior, live)
-	}
-	exists := &ExistsError{Cluster: c.client.Name(), Ref: c.ref, Owner: owner}
-	// For what holds data, a refusal is better than a turn after the destroy.
-	mayGo := owner != "" && !isPrecious(c.ref)
-	if mayGo && time.Since(c.started) < vacancyWait {
-		return retry.Later(exists)
+	case awaitDestroy:
+		if time.Since(c.started) < destroyWait {
+			return retry.Later(exists)
+		}
 	}
 	run.NoteWanted(c.client, c.ref)
 	return exists
 }
 
-func (c *creation) adopt(ctx context.Context, prior State, live *unstructured.Unstructured) error {
-	ledger, err := prior.store(c.client).Open(ctx, live, record.CompanionIfAllowed)
-	if err != nil {
-		return err
-	}
-	prior.Adopted = true
-	sharer := OwnerOf(live)
-	for _, twin := range ledger.WithSameSpec(prior.Owner, c.spec.digest()) {
-		if run.Resumes(twin.ID) {
-			prior.Manager = twin.Manager
-		} else {
-			sharer = twin.ID
-		}
-	}
-	err = c.writeOver(ctx, newWrite(c.client, c.ref, prior, c.spec), live)
-	if err == nil && sharer != "" && run.ResumeAdvice(sharer) != "" {
-		c.result.Warnings = []string{fmt.Sprintf("On cluster %q, another Farrier resource has created or adopted %s too. "+
-			"What they share stays until the last of them is destroyed.\n\n%s", c.client.Name(), c.ref, run.ShareAdvice(sharer))}
-	}
-	return err
-}
-
 // writeOver leaves a result after a failure too, since only a destroy can take back what has been written.
 func (c *creation) writeOver(ctx context.Context, w *write, live *unstructured.Unstructured) error {
-	written, err := w.over(ctx, live)
-	if !isFinal(err) || w.state.marks(live) {
+	written, err := w.writeExisting(ctx, live)
+	if !isFinal(err) || w.state.hasMarkOn(live) {
 		c.result = w.result(cmp.Or(written, live))
 	}
 	return err

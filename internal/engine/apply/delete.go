@@ -20,10 +20,10 @@ import (
 func Delete(ctx context.Context, client *kube.Client, state State, propagation metav1.DeletionPropagation) (warning string, err error) {
 	d := deletion{client: client, state: state, propagation: propagation}
 	err = edit(ctx, client, state.Ref, func() error { return d.attempt(ctx) })
-	if err != nil || d.lingering == nil {
+	if err != nil || d.terminating == nil {
 		return d.warning, failure.Unless(err, failure.Gone)
 	}
-	return d.warning, awaitGone(ctx, client, d.lingering)
+	return d.warning, awaitGone(ctx, client, d.terminating)
 }
 
 func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unstructured) error {
@@ -35,12 +35,12 @@ func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unst
 		return live == nil || live.GetUID() != uid, nil
 	})
 	if err != nil && ctx.Err() != nil {
-		return fmt.Errorf("%w. It is still being deleted%s", err, heldBy(left))
+		return fmt.Errorf("%w. It is still being deleted%s", err, describeFinalizers(left))
 	}
 	return err
 }
 
-// Release ends the state's hold on its object, and leaves all values as they are.
+// Release takes the state's claims off its object's record, and leaves all values as they are.
 func Release(ctx context.Context, client *kube.Client, state State) error {
 	if !state.hasRecord() && !state.NeedsRead {
 		return nil
@@ -50,7 +50,7 @@ func Release(ctx context.Context, client *kube.Client, state State) error {
 		if err != nil {
 			return err
 		}
-		return ledger.Forget(ctx, state.claimant())
+		return ledger.Forget(ctx, state.entryID())
 	}), failure.Gone)
 }
 
@@ -59,10 +59,11 @@ type deletion struct {
 	client      *kube.Client
 	state       State
 	propagation metav1.DeletionPropagation
-	// begun says that an attempt has read the record, of which a later one misses what has been removed since.
-	begun     bool
-	warning   string
-	lingering *unstructured.Unstructured
+	// begun says that an attempt has read the record. Only the first can tell a lost record from one that it has reverted.
+	begun   bool
+	warning string
+	// terminating is the object if it outlives the request, as it does with finalizers.
+	terminating *unstructured.Unstructured
 }
 
 func (d *deletion) attempt(ctx context.Context) error {
@@ -72,41 +73,42 @@ func (d *deletion) attempt(ctx context.Context) error {
 	}
 	first := !d.begun
 	d.begun = true
-	switch heir := state.heir(ledger); {
-	case !state.owns(ledger.Live()):
-		if first && state.RecordStored && !ledger.Complete(state.claimant()) {
+	successor := state.successor(ledger)
+	switch {
+	case !state.canDelete(ledger.Live()):
+		if first && state.RecordStored && !ledger.Complete(state.entryID()) {
 			d.warning = fmt.Sprintf("On cluster %q, the record of what %s held before it was adopted is lost, wholly or in part. "+
 				"The values that it does not cover stay as they are.", d.client.Name(), state.Ref)
 		}
-		return ledger.Revert(ctx, state.claimant())
-	case heir != "":
+		return ledger.Revert(ctx, state.entryID())
+	case successor != "":
 		d.warning = fmt.Sprintf("On cluster %q, %s was not deleted, because another Farrier resource has adopted it. "+
 			"That one owns it now, and its destroy deletes it.", d.client.Name(), state.Ref)
-		// It has claims under its own id if it was once the heir itself.
+		// It has claims under its owner id too if it adopted the object before it came to own it.
 		for _, id := range []string{OwnerEntryID, state.Owner} {
 			if err := ledger.Revert(ctx, id); err != nil {
 				return err
 			}
 		}
-		return passMark(ctx, d.client, ledger.Live(), heir)
+		return transferMark(ctx, d.client, ledger.Live(), successor)
 	case run.Wanted(d.client, state.Ref):
 		return fmt.Errorf("cluster %q: %s was not deleted, because another resource of this configuration describes it, and has just "+
 			"failed to create it. To keep it, add a moved block, or a removed block and an import. To make it anew, first apply with "+
 			"-target for this resource", d.client.Name(), state.Ref)
 	}
 	// The garbage collector would remove the companion too, but only some time after destroy has returned.
-	if err := ledger.DropFromCompanion(ctx, state.claimant()); err != nil {
+	if err := ledger.DropFromCompanion(ctx, state.entryID()); err != nil {
 		return err
 	}
 	options := kube.OnlyUID(state.UID)
 	if d.propagation != "" {
 		options.PropagationPolicy = &d.propagation
 	}
-	d.lingering, err = d.client.Delete(ctx, kube.RefOf(ledger.Live()), options)
+	d.terminating, err = d.client.Delete(ctx, kube.RefOf(ledger.Live()), options)
 	return err
 }
 
-// open reads the object and its record afresh, for the last step of the state's life.
+// open reads the object and its record past the cache, for a delete or a release.
 func (s State) open(ctx context.Context, client *kube.Client) (State, *record.Ledger, error) {
 	live, err := s.find(ctx, client, client.Get)
 	if err != nil {
@@ -118,20 +120,22 @@ func (s State) open(ctx context.Context, client *kube.Client) (State, *record.Le
 		scope = record.CompanionIfAllowed
 	}
 	ledger, err := s.store(client).Open(ctx, live, scope)
-	return s.verified(live), ledger, err
+	return s.resolved(live), ledger, err
 }
 
-// heldBy continues a sentence about an object that is being deleted.
-func heldBy(live *unstructured.Unstructured) string {
+// describeFinalizers continues a sentence about an object that is being deleted.
+func describeFinalizers(live *unstructured.Unstructured) string {
 	finalizers, _, _ := unstructured.NestedStringSlice(live.Object, "spec", "finalizers")
-	if finalizers = append(live.GetFinalizers(), finalizers...); len(finalizers) == 0 {
+	finalizers = append(live.GetFinalizers(), finalizers...)
+	if len(finalizers) == 0 {
 		return ""
 	}
 	text := ", held by the finalizers " + strings.Join(finalizers, ", ") + "; check that their controllers are running"
 	if live.GetKind() == "Namespace" {
 		conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
 		for _, entry := range conditions {
-			if condition, _ := entry.(map[string]any); condition["status"] == "True" {
+			condition, _ := entry.(map[string]any)
+			if condition["status"] == "True" {
 				text += fmt.Sprintf(". %v", condition["message"])
 			}
 		}

@@ -1,7 +1,13 @@
-// Package apply manages whole Kubernetes objects by server-side apply.
+// Package apply manages whole Kubernetes objects by server-side apply. [Plan], [Read], [Create], [Update], [Delete]
+// and [Import] each have a file of their name. A [Spec] says what an object should be, and a [State] remembers what
+// was made of it.
 //
-// A [Spec] says what an object should be, and a [State] remembers what was made of it. An object that Farrier created
-// carries [OwnerAnnotation], with the owner id that the state has too. Only that mark allows a delete. An object that was there before can
-// be adopted: it is then written through claims, which give back what they displaced. Write-only values are claims
-// too, whoever owns the object.
+// Its terms:
+//   - The mark is the [OwnerAnnotation], which holds the owner id that the state has too. ownership.go has the rule
+//     for what a resource may update and delete.
+//   - An adopted object was there before its resource. It is written through claims (see package record), so that a
+//     destroy can revert it. Write-only values are claims too, whoever owns the object.
+//   - The body is what an apply sends: the manifest, the mark and the write-only values.
+//   - The baseline is the manifest as the server normalised it. Drift is a difference between it and the live object.
+//   - To evict a field is to take it from its field managers so that an apply removes it. It is not about pods.
 package apply

@@ -4,104 +4,47 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/engine/managedfields"
-	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
-// place is where a walk over an applied document stands.
-type place struct {
-	path   field.Path
-	layout managedfields.Layout
-	// mask marks the write-only values below. Around them only the configured fields are looked at, even where the
-	// server merges whole values, so that no write-only value is copied along with its neighbours.
-	mask Mask
-	// veiled is set inside a list that has write-only values in places that the mask does not tell. Its plain fields
-	// are compared, but none of its live values is copied.
-	veiled bool
-}
-
-func (p place) field(name string) place {
-	return place{path: p.path.Child(name), layout: p.layout.Field(name), mask: p.mask[name], veiled: p.veiled}
-}
-
-// name is that of the field at which the walk stands, if it stands at one.
-func (p place) name() string {
-	if len(p.path) == 0 {
-		return ""
+// compare gives Applied with each drifted field replaced by its live value, and the paths of those fields.
+func (s State) compare(live *unstructured.Unstructured) (current map[string]any, drift []string) {
+	if s.NoBaseline {
+		return s.Applied, nil
 	}
-	name, _ := p.path[len(p.path)-1].(string)
-	return name
+	tracked, baseline := s.tracked(), s.Baseline
+	if baseline == nil {
+		baseline = tracked
+	}
+	found := comparison{ignored: s.computed()}
+	changed, _ := found.current(tracked, baseline, live.Object, s.root(live)).(map[string]any)
+	if s.Ref.IsSecret() {
+		found.drift = append(found.drift, s.contentDrift(live.Object, found.ignored)...)
+	}
+	if len(found.drift) == 0 {
+		return s.Applied, nil
+	}
+
+	// What is not tracked stays as it was applied, in metadata too.
+	metadata := withChanges(mapAt(s.Applied, "metadata"), mapAt(tracked, "metadata"), mapAt(changed, "metadata"))
+	current = withChanges(s.Applied, tracked, changed)
+	current["metadata"] = metadata
+	return current, found.drift
 }
 
-// open goes into a masked list whose entries have keys. It reports false for any other masked value.
-func (p place) open(want any) (place, bool) {
-	if !p.mask.isValue() {
-		return p, true
-	}
-	list, _ := want.([]any)
-	p.mask, p.veiled = nil, true
-	return p, len(list) > 0 && p.identity(list) != nil
-}
-
-func (p place) identity(list []any) objectpath.Identity {
-	keys, _ := p.layout.Keys()
-	return objectpath.IdentityOf(p.name(), list, keys)
-}
-
-// nearSecrets reports whether a live value here may be, or hold, a write-only one.
-func (p place) nearSecrets() bool { return p.mask != nil || p.veiled }
-
-func (p place) whole() bool { return p.layout.Whole && !p.nearSecrets() }
-
-// entries pairs the wanted entries of a list with the live ones, unless the list counts as one value.
-func (p place) entries(want, live []any) (paired []any, places []place, ok bool) {
-	keys, merged := p.layout.Keys()
-	if !merged && !p.nearSecrets() {
-		return nil, nil, false
-	}
-	paired = entriesAt(live, p.identity(want).Pair(want, live))
-	for i, item := range want {
-		at := place{path: p.path.Child(i), mask: p.mask[objectpath.NameOf(item)], veiled: p.veiled}
-		if merged {
-			at.layout = p.layout.At(managedfields.ListElement(keys, paired[i]))
-		}
-		places = append(places, at)
-	}
-	return paired, places, true
-}
-
-// project gives the server's spelling of what was applied: the parts of live that want sets, in want's shape. It is
-// the baseline against which later states are compared, so defaults and normalised values are never drift.
-func project(want, live any, at place) any {
-	at, ok := at.open(want)
-	if !ok {
-		return nil
-	}
-	switch want := want.(type) {
-	case map[string]any:
-		if found, ok := live.(map[string]any); ok && !at.whole() {
-			projected := make(map[string]any, len(want))
-			for key, child := range want {
-				if value := project(child, found[key], at.field(key)); value != nil {
-					projected[key] = value
-				}
-			}
-			return projected
-		}
-	case []any:
-		found, _ := live.([]any)
-		if paired, places, ok := at.entries(want, found); ok {
-			for i := range want {
-				paired[i] = project(want[i], paired[i], places[i])
-			}
-			return paired
+// withChanges copies applied, and gives each key of tracked the value that it has in changed, or none.
+func withChanges(applied, tracked, changed map[string]any) map[string]any {
+	result := maps.Clone(applied)
+	for key := range tracked {
+		result[key] = changed[key]
+		if changed[key] == nil {
+			delete(result, key)
 		}
 	}
-	if at.mask != nil || at.veiled && !equal(want, live) {
-		return nil
-	}
-	return live
+	return result
 }
 
 // comparison finds the applied fields whose live value is no longer the baseline's.
@@ -111,10 +54,10 @@ type comparison struct {
 }
 
 // current gives want with each drifted field replaced by its live value, and notes the paths of those fields.
-func (c *comparison) current(want, base, live any, at place) any {
+func (c *comparison) current(want, base, live any, at cursor) any {
 	at, ok := at.open(want)
-	// What a veiled place has no baseline for was not as configured even when it was written.
-	unknown := !ok || at.veiled && base == nil
+	// In a sensitive list, a field without a baseline differed from the manifest even when it was written.
+	unknown := !ok || at.inSensitiveList && base == nil
 	if unknown || slices.ContainsFunc(c.ignored, func(path field.Path) bool { return slices.Equal(path, at.path) }) {
 		return want
 	}
@@ -127,22 +70,23 @@ func (c *comparison) current(want, base, live any, at place) any {
 	return c.currentValue(want, base, live, at)
 }
 
-func (c *comparison) currentValue(want, base, live any, at place) any {
+func (c *comparison) currentValue(want, base, live any, at cursor) any {
 	if equal(base, live) || at.mask != nil {
 		return want
 	}
 	c.drift = append(c.drift, at.path.String())
-	if at.veiled {
+	if at.inSensitiveList {
 		return want
 	}
 	return live
 }
 
-func (c *comparison) currentMap(want map[string]any, base, live any, at place) any {
+func (c *comparison) currentMap(want map[string]any, base, live any, at cursor) any {
 	before, _ := base.(map[string]any)
 	found, isMap := live.(map[string]any)
 	// The server leaves out a map that has lost its last key. What is missing then is the key.
-	if !isMap && (live != nil || len(before) == 0 || len(want) == 0) {
+	lostLastKey := live == nil && len(before) > 0 && len(want) > 0
+	if !isMap && !lostLastKey {
 		return c.currentValue(want, base, live, at)
 	}
 	keys := slices.Collect(maps.Keys(want))
@@ -160,20 +104,20 @@ func (c *comparison) currentMap(want map[string]any, base, live any, at place) a
 	return current
 }
 
-func (c *comparison) currentList(want []any, base, live any, at place) any {
+func (c *comparison) currentList(want []any, base, live any, at cursor) any {
 	before, _ := base.([]any)
 	found, _ := live.([]any)
 	if len(before) == 0 && len(found) == 0 {
 		return want
 	}
-	paired, places, ok := at.entries(want, found)
+	paired, cursors, ok := at.entries(want, found)
 	if !ok {
 		if len(before) != len(want) || len(found) != len(want) {
 			return c.currentValue(want, base, live, at)
 		}
 		paired = found
 		for i := range want {
-			places = append(places, place{path: at.path.Child(i), layout: managedfields.Layout{Whole: true}})
+			cursors = append(cursors, cursor{path: at.path.Child(i), layout: managedfields.Layout{Whole: true}})
 		}
 	}
 
@@ -184,11 +128,12 @@ func (c *comparison) currentList(want []any, base, live any, at place) any {
 		if i < len(before) {
 			was = before[i]
 		}
-		if paired[i] == nil && was != nil && !places[i].mask.isValue() {
-			c.drift = append(c.drift, places[i].path.String())
+		wasRemoved := paired[i] == nil && was != nil
+		if wasRemoved && !cursors[i].mask.isValue() {
+			c.drift = append(c.drift, cursors[i].path.String())
 			continue
 		}
-		current[i] = c.current(want[i], was, paired[i], places[i])
+		current[i] = c.current(want[i], was, paired[i], cursors[i])
 	}
 	return current
 }

@@ -25,27 +25,28 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (ReadResult,
 	if err != nil {
 		return ReadResult{}, err
 	}
-	own := view.own(live)
-	visible, err := (&Redactor{Client: client}).redactOpened(ctx, own.Object, view.ledger)
+	unpatched := view.object(live)
+	visible, err := (&Redactor{Client: client}).redactOpened(ctx, unpatched.Object, view.ledger)
 	if err != nil {
 		return ReadResult{}, err
 	}
 	ref = kube.RefOf(live)
-	applied := sendable(authored(visible, own), ref)
+	applied := sanitize(authored(visible, unpatched), ref)
 	for _, name := range []string{"labels", "annotations"} {
 		for key := range mapAt(applied, "metadata", name) {
-			if isControllers(key) {
+			if isSystemKey(key) {
 				delete(mapAt(applied, "metadata", name), key)
 			}
 		}
 	}
-	applied = merge(sendable(applied, ref), ref.Object().Object).(map[string]any)
+	applied = merge(sanitize(applied, ref), ref.Object().Object).(map[string]any)
 
 	state := State{Ref: ref, UID: live.GetUID(), Owner: run.NewOwnerID(), FormerOwner: OwnerOf(live), Applied: applied, Imported: true}
-	state.Baseline = state.baseline(own)
+	state.Baseline = state.baseline(unpatched)
 	return ReadResult{State: state, Live: live, Current: applied, View: view}, nil
 }
 
+// authored gives the fields of visible that people and their tools wrote, going by live's field managers.
 func authored(visible map[string]any, live *unstructured.Unstructured) map[string]any {
 	delete(visible, "status")
 	entries := managedfields.Of(live.Object)
@@ -54,7 +55,9 @@ func authored(visible map[string]any, live *unstructured.Unstructured) map[strin
 	}
 	fields := fieldpath.NewSet()
 	for _, entry := range entries {
-		if entry.Subresource == "" && !isController(entry, entries) || entry.Subresource == "scale" && strings.HasPrefix(entry.Manager, "kubectl") {
+		written := entry.Subresource == "" && !isController(entry, entries)
+		scaledByHand := entry.Subresource == "scale" && strings.HasPrefix(entry.Manager, "kubectl")
+		if written || scaledByHand {
 			fields = fields.Union(entry.Fields)
 		}
 	}
@@ -75,9 +78,9 @@ func isController(entry managedfields.Entry, all []managedfields.Entry) bool {
 	})
 }
 
-// isControllers reports whether a label or annotation comes from Kubernetes, kubectl or Rancher, beyond those
+// isSystemKey reports whether a label or annotation comes from Kubernetes, kubectl or Rancher, beyond those
 // that are never sent.
-func isControllers(key string) bool {
+func isSystemKey(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
 	return key == redact.LastApplied || key == "kubernetes.io/metadata.name" ||
 		slices.Contains([]string{"lifecycle.cattle.io", "deployment.kubernetes.io", "pv.kubernetes.io"}, domain)
@@ -92,7 +95,8 @@ func extract(value any, owned managedfields.Layout) any {
 		}
 		kept := map[string]any{}
 		for key, child := range value {
-			if at := owned.Field(key); at.IsOwned() {
+			at := owned.Field(key)
+			if at.IsOwned() {
 				kept[key] = extract(child, at)
 			}
 		}
@@ -104,7 +108,8 @@ func extract(value any, owned managedfields.Layout) any {
 		}
 		kept := []any{}
 		for _, item := range value {
-			if element := managedfields.ListElement(keys, item); owned.Parts.Members.Has(element) || owned.At(element).Parts != nil {
+			element := managedfields.ListElement(keys, item)
+			if owned.Has(element) || owned.At(element).Parts != nil {
 				kept = append(kept, withKeys(extract(item, owned.At(element)), item, keys))
 			}
 		}

@@ -188,8 +188,8 @@ func TestAPlainMountChangesBesideWriteOnlyOnesThatAreOnRecordUnderOtherKeys(t *t
 			ctx, client := r.run()
 			ledger, err := record.Store{Client: client}.Open(ctx, r.live(), record.WithCompanion)
 			r.must(err)
-			holder := record.Owner{ID: apply.OwnerEntryID, NoUndo: true, WriteOnly: first.WriteOnly, Version: "1"}
-			_, err = ledger.RecordWrite(ctx, holder, []record.Claim{{Path: recorded, WriteOnly: true}}, nil, nil)
+			owner := record.Owner{ID: apply.OwnerEntryID, NoUndo: true, WriteOnly: first.WriteOnly, Version: "1"}
+			_, err = ledger.RecordWrite(ctx, owner, []record.Claim{{Path: recorded, WriteOnly: true}}, nil, nil)
 			r.must(err)
 			r.expectPlan(first, apply.PlanResult{})
 

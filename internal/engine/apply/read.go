@@ -9,7 +9,6 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
-	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 )
 
@@ -40,10 +39,10 @@ func Read(ctx context.Context, client *kube.Client, state State) (ReadResult, er
 	if err != nil {
 		return ReadResult{}, err
 	}
-	seen := ReadResult{State: state.verified(live), Live: live, Current: state.Applied}
+	seen := ReadResult{State: state.resolved(live), Live: live, Current: state.Applied}
 	seen.View = View{ledger: ledger, adopted: seen.State.Adopted}
 	if state.NeedsRead {
-		seen.State.Baseline = seen.State.firstBaseline(seen.View.own(live))
+		seen.State.Baseline = seen.State.firstBaseline(seen.View.object(live))
 	}
 	if live.GetAPIVersion() == state.Ref.APIVersion {
 		if err := seen.compare(ctx); err != nil {
@@ -51,10 +50,11 @@ func Read(ctx context.Context, client *kube.Client, state State) (ReadResult, er
 		}
 	}
 	if state.WriteOnly != nil {
-		drift := secretDrift(ledger, seen.State)
+		drift := writeOnlyDrift(ledger, seen.State)
 		// A run may have died between writing the values and saving its state.
-		if holding := ledger.Entry(state.claimant()); holding != nil && holding.Revision != "" && len(drift) == 0 {
-			seen.State.Revision = holding.Revision
+		entry := ledger.Entry(state.entryID())
+		if entry != nil && entry.Revision != "" && len(drift) == 0 {
+			seen.State.Revision = entry.Revision
 		}
 		seen.Drift = append(seen.Drift, drift...)
 	}
@@ -64,33 +64,17 @@ func Read(ctx context.Context, client *kube.Client, state State) (ReadResult, er
 }
 
 // compare finds the drift of plain fields.
-func (o *ReadResult) compare(ctx context.Context) error {
-	o.Current, o.Drift = o.State.compare(o.View.own(o.Live))
-	if len(o.Drift) > 0 {
-		// It may be a patch's work, or a secret.
-		if err := o.View.ReadCompanion(ctx); err != nil {
+func (r *ReadResult) compare(ctx context.Context) error {
+	r.Current, r.Drift = r.State.compare(r.View.object(r.Live))
+	if len(r.Drift) > 0 {
+		// The companion may show that it is a patch's work, or a write-only value.
+		if err := r.View.ReadCompanion(ctx); err != nil {
 			return err
 		}
-		o.Current, o.Drift = o.State.compare(o.View.own(o.Live))
+		r.Current, r.Drift = r.State.compare(r.View.object(r.Live))
 	}
-	o.Drift = append(o.Drift, o.keptSecretDrift()...)
+	r.Drift = append(r.Drift, r.keptWriteOnlyDrift()...)
 	return nil
-}
-
-// keptSecretDrift names the applied fields in which a destroyed patch has left a write-only value. The comparison does
-// not look at those.
-func (o *ReadResult) keptSecretDrift() (drift []string) {
-	if o.State.Ref.IsSecret() {
-		return nil // Its keys are compared without being shown anyway.
-	}
-	for _, path := range o.View.ledger.KeptPaths() {
-		applied, isSet := path.Get(o.State.Applied)
-		live, _ := path.Get(o.View.own(o.Live).Object)
-		if isSet && !objectpath.HasMaps(applied) && !equal(applied, live) {
-			drift = append(drift, path.String())
-		}
-	}
-	return drift
 }
 
 type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
@@ -112,7 +96,7 @@ func (s State) find(ctx context.Context, client *kube.Client, get getter) (*unst
 		return nil, err
 	}
 	switch {
-	case s.manages(live):
+	case s.canUpdate(live):
 		return live, nil
 	case s.UID == live.GetUID():
 		return nil, &failure.Error{Kind: failure.Gone, Err: &DisownedError{Cluster: client.Name(), Ref: ref}}
@@ -127,7 +111,8 @@ func (s State) search(client *kube.Client) getter {
 		if err != nil {
 			return nil, err
 		}
-		if at := slices.IndexFunc(all, s.manages); at >= 0 {
+		at := slices.IndexFunc(all, s.canUpdate)
+		if at >= 0 {
 			return all[at], nil
 		}
 		return nil, failure.New(failure.Gone, "cluster %q: no %s is this resource's", client.Name(), ref)

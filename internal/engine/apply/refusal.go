@@ -15,24 +15,27 @@ import (
 	"terraform-provider-farrier/internal/engine/managedfields"
 )
 
-// says looks at the server's words, which is all that tells some refusals apart: they share a code and have no reason.
-func says(err error, phrases ...string) bool {
+// hasMessage looks at the server's message, which is all that tells some refusals apart: they share a code and have no
+// reason.
+func hasMessage(err error, phrases ...string) bool {
 	refusal, ok := errors.AsType[*kube.StatusError](err)
 	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(refusal.Error(), phrase) })
 }
 
-func isMisspelt(err error) bool { return says(err, "field not declared in schema", "unknown field") }
+func isUnknownField(err error) bool {
+	return hasMessage(err, "field not declared in schema", "unknown field")
+}
 
-func isTaken(err error) bool { return says(err, "already allocated") }
+func isAlreadyAllocated(err error) bool { return hasMessage(err, "already allocated") }
 
-// isFinal reports whether a dry-run's refusal will still stand at apply. A missing right, a policy, a webhook or a
+// isFinal reports whether a dry run's refusal will still stand at apply. A missing right, a policy, a webhook or a
 // port that is in use may be put right by another resource of the same run.
 func isFinal(err error) bool {
-	if says(err, "admission webhook", "ValidatingAdmissionPolicy") || isTaken(err) {
+	if hasMessage(err, "admission webhook", "ValidatingAdmissionPolicy") || isAlreadyAllocated(err) {
 		return false
 	}
-	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err) ||
-		isMisspelt(err) || says(err, "failed to create typed patch object")
+	badContent := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
+	return badContent || isUnknownField(err) || hasMessage(err, "failed to create typed patch object")
 }
 
 func conflicts(err error) []metav1.StatusCause {
@@ -44,10 +47,11 @@ func conflicts(err error) []metav1.StatusCause {
 // newConflicts gives an error for the conflicts on fields that this state has not written before. The others are
 // drift: whoever edited a field of ours took it, and repairing it takes it back.
 func (s State) newConflicts(client *kube.Client, refusal error, live *unstructured.Unstructured) error {
-	applied, ours := sendable(s.Applied, s.Ref), map[string]bool{".metadata.annotations." + OwnerAnnotation: true}
+	applied, ours := sanitize(s.Applied, s.Ref), map[string]bool{".metadata.annotations." + OwnerAnnotation: true}
 	managedfields.LayoutOf(live.Object).Parts.Iterate(func(path fieldpath.Path) {
 		// An import leaves a Secret's data out of the state, but does make it ours.
-		if managedfields.Covers(applied, path) || s.WriteOnly.covers(path) || s.Imported && s.Ref.IsSecret() && path[0].String() == ".data" {
+		importedData := s.Imported && s.Ref.IsSecret() && path[0].String() == ".data"
+		if importedData || s.hasWritten(applied, path) {
 			ours[path.String()] = true
 		}
 	})
@@ -63,3 +67,6 @@ func (s State) newConflicts(client *kube.Client, refusal error, live *unstructur
 	return fmt.Errorf("cluster %q: other managers have set fields of %s to other values: %s; take them out of the configuration, "+
 		"or take them over with field_manager { force_conflicts = true }", client.Name(), s.Ref, strings.Join(theirs, ", "))
 }
+
+// isInvalid reports whether the server's own validation refused an object.
+func isInvalid(err error) bool { return apierrors.IsInvalid(err) && isFinal(err) }

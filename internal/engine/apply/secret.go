@@ -43,7 +43,8 @@ func encodeContent(secret map[string]any) {
 		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
 	}
 	delete(secret, "stringData")
-	if delete(secret, "data"); len(data) > 0 {
+	delete(secret, "data")
+	if len(data) > 0 {
 		secret["data"] = data
 	}
 }
@@ -56,18 +57,18 @@ func decoded(value any) []byte {
 
 // contentDrift names the keys of a Secret that are not as they were applied. It compares with the manifest and not
 // with a baseline, because nothing that is read from a Secret may be stored.
-func contentDrift(applied, live map[string]any, mask Mask, ignored []field.Path) []string {
-	sent := map[string]any{"data": applied["data"], "stringData": applied["stringData"]}
+func (s State) contentDrift(live map[string]any, ignored []field.Path) []string {
+	sent := map[string]any{"data": s.Applied["data"], "stringData": s.Applied["stringData"]}
 	encodeContent(sent)
 
 	var drift []string
 	for key, want := range mapAt(sent, "data") {
-		if mask["data"][key] != nil || slices.ContainsFunc(ignored, func(path field.Path) bool {
-			return isContent(path) && (len(path) == 1 || path[1] == key)
-		}) {
+		isComputed := slices.ContainsFunc(ignored, func(path field.Path) bool { return isContent(path) && coversKey(path, key) })
+		if isComputed || s.WriteOnly["data"][key] != nil {
 			continue
 		}
-		if got, found := mapAt(live, "data")[key]; !found || !bytes.Equal(decoded(want), decoded(got)) {
+		got, found := mapAt(live, "data")[key]
+		if !found || !bytes.Equal(decoded(want), decoded(got)) {
 			drift = append(drift, "data."+key)
 		}
 	}
@@ -75,3 +76,6 @@ func contentDrift(applied, live map[string]any, mask Mask, ignored []field.Path)
 }
 
 func isContent(path field.Path) bool { return path[0] == "data" || path[0] == "stringData" }
+
+// coversKey reports whether a path into a Secret's content names the key, or all keys.
+func coversKey(path field.Path, key string) bool { return len(path) == 1 || path[1] == key }

@@ -10,11 +10,9 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/client/kube"
-	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/engine/redact"
 )
 
@@ -60,23 +58,27 @@ func (s Spec) generateName() string {
 	return prefix
 }
 
-var identity = []field.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "generateName"}, {"metadata", "namespace"}}
+// identityFields name the object.
+var identityFields = []field.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "generateName"}, {"metadata", "namespace"}}
 
 // Validate finds what is wrong without asking a cluster.
 func (s Spec) Validate() error {
-	for _, path := range identity {
+	for _, path := range identityFields {
 		value := path.Get(s.Object)
 		if _, ok := value.(string); !ok && value != nil {
 			return fmt.Errorf("%s must be a string; put it in quotes", path)
 		}
-		if over := path.Get(s.WriteOnly); over != nil && !equal(over, value) && !s.Partial {
+		over := path.Get(s.WriteOnly)
+		if over != nil && !equal(over, value) && !s.Partial {
 			return fmt.Errorf("%s cannot be write-only, because it names the object; set it in the manifest", path)
 		}
 	}
 	for _, document := range []map[string]any{s.Object, s.WriteOnly} {
-		// The server would say so, but the owner's mark takes their place on the way there.
+		// The server never sees the mistake, because adding the mark replaces whatever is no map.
 		annotations := mapAt(document, "metadata")["annotations"]
-		if _, ok := annotations.(map[string]any); !ok && !slices.ContainsFunc([]any{nil, "", []any{}}, func(none any) bool { return equal(annotations, none) }) {
+		_, isMap := annotations.(map[string]any)
+		isEmpty := isUnset(annotations) || equal(annotations, []any{})
+		if !isMap && !isEmpty {
 			return errors.New("metadata.annotations must be a map of strings")
 		}
 	}
@@ -99,47 +101,10 @@ func (s Spec) Validate() error {
 	return nil
 }
 
-// serverFields are in a manifest only because it was exported from a cluster.
-var serverFields = []string{
-	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink", "managedFields",
-}
-
-// keptUp are the annotations that Farrier or a controller rewrites as it goes. An exported manifest has them too, and
-// to insist on its values would be a fight without end.
-var keptUp = []string{
-	OwnerAnnotation, record.Annotation,
-	"deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation", "cattle.io/status", "field.cattle.io/publicEndpoints",
-}
-
-// sendable copies a document without what must not be sent.
-func sendable(document map[string]any, ref kube.Ref) map[string]any {
-	document = pruned(document)
-	metadata := mapAt(document, "metadata")
-	for _, name := range serverFields {
-		delete(metadata, name)
-	}
-	for _, key := range keptUp {
-		delete(mapAt(metadata, "annotations"), key)
-	}
-	for _, name := range []string{"labels", "annotations"} {
-		if entries := mapAt(metadata, name); entries != nil && len(entries) == 0 {
-			delete(metadata, name)
-		}
-	}
-	// Vendors' bundles give aggregated roles an empty list of rules, which a controller then fills.
-	if rules, _ := document["rules"].([]any); len(rules) == 0 && ref.Kind == "ClusterRole" && document["aggregationRule"] != nil {
-		delete(document, "rules")
-	}
-	if ref.IsSecret() {
-		encodeContent(document)
-	}
-	return document
-}
-
-// secrets gives the write-only values as they are sent, or nil if there are none.
-func (s Spec) secrets() map[string]any {
-	document := sendable(s.WriteOnly, s.Ref())
-	for _, path := range identity {
+// writeOnlyValues gives the write-only values as they are sent, or nil if there are none.
+func (s Spec) writeOnlyValues() map[string]any {
+	document := sanitize(s.WriteOnly, s.Ref())
+	for _, path := range identityFields {
 		parent, _ := path[:len(path)-1].Get(document).(map[string]any)
 		delete(parent, path[len(path)-1].(string))
 	}
@@ -150,10 +115,10 @@ func (s Spec) secrets() map[string]any {
 	return document
 }
 
-// digest tells equal configurations, which proves nothing of who owns an object. It ends up on the object, so it must
-// not depend on a Secret's values. The states of 0.2.0 imply it as their owner id, so it must not change either.
+// digest is the same for equal configurations, and proves no ownership. It ends up on the object, so it must not depend
+// on a Secret's values. The states of 0.2.0 imply it as their owner id, so it must not change either.
 func (s Spec) digest() string {
-	document := sendable(s.Object, s.Ref())
+	document := sanitize(s.Object, s.Ref())
 	if s.Ref().IsSecret() {
 		document["data"] = slices.Sorted(maps.Keys(mapAt(document, "data")))
 		delete(mapAt(document, "metadata", "annotations"), redact.LastApplied)
@@ -161,8 +126,4 @@ func (s Spec) digest() string {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode([]any{document, s.Adopt, s.Manager}) // Plain values always encode.
 	return hex.EncodeToString(hash.Sum(nil)[:10])
-}
-
-func groupKind(ref kube.Ref) schema.GroupKind {
-	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 }

@@ -18,7 +18,7 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// Formats 2 and 3 leave out what is Evident. Format 3 has owner ids that no configuration implies.
+// Formats 2 and 3 leave out what the Attributes say. Format 3 has owner ids that no configuration implies.
 const stateVersion = 3
 
 // State is what a resource remembers of its object between runs. It holds no write-only value, and nothing that was
@@ -34,7 +34,7 @@ type State struct {
 	Manager     string `json:"manager,omitempty"`
 	Adopted     bool   `json:"adopted,omitempty"`
 
-	// Applied is the manifest as it was last written, and Baseline the server's spelling of it, unless that is the same.
+	// Applied is the manifest as it was last written, and Baseline the same after normalisation, or nil if that changed nothing.
 	Applied    map[string]any `json:"applied,omitempty"`
 	Baseline   map[string]any `json:"baseline,omitzero"`
 	NoBaseline bool           `json:"noBaseline,omitempty"`
@@ -49,13 +49,13 @@ type State struct {
 	RecordStored bool `json:"recorded,omitempty"`
 
 	// Imported says that the applied fields still belong to whoever managed the object before an import or a move.
-	// The next write takes them over, along with all that Predecessors own.
-	Imported    bool     `json:"inherited,omitempty"`
+	// The next write takes them over, along with all that the FormerManagers own.
+	Imported       bool     `json:"inherited,omitempty"`
 	FormerManagers []string `json:"predecessors,omitempty"`
 	// Restored says that the object has come back from a backup since the last write, so that whoever restored it may
 	// own the applied fields.
 	Restored bool `json:"restored,omitempty"`
-	// NeedsRead says that Baseline and Adopted are guesses, to be settled by a look at the object.
+	// NeedsRead says that Baseline and Adopted are guesses, until the object has been read.
 	NeedsRead bool `json:"unverified,omitempty"`
 
 	// WaitFailed says that the wait after the last write failed, so the next plan must not be empty.
@@ -98,7 +98,7 @@ func (s State) withPrevious(spec Spec) State {
 // owner id, unless 0.2.0 stored it.
 func Recover(spec Spec, uid types.UID) State {
 	return State{
-		Ref: spec.Ref(), UID: uid, Owner: cmp.Or(spec.Owner, spec.digest()), Adopted: spec.Adopt, Applied: pruned(spec.Object),
+		Ref: spec.Ref(), UID: uid, Owner: cmp.Or(spec.Owner, spec.digest()), Adopted: spec.Adopt, Applied: withoutNulls(spec.Object),
 		NoBaseline: spec.NoBaseline, CompanionNamespace: spec.CompanionNamespace, NeedsRead: true,
 	}
 }
@@ -107,7 +107,7 @@ func Recover(spec Spec, uid types.UID) State {
 // empty. It needs no cluster.
 func FromMove(applied map[string]any, uid types.UID, managers ...string) State {
 	return State{
-		Ref: Spec{Object: applied}.Ref(), UID: uid, Owner: run.NewOwnerID(), Applied: pruned(applied),
+		Ref: Spec{Object: applied}.Ref(), UID: uid, Owner: run.NewOwnerID(), Applied: withoutNulls(applied),
 		Imported: true, FormerManagers: managers, NeedsRead: true,
 	}
 }
@@ -136,16 +136,19 @@ func (s State) isNamedBy(spec Spec) bool {
 	return ref.Name == s.Ref.Name
 }
 
-// verified settles what a recovered or inherited state could only guess.
-func (s State) verified(live *unstructured.Unstructured) State {
-	s.Restored = s.Restored || !s.Adopted && s.UID != "" && s.UID != live.GetUID()
+// resolved settles what a recovered or moved state could only guess.
+func (s State) resolved(live *unstructured.Unstructured) State {
+	hasNewUID := s.UID != "" && s.UID != live.GetUID()
+	if hasNewUID && !s.Adopted {
+		s.Restored = true
+	}
 	s.Ref.Namespace, s.Ref.Name, s.UID = live.GetNamespace(), live.GetName(), live.GetUID()
 	if s.Owner == "" {
 		// 0.2.0 gave an import none. The id must be in the state before it is on the object.
 		s.Owner, s.FormerOwner = run.NewOwnerID(), OwnerOf(live)
 	}
 	if s.NeedsRead {
-		s.Adopted = s.Adopted && !s.marks(live)
+		s.Adopted = s.Adopted && !s.hasMarkOn(live)
 		if s.Adopted {
 			s.Manager = cmp.Or(record.ManagerOf(live, s.Owner), s.Manager)
 		}

@@ -13,32 +13,38 @@ import (
 )
 
 // Server-side apply removes a field that is left out only if nobody else owns it. So before Farrier writes an object
-// that it did not write last, it moves the fields that it has inherited to its own manager.
+// that it did not write last, it moves the fields that are its own to its own manager.
 
-// inherits picks the fields of an entry of managedFields that belong to this state.
-func (s State) inherits(manager string, live *unstructured.Unstructured) func(managedfields.Entry, fieldpath.Path) bool {
-	applied, restorers := sendable(s.Applied, s.Ref), s.restorers(live)
+// takesOver picks the fields of an entry of managedFields that belong to this state.
+func (s State) takesOver(manager string, live *unstructured.Unstructured) func(managedfields.Entry, fieldpath.Path) bool {
+	applied, restorers := sanitize(s.Applied, s.Ref), s.restorers(live)
+	managerChanges := s.Manager != "" && s.Manager != manager
 	return func(entry managedfields.Entry, path fieldpath.Path) bool {
 		switch {
 		case entry.Subresource != "":
 			return false
 		case entry.Manager == interimManager:
 			return !s.Adopted
-		case s.Manager != "" && s.Manager != manager && entry.Manager == s.Manager:
+		case managerChanges && entry.Manager == s.Manager:
 			return entry.Operation == managedfields.Apply
 		case slices.Contains(restorers, entry.Manager):
-			return managedfields.Covers(applied, path) || s.WriteOnly.covers(path) || path.Equals(markPath)
+			return s.hasWritten(applied, path) || path.Equals(markPath)
 		case !s.Imported:
 			return false
-		case managedfields.Covers(applied, path), s.WriteOnly.covers(path):
+		case s.hasWritten(applied, path):
 			return true
 		}
-		// A predecessor also owns the defaults that the server filled in for it. Its labels and data that are not in
+		// A former manager also owns the defaults that the server filled in for it. Its labels and data that are not in
 		// the manifest are another matter: other resources of that provider write them under the same name.
-		top, last := path[0].String(), path[len(path)-1].String()
-		return slices.Contains(s.FormerManagers, entry.Manager) &&
-			(last == "."+redact.LastApplied || !slices.Contains([]string{".metadata", ".data", ".binaryData", ".status"}, top))
+		mayBeShared := slices.Contains([]string{".metadata", ".data", ".binaryData", ".status"}, path[0].String())
+		isLastApplied := path[len(path)-1].String() == "."+redact.LastApplied
+		return slices.Contains(s.FormerManagers, entry.Manager) && (isLastApplied || !mayBeShared)
 	}
+}
+
+// hasWritten reports whether a field is in the state's sanitized manifest, which is applied, or in its write-only values.
+func (s State) hasWritten(applied map[string]any, path fieldpath.Path) bool {
+	return managedfields.Covers(applied, path) || s.WriteOnly.covers(path)
 }
 
 var markPath = fieldpath.MakePathOrDie("metadata", "annotations", OwnerAnnotation)
@@ -53,11 +59,11 @@ func (s State) restorers(live *unstructured.Unstructured) (managers []string) {
 	return managers
 }
 
-// inheritedKeys gives the keys of an inherited Secret. Nobody owns those that were applied as stringData.
-func (s State) inheritedKeys() *fieldpath.Set {
+// importedSecretKeys gives the keys of an imported Secret. Nobody owns those that were applied as stringData.
+func (s State) importedSecretKeys() *fieldpath.Set {
 	keys := fieldpath.NewSet()
 	if s.Imported && s.Ref.IsSecret() {
-		for key := range mapAt(sendable(s.Applied, s.Ref), "data") {
+		for key := range mapAt(sanitize(s.Applied, s.Ref), "data") {
 			keys.Insert(fieldpath.MakePathOrDie("data", key))
 		}
 		for key := range s.WriteOnly["data"] {
@@ -70,19 +76,19 @@ func (s State) inheritedKeys() *fieldpath.Set {
 // beforeImport is the manager of what Farrier had written to an object, and its import left out.
 const beforeImport = "farrier-before-import"
 
-// unseen picks those of our manager's fields that no plan has shown, such as the data of a Secret that Farrier made
+// notImported picks those of our manager's fields that no plan has shown, such as the data of a Secret that Farrier made
 // and that was imported after its state was lost. While they are ours, leaving them out would delete them.
-func (w *write) unseen(fields *fieldpath.Set) *fieldpath.Set {
-	unseen := fieldpath.NewSet()
+func (w *write) notImported(fields *fieldpath.Set) *fieldpath.Set {
+	notImported := fieldpath.NewSet()
 	if w.prior.Imported && len(w.prior.FormerManagers) == 0 {
-		applied, next := sendable(w.prior.Applied, w.prior.Ref), w.withSecrets(w.body()).Object
+		applied, next := sanitize(w.prior.Applied, w.prior.Ref), w.fullBody().Object
 		fields.Iterate(func(path fieldpath.Path) {
 			if !managedfields.Covers(applied, path) && !managedfields.Covers(next, path) {
-				unseen.Insert(path.Copy())
+				notImported.Insert(path.Copy())
 			}
 		})
 	}
-	return unseen
+	return notImported
 }
 
 // takeOver makes the write's manager the only owner of the fields that take picks, and of extra.
@@ -95,10 +101,11 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 	for _, entry := range managedfields.Of(live.Object) {
 		fields := entry.Fields
 		if w.isApplier(entry) {
-			unseen := w.unseen(fields)
-			ours, owned = entry, owned.Union(fields.Difference(unseen))
-			if entry.Manager = beforeImport; !unseen.Empty() {
-				entries, moved = append(entries, entry.WithFields(unseen)), true
+			notImported := w.notImported(fields)
+			ours, owned = entry, owned.Union(fields.Difference(notImported))
+			if !notImported.Empty() {
+				entry.Manager = beforeImport
+				entries, moved = append(entries, entry.WithFields(notImported)), true
 			}
 			continue
 		}
@@ -109,7 +116,8 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 			}
 		})
 		owned, moved = owned.Union(taken), moved || !taken.Empty()
-		if left := fields.Difference(taken); !left.Empty() {
+		left := fields.Difference(taken)
+		if !left.Empty() {
 			entries = append(entries, entry.WithFields(left))
 		}
 	}
@@ -118,5 +126,5 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 	}
 
 	changed := managedfields.With(live.Object, append(entries, ours.WithFields(owned)))
-	return w.client.Change(ctx, kube.Change{From: live, To: changed}, kube.WriteOptions{FieldManager: ours.Manager, Sensitive: w.hide})
+	return w.client.Change(ctx, kube.Change{From: live, To: changed}, kube.WriteOptions{FieldManager: ours.Manager, Sensitive: w.sensitive})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/failure"
@@ -36,11 +35,12 @@ func Write(ctx context.Context, client *kube.Client, state *State, spec Spec) (W
 // shows in the result's uid. It never deletes one. After an error the old state still holds, and a later Update
 // finishes the work.
 func Update(ctx context.Context, client *kube.Client, state State, spec Spec) (WriteResult, error) {
-	if rename := state.Rename(spec); rename != nil {
+	rename := state.Rename(spec)
+	if rename != nil {
 		return WriteResult{}, fmt.Errorf("cluster %q: %w", client.Name(), rename)
 	}
 	state = state.withPrevious(spec)
-	ref, err := locate(ctx, client, spec)
+	ref, err := resolveRef(ctx, client, spec)
 	if err != nil {
 		return WriteResult{}, err
 	}
@@ -50,7 +50,7 @@ func Update(ctx context.Context, client *kube.Client, state State, spec Spec) (W
 	err = edit(ctx, client, ref, func() error {
 		live, err := state.find(ctx, client, client.Get)
 		if err == nil {
-			result, err = newWrite(client, ref, state.verified(live), spec).update(ctx, live)
+			result, err = newWrite(client, ref, state.resolved(live), spec).update(ctx, live)
 		}
 		return err
 	})
@@ -62,10 +62,10 @@ func Update(ctx context.Context, client *kube.Client, state State, spec Spec) (W
 
 func (w *write) update(ctx context.Context, live *unstructured.Unstructured) (WriteResult, error) {
 	if w.changesNothing(ctx, live) {
-		return w.leave(ctx, live)
+		return w.skipWrite(ctx, live)
 	}
-	written, err := w.over(ctx, live)
-	if apierrors.IsInvalid(err) && isFinal(err) && !w.state.Adopted && w.isValid(ctx) {
+	written, err := w.writeExisting(ctx, live)
+	if isInvalid(err) && !w.state.Adopted && w.isValid(ctx) {
 		return WriteResult{}, &BlockedError{Err: err, Ref: w.state.Ref, Immutable: w.isImmutable(ctx, live)}
 	} else if err != nil {
 		return WriteResult{}, err

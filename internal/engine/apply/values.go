@@ -34,8 +34,8 @@ func WithoutNulls(value any) any {
 	return value
 }
 
-// pruned is WithoutNulls for a whole document.
-func pruned(document map[string]any) map[string]any {
+// withoutNulls is WithoutNulls for a whole document.
+func withoutNulls(document map[string]any) map[string]any {
 	return WithoutNulls(document).(map[string]any)
 }
 

@@ -12,8 +12,8 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// View is how a resource sees its object. The owner looks beneath the patches, so that they are no drift to it. The
-// zero value sees an object as it is.
+// View is how a resource sees its object. An owner sees it with the patches undone, so that they are no drift to it.
+// The zero value sees an object as it is.
 type View struct {
 	ledger  *record.Ledger
 	adopted bool
@@ -31,7 +31,8 @@ func (v View) ReadCompanion(ctx context.Context) error {
 	return v.ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
 }
 
-func (v View) own(live *unstructured.Unstructured) *unstructured.Unstructured {
+// object gives live as the resource sees it, with an annotation that lists every write-only path on record.
+func (v View) object(live *unstructured.Unstructured) *unstructured.Unstructured {
 	switch {
 	case v.ledger == nil:
 		return live
@@ -41,7 +42,7 @@ func (v View) own(live *unstructured.Unstructured) *unstructured.Unstructured {
 	return v.ledger.Unpatched(live)
 }
 
-func (v View) hasPatchedSecrets() bool {
+func (v View) hasWriteOnlyPatches() bool {
 	return v.ledger != nil && !v.adopted && len(v.ledger.PatchedSecrets()) > 0
 }
 
@@ -52,11 +53,11 @@ func (v View) Redacted(live *unstructured.Unstructured, applied func() map[strin
 	if live == nil {
 		return nil, nil
 	}
-	visible, err := record.Redact(v.own(live).Object)
+	visible, err := record.Redact(v.object(live).Object)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", kube.RefOf(live), err)
 	}
-	if !v.hasPatchedSecrets() {
+	if !v.hasWriteOnlyPatches() {
 		return visible, nil
 	}
 	editor, ours := objectpath.NewEditor(runtime.DeepCopyJSON(visible)), applied()

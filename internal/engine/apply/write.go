@@ -3,16 +3,10 @@ package apply
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"reflect"
-	"regexp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kube"
-	"terraform-provider-farrier/internal/engine/managedfields"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
 )
@@ -23,25 +17,26 @@ type write struct {
 	spec   Spec
 	// prior is what was written before, and state what will have been.
 	prior, state State
-	secrets      map[string]any
-	// hide lists the values that no error may quote.
-	hide []string
+	// writeOnly holds the write-only values as they are sent, or is nil.
+	writeOnly map[string]any
+	// sensitive lists the values that no error may quote.
+	sensitive []string
 	// view is set once the write has read the object's record.
 	view View
 }
 
 // newWrite prepares the write of an object that is ours, or adopted if prior says so.
 func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write {
-	w := &write{client: client, spec: spec, prior: prior, secrets: spec.secrets()}
+	w := &write{client: client, spec: spec, prior: prior, writeOnly: spec.writeOnlyValues()}
 	w.state = State{
 		Ref: ref, UID: prior.UID, Owner: cmp.Or(prior.Owner, spec.Owner), FormerOwner: prior.FormerOwner,
 		Manager: cmp.Or(spec.Manager, kube.DefaultFieldManager), Adopted: prior.Adopted,
-		Applied: pruned(spec.Object), NoBaseline: spec.NoBaseline,
-		WriteOnly: maskOf(w.secrets), CompanionNamespace: spec.CompanionNamespace,
+		Applied: withoutNulls(spec.Object), NoBaseline: spec.NoBaseline,
+		WriteOnly: maskOf(w.writeOnly), CompanionNamespace: spec.CompanionNamespace,
 	}
 	// The name of a list entry is in a leaf's path and not in its value, so a message can still point at a field.
-	for _, leaf := range record.Leaves(w.secrets, true) {
-		w.hide = kube.AppendStrings(w.hide, leaf.Value)
+	for _, leaf := range w.writeOnlyClaims() {
+		w.sensitive = kube.AppendStrings(w.sensitive, leaf.Value)
 	}
 	if prior.Adopted {
 		w.state.Manager = cmp.Or(spec.Manager, prior.adoptionManager())
@@ -55,87 +50,75 @@ func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write 
 	return w
 }
 
-var derivedManager = regexp.MustCompile(`^` + kube.DefaultFieldManager + `-[a-z0-9]{8}$`)
-
-// adoptionManager is an adoption's default field manager. Two appliers under one name would erase each other's fields,
-// and the object's owner may be Farrier too. One that resumes a killed create keeps the name of that.
-func (s State) adoptionManager() string {
-	if derivedManager.MatchString(s.Manager) {
-		return s.Manager
-	}
-	return fmt.Sprintf("%s-%.8s", kube.DefaultFieldManager, s.Owner)
+// fullBody gives the manifest with the mark and the configured write-only values.
+func (w *write) fullBody() *unstructured.Unstructured {
+	return w.withWriteOnly(w.withMark(sanitize(w.spec.Object, w.state.Ref)))
 }
 
-// body gives the plain part of what is applied.
-func (w *write) body() *unstructured.Unstructured {
-	return w.signed(sendable(w.spec.Object, w.state.Ref))
-}
-
-// signed gives body the object's name and, if the object is ours, its mark.
-func (w *write) signed(body map[string]any) *unstructured.Unstructured {
+// withMark gives body the object's name and, if the object is ours, its mark.
+func (w *write) withMark(body map[string]any) *unstructured.Unstructured {
 	if !w.state.Adopted {
 		body = merge(body, markFor(w.state.Owner)).(map[string]any)
 	}
-	return w.named(body)
+	return w.withName(body)
 }
 
-func (w *write) named(body map[string]any) *unstructured.Unstructured {
+func (w *write) withName(body map[string]any) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{Object: body}
 	object.SetName(w.state.Ref.Name)
 	object.SetNamespace(w.state.Ref.Namespace)
 	return object
 }
 
-func (w *write) withSecrets(body *unstructured.Unstructured) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: pruned(merge(body.Object, w.secrets).(map[string]any))}
+func (w *write) withWriteOnly(body *unstructured.Unstructured) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: withoutNulls(merge(body.Object, w.writeOnly).(map[string]any))}
 }
 
 func (w *write) options(dryRun, force bool) kube.WriteOptions {
-	return kube.WriteOptions{FieldManager: w.state.Manager, DryRun: dryRun, Force: force, Sensitive: w.hide}
+	return kube.WriteOptions{FieldManager: w.state.Manager, DryRun: dryRun, Force: force, Sensitive: w.sensitive}
 }
 
-// bodyOver gives all that is applied over live, which is as the resource sees it, and whether that has new write-only
-// values.
-func (w *write) bodyOver(live *unstructured.Unstructured, ledger *record.Ledger) (body *unstructured.Unstructured, rewrite bool, err error) {
-	plain := sendable(w.spec.Object, w.state.Ref)
+// bodyFor gives the body to apply to live, which is as the resource sees it. rewrite says that it has the configured
+// write-only values. Otherwise it has those that the object holds already.
+func (w *write) bodyFor(live *unstructured.Unstructured, ledger *record.Ledger) (body *unstructured.Unstructured, rewrite bool, err error) {
+	plain := sanitize(w.spec.Object, w.state.Ref)
 	w.prior.keepComputed(plain, w.spec, live)
-	body = w.signed(plain)
+	body = w.withMark(plain)
 	body.SetUID(live.GetUID())
-	w.resetKeptFields(body, live)
+	w.resetRetainedFields(body, live)
 	for _, path := range ledger.WriteOnlyPaths() {
 		for _, object := range []map[string]any{live.Object, ledger.Object()} {
 			value, _ := path.Get(object)
-			w.hide = kube.AppendStrings(w.hide, value)
+			w.sensitive = kube.AppendStrings(w.sensitive, value)
 		}
 	}
-	if w.secrets == nil || ledger.IsWriteOnlyStale(w.holder()) || w.sharesSecrets(ledger) {
-		return w.withSecrets(body), true, nil
+	if w.writeOnly == nil || ledger.IsWriteOnlyStale(w.recordOwner()) || w.changesSharedList(ledger) {
+		return w.withWriteOnly(body), true, nil
 	}
-	return body, false, ledger.CopyWriteOnly(w.state.claimant(), body.Object)
+	return body, false, ledger.CopyWriteOnly(w.state.entryID(), body.Object)
 }
 
-// over writes an object that exists, and gives it as it is in the end.
-func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	live, err := w.takeOver(ctx, live, w.prior.inherits(w.state.Manager, live), w.prior.inheritedKeys())
+// writeExisting writes an object that exists, and gives it as it is in the end.
+func (w *write) writeExisting(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	live, err := w.takeOver(ctx, live, w.prior.takesOver(w.state.Manager, live), w.prior.importedSecretKeys())
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := w.state.store(w.client).Open(ctx, live, w.scope())
-	if err != nil {
+	if err := w.openRecord(ctx, live); err != nil {
 		return nil, err
 	}
-	w.view = View{ledger: ledger, adopted: w.state.Adopted}
+	ledger := w.view.ledger
 	if w.state.Adopted {
 		ledger.Inherit(w.state.Owner, w.spec.digest(), run.Resumes)
 	}
 	basis := live
-	body, rewrite, err := w.bodyOver(w.view.own(live), ledger)
+	body, rewrite, err := w.bodyFor(w.view.object(live), ledger)
 	if err != nil {
 		return nil, err
 	}
-	holder, claims := w.holder(), record.Leaves(w.secrets, true)
-	holder.KeepWriteOnly = !rewrite
-	if holder.KeepWriteOnly && w.prior.WriteOnly != nil {
+	owner, claims := w.recordOwner(), w.writeOnlyClaims()
+	owner.KeepWriteOnly = !rewrite
+	if owner.KeepWriteOnly && w.prior.WriteOnly != nil {
 		w.state.WriteOnly = w.prior.WriteOnly
 	}
 
@@ -148,11 +131,11 @@ func (w *write) over(ctx context.Context, live *unstructured.Unstructured) (*uns
 	if err != nil {
 		return nil, err
 	}
-	live, err = ledger.RecordWrite(ctx, holder, claims, expected, func(live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	live, err = ledger.RecordWrite(ctx, owner, claims, expected, func(live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		return w.applyUnlessChanged(ctx, body, basis, live)
 	})
 	w.noteRevision(ledger)
-	w.state.RecordStored = w.state.Adopted && ledger.Stored(holder.ID)
+	w.state.RecordStored = w.state.Adopted && ledger.Stored(owner.ID)
 	return live, err
 }
 
@@ -165,13 +148,13 @@ func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured
 	// Only the server knows which lists it replaces whole, and so which patches the body would undo.
 	result, refusal := w.client.Apply(ctx, body, w.options(true, true))
 	if isInvalid(refusal) && w.isValid(ctx) {
-		// It fits once the patches are in it, or the write makes way for it, or says why it cannot.
-		result = &unstructured.Unstructured{Object: merge(w.view.own(ledger.Live()).Object, body.DeepCopy().Object).(map[string]any)}
+		// The body may be accepted once it has the patches, or after an eviction. A local merge stands in for the reply.
+		result = &unstructured.Unstructured{Object: merge(w.view.object(ledger.Live()).Object, body.DeepCopy().Object).(map[string]any)}
 	} else if refusal != nil {
 		return refusal
 	}
 	patched := body.DeepCopy()
-	if err := ledger.KeepPatches(w.holder(), claims, patched.Object, result.Object); err != nil || equal(patched, body) {
+	if err := ledger.KeepPatches(w.recordOwner(), claims, patched.Object, result.Object); err != nil || equal(patched, body) {
 		return err
 	}
 	_, err := w.client.Apply(ctx, patched, w.options(true, true))
@@ -182,44 +165,13 @@ func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured
 	return nil
 }
 
-// applyUnlessChanged applies a body that was worked out from basis, unless someone has since changed one of its fields.
-// live is the object once the record has been written, and that must not have changed either.
-func (w *write) applyUnlessChanged(ctx context.Context, body, basis, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	// Writing the record may make or remove a map, so only values count.
-	values := func(object *unstructured.Unstructured) []record.Claim {
-		projected, _ := project(body.Object, object.Object, place{layout: managedfields.LayoutOf(basis.Object)}).(map[string]any)
-		return slices.DeleteFunc(record.Leaves(projected, false), func(leaf record.Claim) bool { return leaf.Op != record.Equal })
-	}
-	isChanged := func(now *unstructured.Unstructured) bool {
-		return now != basis && !reflect.DeepEqual(values(basis), values(now))
-	}
-	if isChanged(live) {
-		return nil, retry.Later(fmt.Errorf("cluster %q: %s keeps changing", w.client.Name(), w.state.Ref))
-	}
-	body.SetResourceVersion(live.GetResourceVersion())
-	reply, stale := w.apply(ctx, body, live)
-	if !run.LostRace(stale) {
-		return reply, stale
-	}
-	// A busy object never keeps its resourceVersion for long enough, and an apply can have no narrower guard.
-	body.SetResourceVersion("")
-	now, err := w.client.Get(ctx, w.state.Ref)
-	if err != nil {
-		return nil, err
-	}
-	if isChanged(now) || now.GetAnnotations()[record.Annotation] != live.GetAnnotations()[record.Annotation] {
-		return nil, stale
-	}
-	return w.apply(ctx, body, now)
-}
-
 // result completes the state from the object as the write left it.
 func (w *write) result(live *unstructured.Unstructured) WriteResult {
 	w.state.UID = live.GetUID()
-	if !w.view.hasPatchedSecrets() {
-		w.state.Baseline = w.state.baseline(w.view.own(live))
+	if !w.view.hasWriteOnlyPatches() {
+		w.state.Baseline = w.state.baseline(w.view.object(live))
 	} else if visible, err := w.view.Redacted(live, func() map[string]any { return w.state.Applied }); err == nil {
-		// What a patch's write-only value covers counts as stored as it was sent, for when the patch is gone.
+		// Under a patch's write-only value the baseline is what was sent, which is what a revert of the patch brings back.
 		w.state.Baseline = w.state.baseline(&unstructured.Unstructured{Object: visible})
 	}
 	return WriteResult{State: w.state, Written: true, Live: live, View: w.view}

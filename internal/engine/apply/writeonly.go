@@ -1,40 +1,31 @@
 package apply
 
 import (
+	"context"
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
 )
 
-// secretPaths gives the places of the write-only values that a write sends: the configured ones if it writes them anew,
+// sentWriteOnlyPaths gives the paths of the write-only values that a write sends: the configured ones if it writes them anew,
 // and otherwise those on record.
-func (w *write) secretPaths(ledger *record.Ledger, rewrite bool) []objectpath.Path {
+func (w *write) sentWriteOnlyPaths(ledger *record.Ledger, rewrite bool) []objectpath.Path {
 	var paths []objectpath.Path
 	if rewrite {
-		for _, leaf := range record.Leaves(w.secrets, true) {
+		for _, leaf := range w.writeOnlyClaims() {
 			paths = append(paths, leaf.Path)
 		}
 		return paths
 	}
-	for _, held := range heldSecrets(ledger, w.state) {
-		paths = append(paths, held.Path)
+	for _, c := range recordedWriteOnly(ledger, w.state) {
+		paths = append(paths, c.Path)
 	}
 	return paths
-}
-
-// adoptionClaims claims all that the write's manager owns in object. What holds a write-only value is secret as a
-// whole, and so is an entry that has nothing but its write-only keys.
-func (w *write) adoptionClaims(object map[string]any, secrets []objectpath.Path) []record.Claim {
-	claims := record.AppliedClaims(object, w.state.Manager)
-	for i, c := range claims {
-		_, isPlain := c.Path.Get(w.state.Applied)
-		hasOwnKeys := c.Op == record.Present && !isPlain && !identityAt(c.Path).ByName()
-		meets := func(secret objectpath.Path) bool { return secret.OverlapsIn(c.Path, object) }
-		claims[i].WriteOnly = (c.Op == record.Equal || hasOwnKeys) && slices.ContainsFunc(secrets, meets)
-	}
-	return claims
 }
 
 // identityAt gives the keys by which a path knows the entry at its end.
@@ -42,26 +33,27 @@ func identityAt(path objectpath.Path) objectpath.Identity {
 	return slices.Sorted(maps.Keys(path[len(path)-1].Key))
 }
 
-// sharesSecrets reports whether the manifest has changed a list from which the record cannot pick the write-only values
+// changesSharedList reports whether the manifest has changed a list from which the record cannot pick the write-only values
 // alone. To carry those over would undo the change, so they can only be written anew.
-func (w *write) sharesSecrets(ledger *record.Ledger) bool {
-	return slices.ContainsFunc(heldSecrets(ledger, w.state), func(held record.RecordedClaim) bool {
-		path := w.sharedList(held.Path)
+func (w *write) changesSharedList(ledger *record.Ledger) bool {
+	return slices.ContainsFunc(recordedWriteOnly(ledger, w.state), func(c record.RecordedClaim) bool {
+		path := w.sharedList(c.Path)
 		was, _ := path.Get(w.prior.Applied)
 		now, _ := path.Get(w.state.Applied)
 		return path != nil && !equal(was, now)
 	})
 }
 
-// sharedList gives the list on a recorded path that is merged with the manifest's, and that the record holds whole or
-// knows by other keys than the write does. It gives nil if there is none.
+// sharedList finds a list on a recorded path in which write-only entries are merged with the manifest's, and whose
+// entries the record cannot tell apart: it has the list whole, or by other keys than the write. It gives nil for none.
 func (w *write) sharedList(path objectpath.Path) objectpath.Path {
 	for depth := 1; depth <= len(path); depth++ {
 		at := path[:depth]
-		value, _ := at.Get(w.secrets)
+		value, _ := at.Get(w.writeOnly)
 		list, isList := value.([]any)
 		identity := objectpath.IdentityOf(at.LastField(), list, nil)
-		if !isList || identity == nil && !allNamed(list) {
+		isMerged := identity != nil || allNamed(list)
+		if !isList || !isMerged {
 			continue
 		}
 		// An adoption records the server's own keys, which cannot be mistaken.
@@ -71,3 +63,76 @@ func (w *write) sharedList(path objectpath.Path) objectpath.Path {
 	}
 	return nil
 }
+
+// recordWriteOnly puts the write-only values of an object that was just created on record.
+func (w *write) recordWriteOnly(ctx context.Context, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if w.writeOnly == nil {
+		return live, nil
+	}
+	var recorded *unstructured.Unstructured
+	err := run.RetryOnConflict(ctx, func() error {
+		ledger, err := w.state.store(w.client).Open(ctx, live, record.WithCompanion)
+		if err != nil {
+			return err
+		}
+		recorded, err = ledger.RecordWrite(ctx, w.recordOwner(), w.writeOnlyClaims(), nil, nil)
+		w.noteRevision(ledger)
+		if run.LostRace(err) {
+			// The controller of a new object is usually quicker.
+			fresh, err := w.client.Get(ctx, w.state.Ref)
+			if err != nil {
+				return err
+			}
+			live = fresh
+		}
+		return err
+	})
+	return recorded, err
+}
+
+func (w *write) noteRevision(ledger *record.Ledger) {
+	entry := ledger.Entry(w.state.entryID())
+	if entry != nil && w.writeOnly != nil {
+		w.state.Revision = entry.Revision
+	}
+}
+
+func recordedWriteOnly(ledger *record.Ledger, state State) []record.RecordedClaim {
+	entry := ledger.Entry(state.entryID())
+	if entry == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c record.RecordedClaim) bool { return !c.WriteOnly })
+}
+
+// writeOnlyDrift names the write-only paths that are not as they were written: all of them, if the record is lost.
+func writeOnlyDrift(ledger *record.Ledger, state State) []string {
+	if len(recordedWriteOnly(ledger, state)) == 0 {
+		return state.WriteOnly.paths("", ledger.Object())
+	}
+	var drift []string
+	for _, c := range ledger.Drifted(state.entryID()) {
+		if c.WriteOnly {
+			drift = append(drift, c.String())
+		}
+	}
+	return drift
+}
+
+// keptWriteOnlyDrift names the applied fields in which a destroyed patch has left a write-only value. The comparison does
+// not look at those.
+func (r *ReadResult) keptWriteOnlyDrift() (drift []string) {
+	if r.State.Ref.IsSecret() {
+		return nil // Its keys are compared without being shown anyway.
+	}
+	for _, path := range r.View.ledger.KeptPaths() {
+		applied, isSet := path.Get(r.State.Applied)
+		live, _ := path.Get(r.View.object(r.Live).Object)
+		if isSet && !objectpath.HasMaps(applied) && !equal(applied, live) {
+			drift = append(drift, path.String())
+		}
+	}
+	return drift
+}
+
+func (w *write) writeOnlyClaims() []record.Claim { return record.Leaves(w.writeOnly, true) }

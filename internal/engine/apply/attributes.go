@@ -8,7 +8,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-// Attributes is what a resource's attributes say of its object, and its stored State therefore need not. After each
+// Attributes is what a resource's attributes say of its object, and its private state therefore leaves out. After each
 // resource of an apply the CLI encodes the whole state three times, so in a large one every byte counts.
 type Attributes struct {
 	Ref   kube.Ref
@@ -26,41 +26,41 @@ func (s Spec) Attributes() Attributes {
 	return Attributes{Ref: s.Ref(), spec: s}
 }
 
-func (e Attributes) applied() map[string]any {
-	if e.spec.Object == nil {
+func (a Attributes) applied() map[string]any {
+	if a.spec.Object == nil {
 		return nil
 	}
-	return pruned(e.spec.Object)
+	return withoutNulls(a.spec.Object)
 }
 
 // WithoutAttributes gives the state to store beside such attributes.
-func (s State) WithoutAttributes(evident Attributes) State {
-	s.Ref, s.UID = unless(s.Ref, evident.Ref), unless(s.UID, evident.UID)
-	if equal(s.Applied, evident.applied()) {
+func (s State) WithoutAttributes(attributes Attributes) State {
+	s.Ref, s.UID = zeroIfEqual(s.Ref, attributes.Ref), zeroIfEqual(s.UID, attributes.UID)
+	if equal(s.Applied, attributes.applied()) {
 		s.Applied = nil
 	}
 	return s
 }
 
 // WithAttributes puts back what Without has left out.
-func (s State) WithAttributes(evident Attributes) State {
-	s.Ref, s.UID, s.Owner = cmp.Or(s.Ref, evident.Ref), cmp.Or(s.UID, evident.UID), cmp.Or(s.Owner, evident.Owner)
+func (s State) WithAttributes(attributes Attributes) State {
+	s.Ref, s.UID, s.Owner = cmp.Or(s.Ref, attributes.Ref), cmp.Or(s.UID, attributes.UID), cmp.Or(s.Owner, attributes.Owner)
 	if s.Applied == nil {
-		s.Applied = evident.applied()
+		s.Applied = attributes.applied()
 	}
 	if s.Imported || s.Adopted {
 		return s
 	}
 	// Format 2 also left out the manager and the owner id where the configuration implied them.
-	s.Manager = cmp.Or(s.Manager, evident.spec.Manager, kube.DefaultFieldManager)
-	if s.Owner == "" && evident.spec.Object != nil {
-		s.Owner = evident.spec.digest()
+	s.Manager = cmp.Or(s.Manager, attributes.spec.Manager, kube.DefaultFieldManager)
+	if s.Owner == "" && attributes.spec.Object != nil {
+		s.Owner = attributes.spec.digest()
 	}
 	return s
 }
 
-func unless[T comparable](value, evident T) (kept T) {
-	if value != evident {
+func zeroIfEqual[T comparable](value, other T) (kept T) {
+	if value != other {
 		kept = value
 	}
 	return kept

@@ -7,14 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
-// overlay works out what a server-side apply will make of an object's content, which is all but its metadata and
+// simulation works out what a server-side apply will make of an object's content, which is all but its metadata and
 // status. A dry run cannot tell that once the server refuses the result, nor what would come of it without some fields.
-type overlay struct {
+type simulation struct {
 	w *write
 	// evicted are the fields to leave out, whoever owns them.
 	evicted []objectpath.Path
@@ -22,29 +21,30 @@ type overlay struct {
 	content map[string]any
 	// emptied are the maps and lists that stay, but lose their last entry.
 	emptied []objectpath.Path
-	// remnants are the structures that the write removes, and in which others own fields.
-	remnants []objectpath.Path
-	// rivals are the fields and entries of others that stand right beside one that the write removes, changes or puts back.
-	rivals []objectpath.Path
+	// leftovers are the structures that the write drops, and that would stay because others own fields in them.
+	leftovers []objectpath.Path
+	// siblings are the fields and entries of others that are next to one that the write removes, changes or puts back.
+	// The server may refuse the two together.
+	siblings []objectpath.Path
 }
 
 // position is where a walk over an object stands, with what is owned there by anyone, by us, and by others.
 type position struct {
 	path              objectpath.Path
 	all, ours, theirs managedfields.Layout
-	// held and shared say that we, and others, own the value here itself and not only parts of it.
-	held, shared bool
+	// ownedByUs and ownedByOthers say that we, and others, own the value here itself and not only parts of it.
+	ownedByUs, ownedByOthers bool
 }
 
 func (p position) then(step objectpath.Step) position {
 	element := managedfields.ElementOf(step)
 	return position{
 		path: p.path.Then(step), all: p.all.At(element), ours: p.ours.Owned(element), theirs: p.theirs.Owned(element),
-		held: p.ours.Has(element), shared: p.theirs.Has(element),
+		ownedByUs: p.ours.Has(element), ownedByOthers: p.theirs.Has(element),
 	}
 }
 
-func (w *write) overlay(body, live *unstructured.Unstructured, evicted []objectpath.Path) *overlay {
+func (w *write) simulate(body, live *unstructured.Unstructured, evicted []objectpath.Path) *simulation {
 	ours, theirs := fieldpath.NewSet(), fieldpath.NewSet()
 	for _, entry := range managedfields.Of(live.Object) {
 		if w.isApplier(entry) {
@@ -53,10 +53,10 @@ func (w *write) overlay(body, live *unstructured.Unstructured, evicted []objectp
 			theirs = theirs.Union(entry.Fields)
 		}
 	}
-	o := &overlay{w: w, evicted: evicted}
+	s := &simulation{w: w, evicted: evicted}
 	root := position{all: managedfields.Layout{Parts: ours.Union(theirs)}, ours: managedfields.Layout{Parts: ours}, theirs: managedfields.Layout{Parts: theirs}}
-	o.content = o.mergeMap(contentOf(body), contentOf(live), w.prior.Applied, root)
-	return o
+	s.content = s.mergeMap(contentOf(body), contentOf(live), w.prior.Applied, root)
+	return s
 }
 
 func (w *write) isApplier(entry managedfields.Entry) bool {
@@ -72,7 +72,7 @@ func contentOf(object *unstructured.Unstructured) map[string]any {
 }
 
 // merge takes what the body, the live object and the last manifest have at one position.
-func (o *overlay) merge(want, live, former any, at position) any {
+func (s *simulation) merge(want, live, former any, at position) any {
 	if at.all.Whole {
 		return want
 	}
@@ -80,16 +80,16 @@ func (o *overlay) merge(want, live, former any, at position) any {
 	case map[string]any:
 		found, _ := live.(map[string]any)
 		before, _ := former.(map[string]any)
-		return o.noteEmptied(o.mergeMap(want, found, before, at), live, at)
+		return s.noteEmptied(s.mergeMap(want, found, before, at), live, at)
 	case []any:
 		found, _ := live.([]any)
 		before, _ := former.([]any)
-		return o.noteEmptied(o.mergeList(want, found, before, at), live, at)
+		return s.noteEmptied(s.mergeList(want, found, before, at), live, at)
 	}
 	return want
 }
 
-func (o *overlay) mergeMap(want, live, former map[string]any, at position) map[string]any {
+func (s *simulation) mergeMap(want, live, former map[string]any, at position) map[string]any {
 	merged := make(map[string]any, len(want))
 	var around neighbours
 	for _, name := range slices.Sorted(maps.Keys(live)) {
@@ -97,26 +97,26 @@ func (o *overlay) mergeMap(want, live, former map[string]any, at position) map[s
 			continue
 		}
 		child := at.then(objectpath.Step{Name: name})
-		value, stays := o.remainder(live[name], child)
+		value, stays := s.remainder(live[name], child)
 		if stays {
 			merged[name] = value
 			around.others = append(around.others, child.path)
 		}
-		if stays && o.isRemnant(live[name], former[name], child) {
-			o.remnants = append(o.remnants, child.path)
+		if stays && s.isLeftover(live[name], former[name], child) {
+			s.leftovers = append(s.leftovers, child.path)
 		}
 		around.rewritten = around.rewritten || former[name] != nil || child.ours.IsOwned()
 	}
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		child := at.then(objectpath.Step{Name: name})
-		merged[name] = o.merge(want[name], live[name], former[name], child)
-		around.rewritten = around.rewritten || o.rewrites(want[name], live[name], former[name], child)
+		merged[name] = s.merge(want[name], live[name], former[name], child)
+		around.rewritten = around.rewritten || s.rewrites(want[name], live[name], former[name], child)
 	}
-	o.noteRivals(around)
+	s.noteSiblings(around)
 	return merged
 }
 
-func (o *overlay) mergeList(want, live, former []any, at position) []any {
+func (s *simulation) mergeList(want, live, former []any, at position) []any {
 	keys, byEntry := at.all.Keys()
 	identity := objectpath.IdentityOf(at.path.LastField(), live, keys)
 	if !byEntry && identity == nil {
@@ -128,10 +128,10 @@ func (o *overlay) mergeList(want, live, former []any, at position) []any {
 	for i, found := range entriesAt(live, positions) {
 		if found == nil {
 			merged[i] = want[i]
-			around.rewritten = around.rewritten || o.rewrites(want[i], nil, before[i], at.then(identity.Step(want, i)))
+			around.rewritten = around.rewritten || s.rewrites(want[i], nil, before[i], at.then(identity.Step(want, i)))
 			continue
 		}
-		merged[i] = o.merge(want[i], found, before[i], at.then(identity.Step(live, positions[i])))
+		merged[i] = s.merge(want[i], found, before[i], at.then(identity.Step(live, positions[i])))
 	}
 	around.rewritten = around.rewritten || slices.Contains(identity.Pair(former, want), -1)
 	for i := range live {
@@ -139,84 +139,88 @@ func (o *overlay) mergeList(want, live, former []any, at position) []any {
 			continue
 		}
 		child := at.then(identity.Step(live, i))
-		if value, stays := o.remainder(live[i], child); stays {
+		value, stays := s.remainder(live[i], child)
+		if stays {
 			merged = slices.Insert(merged, min(i, len(merged)), value)
 			around.others = append(around.others, child.path)
 		}
 		around.rewritten = around.rewritten || child.ours.IsOwned()
 	}
-	o.noteRivals(around)
+	s.noteSiblings(around)
 	return merged
 }
 
 // remainder gives what the server keeps of a live value that the body leaves out.
-func (o *overlay) remainder(live any, at position) (value any, stays bool) {
+func (s *simulation) remainder(live any, at position) (value any, stays bool) {
 	isEntry := at.path[len(at.path)-1].InList()
 	switch {
-	case slices.ContainsFunc(o.evicted, at.path.Equal):
+	case slices.ContainsFunc(s.evicted, at.path.Equal):
 		return nil, false
 	case !at.ours.IsOwned():
 		return live, true
-	case !at.theirs.IsOwned(), isEntry && !at.shared:
+	case !at.theirs.IsOwned(), isEntry && !at.ownedByOthers:
 		return nil, false
 	case at.ours.Whole:
 		return live, true
 	}
 	switch live := live.(type) {
 	case map[string]any:
-		return o.noteEmptied(o.mergeMap(nil, live, nil, at), live, at), true
+		return s.noteEmptied(s.mergeMap(nil, live, nil, at), live, at), true
 	case []any:
-		return o.noteEmptied(o.mergeList(nil, live, nil, at), live, at), true
+		return s.noteEmptied(s.mergeList(nil, live, nil, at), live, at), true
 	}
 	return live, true
 }
 
-func (o *overlay) noteEmptied(merged, live any, at position) any {
+func (s *simulation) noteEmptied(merged, live any, at position) any {
 	if objectpath.IsEmpty(merged) && !objectpath.IsEmpty(live) && at.ours.IsOwned() {
-		o.emptied = append(o.emptied, at.path)
+		s.emptied = append(s.emptied, at.path)
 	}
 	return merged
 }
 
-// collections are the maps of the built-in kinds in which each key stands for itself, and so outlives ours.
+// collections are the maps of the built-in kinds whose keys are independent, so that others' keys outlive ours.
 var collections = []string{
 	"metadata", "labels", "annotations", "limits", "requests", "hard", "podFixed", "capacity", "volumeAttributes", "options",
 }
 
-// isRemnant reports whether a value that the body leaves out is a structure of ours, which goes whole.
-func (o *overlay) isRemnant(live, former any, at position) bool {
-	if _, isMap := live.(map[string]any); !isMap || len(at.path) == 1 || at.shared {
+// isLeftover reports whether a value that the body leaves out is a structure of ours, such as a probe. That must go
+// whole, with what others own in it.
+func (s *simulation) isLeftover(live, former any, at position) bool {
+	_, isMap := live.(map[string]any)
+	if !isMap || len(at.path) == 1 || at.ownedByOthers {
 		return false
 	}
-	if isCustom(o.w.state.Ref) {
-		// The server takes a map that we hold away whole, unless a schema names it. Whether a named one is a structure
+	if isCustom(s.w.state.Ref) {
+		// The server takes a map that we own away whole, unless a schema names it. Whether a named one is a structure
 		// or a collection is not known here, so what others have in it stays for as long as the server accepts that.
-		return at.held
+		return at.ownedByUs
 	}
 	// A caller that keeps no manifest has only managedFields to tell what it sent.
-	configured := former != nil || o.w.prior.Applied == nil
+	configured := former != nil || s.w.prior.Applied == nil
 	return configured && at.ours.Parts != nil && !slices.Contains(collections, at.path.LastField())
 }
 
-// neighbours is what a walk finds in one map or list.
+// neighbours is what a walk finds in one map or list: the values of others, and whether the write changes any of ours.
 type neighbours struct {
 	others    []objectpath.Path
 	rewritten bool
 }
 
-func (o *overlay) noteRivals(around neighbours) {
+func (s *simulation) noteSiblings(around neighbours) {
 	if around.rewritten {
-		o.rivals = append(o.rivals, around.others...)
+		s.siblings = append(s.siblings, around.others...)
 	}
 }
 
-// rewrites reports whether sending want puts a value back, or picks another alternative, as a strategy's type does.
-// A new field gives no right over its neighbours unless conflicts are forced, and another number or a request never does.
-func (o *overlay) rewrites(want, live, former any, at position) bool {
+// rewrites reports whether sending want may justify evicting its siblings: it repairs drift, or it changes a string,
+// which may pick another alternative as a strategy's type does. A new field counts only if conflicts are forced and it
+// is in no collection. A new number or boolean never counts.
+func (s *simulation) rewrites(want, live, former any, at position) bool {
 	if live == nil {
-		_, writeOnly := at.path.Get(o.w.secrets)
-		wasWriteOnly := writeOnly && o.w.prior.WriteOnly.covers(managedfields.PathOf(at.path))
-		forced := o.w.spec.Force && !slices.Contains(collections, at.path.LastField())
+		_, writeOnly := at.path.Get(s.w.writeOnly)
+		wasWriteOnly := writeOnly && s.w.prior.WriteOnly.covers(managedfields.PathOf(at.path))
+		forced := s.w.spec.Force && !slices.Contains(collections, at.path.LastField())
 		return former != nil || wasWriteOnly || forced
 	}
 	switch want.(type) {
@@ -228,5 +232,9 @@ func (o *overlay) rewrites(want, live, former any, at position) bool {
 	return !equal(want, live) && equal(want, former)
 }
 
-// isCustom reports whether a CRD or an extension server defines the kind.
-func isCustom(ref kube.Ref) bool { return !kube.IsBuiltInGroup(groupKind(ref).Group) }
+// needsDirectWrite reports whether an apply would leave a null for an emptied map or list. The server does so for every
+// kind, but only a custom resource stores or refuses that null.
+func (s *simulation) needsDirectWrite() bool { return len(s.emptied) > 0 && isCustom(s.w.state.Ref) }
+
+// needsMoreThanApply reports whether the result would be wrong even if the server accepted it.
+func (s *simulation) needsMoreThanApply() bool { return len(s.leftovers) > 0 || s.needsDirectWrite() }

@@ -33,11 +33,11 @@ func TestAStateComesBackWholeFromWhatIsStoredBesideAnyAttributes(t *testing.T) {
 		if state.Manager = rapid.SampledFrom([]string{"farrier", "ci"}).Draw(t, "manager"); rapid.Bool().Draw(t, "inherited") {
 			state = apply.FromMove(state.Applied, state.UID, "Terraform")
 		}
-		evident := draw().Attributes()
-		evident.UID, evident.Owner = types.UID(either("uid")), rapid.SampledFrom([]string{"other", state.Owner}).Draw(t, "owner")
+		attributes := draw().Attributes()
+		attributes.UID, attributes.Owner = types.UID(either("uid")), rapid.SampledFrom([]string{"other", state.Owner}).Draw(t, "owner")
 
-		stored, err := apply.DecodeState(state.WithoutAttributes(evident).Encode())
-		if diff := cmp.Diff(state, stored.WithAttributes(evident)); err != nil || diff != "" {
+		stored, err := apply.DecodeState(state.WithoutAttributes(attributes).Encode())
+		if diff := cmp.Diff(state, stored.WithAttributes(attributes)); err != nil || diff != "" {
 			t.Fatal(err, diff)
 		}
 	})
@@ -45,19 +45,19 @@ func TestAStateComesBackWholeFromWhatIsStoredBesideAnyAttributes(t *testing.T) {
 
 // These digests are in users' annotations, and their states leave them out.
 func TestAStateOfFormat2ImpliesTheSameOwnerInEveryRelease(t *testing.T) {
-	for kind, holder := range map[string]string{"ConfigMap": "2963bfca52faba610cc3", "Secret": "d4efd6fb749236ca26c1"} {
+	for kind, owner := range map[string]string{"ConfigMap": "2963bfca52faba610cc3", "Secret": "d4efd6fb749236ca26c1"} {
 		spec := specOf(kind, "a", "ZmFzdA==")
 		state := apply.State{}.WithAttributes(spec.Attributes())
-		if state.Owner != holder {
+		if state.Owner != owner {
 			t.Errorf("a %s has the owner %s", kind, state.Owner)
 		}
 	}
 }
 
 func TestAPlainStateStoresOnlyItsOwnerAndItsManager(t *testing.T) {
-	evident := specOf("ConfigMap", "a", "fast").Attributes()
-	evident.Owner = "drawn-here"
-	if stored := string(apply.State{}.WithAttributes(evident).WithoutAttributes(evident).Encode()); stored != `{"version":3,"holder":"drawn-here","manager":"farrier"}` {
+	attributes := specOf("ConfigMap", "a", "fast").Attributes()
+	attributes.Owner = "drawn-here"
+	if stored := string(apply.State{}.WithAttributes(attributes).WithoutAttributes(attributes).Encode()); stored != `{"version":3,"holder":"drawn-here","manager":"farrier"}` {
 		t.Errorf("it stores %s", stored)
 	}
 }

@@ -11,15 +11,15 @@ import (
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
-// The server fills a few fields that an update leaves out with their old values, so their removal has to be spelt out.
+// The server retains the old values of a few fields that an update leaves out, so to remove one the body must reset it.
 
 // podSpecs are where the built-in kinds keep the spec of a pod, or of the pods that they make.
 var podSpecs = [][]string{{"spec"}, {"template", "spec"}, {"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}}
 
 var serviceKind = schema.GroupKind{Kind: "Service"}
 
-// resetKeptFields puts into body what a new object would have for each such field that the write removes.
-func (w *write) resetKeptFields(body, live *unstructured.Unstructured) {
+// resetRetainedFields puts into body what a new object would have for each such field that the write removes.
+func (w *write) resetRetainedFields(body, live *unstructured.Unstructured) {
 	if !w.state.Adopted && !isCustom(w.state.Ref) {
 		w.dropServiceAccount(body, live)
 		w.resetFamilyPolicy(body, live)
@@ -55,7 +55,9 @@ func (w *write) resetFamilyPolicy(body, live *unstructured.Unstructured) {
 	// These get or need both families anyway.
 	families, _ := spec["ipFamilies"].([]any)
 	addresses, _ := spec["clusterIPs"].([]any)
-	if len(families) > 1 || len(addresses) > 1 || isHeadless(running) && objectpath.IsEmpty(spec["selector"]) {
+	isDualStack := len(families) > 1 || len(addresses) > 1
+	headlessWithoutSelector := isHeadless(running) && objectpath.IsEmpty(spec["selector"])
+	if isDualStack || headlessWithoutSelector {
 		return
 	}
 	policy := objectpath.Fields("spec", "ipFamilyPolicy")
@@ -91,8 +93,7 @@ func isHeadless(spec map[string]any) bool {
 func (w *write) ownsAlone(live *unstructured.Unstructured, paths ...objectpath.Path) bool {
 	var owners []string
 	for _, entry := range managedfields.Of(live.Object) {
-		fields := entry.Fields
-		if slices.ContainsFunc(paths, func(path objectpath.Path) bool { return fields.Has(managedfields.PathOf(path)) }) {
+		if slices.ContainsFunc(paths, func(path objectpath.Path) bool { return entry.Fields.Has(managedfields.PathOf(path)) }) {
 			owners = append(owners, entry.Manager)
 		}
 	}

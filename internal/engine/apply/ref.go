@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/version"
 
@@ -12,18 +13,25 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-// locate validates a spec, waits for its kind, and gives the name under which it is created.
-func locate(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, error) {
+// These are the API server's own rules for generateName.
+const (
+	suffixLength  = 5
+	longestPrefix = 63 - suffixLength
+)
+
+// resolveRef validates a spec, waits for its kind, and gives the name under which it is created.
+func resolveRef(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, error) {
 	ref := spec.Ref()
 	if err := spec.Validate(); err != nil {
 		return ref, err
 	}
 	resource, err := client.Resource(ctx, ref.APIVersion, ref.Kind)
-	if kube.IsNotServed(err) && !isBuiltIn(ref) && !isRetired(err) {
+	mayBeInstalled := !isBuiltIn(ref) && !isRemovedVersion(err)
+	if kube.IsNotServed(err) && mayBeInstalled {
 		resource, err = client.AwaitResource(ctx, ref.APIVersion, ref.Kind)
 	}
 	if err != nil {
-		// Whatever was in the state is not gone because a new kind is missing.
+		// A kind that is not served would read as Gone, and the caller would take that for the loss of its object.
 		if kube.IsNotServed(err) {
 			err = failure.New(failure.Refused, "%w", err)
 		}
@@ -39,8 +47,8 @@ func locate(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, erro
 // isBuiltIn reports whether no CRD can ever supply the kind, as the group of a CRD has a dot.
 func isBuiltIn(ref kube.Ref) bool { return !strings.Contains(groupKind(ref).Group, ".") }
 
-// isRetired reports whether Kubernetes has dropped the asked version of a kind for a later one, so that no wait helps.
-func isRetired(err error) bool {
+// isRemovedVersion reports whether Kubernetes has dropped the asked version of a kind for a later one, so that no wait helps.
+func isRemovedVersion(err error) bool {
 	missing, ok := errors.AsType[*kube.NotServedError](err)
 	if !ok || missing.ServedAs == "" {
 		return false
@@ -53,3 +61,10 @@ func namePrefix(spec Spec) string {
 	prefix := spec.generateName()
 	return prefix[:min(len(prefix), longestPrefix)]
 }
+
+func groupKind(ref kube.Ref) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
+}
+
+// isCustom reports whether a CRD or an extension server defines the kind.
+func isCustom(ref kube.Ref) bool { return !kube.IsBuiltInGroup(groupKind(ref).Group) }

@@ -1,0 +1,82 @@
+package apply
+
+import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/field"
+	"terraform-provider-farrier/internal/engine/managedfields"
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/redact"
+)
+
+// cursor is where a walk over an applied document stands.
+type cursor struct {
+	path   field.Path
+	layout managedfields.Layout
+	// mask marks the write-only values below. Around them only the configured fields are looked at, even where the
+	// server merges whole values, so that no write-only value is copied along with its neighbours.
+	mask Mask
+	// inSensitiveList is set inside a list that has write-only values in places that the mask does not tell. Its plain fields
+	// are compared, but none of its live values is copied.
+	inSensitiveList bool
+}
+
+func (at cursor) field(name string) cursor {
+	return cursor{path: at.path.Child(name), layout: at.layout.Field(name), mask: at.mask[name], inSensitiveList: at.inSensitiveList}
+}
+
+// name is that of the field at which the walk stands, if it stands at one.
+func (at cursor) name() string {
+	if len(at.path) == 0 {
+		return ""
+	}
+	name, _ := at.path[len(at.path)-1].(string)
+	return name
+}
+
+// open goes into a masked list whose entries have keys. It reports false for any other masked value.
+func (at cursor) open(want any) (cursor, bool) {
+	if !at.mask.isValue() {
+		return at, true
+	}
+	list, _ := want.([]any)
+	at.mask, at.inSensitiveList = nil, true
+	return at, len(list) > 0 && at.identity(list) != nil
+}
+
+func (at cursor) identity(list []any) objectpath.Identity {
+	keys, _ := at.layout.Keys()
+	return objectpath.IdentityOf(at.name(), list, keys)
+}
+
+// maybeSensitive reports whether a live value here may be, or hold, a write-only one.
+func (at cursor) maybeSensitive() bool { return at.mask != nil || at.inSensitiveList }
+
+// whole reports whether the value here is compared in one piece, as the server replaces it.
+func (at cursor) whole() bool { return at.layout.Whole && !at.maybeSensitive() }
+
+// entries pairs the wanted entries of a list with the live ones, unless the list counts as one value.
+func (at cursor) entries(want, live []any) (paired []any, cursors []cursor, ok bool) {
+	keys, merged := at.layout.Keys()
+	if !merged && !at.maybeSensitive() {
+		return nil, nil, false
+	}
+	paired = entriesAt(live, at.identity(want).Pair(want, live))
+	for i, item := range want {
+		entry := cursor{path: at.path.Child(i), mask: at.mask[objectpath.NameOf(item)], inSensitiveList: at.inSensitiveList}
+		if merged {
+			entry.layout = at.layout.At(managedfields.ListElement(keys, paired[i]))
+		}
+		cursors = append(cursors, entry)
+	}
+	return paired, cursors, true
+}
+
+// root starts a walk over live, in which nobody's write-only values are looked at.
+func (s State) root(live *unstructured.Unstructured) cursor {
+	annotations := Mask{redact.LastApplied: {}}
+	for _, key := range managedAnnotations {
+		annotations[key] = Mask{}
+	}
+	return cursor{layout: managedfields.LayoutOf(live.Object), mask: concealed(live).union(s.WriteOnly).union(Mask{"metadata": {"annotations": annotations}})}
+}

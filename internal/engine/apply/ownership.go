@@ -1,0 +1,105 @@
+package apply
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
+)
+
+// This file is the ownership rule: what a resource may do to the object that has its name. Ownership is proved by the
+// mark, and never inferred from an equal configuration. The exceptions in canDelete are for objects that have not been
+// given the resource's mark yet.
+
+// hasMarkOn reports whether live bears the state's owner id. A restore from a backup keeps that, and changes the uid.
+func (s State) hasMarkOn(live *unstructured.Unstructured) bool {
+	return s.Owner != "" && OwnerOf(live) == s.Owner
+}
+
+// canDelete reports whether the state's resource owns live, and so may overwrite and delete it.
+func (s State) canDelete(live *unstructured.Unstructured) bool {
+	version, owner := parseMark(live)
+	sameUID := s.UID == live.GetUID()
+	// The marks of 0.2.0 are digests of a configuration, and its backups still have them.
+	formerIsDigest := s.FormerOwner != "" && !run.IsDrawn(s.FormerOwner)
+	switch {
+	case s.hasMarkOn(live):
+		return true
+	case s.Adopted:
+		return false
+	case s.Imported && s.NeedsRead:
+		// An import or a move is the user's word that the object is this resource's, whoever has marked it.
+		return sameUID || s.UID == ""
+	case !sameUID:
+		return formerIsDigest && owner == s.FormerOwner
+	case owner == "", owner == s.FormerOwner:
+		// It is the very object that the resource made or was given, and nobody has marked it since.
+		return true
+	}
+	// A mark of format 1 changed with the configuration, so this may be an earlier one of the same resource.
+	hadDigest := formerIsDigest || !run.IsDrawn(s.Owner)
+	return version == digestVersion && hadDigest
+}
+
+// canUpdate reports whether the state's resource owns live or has adopted it. Otherwise its object counts as gone.
+func (s State) canUpdate(live *unstructured.Unstructured) bool {
+	if s.canDelete(live) {
+		return true
+	}
+	// A restored object has a new uid, and still has the adoption in its record.
+	return s.Adopted && (s.UID == live.GetUID() || record.ManagerOf(live, s.Owner) != "")
+}
+
+// successor gives the id of another resource that has adopted the object, or "". A delete leaves the object to it.
+func (s State) successor(ledger *record.Ledger) string {
+	for _, entry := range ledger.Entries() {
+		if entry.IsAdoption() && entry.ID != s.Owner {
+			return entry.ID
+		}
+	}
+	return ""
+}
+
+// createAction is what a create does about an object that has its name already.
+type createAction int
+
+const (
+	// refuseExisting leaves the object alone, and fails.
+	refuseExisting createAction = iota
+	// awaitDeletion waits until the object, which is being deleted, is gone.
+	awaitDeletion
+	// awaitDestroy waits a moment for the object's owner to be destroyed, and refuses if it is not.
+	awaitDestroy
+	// resumeCreate finishes the work of an earlier attempt, or of a killed run that the user has named.
+	resumeCreate
+	// adoptExisting writes the spec's fields so that a destroy can revert them.
+	adoptExisting
+)
+
+// actionOn decides what the create of a spec does about live.
+func (s Spec) actionOn(live *unstructured.Unstructured) createAction {
+	owner := OwnerOf(live)
+	switch {
+	case live.GetDeletionTimestamp() != nil:
+		return awaitDeletion
+	case owner == s.Owner, run.Resumes(owner):
+		return resumeCreate
+	case s.Adopt:
+		return adoptExisting
+	case owner == "", holdsData(s.Ref()):
+		// A refusal stops the destroy too, which is better than an empty volume or namespace in place of a full one.
+		return refuseExisting
+	}
+	return awaitDestroy
+}
+
+// holdsData reports whether deleting the object destroys data.
+func holdsData(ref kube.Ref) bool {
+	return slices.Contains([]schema.GroupKind{
+		{Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}, {Kind: "Namespace"}, crdKind,
+	}, groupKind(ref))
+}
