@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/engine/redact/redactor"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
@@ -42,25 +43,25 @@ func dropOwnerAnnotation(visible map[string]any) {
 
 // redactAll gives the objects, which are of one kind, without what must stay out of the state.
 func redactAll(ctx context.Context, call *server.Call, client *kube.Client, objects []*unstructured.Unstructured) ([]map[string]any, error) {
-	redactor := &apply.Redactor{Client: client}
-	visible, err := redactor.All(ctx, objects)
-	warnOfUnchecked(call, redactor)
+	reader := &redactor.Redactor{Client: client}
+	visible, err := reader.All(ctx, objects)
+	warnOfUnchecked(call, reader)
 	return visible, err
 }
 
 // redactOne is redactAll for an object that was read by name, by a user who may be unable to list anything.
 func redactOne(ctx context.Context, call *server.Call, client *kube.Client, live *unstructured.Unstructured) (map[string]any, error) {
-	redactor := &apply.Redactor{Client: client}
-	visible, err := redactor.One(ctx, live)
-	warnOfUnchecked(call, redactor)
+	reader := &redactor.Redactor{Client: client}
+	visible, err := reader.One(ctx, live)
+	warnOfUnchecked(call, reader)
 	return visible, err
 }
 
-func warnOfUnchecked(call *server.Call, redactor *apply.Redactor) {
-	if len(redactor.Unchecked) == 0 {
+func warnOfUnchecked(call *server.Call, reader *redactor.Redactor) {
+	if len(reader.Unchecked) == 0 {
 		return
 	}
 	call.Diagnostics.AddWarning("Possible secrets left out", fmt.Sprintf("On cluster %q, Farrier cannot tell whether the template of %s has "+
 		"write-only values, because that or its own controller is gone or may not be read. So what was made from it is given without "+
-		"environment values, commands, arguments and annotations. Allow get on the controllers to see them.", redactor.Client.Name(), redactor.Unchecked[0]))
+		"environment values, commands, arguments and annotations. Allow get on the controllers to see them.", reader.Client.Name(), reader.Unchecked[0]))
 }

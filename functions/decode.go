@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-farrier/internal/base/document"
-	"terraform-provider-farrier/internal/engine/apply"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
@@ -26,7 +25,7 @@ func NewManifestDecode() function.Function {
 			} else if err != nil {
 				return nil, err
 			}
-			return manifest, apply.CheckManifest(manifest)
+			return manifest, document.CheckManifest(manifest)
 		},
 	}
 }
@@ -41,7 +40,7 @@ func NewManifestDecodeMulti() function.Function {
 			if err != nil {
 				return nil, err
 			}
-			return apply.Manifests(documents)
+			return document.Manifests(documents)
 		},
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-farrier/internal/base/document"
-	"terraform-provider-farrier/internal/engine/apply"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
@@ -72,7 +71,7 @@ func encode(value any) (string, error) {
 }
 
 func encodeOne(manifest any) (string, error) {
-	if err := apply.CheckManifest(manifest); err != nil {
+	if err := document.CheckManifest(manifest); err != nil {
 		return "", err
 	}
 	return document.EncodeYAML(manifest)

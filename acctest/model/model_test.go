@@ -25,7 +25,7 @@ import (
 	"terraform-provider-farrier/internal/base/document"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/client/transport"
-	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/engine/redact/redactor"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -143,7 +143,7 @@ const canary = "canary"
 // expectNoLeak looks in what a data source would store of live, in its annotations, and in what resources have stored.
 func (h *history) expectNoLeak(live *unstructured.Unstructured, stored ...any) {
 	h.Helper()
-	visible, err := (&apply.Redactor{Client: h.client()}).One(h.Context(), live)
+	visible, err := (&redactor.Redactor{Client: h.client()}).One(h.Context(), live)
 	h.must(err)
 	if text := fmt.Sprint(visible, live.GetAnnotations(), stored); strings.Contains(text, canary) {
 		h.Fatalf("a write-only value has leaked: %s", text)

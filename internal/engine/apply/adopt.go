@@ -96,7 +96,8 @@ func (w *write) adoptionClaims(object map[string]any, writeOnly []objectpath.Pat
 	return claims
 }
 
-// evictForAdoption evicts from an adopted object what the refusal is about, and asks for another attempt with a fresh ledger.
+// evictForAdoption evicts from an adopted object what the refusal is about, and asks for another attempt, which reads
+// the record again.
 func (w *write) evictForAdoption(ctx context.Context, body *unstructured.Unstructured, ledger *record.Ledger, refusal error) error {
 	evicted, err := w.evictions(ctx, body, ledger.Live(), refusal, w.nextToDrift(ledger))
 	if len(evicted) == 0 {

@@ -54,7 +54,8 @@ func (w *write) applyEvicting(ctx context.Context, body *unstructured.Unstructur
 		return nil, err
 	}
 	// A controller may have reported its status during the dry runs.
-	if live, err = w.reread(ctx, body); err != nil {
+	live, err = w.reread(ctx, body)
+	if err != nil {
 		return nil, err
 	}
 	result := w.simulate(body, live, evicted)

@@ -33,7 +33,7 @@ func (a Attributes) applied() map[string]any {
 	return withoutNulls(a.spec.Object)
 }
 
-// WithoutAttributes gives the state to store beside such attributes.
+// WithoutAttributes gives the state to store beside the attributes.
 func (s State) WithoutAttributes(attributes Attributes) State {
 	s.Ref, s.UID = zeroIfEqual(s.Ref, attributes.Ref), zeroIfEqual(s.UID, attributes.UID)
 	if equal(s.Applied, attributes.applied()) {
@@ -42,7 +42,7 @@ func (s State) WithoutAttributes(attributes Attributes) State {
 	return s
 }
 
-// WithAttributes puts back what Without has left out.
+// WithAttributes puts back what WithoutAttributes has left out.
 func (s State) WithAttributes(attributes Attributes) State {
 	s.Ref, s.UID, s.Owner = cmp.Or(s.Ref, attributes.Ref), cmp.Or(s.UID, attributes.UID), cmp.Or(s.Owner, attributes.Owner)
 	if s.Applied == nil {

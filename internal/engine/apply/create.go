@@ -77,7 +77,8 @@ func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
 	if !apierrors.IsConflict(err) {
 		return err
 	}
-	if live, err = c.client.Get(ctx, c.ref); failure.Is(err, failure.Gone) {
+	live, err = c.client.Get(ctx, c.ref)
+	if failure.Is(err, failure.Gone) {
 		return retry.Later(err)
 	} else if err != nil {
 		return err

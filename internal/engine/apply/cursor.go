@@ -52,7 +52,7 @@ func (at cursor) identity(list []any) objectpath.Identity {
 // maybeSensitive reports whether a live value here may be, or hold, a write-only one.
 func (at cursor) maybeSensitive() bool { return at.mask != nil || at.inSensitiveList }
 
-// whole reports whether the value here is compared in one piece, as the server replaces it.
+// whole reports whether the value here is compared as one value, because the server replaces it as one.
 func (at cursor) whole() bool { return at.layout.Whole && !at.maybeSensitive() }
 
 // entries pairs the wanted entries of a list with the live ones, unless the list counts as one value.

@@ -17,7 +17,8 @@ func (w *write) isImmutable(ctx context.Context, live *unstructured.Unstructured
 	alone.SetResourceVersion(live.GetResourceVersion())
 	_, err := w.client.Update(ctx, alone, w.options(true, false))
 	if apierrors.IsConflict(err) {
-		if live, err = w.client.Get(ctx, w.state.Ref); err == nil {
+		live, err = w.client.Get(ctx, w.state.Ref)
+		if err == nil {
 			alone.SetResourceVersion(live.GetResourceVersion())
 			_, err = w.client.Update(ctx, alone, w.options(true, false))
 		}

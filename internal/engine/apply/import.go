@@ -11,6 +11,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/managedfields"
 	"terraform-provider-farrier/internal/engine/redact"
+	"terraform-provider-farrier/internal/engine/redact/redactor"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -26,7 +27,7 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (ReadResult,
 		return ReadResult{}, err
 	}
 	unpatched := view.object(live)
-	visible, err := (&Redactor{Client: client}).redactOpened(ctx, unpatched.Object, view.ledger)
+	visible, err := (&redactor.Redactor{Client: client}).Opened(ctx, unpatched.Object, view.ledger)
 	if err != nil {
 		return ReadResult{}, err
 	}

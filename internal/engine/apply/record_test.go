@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/engine/patch"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/engine/redact/redactor"
 )
 
 func TestAnEntryThatTheOwnerTakesUpOutlivesThePatch(t *testing.T) {
@@ -119,7 +120,7 @@ func TestWhatWasMadeFromAnEarlierTemplateStillHidesItsValues(t *testing.T) {
 	r.apply(r.spec(cron))
 
 	ctx, client := r.run()
-	visible, err := (&apply.Redactor{Client: client}).One(ctx, made)
+	visible, err := (&redactor.Redactor{Client: client}).One(ctx, made)
 	r.must(err)
 	if strings.Contains(fmt.Sprint(visible), "hunter1") {
 		t.Errorf("the Job shows as %v", visible)
@@ -203,7 +204,7 @@ func TestAStatefulSetsOrphanedPodStillHidesItsValues(t *testing.T) {
 	orphan := &unstructured.Unstructured{Object: r.yaml(pod)}
 
 	ctx, client := r.run()
-	visible, err := (&apply.Redactor{Client: client}).One(ctx, orphan)
+	visible, err := (&redactor.Redactor{Client: client}).One(ctx, orphan)
 	r.must(err)
 	if strings.Contains(fmt.Sprint(visible), "hunter1") {
 		t.Errorf("the pod shows as %v", visible)

@@ -47,7 +47,7 @@ func resolveRef(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, 
 // isBuiltIn reports whether no CRD can ever supply the kind, as the group of a CRD has a dot.
 func isBuiltIn(ref kube.Ref) bool { return !strings.Contains(groupKind(ref).Group, ".") }
 
-// isRemovedVersion reports whether Kubernetes has dropped the asked version of a kind for a later one, so that no wait helps.
+// isRemovedVersion reports whether Kubernetes has dropped the asked version of a kind, so that no wait helps.
 func isRemovedVersion(err error) bool {
 	missing, ok := errors.AsType[*kube.NotServedError](err)
 	if !ok || missing.ServedAs == "" {

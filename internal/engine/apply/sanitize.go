@@ -10,7 +10,7 @@ var serverMetadata = []string{
 	"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "selfLink", "managedFields",
 }
 
-// managedAnnotations are the annotations that Farrier or a controller rewrites as it goes. An exported manifest has them too, and
+// managedAnnotations are those that Farrier or a controller rewrites as it goes. An exported manifest has them too, and
 // to insist on its values would be a fight without end.
 var managedAnnotations = []string{
 	OwnerAnnotation, record.Annotation,

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/base/document"
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/redact"
@@ -73,9 +74,9 @@ func (s Spec) Validate() error {
 			return fmt.Errorf("%s cannot be write-only, because it names the object; set it in the manifest", path)
 		}
 	}
-	for _, document := range []map[string]any{s.Object, s.WriteOnly} {
+	for _, manifest := range []map[string]any{s.Object, s.WriteOnly} {
 		// The server never sees the mistake, because adding the mark replaces whatever is no map.
-		annotations := mapAt(document, "metadata")["annotations"]
+		annotations := mapAt(manifest, "metadata")["annotations"]
 		_, isMap := annotations.(map[string]any)
 		isEmpty := isUnset(annotations) || equal(annotations, []any{})
 		if !isMap && !isEmpty {
@@ -83,7 +84,7 @@ func (s Spec) Validate() error {
 		}
 	}
 	ref := s.Ref()
-	if isList(s.Object) {
+	if document.IsList(s.Object) {
 		return errors.New("this is a list of objects; split it with manifest_decode_multi and use for_each")
 	}
 	switch {
@@ -103,27 +104,27 @@ func (s Spec) Validate() error {
 
 // writeOnlyValues gives the write-only values as they are sent, or nil if there are none.
 func (s Spec) writeOnlyValues() map[string]any {
-	document := sanitize(s.WriteOnly, s.Ref())
+	manifest := sanitize(s.WriteOnly, s.Ref())
 	for _, path := range identityFields {
-		parent, _ := path[:len(path)-1].Get(document).(map[string]any)
+		parent, _ := path[:len(path)-1].Get(manifest).(map[string]any)
 		delete(parent, path[len(path)-1].(string))
 	}
-	maps.DeleteFunc(document, func(_ string, value any) bool { return maskOf(value) == nil })
-	if len(document) == 0 {
+	maps.DeleteFunc(manifest, func(_ string, value any) bool { return maskOf(value) == nil })
+	if len(manifest) == 0 {
 		return nil
 	}
-	return document
+	return manifest
 }
 
 // digest is the same for equal configurations, and proves no ownership. It ends up on the object, so it must not depend
 // on a Secret's values. The states of 0.2.0 imply it as their owner id, so it must not change either.
 func (s Spec) digest() string {
-	document := sanitize(s.Object, s.Ref())
+	manifest := sanitize(s.Object, s.Ref())
 	if s.Ref().IsSecret() {
-		document["data"] = slices.Sorted(maps.Keys(mapAt(document, "data")))
-		delete(mapAt(document, "metadata", "annotations"), redact.LastApplied)
+		manifest["data"] = slices.Sorted(maps.Keys(mapAt(manifest, "data")))
+		delete(mapAt(manifest, "metadata", "annotations"), redact.LastApplied)
 	}
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode([]any{document, s.Adopt, s.Manager}) // Plain values always encode.
+	_ = json.NewEncoder(hash).Encode([]any{manifest, s.Adopt, s.Manager}) // Plain values always encode.
 	return hex.EncodeToString(hash.Sum(nil)[:10])
 }

@@ -12,8 +12,8 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// sentWriteOnlyPaths gives the paths of the write-only values that a write sends: the configured ones if it writes them anew,
-// and otherwise those on record.
+// sentWriteOnlyPaths gives the paths of the write-only values that a write sends: the configured ones if it writes them
+// anew, and otherwise those on record.
 func (w *write) sentWriteOnlyPaths(ledger *record.Ledger, rewrite bool) []objectpath.Path {
 	var paths []objectpath.Path
 	if rewrite {

@@ -11,6 +11,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/transport"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/engine/redact/redactor"
 )
 
 // expectHidden looks in the state, in what a refresh shows, and in what a data source would store.
@@ -19,7 +20,7 @@ func (r *resource) expectHidden(secrets ...string) {
 	ctx, client := r.run()
 	seen, err := apply.Read(ctx, client, *r.state())
 	r.must(err)
-	visible, err := (&apply.Redactor{Client: client}).One(ctx, seen.Live)
+	visible, err := (&redactor.Redactor{Client: client}).One(ctx, seen.Live)
 	r.must(err)
 	all := fmt.Sprint(string(r.stored), string(seen.State.Encode()), seen.Current, seen.Drift, visible, seen.Live.GetAnnotations()["farrier.io/record"])
 	for _, secret := range secrets {

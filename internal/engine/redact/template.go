@@ -11,11 +11,11 @@ var (
 	jobTemplate = objectpath.Fields("spec", "jobTemplate")
 )
 
-// A copying says which part of its controller an object is made from, and where the object has that.
-type copying struct{ from, to objectpath.Path }
+// A templateCopy says which part of its controller an object is made from, and where the object has that.
+type templateCopy struct{ from, to objectpath.Path }
 
-// copyings are by the kind of the object that is made. Any kind may be its controller, a custom one too.
-var copyings = map[string]copying{
+// templateCopies are by the kind of the object that is made. Any kind may be its controller, a custom one too.
+var templateCopies = map[string]templateCopy{
 	"Pod":                    {from: podTemplate},
 	"VirtualMachineInstance": {from: podTemplate},
 	"Job":                    {from: jobTemplate},
@@ -29,13 +29,13 @@ var templateParts = Paths{objectpath.Fields("metadata", "labels"), objectpath.Fi
 
 // MadeFromTemplate reports whether an object of the kind repeats a part of its controller.
 func MadeFromTemplate(kind string) bool {
-	_, found := copyings[kind]
+	_, found := templateCopies[kind]
 	return found
 }
 
 // Inherited gives where an object of the kind repeats the write-only values that its controller has at p.
 func (p Paths) Inherited(kind string) Paths {
-	made, found := copyings[kind]
+	made, found := templateCopies[kind]
 	if !found {
 		return nil
 	}
@@ -61,11 +61,11 @@ func InJobTemplate(path objectpath.Path) bool { return jobTemplate.Overlaps(path
 // InTemplate reports whether anything that is made from a template repeats the value at path.
 func InTemplate(path objectpath.Path) bool { return podTemplate.Overlaps(path) || InJobTemplate(path) }
 
-// Suspected stands in for Inherited where the controller cannot be read. It gives the places in which a workload is
+// LikelyInherited stands in for Inherited where the controller cannot be read. It gives the places in which a workload is
 // handed its secrets: environment values, commands, arguments and the template's annotations.
-func Suspected(object map[string]any) Paths {
+func LikelyInherited(object map[string]any) Paths {
 	kind, _ := object["kind"].(string)
-	template := copyings[kind].to
+	template := templateCopies[kind].to
 	if kind == "Job" {
 		template = podTemplate
 	}

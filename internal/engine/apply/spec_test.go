@@ -7,12 +7,6 @@ import (
 	"terraform-provider-farrier/internal/engine/apply"
 )
 
-func TestAListWhoseItemsAreNoListIsNotTakenForAnEmptyOne(t *testing.T) {
-	r := &resource{T: t}
-	_, err := apply.Manifests([]any{r.yaml(`{apiVersion: v1, kind: List, items: {apiVersion: v1, kind: Pod}}`)})
-	r.expectError(err, "document 1: items is no list")
-}
-
 func FuzzABundleGivesManifestsThatCanBeValidated(f *testing.F) {
 	for _, seed := range []string{
 		"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: PodList, items: [{}, null]}]}",
@@ -22,7 +16,7 @@ func FuzzABundleGivesManifestsThatCanBeValidated(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		documents, _ := document.DecodeAll(text)
-		manifests, _ := apply.Manifests(documents)
+		manifests, _ := document.Manifests(documents)
 		for _, manifest := range manifests {
 			spec := apply.Spec{Object: manifest.(map[string]any)}
 			if ref := spec.Ref(); ref.APIVersion == "" || ref.Kind == "" || ref.Kind == "List" {

@@ -1,12 +1,13 @@
-package apply
+package document
 
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 )
 
-// Manifests checks that each document is a Kubernetes object, and puts the items of a List in its place.
+// Manifests checks that each document is a Kubernetes object, and replaces a List with its items.
 func Manifests(documents []any) ([]any, error) {
 	manifests := []any{}
 	for i, document := range documents {
@@ -24,7 +25,7 @@ func unpack(document any) ([]any, error) {
 		return nil, err
 	}
 	manifest := document.(map[string]any)
-	if !isList(manifest) {
+	if !IsList(manifest) {
 		return []any{manifest}, nil
 	}
 	var manifests []any
@@ -34,8 +35,11 @@ func unpack(document any) ([]any, error) {
 	}
 	for i, item := range items {
 		// The API server leaves the kind out of the items of, say, a ConfigMapList.
-		if kind := strings.TrimSuffix(manifest["kind"].(string), "List"); kind != "" {
-			item = merge(map[string]any{"apiVersion": manifest["apiVersion"], "kind": kind}, item)
+		kind := strings.TrimSuffix(manifest["kind"].(string), "List")
+		if fields, ok := item.(map[string]any); ok && kind != "" {
+			withKind := map[string]any{"apiVersion": manifest["apiVersion"], "kind": kind}
+			maps.Copy(withKind, fields)
+			item = withKind
 		}
 		found, err := unpack(item)
 		if err != nil {
@@ -60,9 +64,11 @@ func CheckManifest(document any) error {
 	return nil
 }
 
-// isList tells a list of objects from an object of a kind such as AccessList, which has a name.
-func isList(manifest map[string]any) bool {
+// IsList tells a list of objects from an object of a kind such as AccessList, which has a name.
+func IsList(manifest map[string]any) bool {
 	kind, _ := manifest["kind"].(string)
 	_, hasItems := manifest["items"]
-	return kind == "List" || strings.HasSuffix(kind, "List") && hasItems && mapAt(manifest, "metadata")["name"] == nil
+	metadata, _ := manifest["metadata"].(map[string]any)
+	isTypedList := strings.HasSuffix(kind, "List") && hasItems && metadata["name"] == nil
+	return kind == "List" || isTypedList
 }

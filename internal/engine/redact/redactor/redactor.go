@@ -1,4 +1,7 @@
-package apply
+// Package redactor gathers from a cluster what package redact needs to know of an object that a data source or an import
+// reads: the write-only paths in its own record, and those in the templates of its controllers. It is apart from
+// redact because it reads records, and package record imports that.
+package redactor
 
 import (
 	"cmp"
@@ -16,39 +19,40 @@ import (
 	"terraform-provider-farrier/internal/engine/redact"
 )
 
-// Redactor copies objects without what must stay out of a state. It finds out where they have write-only values, and
-// package redact decides the rest. One serves one read.
+// Redactor copies objects without what must stay out of a state. It caches the controllers, so each read needs a new one.
 type Redactor struct {
 	Client *kube.Client
-	// Unchecked names the controllers that could not be read. What they made has lost whatever might be a secret.
+	// Unchecked names the controllers that could not be read. Their objects lose every likely place of a secret.
 	Unchecked []kube.Ref
 
-	controllers map[kube.Ref]controller
+	controllers map[kube.Ref]findings
 }
 
-// controller is what is known of an object that makes others from a template.
-type controller struct {
+// findings is what is known of where an object has write-only values.
+type findings struct {
 	writeOnly redact.Paths
+	// unchecked says that the object or one of its controllers could not be read, so that there may be more.
 	unchecked bool
 }
 
-// One also asks for the object's companion, which alone has the paths that 0.2.0 wrote with record_in = "secret".
+// One redacts an object. It always asks for the companion, which alone has the paths that 0.2.0 wrote with
+// record_in = "secret".
 func (r *Redactor) One(ctx context.Context, live *unstructured.Unstructured) (map[string]any, error) {
-	return r.redact(ctx, live, record.CompanionIfAllowed)
+	return r.openAndRedact(ctx, live, record.CompanionIfAllowed)
 }
 
 // All is One for the objects of one kind. One list of the companions tells which of them have one.
 func (r *Redactor) All(ctx context.Context, objects []*unstructured.Unstructured) ([]map[string]any, error) {
-	scopes, err := scopesOf(ctx, r.Client, objects)
+	scopes, err := companionScopes(ctx, r.Client, objects)
 	visible := make([]map[string]any, len(objects))
 	for i := 0; i < len(objects) && err == nil; i++ {
-		visible[i], err = r.redact(ctx, objects[i], scopes[objects[i].GetUID()])
+		visible[i], err = r.openAndRedact(ctx, objects[i], scopes[objects[i].GetUID()])
 	}
 	return visible, err
 }
 
-// scopesOf has an entry for each object that has a companion.
-func scopesOf(ctx context.Context, client *kube.Client, objects []*unstructured.Unstructured) (map[types.UID]record.Scope, error) {
+// companionScopes has an entry for each object that has a companion.
+func companionScopes(ctx context.Context, client *kube.Client, objects []*unstructured.Unstructured) (map[types.UID]record.Scope, error) {
 	if len(objects) == 0 {
 		return nil, nil
 	}
@@ -66,19 +70,19 @@ func scopesOf(ctx context.Context, client *kube.Client, objects []*unstructured.
 	return scopes, failure.Unless(err, failure.Forbidden)
 }
 
-func (r *Redactor) redact(ctx context.Context, live *unstructured.Unstructured, scope record.Scope) (map[string]any, error) {
+func (r *Redactor) openAndRedact(ctx context.Context, live *unstructured.Unstructured, scope record.Scope) (map[string]any, error) {
 	ledger, err := record.Store{Client: r.Client}.Open(ctx, live, scope)
 	if err != nil {
 		return nil, err
 	}
-	return r.redactOpened(ctx, ledger.Object(), ledger)
+	return r.Opened(ctx, ledger.Object(), ledger)
 }
 
-// redactOpened takes the ledger's object, or a view of it.
-func (r *Redactor) redactOpened(ctx context.Context, object map[string]any, ledger *record.Ledger) (map[string]any, error) {
+// Opened is One for a caller that has the record open. object is the ledger's, or a view of it.
+func (r *Redactor) Opened(ctx context.Context, object map[string]any, ledger *record.Ledger) (map[string]any, error) {
 	found, err := r.withInherited(ctx, ledger, maxControllers)
 	if found.unchecked {
-		found.writeOnly = found.writeOnly.With(redact.Suspected(object)...)
+		found.writeOnly = found.writeOnly.With(redact.LikelyInherited(object)...)
 	}
 	return redact.ForState(object, found.writeOnly), err
 }
@@ -87,8 +91,8 @@ func (r *Redactor) redactOpened(ctx context.Context, object map[string]any, ledg
 const maxControllers = 3
 
 // withInherited adds to an object's own write-only paths those that it got from its controller's template.
-func (r *Redactor) withInherited(ctx context.Context, ledger *record.Ledger, depth int) (controller, error) {
-	found, live := controller{writeOnly: ledger.WriteOnlyPaths()}, ledger.Live()
+func (r *Redactor) withInherited(ctx context.Context, ledger *record.Ledger, depth int) (findings, error) {
+	found, live := findings{writeOnly: ledger.WriteOnlyPaths()}, ledger.Live()
 	if depth == 0 || !redact.MadeFromTemplate(live.GetKind()) {
 		return found, nil
 	}
@@ -126,7 +130,7 @@ func templatesOf(live *unstructured.Unstructured) []kube.Ref {
 	return append(refs, kube.Ref{APIVersion: "apps/v1", Kind: "ControllerRevision", Namespace: live.GetNamespace(), Name: revision})
 }
 
-func (r *Redactor) controller(ctx context.Context, ref kube.Ref, depth int) (controller, error) {
+func (r *Redactor) controller(ctx context.Context, ref kube.Ref, depth int) (findings, error) {
 	if known, found := r.controllers[ref]; found {
 		return known, nil
 	}
@@ -135,25 +139,25 @@ func (r *Redactor) controller(ctx context.Context, ref kube.Ref, depth int) (con
 		return known, err
 	}
 	if r.controllers == nil {
-		r.controllers = map[kube.Ref]controller{}
+		r.controllers = map[kube.Ref]findings{}
 	}
 	r.controllers[ref] = known
 	return known, nil
 }
 
-func (r *Redactor) readController(ctx context.Context, ref kube.Ref, depth int) (controller, error) {
+func (r *Redactor) readController(ctx context.Context, ref kube.Ref, depth int) (findings, error) {
 	live, err := r.Client.Get(ctx, ref)
 	if failure.Is(err, failure.Forbidden) || failure.Is(err, failure.Gone) || kube.IsNotServed(err) {
-		return controller{unchecked: true}, nil
+		return findings{unchecked: true}, nil
 	} else if err != nil {
-		return controller{}, fmt.Errorf("%w (asking whether its template has write-only values)", err)
+		return findings{}, fmt.Errorf("%w (asking whether its template has write-only values)", err)
 	}
 	ledger, err := record.Store{Client: r.Client}.Open(ctx, live, record.CompanionIfAllowed)
 	if err != nil {
-		return controller{}, err
+		return findings{}, err
 	}
 	if ref.Kind == "ControllerRevision" {
-		return controller{writeOnly: ledger.WriteOnlyPaths()}, nil
+		return findings{writeOnly: ledger.WriteOnlyPaths()}, nil
 	}
 	found, err := r.withInherited(ctx, ledger, depth)
 	found.writeOnly = found.writeOnly.With(ledger.PastPaths()...)
