@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"terraform-provider-farrier/internal/client/kube"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 )
@@ -26,13 +25,12 @@ type pendingWrite struct {
 }
 
 type pendingKey struct {
-	client  *kube.Client
 	object  types.UID
 	ownerID string
 }
 
 func (j *job) pendingKey(ownerID string) pendingKey {
-	return pendingKey{j.client, j.ledger.Live().GetUID(), ownerID}
+	return pendingKey{j.ledger.Live().GetUID(), ownerID}
 }
 
 // isWorthWaiting reports whether err is a conflict that may still end, for a write that began at started.
