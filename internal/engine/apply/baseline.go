@@ -118,7 +118,7 @@ func project(want, live any, at cursor) any {
 			return paired
 		}
 	}
-	if at.mask != nil || at.inSensitiveList && !equal(want, live) {
+	if at.sensitive != nil || at.inSensitiveList && !equal(want, live) {
 		return nil
 	}
 	return live

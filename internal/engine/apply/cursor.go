@@ -1,11 +1,14 @@
 package apply
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/engine/redact"
 )
 
@@ -13,16 +16,16 @@ import (
 type cursor struct {
 	path   field.Path
 	layout managedfields.Layout
-	// mask marks the write-only values below. Around them only the configured fields are looked at, even where the
+	// sensitive leads to the write-only values below. Around them only the configured fields are looked at, even where the
 	// server merges whole values, so that no write-only value is copied along with its neighbours.
-	mask Mask
-	// inSensitiveList is set inside a list that has write-only values in places that the mask does not tell. Its plain fields
-	// are compared, but none of its live values is copied.
+	sensitive redact.Paths
+	// inSensitiveList is set inside a list that has write-only values, but no paths to them. Its plain
+	// fields are compared, but none of its live values is copied.
 	inSensitiveList bool
 }
 
 func (at cursor) field(name string) cursor {
-	return cursor{path: at.path.Child(name), layout: at.layout.Field(name), mask: at.mask[name], inSensitiveList: at.inSensitiveList}
+	return cursor{path: at.path.Child(name), layout: at.layout.Field(name), sensitive: at.sensitive.Below(name), inSensitiveList: at.inSensitiveList}
 }
 
 // name is that of the field at which the walk stands, if it stands at one.
@@ -34,13 +37,13 @@ func (at cursor) name() string {
 	return name
 }
 
-// open goes into a masked list whose entries have keys. It reports false for any other masked value.
+// open goes into a sensitive list whose entries have keys. It reports false for any other sensitive value.
 func (at cursor) open(want any) (cursor, bool) {
-	if !at.mask.isValue() {
+	if !at.sensitive.IsWhole() {
 		return at, true
 	}
 	list, _ := want.([]any)
-	at.mask, at.inSensitiveList = nil, true
+	at.sensitive, at.inSensitiveList = nil, true
 	return at, len(list) > 0 && at.identity(list) != nil
 }
 
@@ -50,7 +53,7 @@ func (at cursor) identity(list []any) objectpath.Identity {
 }
 
 // maybeSensitive reports whether a live value here may be, or hold, a write-only one.
-func (at cursor) maybeSensitive() bool { return at.mask != nil || at.inSensitiveList }
+func (at cursor) maybeSensitive() bool { return at.sensitive != nil || at.inSensitiveList }
 
 // whole reports whether the value here is compared as one value, because the server replaces it as one.
 func (at cursor) whole() bool { return at.layout.Whole && !at.maybeSensitive() }
@@ -63,7 +66,7 @@ func (at cursor) entries(want, live []any) (paired []any, cursors []cursor, ok b
 	}
 	paired = entriesAt(live, at.identity(want).Pair(want, live))
 	for i, item := range want {
-		entry := cursor{path: at.path.Child(i), mask: at.mask[objectpath.NameOf(item)], inSensitiveList: at.inSensitiveList}
+		entry := cursor{path: at.path.Child(i), sensitive: at.sensitive.Below(objectpath.NameOf(item)), inSensitiveList: at.inSensitiveList}
 		if merged {
 			entry.layout = at.layout.At(managedfields.ListElement(keys, paired[i]))
 		}
@@ -74,9 +77,18 @@ func (at cursor) entries(want, live []any) (paired []any, cursors []cursor, ok b
 
 // root starts a walk over live, in which nobody's write-only values are looked at.
 func (s State) root(live *unstructured.Unstructured) cursor {
-	annotations := Mask{redact.LastApplied: {}}
-	for _, key := range managedAnnotations {
-		annotations[key] = Mask{}
+	recorded, err := record.WriteOnlyPathsOf(live.Object)
+	sensitive := slices.Concat(recorded.FoundIn(live.Object), s.writeOnlyPaths(), skippedAnnotations)
+	if err != nil {
+		sensitive = redact.Paths{nil} // With an unreadable record, any value may be write-only.
 	}
-	return cursor{layout: managedfields.LayoutOf(live.Object), mask: concealed(live).union(s.WriteOnly).union(Mask{"metadata": {"annotations": annotations}})}
+	return cursor{layout: managedfields.LayoutOf(live.Object), sensitive: sensitive}
 }
+
+// skippedAnnotations are treated as sensitive, so that they are neither compared nor copied.
+var skippedAnnotations = func() (paths redact.Paths) {
+	for _, key := range append(slices.Clip(managedAnnotations), redact.LastApplied) {
+		paths = append(paths, objectpath.Fields("metadata", "annotations", key))
+	}
+	return paths
+}()

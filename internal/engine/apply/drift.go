@@ -71,7 +71,7 @@ func (c *comparison) current(want, base, live any, at cursor) any {
 }
 
 func (c *comparison) currentValue(want, base, live any, at cursor) any {
-	if equal(base, live) || at.mask != nil {
+	if equal(base, live) || at.sensitive != nil {
 		return want
 	}
 	c.drift = append(c.drift, at.path.String())
@@ -129,7 +129,7 @@ func (c *comparison) currentList(want []any, base, live any, at cursor) any {
 			was = before[i]
 		}
 		wasRemoved := paired[i] == nil && was != nil
-		if wasRemoved && !cursors[i].mask.isValue() {
+		if wasRemoved && !cursors[i].sensitive.IsWhole() {
 			c.drift = append(c.drift, cursors[i].path.String())
 			continue
 		}

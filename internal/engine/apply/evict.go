@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/redact"
 )
 
 // Server-side apply keeps all that others own, even an env entry's value beside our valueFrom,
@@ -119,10 +120,9 @@ func (w *write) writeDirectly(ctx context.Context, s *simulation, live *unstruct
 	if err != nil {
 		return nil, fmt.Errorf("encoding the change of %s: %w", w.state.Ref, err)
 	}
-	options := kube.WriteOptions{FieldManager: interimManager, DryRun: dryRun, Sensitive: w.sensitive}
-	if w.state.Ref.IsSecret() {
-		options.Sensitive = kube.AppendStrings(slices.Clip(options.Sensitive), s.content["data"])
-	}
+	// The client cannot pick a Secret's content out of a JSON patch.
+	secretContent := redact.Of(live.Object, nil).Values(s.content)
+	options := kube.WriteOptions{FieldManager: interimManager, DryRun: dryRun, Sensitive: slices.Concat(w.sensitive, secretContent)}
 	return w.client.Patch(ctx, w.state.Ref, types.JSONPatchType, patch, options)
 }
 

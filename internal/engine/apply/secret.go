@@ -62,9 +62,10 @@ func (s State) contentDrift(live map[string]any, ignored []field.Path) []string 
 	encodeContent(sent)
 
 	var drift []string
+	writeOnly := s.writeOnlyPaths().Below("data")
 	for key, want := range mapAt(sent, "data") {
 		isComputed := slices.ContainsFunc(ignored, func(path field.Path) bool { return isContent(path) && coversKey(path, key) })
-		if isComputed || s.WriteOnly["data"][key] != nil {
+		if isComputed || writeOnly.Below(key) != nil {
 			continue
 		}
 		got, found := mapAt(live, "data")[key]

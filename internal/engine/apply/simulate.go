@@ -219,7 +219,7 @@ func (s *simulation) noteSiblings(around neighbours) {
 func (s *simulation) rewrites(want, live, former any, at position) bool {
 	if live == nil {
 		_, writeOnly := at.path.Get(s.w.writeOnly)
-		wasWriteOnly := writeOnly && s.w.prior.WriteOnly.covers(managedfields.PathOf(at.path))
+		wasWriteOnly := writeOnly && s.w.prior.hasWriteOnlyAt(managedfields.PathOf(at.path))
 		forced := s.w.spec.Force && !slices.Contains(collections, at.path.LastField())
 		return former != nil || wasWriteOnly || forced
 	}

@@ -109,7 +109,7 @@ func (s Spec) writeOnlyValues() map[string]any {
 		parent, _ := path[:len(path)-1].Get(manifest).(map[string]any)
 		delete(parent, path[len(path)-1].(string))
 	}
-	maps.DeleteFunc(manifest, func(_ string, value any) bool { return maskOf(value) == nil })
+	maps.DeleteFunc(manifest, func(_ string, value any) bool { return redact.OutlineOf(value) == nil })
 	if len(manifest) == 0 {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/base/versioned"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -40,10 +41,10 @@ type State struct {
 	NoBaseline bool           `json:"noBaseline,omitempty"`
 	Computed   []string       `json:"computed,omitempty"`
 
-	// WriteOnly outlines the write-only values, and Revision changes with each write of them.
-	WriteOnly          Mask   `json:"writeOnly,omitempty"`
-	Revision           string `json:"revision,omitempty"`
-	CompanionNamespace string `json:"companionNamespace,omitempty"`
+	// WriteOnly says where the write-only values are, and Revision changes with each write of them.
+	WriteOnly          redact.Outline `json:"writeOnly,omitempty"`
+	Revision           string         `json:"revision,omitempty"`
+	CompanionNamespace string         `json:"companionNamespace,omitempty"`
 
 	// RecordStored says that the cluster has a record of what an adoption displaced.
 	RecordStored bool `json:"recorded,omitempty"`
@@ -178,3 +179,5 @@ func (s State) computed() []field.Path {
 	}
 	return paths
 }
+
+func (s State) writeOnlyPaths() redact.Paths { return redact.Paths(s.WriteOnly) }

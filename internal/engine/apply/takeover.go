@@ -44,7 +44,7 @@ func (s State) takesOver(manager string, live *unstructured.Unstructured) func(m
 
 // hasWritten reports whether a field is in the state's sanitized manifest, which is applied, or in its write-only values.
 func (s State) hasWritten(applied map[string]any, path fieldpath.Path) bool {
-	return managedfields.Covers(applied, path) || s.WriteOnly.covers(path)
+	return managedfields.Covers(applied, path) || s.hasWriteOnlyAt(path)
 }
 
 var markPath = fieldpath.MakePathOrDie("metadata", "annotations", OwnerAnnotation)
@@ -66,8 +66,10 @@ func (s State) importedSecretKeys() *fieldpath.Set {
 		for key := range mapAt(sanitize(s.Applied, s.Ref), "data") {
 			keys.Insert(fieldpath.MakePathOrDie("data", key))
 		}
-		for key := range s.WriteOnly["data"] {
-			keys.Insert(fieldpath.MakePathOrDie("data", key))
+		for _, path := range s.WriteOnly {
+			if len(path) == 2 && path[0].Name == "data" {
+				keys.Insert(managedfields.PathOf(path))
+			}
 		}
 	}
 	return keys

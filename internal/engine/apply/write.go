@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -32,12 +33,9 @@ func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write 
 		Ref: ref, UID: prior.UID, Owner: cmp.Or(prior.Owner, spec.Owner), FormerOwner: prior.FormerOwner,
 		Manager: cmp.Or(spec.Manager, kube.DefaultFieldManager), Adopted: prior.Adopted,
 		Applied: withoutNulls(spec.Object), NoBaseline: spec.NoBaseline,
-		WriteOnly: maskOf(w.writeOnly), CompanionNamespace: spec.CompanionNamespace,
+		WriteOnly: redact.OutlineOf(w.writeOnly), CompanionNamespace: spec.CompanionNamespace,
 	}
-	// The name of a list entry is in a leaf's path and not in its value, so a message can still point at a field.
-	for _, leaf := range w.writeOnlyClaims() {
-		w.sensitive = kube.AppendStrings(w.sensitive, leaf.Value)
-	}
+	w.sensitive = record.WriteOnlyValues(w.writeOnlyClaims())
 	if prior.Adopted {
 		w.state.Manager = cmp.Or(spec.Manager, prior.adoptionManager())
 	}
@@ -86,12 +84,7 @@ func (w *write) bodyFor(live *unstructured.Unstructured, ledger *record.Ledger) 
 	body = w.withMark(plain)
 	body.SetUID(live.GetUID())
 	w.resetRetainedFields(body, live)
-	for _, path := range ledger.WriteOnlyPaths() {
-		for _, object := range []map[string]any{live.Object, ledger.Object()} {
-			value, _ := path.Get(object)
-			w.sensitive = kube.AppendStrings(w.sensitive, value)
-		}
-	}
+	w.sensitive = append(w.sensitive, ledger.WriteOnlyPaths().Values(live.Object, ledger.Object())...)
 	if w.writeOnly == nil || ledger.IsWriteOnlyStale(w.recordOwner()) || w.changesSharedList(ledger) {
 		return w.withWriteOnly(body), true, nil
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
@@ -107,10 +109,13 @@ func recordedWriteOnly(ledger *record.Ledger, state State) []record.RecordedClai
 
 // writeOnlyDrift names the write-only paths that are not as they were written: all of them, if the record is lost.
 func writeOnlyDrift(ledger *record.Ledger, state State) []string {
-	if len(recordedWriteOnly(ledger, state)) == 0 {
-		return state.WriteOnly.paths("", ledger.Object())
-	}
 	var drift []string
+	if len(recordedWriteOnly(ledger, state)) == 0 {
+		for _, path := range state.WriteOnly.Resolve(ledger.Object()) {
+			drift = append(drift, path.String())
+		}
+		return drift
+	}
 	for _, c := range ledger.Drifted(state.entryID()) {
 		if c.WriteOnly {
 			drift = append(drift, c.String())
@@ -136,3 +141,12 @@ func (r *ReadResult) keptWriteOnlyDrift() (drift []string) {
 }
 
 func (w *write) writeOnlyClaims() []record.Claim { return record.Leaves(w.writeOnly, true) }
+
+// hasWriteOnlyAt reports whether a path of managedFields leads to or through one of the state's write-only values.
+func (s State) hasWriteOnlyAt(path fieldpath.Path) bool {
+	below := s.writeOnlyPaths()
+	for _, element := range path {
+		below = below.Below(managedfields.LabelOf(element))
+	}
+	return below != nil
+}

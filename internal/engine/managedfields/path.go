@@ -122,3 +122,9 @@ func listEntry(list any, step objectpath.Step) any {
 	}
 	return items[at]
 }
+
+// LabelOf gives the field that an element goes to, or the name of its list entry, or "".
+func LabelOf(element fieldpath.PathElement) string {
+	step, _ := stepOf(element)
+	return step.Label()
+}

@@ -3,6 +3,7 @@
 package path
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -111,6 +112,9 @@ func identical(a, b any) bool {
 	}
 	return reflect.DeepEqual(a, b)
 }
+
+// Label gives the field that the step goes to, or the name of its list entry, or "".
+func (s Step) Label() string { return cmp.Or(s.Name, NameOf(s.Key)) }
 
 // InList reports whether the step goes to a list entry.
 func (s Step) InList() bool { return s.Kind == KeyStep || s.Kind == EntryStep }

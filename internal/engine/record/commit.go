@@ -175,20 +175,7 @@ func fieldsOf(path objectpath.Path) (names []string) {
 }
 
 func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteOptions) (*unstructured.Unstructured, error) {
-	options.FieldManager = e.owner.Manager
-	for _, c := range e.claims {
-		if c.WriteOnly {
-			options.Sensitive = kube.AppendStrings(options.Sensitive, c.Value)
-		}
-	}
-	for _, entry := range e.was {
-		for _, c := range entry.Claims {
-			if c.inCompanion() {
-				value, _ := c.Path.Get(e.before)
-				options.Sensitive = kube.AppendStrings(kube.AppendStrings(options.Sensitive, value), c.Original)
-			}
-		}
-	}
+	options.FieldManager, options.Sensitive = e.owner.Manager, e.sensitiveValues()
 	return e.ledger.store.Client.Change(ctx, change, options)
 }
 

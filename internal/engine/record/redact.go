@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/client/kube"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/redact"
 )
@@ -45,14 +46,49 @@ func (r record) writeOnlyPaths() (paths redact.Paths) {
 // WriteOnlyPaths gives where the object has write-only values, as far as the ledger has been read.
 func (l *Ledger) WriteOnlyPaths() redact.Paths { return l.whole.writeOnlyPaths() }
 
-// Redact gives object without its record, and without the write-only values that the object itself points at. It
-// does not change object. A copy's record counts too, since the copy has the same values.
-func Redact(object map[string]any) (map[string]any, error) {
+// WriteOnlyPathsOf gives the write-only paths that the object itself lists. A copy's record counts too, since the copy
+// has the same values.
+func WriteOnlyPathsOf(object map[string]any) (redact.Paths, error) {
 	stored, err := readFrom(object)
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the annotation %s: %w", Annotation, err)
 	}
-	return stored.Entries.writeOnlyPaths().Redact(record{}.writeTo(object, header{})), nil
+	return stored.Entries.writeOnlyPaths(), nil
+}
+
+// Redact gives object without its record, and without the values at WriteOnlyPathsOf. It does not change object.
+func Redact(object map[string]any) (map[string]any, error) {
+	paths, err := WriteOnlyPathsOf(object)
+	if err != nil {
+		return nil, err
+	}
+	return paths.Redact(record{}.writeTo(object, header{})), nil
+}
+
+// WriteOnlyValues gives the strings that the write-only claims are about to write, which no error may quote. The name of
+// a list entry is in a claim's path and not in its value, so a message can still point at a field.
+func WriteOnlyValues(claims []Claim) (values []string) {
+	for _, c := range claims {
+		if c.WriteOnly {
+			values = kube.AppendStrings(values, c.Value)
+		}
+	}
+	return values
+}
+
+// sensitiveValues gives the strings that no error of the edit may quote: what it writes as write-only, and what the
+// claims in the companion hold or have displaced.
+func (e *Edit) sensitiveValues() []string {
+	values := WriteOnlyValues(e.claims)
+	var paths redact.Paths
+	for _, entry := range e.was {
+		for _, c := range entry.Claims {
+			if c.inCompanion() {
+				paths, values = append(paths, c.Path), kube.AppendStrings(values, c.Original)
+			}
+		}
+	}
+	return append(values, paths.Values(e.before)...)
 }
 
 // WithWriteOnlyPaths prepares live for Redact: it gives it with an annotation that lists all the WriteOnlyPaths, those of

@@ -1,11 +1,11 @@
 // Package redact decides what of a Kubernetes object is secret, and so must be neither shown nor stored: a Secret's
-// content, the values that Farrier wrote as write-only, and whatever repeats them. It needs no cluster. Package record
-// stores where the write-only values are.
+// content, the values that Farrier wrote as write-only, and whatever repeats them. It needs no cluster.
+//
+// [Paths] is the one way to say where such values are. Package record stores them in the cluster, and a private state
+// stores them as an [Outline]. Package redactor gathers them for an object that no resource manages.
 package redact
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -17,9 +17,6 @@ const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // copies are the annotations in which kubectl, Rancher and kapp keep the whole of what they applied.
 var copies = []string{LastApplied, "objectset.rio.cattle.io/applied", "kapp.k14s.io/original", "kapp.k14s.io/original-diff-md5"}
-
-// Paths says where an object has secret values. The paths themselves give nothing away.
-type Paths []objectpath.Path
 
 // Of gives all that is secret in an object, which has write-only values at the given paths.
 func Of(object map[string]any, writeOnly Paths) Paths {
@@ -43,48 +40,6 @@ func IsSecretContent(object map[string]any, path objectpath.Path) bool {
 
 func isSecret(object map[string]any) bool {
 	return object["kind"] == "Secret" && object["apiVersion"] == "v1"
-}
-
-// Location cuts the path of a write-only value short where it would itself give a value away: at a document in a
-// string, and at a list entry that is known by anything but its name.
-func Location(path objectpath.Path) objectpath.Path {
-	for i, step := range path {
-		named := len(step.Key) == 1 && step.Key["name"] != nil
-		if step.Kind == objectpath.TextStep || step.InList() && !named {
-			return path[:i]
-		}
-	}
-	return path
-}
-
-// With gives p and those of the paths that it lacks, and leaves p as it is.
-func (p Paths) With(paths ...objectpath.Path) Paths {
-	p = slices.Clip(p)
-	for _, path := range paths {
-		if !p.Has(path) {
-			p = append(p, path)
-		}
-	}
-	return p
-}
-
-// Has reports whether path is one of p.
-func (p Paths) Has(path objectpath.Path) bool { return slices.ContainsFunc(p, path.Equal) }
-
-// Overlaps reports whether the value at path is secret, is part of a secret, or has one in it.
-func (p Paths) Overlaps(path objectpath.Path) bool { return slices.ContainsFunc(p, path.Overlaps) }
-
-// Redact gives object without the secret values, and does not change it. With no paths, the result is no copy.
-func (p Paths) Redact(object map[string]any) map[string]any {
-	if len(p) == 0 {
-		return object
-	}
-	object = runtime.DeepCopyJSON(object)
-	for _, path := range p {
-		// Only a change inside a document can fail, and a location never leads into one.
-		_ = Location(path).Remove(object)
-	}
-	return object
 }
 
 // ForState gives a copy of object that a data source or an import may store.

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 )
 
@@ -42,11 +43,10 @@ func Import(ctx context.Context, client *kube.Client, namespace, name string) (S
 	}
 	entry := ledger.Entry(apply.OwnerEntryID)
 	if entry != nil && entry.Revision != "" {
-		keys := apply.Mask{}
-		for _, claim := range entry.Claims {
-			keys[claim.Path[len(claim.Path)-1].Name] = apply.Mask{}
+		secret.Version = entry.Version
+		for _, c := range entry.Claims {
+			seen.State.WriteOnly = append(seen.State.WriteOnly, objectpath.Fields("data", c.Path.LastField()))
 		}
-		secret.Version, seen.State.WriteOnly = entry.Version, apply.Mask{"data": keys}
 	}
 	return secret, seen, nil
 }
