@@ -58,10 +58,10 @@ func redactOne(ctx context.Context, call *server.Call, client *kube.Client, live
 }
 
 func warnOfUnchecked(call *server.Call, reader *redactor.Redactor) {
-	if len(reader.Unchecked) == 0 {
+	if reader.Unchecked == (kube.Ref{}) {
 		return
 	}
 	call.Diagnostics.AddWarning("Possible secrets left out", fmt.Sprintf("On cluster %q, Farrier cannot tell whether the template of %s has "+
 		"write-only values, because that or its own controller is gone or may not be read. So what was made from it is given without "+
-		"environment values, commands, arguments and annotations. Allow get on the controllers to see them.", reader.Client.Name(), reader.Unchecked[0]))
+		"environment values, commands, arguments and annotations. Allow get on the controllers to see them.", reader.Client.Name(), reader.Unchecked))
 }

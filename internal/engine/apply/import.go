@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/managedfields"
+	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/engine/redact/redactor"
 	"terraform-provider-farrier/internal/run"
@@ -34,11 +36,7 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (ReadResult,
 	ref = kube.RefOf(live)
 	applied := sanitize(authored(visible, unpatched), ref)
 	for _, name := range []string{"labels", "annotations"} {
-		for key := range mapAt(applied, "metadata", name) {
-			if isSystemKey(key) {
-				delete(mapAt(applied, "metadata", name), key)
-			}
-		}
+		maps.DeleteFunc(mapAt(applied, "metadata", name), func(key string, _ any) bool { return isSystemKey(key) })
 	}
 	applied = merge(sanitize(applied, ref), ref.Object().Object).(map[string]any)
 
@@ -111,19 +109,14 @@ func extract(value any, owned managedfields.Layout) any {
 		for _, item := range value {
 			element := managedfields.ListElement(keys, item)
 			if owned.Has(element) || owned.At(element).Parts != nil {
-				kept = append(kept, withKeys(extract(item, owned.At(element)), item, keys))
+				part := extract(item, owned.At(element))
+				if entry, ok := part.(map[string]any); ok {
+					maps.Copy(entry, objectpath.KeyOf(item, keys))
+				}
+				kept = append(kept, part)
 			}
 		}
 		return kept
 	}
 	return value
-}
-
-func withKeys(extracted, item any, keys []string) any {
-	if entry, ok := extracted.(map[string]any); ok {
-		for _, key := range keys {
-			entry[key] = item.(map[string]any)[key]
-		}
-	}
-	return extracted
 }

@@ -81,16 +81,23 @@ const beforeImport = "farrier-before-import"
 // notImported picks those of our manager's fields that no plan has shown, such as the data of a Secret that Farrier made
 // and that was imported after its state was lost. While they are ours, leaving them out would delete them.
 func (w *write) notImported(fields *fieldpath.Set) *fieldpath.Set {
-	notImported := fieldpath.NewSet()
-	if w.prior.Imported && len(w.prior.FormerManagers) == 0 {
-		applied, next := sanitize(w.prior.Applied, w.prior.Ref), w.fullBody().Object
-		fields.Iterate(func(path fieldpath.Path) {
-			if !managedfields.Covers(applied, path) && !managedfields.Covers(next, path) {
-				notImported.Insert(path.Copy())
-			}
-		})
+	if !w.prior.Imported || len(w.prior.FormerManagers) > 0 {
+		return fieldpath.NewSet()
 	}
-	return notImported
+	applied, next := sanitize(w.prior.Applied, w.prior.Ref), w.fullBody().Object
+	return selectFields(fields, func(path fieldpath.Path) bool {
+		return !managedfields.Covers(applied, path) && !managedfields.Covers(next, path)
+	})
+}
+
+func selectFields(fields *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldpath.Set {
+	kept := fieldpath.NewSet()
+	fields.Iterate(func(path fieldpath.Path) {
+		if keep(path) {
+			kept.Insert(path.Copy())
+		}
+	})
+	return kept
 }
 
 // takeOver makes the write's manager the only owner of the fields that take picks, and of extra.
@@ -111,12 +118,7 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 			}
 			continue
 		}
-		taken := fieldpath.NewSet()
-		fields.Iterate(func(path fieldpath.Path) {
-			if take(entry, path) {
-				taken.Insert(path.Copy())
-			}
-		})
+		taken := selectFields(fields, func(path fieldpath.Path) bool { return take(entry, path) })
 		owned, moved = owned.Union(taken), moved || !taken.Empty()
 		left := fields.Difference(taken)
 		if !left.Empty() {

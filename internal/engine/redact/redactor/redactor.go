@@ -22,8 +22,9 @@ import (
 // Redactor copies objects without what must stay out of a state. It caches the controllers, so each read needs a new one.
 type Redactor struct {
 	Client *kube.Client
-	// Unchecked names the controllers that could not be read. Their objects lose every likely place of a secret.
-	Unchecked []kube.Ref
+	// Unchecked names the first controller that could not be read, if any. The objects of such a controller are
+	// redacted wherever a secret is likely.
+	Unchecked kube.Ref
 
 	controllers map[kube.Ref]findings
 }
@@ -106,7 +107,7 @@ func (r *Redactor) withInherited(ctx context.Context, ledger *record.Ledger, dep
 		found.writeOnly = found.writeOnly.With(source.writeOnly.Inherited(live.GetKind())...)
 		if source.unchecked && ref.Kind != "ControllerRevision" {
 			found.unchecked = true
-			r.noteUnchecked(ref)
+			r.Unchecked = cmp.Or(r.Unchecked, ref)
 		}
 	}
 	return found, nil
@@ -162,10 +163,4 @@ func (r *Redactor) readController(ctx context.Context, ref kube.Ref, depth int) 
 	found, err := r.withInherited(ctx, ledger, depth)
 	found.writeOnly = found.writeOnly.With(ledger.PastPaths()...)
 	return found, err
-}
-
-func (r *Redactor) noteUnchecked(ref kube.Ref) {
-	if !slices.Contains(r.Unchecked, ref) {
-		r.Unchecked = append(r.Unchecked, ref)
-	}
 }
