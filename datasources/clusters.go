@@ -4,85 +4,47 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/rancher"
-	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/tf/lifecycle"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-type clusters struct{ run *run.Run }
+type clusters struct{}
 
-// NewClusters makes farrier_clusters.
-func NewClusters() datasource.DataSource { return &clusters{} }
-
-type clustersModel struct {
-	LabelSelector types.String            `tfsdk:"label_selector"`
-	Clusters      map[string]clusterModel `tfsdk:"clusters"`
+func (clusters) Schema() *tfprotov6.Schema {
+	text := tftypes.String
+	byName := server.Computed("clusters", nil, "The clusters by name, `local` included, except those being deleted. Two of one name are an error.")
+	byName.NestedType = &tfprotov6.SchemaObject{Nesting: tfprotov6.SchemaObjectNestingModeMap, Attributes: []*tfprotov6.SchemaAttribute{
+		server.Computed("id", text, "Rancher's id, such as `c-m-abc`, which `cluster` takes."),
+		server.Computed("name", text, "The name that Rancher shows."),
+		server.Computed("labels", tftypes.Map{ElementType: text}, "The cluster's labels."),
+		server.Computed("state", text, "Rancher's summary, such as `active` or `updating`."),
+		server.Computed("connected", tftypes.Bool, "Whether its agent is connected. Filtering a `for_each` on this would destroy resources during an outage."),
+		server.Computed("provider", text, "The distribution, such as `rke2`, `k3s` or `harvester`."),
+		server.Computed("kubernetes_version", text, "The API server's version. Empty until the cluster has been up."),
+		server.Computed("fleet_workspace", text, "The Fleet workspace, such as `fleet-default`."),
+	}}
+	return server.Schema("The clusters that Rancher shows the provider's user, for `for_each`. It asks only Rancher, and holds no credential.",
+		[]*tfprotov6.SchemaAttribute{server.Optional("label_selector", text, "A selector as kubectl takes it, such as `tier=edge,region in (eu,us)`."), byName})
 }
 
-type clusterModel struct {
-	ID                string            `tfsdk:"id"`
-	Name              string            `tfsdk:"name"`
-	Labels            map[string]string `tfsdk:"labels"`
-	State             string            `tfsdk:"state"`
-	Connected         bool              `tfsdk:"connected"`
-	Provider          string            `tfsdk:"provider"`
-	KubernetesVersion string            `tfsdk:"kubernetes_version"`
-	FleetWorkspace    string            `tfsdk:"fleet_workspace"`
-}
+func (clusters) Validate(context.Context, *server.Call) {}
 
-func (*clusters) Metadata(_ context.Context, _ datasource.MetadataRequest, response *datasource.MetadataResponse) {
-	response.TypeName = "farrier_clusters"
-}
-
-func (*clusters) Schema(_ context.Context, _ datasource.SchemaRequest, response *datasource.SchemaResponse) {
-	text := func(description string) schema.Attribute {
-		return schema.StringAttribute{Computed: true, MarkdownDescription: description}
-	}
-	response.Schema = schema.Schema{
-		MarkdownDescription: "The clusters that Rancher shows the provider's user, for `for_each`. It asks only Rancher, and holds no credential.",
-		Attributes: map[string]schema.Attribute{
-			"label_selector": schema.StringAttribute{Optional: true, MarkdownDescription: "A selector as kubectl takes it, such as `tier=edge,region in (eu,us)`."},
-			"clusters": schema.MapNestedAttribute{
-				Computed:            true,
-				MarkdownDescription: "The clusters by name, `local` included, except those being deleted. Two of one name are an error.",
-				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-					"id":                 text("Rancher's id, such as `c-m-abc`, which `cluster` takes."),
-					"name":               text("The name that Rancher shows."),
-					"labels":             schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The cluster's labels."},
-					"state":              text("Rancher's summary, such as `active` or `updating`."),
-					"connected":          schema.BoolAttribute{Computed: true, MarkdownDescription: "Whether its agent is connected. Filtering a `for_each` on this would destroy resources during an outage."},
-					"provider":           text("The distribution, such as `rke2`, `k3s` or `harvester`."),
-					"kubernetes_version": text("The API server's version. Empty until the cluster has been up."),
-					"fleet_workspace":    text("The Fleet workspace, such as `fleet-default`."),
-				}},
-			},
-		},
-	}
-}
-
-func (c *clusters) Configure(_ context.Context, request datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
-	c.run = lifecycle.RunOf(request.ProviderData)
-}
-
-func (c *clusters) Read(ctx context.Context, request datasource.ReadRequest, response *datasource.ReadResponse) {
-	var model clustersModel
-	if response.Diagnostics.Append(request.Config.Get(ctx, &model)...); response.Diagnostics.HasError() {
-		return
-	}
-	selector, err := labels.Parse(model.LabelSelector.ValueString())
+func (clusters) Read(ctx context.Context, call *server.Call) {
+	selector, err := labels.Parse(call.Config.String("label_selector"))
 	if err != nil {
-		response.Diagnostics.AddAttributeError(path.Root("label_selector"), "Invalid label_selector", fmt.Sprintf("It is not a selector such as \"tier=edge\": %v.", err))
+		call.Diagnostics.AddAttributeError(path.Root("label_selector"), "Invalid label_selector", fmt.Sprintf("It is not a selector such as \"tier=edge\": %v.", err))
 		return
 	}
 	var found map[string]rancher.Cluster
-	client, err := c.run.Clusters.Rancher(ctx)
+	client, err := call.Run.Clusters.Rancher(ctx)
 	if err == nil {
 		found, err = client.Clusters(ctx, selector)
 	}
@@ -90,20 +52,16 @@ func (c *clusters) Read(ctx context.Context, request datasource.ReadRequest, res
 		// when_unreachable is no remedy here: an empty list would destroy every resource of a for_each.
 		err = failure.New(failure.Refused, "%w", err)
 	}
-	if err != nil {
-		lifecycle.Report(&response.Diagnostics, "Cannot list Rancher's clusters", err)
-		return
-	}
+	lifecycle.Report(&call.Diagnostics, "Cannot list Rancher's clusters", err)
 
-	model.Clusters = map[string]clusterModel{}
+	kind := call.State.Type("clusters").(tftypes.Map)
+	byName := map[string]tftypes.Value{}
 	for name, one := range found {
-		if one.Labels == nil {
-			one.Labels = map[string]string{}
-		}
-		model.Clusters[name] = clusterModel{
-			ID: one.ID, Name: name, Labels: one.Labels, State: one.State, Connected: one.Connected(),
-			Provider: one.Provider, KubernetesVersion: one.Version.GitVersion, FleetWorkspace: one.FleetWorkspaceName,
-		}
+		byName[name] = tftypes.NewValue(kind.ElementType, map[string]tftypes.Value{
+			"id": tfvalue.FromGo(one.ID), "name": tfvalue.FromGo(name), "labels": tfvalue.FromStringMap(one.Labels),
+			"state": tfvalue.FromGo(one.State), "connected": tfvalue.FromGo(one.Connected()), "provider": tfvalue.FromGo(one.Provider),
+			"kubernetes_version": tfvalue.FromGo(one.Version.GitVersion), "fleet_workspace": tfvalue.FromGo(one.FleetWorkspaceName),
+		})
 	}
-	response.Diagnostics.Append(response.State.Set(ctx, &model)...)
+	call.State.Set("clusters", tftypes.NewValue(kind, byName))
 }

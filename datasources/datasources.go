@@ -28,7 +28,7 @@ func schemaOf(description string, tree *schema.Field) *tfprotov6.Schema {
 }
 
 func visit(ctx context.Context, call *server.Call, work scope.Work) {
-	lifecycle.Visit(ctx, call, call.Config.String(lifecycle.Cluster), work, nil)
+	lifecycle.Visit(ctx, call, work, nil)
 }
 
 // setState stores the object. What it lacks reads as zero, as with hashicorp's provider.

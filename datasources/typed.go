@@ -11,10 +11,11 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-// Typed returns the data sources that stand for those of hashicorp/kubernetes, by type name.
-func Typed() map[string]server.DataSource {
+// All returns the data sources by type name. Most stand for those of hashicorp/kubernetes.
+func All() map[string]server.DataSource {
 	all := map[string]server.DataSource{
 		"farrier_all_namespaces": allNamespaces{}, "farrier_nodes": nodes{}, "farrier_server_version": serverVersion{},
+		"farrier_clusters": clusters{}, "farrier_resource": Resource{}, "farrier_resources": Resources{},
 	}
 	// content picks from the resource's tree what the data source shows besides metadata and id.
 	add := func(content func(resource *schema.Field) *schema.Field, names ...string) {

@@ -3,8 +3,6 @@ package ephemeral
 import (
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -14,42 +12,34 @@ import (
 
 const defaultTTL = time.Hour
 
-const (
-	tokenTTL = "How long the token lasts, such as `30m`. Defaults to `1h`. A token cannot be renewed, so set it above your longest apply."
+var (
+	after = server.Optional("after", tftypes.DynamicPseudoType,
+		"Any value. The resource is not opened until the value is known. Use it in place of `depends_on`, which does not hold back a plan.")
+	tokenTTL = server.Optional("ttl", tftypes.String,
+		"How long the token lasts, such as `30m`. Defaults to `1h`. A token cannot be renewed, so set it above your longest apply.")
+	expiresAt = result("expires_at", "When the token expires, in RFC 3339. It is earlier than `ttl` asks, with a warning, if the server allows less.")
+	insecure  = server.Computed("insecure", tftypes.Bool, "Whether the server's certificate cannot be verified. Only ever true if the provider block says `insecure`.")
 
-	expiryResult   = "When the token expires, in RFC 3339. It is earlier than `ttl` asks, with a warning, if the server allows less."
-	insecureResult = "Whether the server's certificate cannot be verified. Only ever true if the provider block says `insecure`."
+	isTTL = tfschema.IsDuration("ttl", time.Second)
 )
 
-func afterAttribute() schema.Attribute {
-	return schema.DynamicAttribute{
-		Optional:            true,
-		MarkdownDescription: "Any value. The resource is not opened until the value is known. Use it in place of `depends_on`, which does not hold back a plan.",
-	}
-}
-
-func ttlAttribute(description string) schema.Attribute {
-	return schema.StringAttribute{Optional: true, Validators: tfschema.IsDuration("ttl", time.Second).Validators(), MarkdownDescription: description}
-}
-
-func rawAfterAttribute() *tfprotov6.SchemaAttribute {
-	return server.Optional("after", tftypes.DynamicPseudoType, afterAttribute().GetMarkdownDescription())
-}
-
-// ttlOf reads a ttlAttribute.
-func ttlOf(value types.String) time.Duration {
-	if ttl, err := time.ParseDuration(value.ValueString()); err == nil {
+func ttlOf(config *server.Values) time.Duration {
+	if ttl, err := time.ParseDuration(config.String("ttl")); err == nil {
 		return ttl
 	}
 	return defaultTTL
 }
 
-func result(description string) schema.Attribute {
-	return schema.StringAttribute{Computed: true, MarkdownDescription: description}
+func openTimeout(description string) *tfprotov6.SchemaNestedBlock {
+	return tfschema.DescribedTimeouts(map[string]string{"open": description})
 }
 
-func secretResult(description string) schema.Attribute {
-	return schema.StringAttribute{Computed: true, Sensitive: true, MarkdownDescription: description}
+func result(name, description string) *tfprotov6.SchemaAttribute {
+	return server.Computed(name, tftypes.String, description)
 }
 
-func timestamp(t time.Time) types.String { return types.StringValue(t.UTC().Format(time.RFC3339)) }
+func secretResult(name, description string) *tfprotov6.SchemaAttribute {
+	attribute := result(name, description)
+	attribute.Sensitive = true
+	return attribute
+}

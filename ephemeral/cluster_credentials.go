@@ -2,137 +2,87 @@ package ephemeral
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework-timeouts/ephemeral/timeouts"
-	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
-	"github.com/hashicorp/terraform-plugin-framework-validators/objectvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
-	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
-	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
-	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // A new cluster's first node takes minutes to pull its images.
 const readyTimeout = 20 * time.Minute
 
-type clusterCredentials struct{ leased }
+type clusterCredentials struct{}
 
-// NewClusterCredentials makes farrier_cluster_credentials.
-func NewClusterCredentials() ephemeral.EphemeralResource {
-	return &clusterCredentials{leased{configured{typeName: "farrier_cluster_credentials"}}}
-}
+func (clusterCredentials) Schema() *tfprotov6.Schema {
+	text := tftypes.String
+	return server.Schema("Short-lived credentials for one cluster, for the kubernetes and helm providers and for provisioners. "+
+		"On a Rancher cluster they are a token for that cluster alone, which is revoked when the run ends. "+
+		"With `service_account` they are that account's token, on any cluster, which ends with its `ttl`.",
+		[]*tfprotov6.SchemaAttribute{
+			server.Required(lifecycle.Cluster, text, lifecycle.ClusterDescription+" A declared cluster needs `service_account`."),
+			server.Optional("wait_for_ready", tftypes.Bool,
+				"Wait until the cluster's API server answers. Pass `terraform.applying`, so that a plan does not wait. Defaults to `false`."),
+			tokenTTL, after,
 
-type clusterCredentialsModel struct {
-	Cluster        string               `tfsdk:"cluster"`
-	TTL            types.String         `tfsdk:"ttl"`
-	WaitForReady   types.Bool           `tfsdk:"wait_for_ready"`
-	After          types.Dynamic        `tfsdk:"after"`
-	ServiceAccount *serviceAccountModel `tfsdk:"service_account"`
-	Timeouts       timeouts.Value       `tfsdk:"timeouts"`
-
-	Kubeconfig types.String `tfsdk:"kubeconfig"`
-	Host       types.String `tfsdk:"host"`
-	Token      types.String `tfsdk:"token"`
-	CA         types.String `tfsdk:"cluster_ca_certificate"`
-	Insecure   types.Bool   `tfsdk:"insecure"`
-	ExpiresAt  types.String `tfsdk:"expires_at"`
-}
-
-type serviceAccountModel struct {
-	Namespace string       `tfsdk:"namespace"`
-	Name      string       `tfsdk:"name"`
-	Audiences []string     `tfsdk:"audiences"`
-	Server    types.String `tfsdk:"server"`
-}
-
-func (*clusterCredentials) Schema(ctx context.Context, _ ephemeral.SchemaRequest, response *ephemeral.SchemaResponse) {
-	response.Schema = schema.Schema{
-		MarkdownDescription: "Short-lived credentials for one cluster, for the kubernetes and helm providers and for provisioners. " +
-			"On a Rancher cluster they are a token for that cluster alone, which is revoked when the run ends. " +
-			"With `service_account` they are that account's token, on any cluster, which ends with its `ttl`.",
-		Attributes: map[string]schema.Attribute{
-			"cluster": schema.StringAttribute{Required: true, Validators: tfschema.NotEmpty, MarkdownDescription: lifecycle.ClusterDescription + " A declared cluster needs `service_account`."},
-			"ttl":     ttlAttribute(tokenTTL),
-			"wait_for_ready": schema.BoolAttribute{
-				Optional:            true,
-				MarkdownDescription: "Wait until the cluster's API server answers. Pass `terraform.applying`, so that a plan does not wait. Defaults to `false`.",
-			},
-			"after": afterAttribute(),
-
-			"kubeconfig":             secretResult("A kubeconfig that holds the other results."),
-			"host":                   result("The API server's URL. For a Rancher cluster, that of Rancher's proxy."),
-			"token":                  secretResult("The bearer token."),
-			"cluster_ca_certificate": result("The CA of `host`, in PEM. Empty where the system's certificates apply."),
-			"insecure":               schema.BoolAttribute{Computed: true, MarkdownDescription: insecureResult},
-			"expires_at":             result(expiryResult),
+			secretResult("kubeconfig", "A kubeconfig that holds the other results."),
+			result("host", "The API server's URL. For a Rancher cluster, that of Rancher's proxy."),
+			secretResult("token", "The bearer token."),
+			result("cluster_ca_certificate", "The CA of `host`, in PEM. Empty where the system's certificates apply."),
+			insecure, expiresAt,
 		},
-		Blocks: map[string]schema.Block{
-			"service_account": schema.SingleNestedBlock{
-				MarkdownDescription: "Make a token of this service account, with a TokenRequest. `ttl` must be `10m` or more.",
-				// The framework would demand a Required attribute even where the block is absent.
-				Validators: []validator.Object{objectvalidator.AlsoRequires(path.MatchRelative().AtName("namespace"), path.MatchRelative().AtName("name"))},
-				Attributes: map[string]schema.Attribute{
-					"namespace": schema.StringAttribute{Optional: true, Validators: tfschema.NotEmpty, MarkdownDescription: "The account's namespace. Required."},
-					"name":      schema.StringAttribute{Optional: true, Validators: tfschema.NotEmpty, MarkdownDescription: "The account's name. Required."},
-					"audiences": schema.ListAttribute{
-						Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()},
-						MarkdownDescription: "Whom the token is for. Defaults to the API server.",
-					},
-					"server": schema.StringAttribute{
-						Optional: true, Validators: tfschema.IsServer.Validators(),
-						MarkdownDescription: "The API server's own URL, to give as `host`. Rancher's proxy takes an account's token only " +
-							"where JWT Authentication is on, and an `ssh` tunnel serves only Farrier.",
-					},
-				},
-			},
-			"timeouts": timeouts.BlockWithOpts(ctx, timeouts.Opts{OpenDescription: "How long `wait_for_ready` waits. Defaults to `20m`."}),
-		},
-	}
+		server.SingleBlock("service_account", "Make a token of this service account, with a TokenRequest. `ttl` must be `10m` or more.",
+			server.Optional("namespace", text, "The account's namespace. Required."),
+			server.Optional("name", text, "The account's name. Required."),
+			server.Optional("audiences", tftypes.List{ElementType: text}, "Whom the token is for. Defaults to the API server."),
+			server.Optional("server", text, "The API server's own URL, to give as `host`. Rancher's proxy takes an account's token only "+
+				"where JWT Authentication is on, and an `ssh` tunnel serves only Farrier."),
+		),
+		openTimeout("How long `wait_for_ready` waits. Defaults to `20m`."))
 }
 
-func (*clusterCredentials) ValidateConfig(ctx context.Context, request ephemeral.ValidateConfigRequest, response *ephemeral.ValidateConfigResponse) {
-	var ttl types.String
-	var account types.Object
-	response.Diagnostics.Append(request.Config.GetAttribute(ctx, path.Root("ttl"), &ttl)...)
-	response.Diagnostics.Append(request.Config.GetAttribute(ctx, path.Root("service_account"), &account)...)
-	if err := access.CheckAccountTTL(ttlOf(ttl)); err != nil && !account.IsNull() && !account.IsUnknown() {
-		response.Diagnostics.AddAttributeError(path.Root("ttl"), "Invalid value", fmt.Sprintf("%v.", err))
-	}
-}
-
-func (c *clusterCredentials) Open(ctx context.Context, request ephemeral.OpenRequest, response *ephemeral.OpenResponse) {
-	var model clusterCredentialsModel
-	if response.Diagnostics.Append(request.Config.Get(ctx, &model)...); response.Diagnostics.HasError() {
+func (clusterCredentials) Validate(_ context.Context, call *server.Call) {
+	tfschema.ValidateTimeouts(call)
+	tfschema.ValidateNotEmpty(call, lifecycle.Cluster)
+	isTTL.Validate(call, "ttl")
+	if !tfvalue.IsSet(call.Config.Get("service_account")) {
 		return
 	}
-	wanted := access.Request{Cluster: model.Cluster, TTL: ttlOf(model.TTL), Wait: model.WaitForReady.ValueBool(), Purpose: "farrier_cluster_credentials"}
-	if account := model.ServiceAccount; account != nil {
-		wanted.Account = &access.Account{Namespace: account.Namespace, Name: account.Name, Audiences: account.Audiences, Server: account.Server.ValueString()}
-	}
-	limited, cancel := openContext(ctx, model.Timeouts, readyTimeout, response)
-	defer cancel()
-	if !wanted.Wait {
-		limited = retry.WithBudget(limited, retry.DefaultBudget)
-	}
+	tfschema.RefuseNulls(call, "service_account.namespace", "service_account.name")
+	tfschema.RefuseNullElements(call, "service_account.audiences")
+	tfschema.ValidateNotEmpty(call, "service_account.namespace", "service_account.name")
+	tfschema.IsServer.Validate(call, "service_account.server")
+	tfschema.Check(func(string) error { return access.CheckAccountTTL(ttlOf(call.Config)) }).Validate(call, "ttl")
+}
 
-	credentials, err := access.ToCluster(limited, c.run, wanted)
-	if !acceptCredentials(ctx, response, &credentials, err) {
+func (clusterCredentials) Open(ctx context.Context, call *server.Call) {
+	wanted := access.Request{
+		Cluster: call.Config.String(lifecycle.Cluster), TTL: ttlOf(call.Config), Wait: call.Config.Bool("wait_for_ready"), Purpose: "farrier_cluster_credentials",
+	}
+	if account := tfvalue.Block(call.Config.Get("service_account")); account != nil {
+		wanted.Account = &access.Account{
+			Namespace: tfvalue.String(account["namespace"]), Name: tfvalue.String(account["name"]),
+			Audiences: tfvalue.Strings(account["audiences"]), Server: tfvalue.String(account["server"]),
+		}
+	}
+	budget := retry.DefaultBudget
+	if wanted.Wait {
+		budget = openRetryBudget
+	}
+	ctx, cancel := openContext(ctx, call, readyTimeout, budget)
+	defer cancel()
+
+	credentials, err := access.ToCluster(ctx, call.Run, wanted)
+	if !acceptCredentials(call, &credentials, err) {
 		return
 	}
 	text, err := credentials.Text()
-	if err != nil {
-		lifecycle.Report(&response.Diagnostics, "Cannot write the kubeconfig", err)
-		return
-	}
-	model.Kubeconfig, model.Host, model.Token = types.StringValue(text), types.StringValue(credentials.Server), types.StringValue(credentials.Token)
-	model.CA, model.Insecure, model.ExpiresAt = types.StringValue(credentials.CA), types.BoolValue(credentials.Insecure), timestamp(credentials.ExpiresAt)
-	response.Diagnostics.Append(response.Result.Set(ctx, &model)...)
+	lifecycle.Report(&call.Diagnostics, "Cannot write the kubeconfig", err)
+	call.State.SetStrings(map[string]string{"kubeconfig": text, "host": credentials.Server, "token": credentials.Token, "cluster_ca_certificate": credentials.CA})
 }

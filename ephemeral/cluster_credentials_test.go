@@ -3,26 +3,30 @@ package ephemeral
 import (
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
-	"github.com/hashicorp/terraform-plugin-framework/ephemeral/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
-	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-farrier/internal/tf/server"
 )
 
 func TestANullAudienceIsRefusedAtValidation(t *testing.T) {
-	var described ephemeral.SchemaResponse
-	NewClusterCredentials().Schema(t.Context(), ephemeral.SchemaRequest{}, &described)
-	audiences := described.Schema.Blocks["service_account"].(schema.SingleNestedBlock).Attributes["audiences"].(schema.ListAttribute)
-
-	for audience, refused := range map[types.String]bool{types.StringNull(): true, types.StringUnknown(): false, types.StringValue("vault"): false} {
-		request := validator.ListRequest{ConfigValue: types.ListValueMust(types.StringType, []attr.Value{audience})}
-		var response validator.ListResponse
-		for _, rule := range audiences.Validators {
-			rule.ValidateList(t.Context(), request, &response)
+	for audience, refused := range map[any]bool{nil: true, tftypes.UnknownValue: false, "vault": false} {
+		kind := clusterCredentials{}.Schema().ValueType()
+		config, err := tftypes.ValueFromJSON([]byte(`{"cluster": "a", "service_account": {"namespace": "a", "name": "a", "audiences": ["audience"]}}`), kind) //nolint:staticcheck // It has no supported equivalent.
+		if err != nil {
+			t.Fatal(err)
 		}
-		if response.Diagnostics.HasError() != refused {
-			t.Errorf("audiences = [%s]: got %v, want refused = %t", audience, response.Diagnostics, refused)
+		config, _ = tftypes.Transform(config, func(_ *tftypes.AttributePath, value tftypes.Value) (tftypes.Value, error) {
+			if value.Equal(tftypes.NewValue(tftypes.String, "audience")) {
+				return tftypes.NewValue(tftypes.String, audience), nil
+			}
+			return value, nil
+		})
+		encoded, _ := tfprotov6.NewDynamicValue(kind, config)
+		response, _ := server.NewServer(server.Types{Ephemerals: All()}, nil).ValidateEphemeralResourceConfig(t.Context(),
+			&tfprotov6.ValidateEphemeralResourceConfigRequest{TypeName: "farrier_cluster_credentials", Config: &encoded})
+		if (len(response.Diagnostics) > 0) != refused {
+			t.Errorf("audiences = [%v]: got %v, want refused = %t", audience, response.Diagnostics, refused)
 		}
 	}
 }

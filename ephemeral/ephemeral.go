@@ -3,14 +3,30 @@ package ephemeral
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
+	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
-
-	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kubeconfig"
+	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tf/lifecycle"
+	tfschema "terraform-provider-farrier/internal/tf/schema"
+	"terraform-provider-farrier/internal/tf/server"
 )
+
+// All returns the ephemeral resources by type name.
+func All() map[string]server.Ephemeral {
+	return map[string]server.Ephemeral{
+		"farrier_certificate_signing_request_v1":      signingRequest{},
+		"farrier_cluster_credentials":                 clusterCredentials{},
+		"farrier_cluster_registration":                clusterRegistration{},
+		"farrier_harvester_cloud_provider_kubeconfig": harvesterKubeconfig{},
+		"farrier_kubeadm_join":                        kubeadmJoin{},
+		"farrier_rancher_token":                       rancherToken{},
+		"farrier_resource":                            resource{},
+		"farrier_token_request_v1":                    tokenRequest{},
+	}
+}
 
 // While the connection is unknown, Open gives these, because OpenTofu refuses unknown results. Apply opens it again.
 const (
@@ -19,40 +35,43 @@ const (
 	placeholderCommand = "exit 1 # not known until apply"
 )
 
-const leaseKey = "lease"
+// Open cannot tell a plan from an apply, so a server that is down is retried only briefly, whatever the timeout.
+const openRetryBudget = 10 * time.Second
 
-// configured is embedded by every type, and holds its name and the provider's run.
-type configured struct {
-	typeName string
-	run      *run.Run
+// openContext applies the timeouts block and the retry budget to an Open that may wait.
+func openContext(ctx context.Context, call *server.Call, limit, budget time.Duration) (context.Context, context.CancelFunc) {
+	timeout := tfschema.Timeout(call.Config, "open")
+	timeout.Default = limit
+	ctx, cancel := timeout.Start(ctx)
+	return retry.WithBudget(ctx, budget), cancel
 }
 
-func (c *configured) Metadata(_ context.Context, _ ephemeral.MetadataRequest, response *ephemeral.MetadataResponse) {
-	response.TypeName = c.typeName
-}
-
-func (c *configured) Configure(_ context.Context, request ephemeral.ConfigureRequest, _ *ephemeral.ConfigureResponse) {
-	c.run = lifecycle.RunOf(request.ProviderData)
-}
-
-// leased is embedded instead by a type whose credential is revoked on Close. Its Open calls keepLease.
-type leased struct{ configured }
-
-func keepLease(ctx context.Context, response *ephemeral.OpenResponse, id string) {
-	encoded, _ := json.Marshal(id) // A string always encodes.
-	response.Diagnostics.Append(response.Private.SetKey(ctx, leaseKey, encoded)...)
-}
-
-// Close only warns of a failure: the run's work is done, and the provider tries again before it exits.
-func (l *leased) Close(ctx context.Context, request ephemeral.CloseRequest, response *ephemeral.CloseResponse) {
-	encoded, diagnostics := request.Private.GetKey(ctx, leaseKey)
-	response.Diagnostics.Append(diagnostics...)
-	var id string
-	if json.Unmarshal(encoded, &id) != nil {
-		return // Open gave placeholders.
+// acceptCredentials keeps the lease and reports warnings and errors. While the connection is unknown, it fills in
+// placeholders. It returns whether Open has a result to set.
+func acceptCredentials(call *server.Call, credentials *access.Credentials, err error) bool {
+	if failure.Is(err, failure.Unknown) {
+		*credentials = access.Credentials{Access: kubeconfig.Access{Name: placeholder, Server: placeholderURL, Token: placeholder}, ExpiresAt: time.Now()}
+	} else if err != nil {
+		reportUnopened(call, "Cannot make the credentials", err)
+		return false
 	}
-	if err := l.run.Leases.Release(ctx, id); err != nil {
-		response.Diagnostics.AddWarning("Credential not revoked",
-			fmt.Sprintf("%v.\n\nFarrier tries once more before it exits. Failing that, the credential lasts until its ttl ends.", err))
+	call.Private = []byte(credentials.Lease)
+	call.State.SetBool("insecure", credentials.Insecure)
+	call.State.SetString("expires_at", timestamp(credentials.ExpiresAt))
+	for _, warning := range credentials.Warnings {
+		call.Diagnostics.AddWarning(warning.Summary, warning.Detail)
 	}
+	return true
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func reportUnopened(call *server.Call, summary string, err error) {
+	advice := ""
+	if failure.Is(err, failure.Gone) {
+		advice = ".\n\nIf this apply creates it, give cluster or after a value that is unknown until then, such as rancher2_cluster_v2.x.id. " +
+			"Terraform opens an ephemeral resource during the plan, whatever its depends_on."
+	}
+	// The kind is dropped because Report's remedy for an outage, when_unreachable, does nothing here.
+	lifecycle.Report(&call.Diagnostics, summary, failure.New(failure.Refused, "%w%s", err, advice))
 }

@@ -20,7 +20,7 @@ func ephemeralTree(resource *schema.Field, moreMetadata ...*schema.Field) *schem
 func requestSchema(description string, tree *schema.Field) *tfprotov6.Schema {
 	block := tfschema.FullyDescribedBlock(tree)
 	block.Description = description
-	block.Attributes = append(block.Attributes, lifecycle.ClusterAttribute(), rawAfterAttribute())
+	block.Attributes = append(block.Attributes, lifecycle.ClusterAttribute(), after)
 	return &tfprotov6.Schema{Block: block}
 }
 

@@ -13,23 +13,19 @@ import (
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// Resource is the ephemeral resource farrier_resource.
-type Resource struct{}
+type resource struct{}
 
-// Schema implements server.Ephemeral.
-func (Resource) Schema() *tfprotov6.Schema {
-	object := server.Computed("object", tftypes.DynamicPseudoType,
+func (resource) Schema() *tfprotov6.Schema {
+	object := secretResult("object",
 		"The object, without `metadata.managedFields`. While the cluster's connection is unknown it has only its name, so set `after` or use `try`.")
-	object.Sensitive = true
+	object.Type = tftypes.DynamicPseudoType
 	return lookup.Schema("Reads any Kubernetes object, a Secret's data included, and stores nothing.",
-		object, rawAfterAttribute())
+		object, after)
 }
 
-// Validate implements server.Ephemeral.
-func (Resource) Validate(_ context.Context, call *server.Call) { lookup.Validate(call) }
+func (resource) Validate(_ context.Context, call *server.Call) { lookup.Validate(call) }
 
-// Open implements server.Ephemeral.
-func (Resource) Open(ctx context.Context, call *server.Call) {
+func (resource) Open(ctx context.Context, call *server.Call) {
 	give := func(live *unstructured.Unstructured) { call.State.Set("object", tfvalue.FromGo(live.Object)) }
 	lookup.Read(ctx, call, func(_ context.Context, _ *kube.Client, live *unstructured.Unstructured) error {
 		live.SetManagedFields(nil)

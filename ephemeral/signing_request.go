@@ -15,8 +15,7 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-// SigningRequest is the ephemeral resource farrier_certificate_signing_request_v1.
-type SigningRequest struct{}
+type signingRequest struct{}
 
 var signingTree = sync.OnceValue(func() *schema.Field {
 	// Open applies the default of auto_approve. As a Default it would make the argument computed.
@@ -32,21 +31,18 @@ var signingTree = sync.OnceValue(func() *schema.Field {
 		With("spec.usages", schema.List)
 })
 
-// Schema implements server.Ephemeral.
-func (SigningRequest) Schema() *tfprotov6.Schema {
+func (signingRequest) Schema() *tfprotov6.Schema {
 	s := requestSchema("Has the cluster sign a certificate, and stores nothing. The CertificateSigningRequest is deleted as soon as it is answered.", signingTree())
 	s.Block.BlockTypes = append(s.Block.BlockTypes, tfschema.Timeouts("create"))
 	return s
 }
 
-// Validate implements server.Ephemeral.
-func (SigningRequest) Validate(_ context.Context, call *server.Call) {
+func (signingRequest) Validate(_ context.Context, call *server.Call) {
 	tfschema.ValidateTimeouts(call)
 	requireBlocks(call, signingTree())
 }
 
-// Open implements server.Ephemeral.
-func (SigningRequest) Open(ctx context.Context, call *server.Call) {
+func (signingRequest) Open(ctx context.Context, call *server.Call) {
 	config := call.Config
 	arguments := tfschema.Read(call, signingTree(), config)
 	approve := arguments[kinds.AutoApprove] != false
@@ -55,7 +51,7 @@ func (SigningRequest) Open(ctx context.Context, call *server.Call) {
 	timeout.Default = csr.DefaultTimeout
 	ctx, cancel := timeout.Start(ctx)
 	defer cancel()
-	lifecycle.Visit(ctx, call, config.String(lifecycle.Cluster), func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		content, _, err := signingTree().Encode(schema.Change{Planned: arguments})
 		if err != nil {
 			return err

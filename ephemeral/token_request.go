@@ -17,31 +17,27 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-// TokenRequest is the ephemeral resource farrier_token_request_v1.
-type TokenRequest struct{}
+type tokenRequest struct{}
 
 var tokenTree = sync.OnceValue(func() *schema.Field {
 	namespace := &schema.Field{Name: "namespace", JSON: "namespace", Description: "Its namespace. Defaults to `default`."}
 	return ephemeralTree(kinds.TokenRequest(), namespace).With("metadata", schema.Described("The service account. Required."))
 })
 
-// Schema implements server.Ephemeral.
-func (TokenRequest) Schema() *tfprotov6.Schema {
+func (tokenRequest) Schema() *tfprotov6.Schema {
 	return requestSchema("Requests a service account's token, and stores nothing.", tokenTree())
 }
 
-// Validate implements server.Ephemeral.
-func (TokenRequest) Validate(_ context.Context, call *server.Call) { requireBlocks(call, tokenTree()) }
+func (tokenRequest) Validate(_ context.Context, call *server.Call) { requireBlocks(call, tokenTree()) }
 
-// Open implements server.Ephemeral.
-func (TokenRequest) Open(ctx context.Context, call *server.Call) {
+func (tokenRequest) Open(ctx context.Context, call *server.Call) {
 	tree := tokenTree()
 	config := tfschema.Read(call, tree, call.Config)
 	setResult := func(reply map[string]any) {
 		planned := tree.Plan(config, nil, schema.PrivateState{}, nil)
 		tfschema.Write(tree, tree.ResolveUnknowns(planned, reply), call.State)
 	}
-	lifecycle.Visit(ctx, call, call.Config.String(lifecycle.Cluster), func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		content, _, err := tree.Encode(schema.Change{Planned: config})
 		if err != nil {
 			return err

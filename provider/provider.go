@@ -24,10 +24,7 @@ type Provider struct {
 	run     atomic.Pointer[run.Run]
 }
 
-var (
-	_ provider.ProviderWithEphemeralResources = (*Provider)(nil)
-	_ provider.ProviderWithFunctions          = (*Provider)(nil)
-)
+var _ provider.ProviderWithFunctions = (*Provider)(nil)
 
 // New makes a provider that knows no cluster until it is configured.
 func New(version string) *Provider {
@@ -60,7 +57,5 @@ func (p *Provider) Configure(_ context.Context, request provider.ConfigureReques
 	if response.Diagnostics.HasError() {
 		return
 	}
-	current := run.New(config)
-	p.run.Store(current)
-	response.ResourceData, response.DataSourceData, response.EphemeralResourceData = current, current, current
+	p.run.Store(run.New(config))
 }

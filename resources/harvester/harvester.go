@@ -4,7 +4,6 @@ package harvester
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -34,16 +33,12 @@ type resource struct {
 func (resource) Schema() *tfprotov6.Schema {
 	const limit = "A duration such as `30s`. Defaults to `10m`."
 	text := tftypes.String
-	return tfschema.Resource("All that a guest cluster's cloud provider needs: a service account and its bindings on Harvester, its kubeconfig in a "+
+	return server.Schema("All that a guest cluster's cloud provider needs: a service account and its bindings on Harvester, its kubeconfig in a "+
 		"Secret on Rancher, and the values for `rancher2_cluster_v2`. The token never reaches state, and a plan shows when it is dead.\n\n"+
 		"~> A new kubeconfig restarts RKE2 on every node of the guest cluster. The plan warns of each apply that may deliver one.",
-		[]*tfprotov6.SchemaAttribute{
-			server.Optional("cloud_credential_id", text, tfschema.CredentialIDDescription),
-			server.Optional("harvester_cluster", text, tfschema.HarvesterClusterDescription),
-			server.Required("namespace", text, tfschema.HarvesterNamespaceDescription),
+		append(tfschema.HarvesterArguments(),
 			server.Required("guest_cluster_name", text, "The `name` of the `rancher2_cluster_v2`."),
 			tfschema.Defaulted("service_account_name", text, "The service account. One that exists already is used, and outlives a destroy. Defaults to `guest_cluster_name`."),
-			server.Optional("server", text, tfschema.HarvesterServerDescription),
 			tfschema.Defaulted("rancher_cluster", text, "Rancher's own cluster. "+lifecycle.ClusterDescription+" Defaults to `local`."),
 			tfschema.Defaulted("secret_namespace", text, "The guest cluster's `fleet_namespace`. Rancher notices new content only there. Defaults to `fleet-default`."),
 			tfschema.Defaulted("secret_name", text, "The Secret that holds the kubeconfig. Defaults to `guest_cluster_name` followed by `"+cloudprovider.SecretSuffix+"`."),
@@ -63,22 +58,16 @@ func (resource) Schema() *tfprotov6.Schema {
 			lifecycle.DriftAttribute("What is wrong, such as `service_account`, `token`, `role_binding`, `server` or `secret.data.credential`. Empty after an apply."),
 			server.Computed("resolved_harvester_cluster", text, "How Harvester's name resolved: `declared:NAME` or `rancher:ID`."),
 			server.Computed("resolved_rancher_cluster", text, "How `rancher_cluster` resolved."),
-		},
+		),
 		tfschema.DescribedTimeouts(map[string]string{"create": limit, "update": limit, "delete": limit}))
 }
 
 func (resource) Validate(_ context.Context, call *server.Call) {
 	tfschema.ValidateTimeouts(call)
-	tfschema.ValidateNotEmpty(call, "harvester_cluster", "rancher_cluster", "chart_cluster_name")
-	tfschema.IsCredentialID.Validate(call, "cloud_credential_id")
-	tfschema.IsNamespace.Validate(call, "namespace", "guest_cluster_name", "secret_namespace")
-	tfschema.IsName.Validate(call, "service_account_name", "secret_name")
-	tfschema.IsServer.Validate(call, "server")
-
-	hasBothOrNeither := call.Config.IsNull("cloud_credential_id") == call.Config.IsNull("harvester_cluster")
-	if hasBothOrNeither && call.Config.Known("cloud_credential_id", "harvester_cluster") {
-		call.Diagnostics.AddAttributeError(path.Root("cloud_credential_id"), "Invalid Attribute Combination", "Set exactly one of cloud_credential_id and harvester_cluster.")
-	}
+	tfschema.ValidateHarvesterArguments(call)
+	tfschema.ValidateNotEmpty(call, "rancher_cluster", "chart_cluster_name")
+	tfschema.IsNamespace.Validate(call, "guest_cluster_name", "secret_namespace")
+	tfschema.IsName.Validate(call, "secret_name")
 }
 
 func propose(call *server.Call) {

@@ -1,6 +1,7 @@
 package harvester
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"terraform-provider-farrier/internal/base/versioned"
@@ -48,15 +49,14 @@ func (adapter) DecodeState(step *lifecycle.Step) (cloudprovider.State, error) {
 	private, err := lifecycle.DecodePrivate(step.Private)
 	var stored storedAccount
 	if private[accountKey] != nil {
-		step.Report("Cannot use the state", versioned.DecodePrivate(private[accountKey], &stored, &stored.Version, accountVersion))
+		err = versioned.DecodePrivate(private[accountKey], &stored, &stored.Version, accountVersion)
 	}
 	prior, spec := step.Prior, decode(step.Prior)
 	secret, secretErr := spec.Secret(prior.String(lifecycle.OwnerID), "").DecodeState(private[secretKey], prior.String("secret_uid"))
-	step.Report("Cannot use the state", secretErr)
 	return cloudprovider.State{
 		Spec: spec, Owner: secret.Owner, ChartValues: prior.String("chart_values"), Secret: &secret, Account: stored.Account,
 		Drift: lifecycle.Drift(prior), WillRestart: stored.WillRestart, MayRestart: stored.MayRestart,
-	}, err
+	}, cmp.Or(err, secretErr)
 }
 
 func (adapter) EncodeState(step *lifecycle.Step, state cloudprovider.State) error {

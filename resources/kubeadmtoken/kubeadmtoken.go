@@ -39,7 +39,7 @@ func defaultTimeout(step string, _ *server.Values) time.Duration {
 
 func (resource) Schema() *tfprotov6.Schema {
 	text := tftypes.String
-	return tfschema.Resource("Makes a bootstrap token of your own valid for a while, for cloud-init, which cannot take an ephemeral value. "+
+	return server.Schema("Makes a bootstrap token of your own valid for a while, for cloud-init, which cannot take an ephemeral value. "+
 		"It gives the CA hash too, so the join can verify the cluster. Expiry is not drift; destroy revokes the token.",
 		[]*tfprotov6.SchemaAttribute{
 			lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute(),

@@ -24,10 +24,8 @@ type resource struct {
 
 func (resource) Schema() *tfprotov6.Schema {
 	text, dynamic := tftypes.String, tftypes.DynamicPseudoType
-	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
-		DescriptionKind: tfprotov6.StringKindMarkdown,
-		Description:     "Any Kubernetes object, by server-side apply. Its cluster, its CRD and its namespace may be created in the same run.",
-		Attributes: []*tfprotov6.SchemaAttribute{
+	return server.Schema("Any Kubernetes object, by server-side apply. Its cluster, its CRD and its namespace may be created in the same run.",
+		[]*tfprotov6.SchemaAttribute{
 			lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute(),
 			server.Required("manifest", dynamic, "The object, or YAML or JSON text. A null means \"not set\"."),
 			server.WriteOnly("manifest_wo", dynamic, "Secret fields to merge over `manifest`. They are never stored or shown."),
@@ -43,22 +41,17 @@ func (resource) Schema() *tfprotov6.Schema {
 			server.RevisionAttribute(),
 			lifecycle.DriftAttribute("The paths that have drifted, without their values. Empty after an apply."),
 		},
-		BlockTypes: []*tfprotov6.SchemaNestedBlock{
-			server.SingleBlock("field_manager", "How the fields are owned.",
-				server.Optional("force_conflicts", tftypes.Bool, "Take over a newly configured field that another manager has set to something else."),
-				server.Optional("name", text, "The manager's name. Defaults to `farrier`."),
-			),
-			tfschema.Wait(), tfschema.Timeouts("create", "update", "delete"),
-		},
-	}}
+		server.SingleBlock("field_manager", "How the fields are owned.",
+			server.Optional("force_conflicts", tftypes.Bool, "Take over a newly configured field that another manager has set to something else."),
+			server.Optional("name", text, "The manager's name. Defaults to `farrier`."),
+		),
+		tfschema.Wait(), tfschema.Timeouts("create", "update", "delete"))
 }
 
 func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("on_destroy", "delete", "keep")
 	tfschema.ValidateTimeouts(call)
-	if err := validate(call.Config); err != nil {
-		lifecycle.Report(&call.Diagnostics, "Invalid manifest", err)
-	}
+	lifecycle.Report(&call.Diagnostics, "Invalid manifest", validate(call.Config))
 }
 
 func validate(config *server.Values) error {

@@ -34,7 +34,7 @@ type resource struct {
 
 func (resource) Schema() *tfprotov6.Schema {
 	text := tftypes.String
-	return tfschema.Resource("A machine's membership of a cluster. Create waits for the node to join; destroy cordons, drains and deletes it.",
+	return server.Schema("A machine's membership of a cluster. Create waits for the node to join; destroy cordons, drains and deletes it.",
 		[]*tfprotov6.SchemaAttribute{
 			lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute(),
 			server.Required("name", text, "The node's name, usually the machine's host name. A change replaces the resource."),

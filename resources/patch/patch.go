@@ -22,11 +22,9 @@ type resource struct{ tfpatch.Resource }
 
 func (resource) Schema() *tfprotov6.Schema {
 	text, dynamic := tftypes.String, tftypes.DynamicPseudoType
-	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
-		DescriptionKind: tfprotov6.StringKindMarkdown,
-		Description: "Changes part of an object that somebody else owns, as `kubectl patch` would. " +
-			"Drift shows in the plan, apply repairs it, and destroy gives back what was there.",
-		Attributes: append(tfpatch.Attributes(), server.RevisionAttribute(),
+	return server.Schema("Changes part of an object that somebody else owns, as `kubectl patch` would. "+
+		"Drift shows in the plan, apply repairs it, and destroy gives back what was there.",
+		append(tfpatch.Attributes(), server.RevisionAttribute(),
 			server.Required("api_version", text, "The target's API version, such as `apps/v1`."),
 			server.Required("kind", text, "The target's kind."),
 			server.Optional("namespace", text, "The target's namespace. Defaults to `default` with `name`, and to all with `label_selector`."),
@@ -51,8 +49,7 @@ func (resource) Schema() *tfprotov6.Schema {
 				"Those of a Secret's data and of `patch_wo` are always kept in a Secret."),
 			server.Optional("companion_namespace", text, "The namespace of the Secret that keeps the original values of a cluster-scoped target. Defaults to `kube-system`."),
 		),
-		BlockTypes: []*tfprotov6.SchemaNestedBlock{tfschema.Wait(), tfschema.Timeouts("create", "update", "delete")},
-	}}
+		tfschema.Wait(), tfschema.Timeouts("create", "update", "delete"))
 }
 
 func (resource) Validate(_ context.Context, call *server.Call) {
@@ -64,9 +61,7 @@ func (resource) Validate(_ context.Context, call *server.Call) {
 	if call.Diagnostics.HasError() {
 		return
 	}
-	if err := validate(call.Config); err != nil {
-		lifecycle.Report(&call.Diagnostics, "Invalid patch", err)
-	}
+	lifecycle.Report(&call.Diagnostics, "Invalid patch", validate(call.Config))
 }
 
 func validate(config *server.Values) error {

@@ -1,6 +1,7 @@
 package ranchersecret
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -60,8 +61,7 @@ func (adapter) DecodeSpec(step *lifecycle.Step, values *server.Values) (spec, er
 func (adapter) DecodeState(step *lifecycle.Step) (state, error) {
 	private, err := lifecycle.DecodePrivate(step.Private)
 	secret, secretErr := decode(step.Prior).DecodeState(private[secretKey], step.Prior.String("uid"))
-	step.Report("Cannot use the state", secretErr)
-	return state{secret: secret}, err
+	return state{secret: secret}, cmp.Or(err, secretErr)
 }
 
 func (adapter) EncodeState(step *lifecycle.Step, s state) error {
@@ -90,7 +90,7 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, des
 		// There is nothing to compare yet. Terraform plans a replacement a second time, as a create.
 		return step.Scope.Plan(ctx, nil, func(context.Context, *cluster.Cluster) (change.Kind, error) { return change.Update, nil })
 	}
-	return step.Scope.Plan(ctx, ranchersecret.Footprint(prior.stored()), func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
+	return step.Scope.Plan(ctx, object.Footprint(prior.stored()), func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
 		if desired.ignored {
 			_, err := ranchersecret.Read(ctx, on.Client, prior.secret)
 			return change.None, err
@@ -118,7 +118,7 @@ func (adapter) EncodePlan(step *lifecycle.Step, _ *state, desired spec, _ scope.
 }
 
 func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *state, desired spec) (next *state, err error) {
-	err = step.Scope.Write(ctx, ranchersecret.Footprint(prior.stored()), func(ctx context.Context, on *cluster.Cluster) error {
+	err = step.Scope.Write(ctx, object.Footprint(prior.stored()), func(ctx context.Context, on *cluster.Cluster) error {
 		result, err := ranchersecret.Write(ctx, on.Client, prior.stored(), desired.Secret)
 		// A create that is saved beside an error is tainted, and its destroy removes whatever bears the owner id.
 		partlyCreated := prior == nil && result.Written

@@ -29,7 +29,7 @@ type resource struct {
 func (resource) Schema() *tfprotov6.Schema {
 	const limit = "A duration such as `30s`. Defaults to `10m`."
 	text, texts := tftypes.String, tftypes.Map{ElementType: tftypes.String}
-	return tfschema.Resource("A Secret in Rancher's own cluster, with write-only content, for `rancher2_cluster_v2` to refer to. "+
+	return server.Schema("A Secret in Rancher's own cluster, with write-only content, for `rancher2_cluster_v2` to refer to. "+
 		"The rancher2 provider has no write-only argument, so this is how a secret reaches it and stays out of state.",
 		[]*tfprotov6.SchemaAttribute{
 			tfschema.Defaulted(lifecycle.Cluster, text, "Rancher's own cluster. "+lifecycle.ClusterDescription+" Defaults to `local`."),
@@ -62,11 +62,8 @@ func propose(call *server.Call) {
 func (resource) Validate(_ context.Context, call *server.Call) {
 	tfschema.ValidateTimeouts(call)
 	tfschema.ValidateNotEmpty(call, lifecycle.Cluster, "type", "data_wo_version")
-	tfschema.IsName.Validate(call, "name")
+	tfschema.IsName.Validate(call, "name", "authorized_clusters")
 	tfschema.IsNamespace.Validate(call, "namespace")
-	for _, name := range tfvalue.Strings(call.Config.Get("authorized_clusters")) {
-		tfschema.IsName.Report(&call.Diagnostics, path.Root("authorized_clusters"), name)
-	}
 	if err := ranchersecret.CheckType(call.Config.String("type")); err != nil {
 		call.Diagnostics.AddAttributeError(path.Root("type"), "Invalid type", err.Error()+".")
 	}

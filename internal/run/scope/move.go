@@ -23,9 +23,6 @@ type Footprint struct {
 	UID types.UID
 	// Find gives its uid on a cluster. The failure is Gone if a destroy would find nothing there.
 	Find func(ctx context.Context, on *cluster.Cluster) (types.UID, error)
-	// CompareOnMove has a plan compare with the new cluster even if the move is a replacement. That is for the
-	// comparison's warnings, since the CLIs drop those of the plan of a replacement's create.
-	CompareOnMove bool
 }
 
 // IsElsewhere reports whether on has another id than the state's cluster. It may still be that cluster under another

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -87,19 +88,18 @@ func (s *Scope) Plan(ctx context.Context, made *Footprint, compare Compare) (pla
 	return plan, err
 }
 
+// compare goes on after a move too, for the warnings: the CLIs drop those of the plan of a replacement's create.
 func (s *Scope) compare(ctx context.Context, on *cluster.Cluster, made *Footprint, compare Compare) (plan Plan, err error) {
 	err = s.checkMove(ctx, on, made)
-	if move, ok := errors.AsType[*change.ReplacementError](err); ok && made.CompareOnMove {
-		plan.RequireReplace(move)
-		_, err = compare(ctx, on)
-		return plan, err
-	}
-	if err == nil {
+	cause, isMove := errors.AsType[*change.ReplacementError](err)
+	if err == nil || isMove {
 		plan.Change, err = compare(ctx, on)
 	}
-	if cause, ok := errors.AsType[*change.ReplacementError](err); ok {
+	if own, ok := errors.AsType[*change.ReplacementError](err); ok {
+		cause, err = cmp.Or(cause, own), nil
+	}
+	if cause != nil {
 		plan.RequireReplace(cause)
-		return plan, nil
 	}
 	if plan.Change == change.Recreate && !s.IsElsewhere(on) {
 		s.warnMissing(on, made)

@@ -112,8 +112,8 @@ func (s *State) footprints() (account, secret *scope.Footprint) {
 	find := func(ctx context.Context, on *cluster.Cluster) (types.UID, error) {
 		return harvester.On(on).FindOwned(ctx, s.accountSpec(s.Spec), s.Account)
 	}
-	account = &scope.Footprint{Name: s.Spec.Account.String(), UID: s.Account.UID, Find: find, CompareOnMove: true}
-	return account, ranchersecret.Footprint(s.Secret)
+	account = &scope.Footprint{Name: s.Spec.Account.String(), UID: s.Account.UID, Find: find}
+	return account, object.Footprint(s.Secret)
 }
 
 // Delete removes the Secret first. That fails if a create of this run has just found it in its way, and the account

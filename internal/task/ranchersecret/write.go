@@ -14,7 +14,6 @@ import (
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
-	"terraform-provider-farrier/internal/task/object"
 )
 
 // RequirePermissions checks the permissions that the Secret's whole life needs. A standard Rancher user has only the
@@ -123,15 +122,6 @@ func Write(ctx context.Context, client *kube.Client, state *apply.State, secret 
 		err = &NameTakenError{*exists}
 	}
 	return result, err
-}
-
-// Footprint describes the state's Secret to a scope. The state is nil for a create.
-func Footprint(state *apply.State) *scope.Footprint {
-	footprint := object.Footprint(state)
-	if footprint != nil {
-		footprint.CompareOnMove = true // The name may be taken on the new cluster.
-	}
-	return footprint
 }
 
 // NeedsOwnerMark reports whether the state is of an imported Secret that does not bear its owner id yet. Until it does,

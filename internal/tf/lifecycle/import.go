@@ -16,7 +16,7 @@ func (r Resource[State, Spec, Plan]) ImportWith(call *server.Call, find func(*St
 		step.encodeClusters()
 		err = r.adapter.EncodeState(step, state)
 	}
-	step.Report("Cannot read from the cluster", err)
+	Report(&step.Diagnostics, "Cannot read from the cluster", err)
 }
 
 // ImportFrom is ImportWith for a type with one cluster.

@@ -82,7 +82,7 @@ func (r Resource[State, Spec, Plan]) Read(ctx context.Context, call *server.Call
 	if err == nil && next != nil {
 		err = r.adapter.EncodeState(step, *next)
 	}
-	step.Report("Cannot refresh", err)
+	Report(&step.Diagnostics, "Cannot refresh", err)
 }
 
 // Create implements server.Resource.
@@ -100,7 +100,7 @@ func (r Resource[State, Spec, Plan]) Update(ctx context.Context, call *server.Ca
 	}
 	spec, err := r.adapter.DecodeSpec(step, call.Arguments())
 	if err != nil {
-		step.Report(summary, err)
+		Report(&step.Diagnostics, summary, err)
 		return
 	}
 	next, err := r.adapter.Apply(ctx, step, prior, spec)
@@ -109,7 +109,7 @@ func (r Resource[State, Spec, Plan]) Update(ctx context.Context, call *server.Ca
 		step.encodeClusters()
 		err = cmp.Or(err, r.adapter.EncodeState(step, *next))
 	}
-	step.Report(summary, err)
+	Report(&step.Diagnostics, summary, err)
 }
 
 // Delete implements server.Resource.
@@ -117,7 +117,7 @@ func (r Resource[State, Spec, Plan]) Delete(ctx context.Context, call *server.Ca
 	step := newStep(call, r.options)
 	step.setTimeout("delete", call.Prior)
 	if prior, ok := r.decodeState(step); ok {
-		step.Report("Cannot delete", r.adapter.Delete(ctx, step, *prior))
+		Report(&step.Diagnostics, "Cannot delete", r.adapter.Delete(ctx, step, *prior))
 	}
 }
 
@@ -127,6 +127,6 @@ func (r Resource[State, Spec, Plan]) decodeState(step *Step) (*State, bool) {
 		return nil, true
 	}
 	prior, err := r.adapter.DecodeState(step)
-	step.Report("Cannot read the state", err)
+	Report(&step.Diagnostics, "Cannot read the state", err)
 	return &prior, !step.Diagnostics.HasError()
 }

@@ -38,7 +38,7 @@ type shelfAdapter struct{ objects sets.Set[string] }
 var nameList = tftypes.List{ElementType: tftypes.String}
 
 func (shelf) Schema() *tfprotov6.Schema {
-	return tfschema.Resource("", []*tfprotov6.SchemaAttribute{
+	return server.Schema("", []*tfprotov6.SchemaAttribute{
 		lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute(), server.Required("names", nameList, ""), server.Computed("made", nameList, ""),
 	}, tfschema.Timeouts("create", "update", "delete"))
 }

@@ -93,11 +93,11 @@ func (s *Step) reportPlanFailure(err error) {
 			s.reportPlanFailure(each)
 		}
 	case cluster.IsUndeclared(err):
-		s.Report("Cluster not declared", err)
+		Report(&s.Diagnostics, "Cluster not declared", err)
 	case failure.Is(err, failure.Unreachable):
 		// Only the plan that comes just before an update insists on its cluster.
-		s.Report("Cannot update", err)
+		Report(&s.Diagnostics, "Cannot update", err)
 	default:
-		s.Report("Cannot plan", err)
+		Report(&s.Diagnostics, "Cannot plan", err)
 	}
 }

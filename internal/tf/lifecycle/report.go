@@ -6,13 +6,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
 	"terraform-provider-farrier/internal/base/failure"
-	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/server"
 )
 
-// Report adds err as an error, with the remedy that its kind has in common.
+// Report adds err as an error, with the remedy that its kind has in common. It does nothing for nil.
 func Report(diagnostics *diag.Diagnostics, summary string, err error) {
+	if err == nil {
+		return
+	}
 	detail := failure.Sentence(err)
 	classified := failure.Of(err)
 	switch {
@@ -28,27 +30,18 @@ func Report(diagnostics *diag.Diagnostics, summary string, err error) {
 	diagnostics.AddError(summary, detail)
 }
 
-// Visit runs the work of a data source or an ephemeral resource on a cluster, and reports whether it succeeded.
+// Visit runs the work of a data source or an ephemeral resource on its cluster.
 //
 // While the connection is unknown, placeholders is called instead and must give inert results, because OpenTofu
 // refuses unknown ones; apply opens the resource again. A data source passes nil, and so gets an error.
-func Visit(ctx context.Context, call *server.Call, name string, work scope.Work, placeholders func()) bool {
-	on, err := call.Run.Clusters.Resolve(ctx, name, "")
+func Visit(ctx context.Context, call *server.Call, work scope.Work, placeholders func()) {
+	on, err := call.Run.Clusters.Resolve(ctx, call.Config.String(Cluster), "")
 	if err == nil {
 		err = work(ctx, on)
 	}
 	if failure.Is(err, failure.Unknown) && placeholders != nil {
 		placeholders()
-		return true
+		return
 	}
-	if err != nil {
-		Report(&call.Diagnostics, "Cannot read from the cluster", err)
-	}
-	return err == nil
-}
-
-// RunOf gives the run in a framework type's Configure. It is nil during validation.
-func RunOf(providerData any) *run.Run {
-	current, _ := providerData.(*run.Run)
-	return current
+	Report(&call.Diagnostics, "Cannot read from the cluster", err)
 }

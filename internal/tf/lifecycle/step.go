@@ -60,13 +60,6 @@ func (s *Step) IsEdited() bool {
 	return !s.State.Same(s.Prior)
 }
 
-// Report adds err as an error, unless it is nil.
-func (s *Step) Report(summary string, err error) {
-	if err != nil {
-		Report(&s.Diagnostics, summary, err)
-	}
-}
-
 // encodeClusters saves how the clusters' names have resolved.
 func (s *Step) encodeClusters() {
 	for i, argument := range s.options.Clusters {

@@ -28,17 +28,13 @@ func KindAttributes() []*tfprotov6.SchemaAttribute {
 
 // Schema is the schema of a read of one object, with the given attributes added.
 func Schema(description string, attributes ...*tfprotov6.SchemaAttribute) *tfprotov6.Schema {
-	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
-		Description: description, DescriptionKind: tfprotov6.StringKindMarkdown,
-		Attributes: append(KindAttributes(), attributes...),
-		BlockTypes: []*tfprotov6.SchemaNestedBlock{
-			server.SingleBlock("metadata", "The object to read. Required.",
-				server.Required("name", tftypes.String, "Its name."),
-				server.Optional("namespace", tftypes.String, "Its namespace. Defaults to `default` for a kind that has one."),
-			),
-			tfschema.Wait(), tfschema.Timeouts("read"),
-		},
-	}}
+	return server.Schema(description,
+		append(KindAttributes(), attributes...),
+		server.SingleBlock("metadata", "The object to read. Required.",
+			server.Required("name", tftypes.String, "Its name."),
+			server.Optional("namespace", tftypes.String, "Its namespace. Defaults to `default` for a kind that has one."),
+		),
+		tfschema.Wait(), tfschema.Timeouts("read"))
 }
 
 // Validate checks a configuration of Schema.
@@ -73,7 +69,7 @@ func Read(ctx context.Context, call *server.Call, found func(context.Context, *k
 		ctx, cancel = tfschema.Timeout(call.Config, "read").Start(ctx)
 		defer cancel()
 	}
-	lifecycle.Visit(ctx, call, call.Config.String(lifecycle.Cluster), func(ctx context.Context, on *cluster.Cluster) error {
+	lifecycle.Visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		live, err := get(ctx, on.Client, call.Config)
 		if err != nil {
 			return err

@@ -1,54 +1,55 @@
 package schema
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// Check validates a string argument. Its error is a sentence without its full stop. It serves the framework's types too.
+// Check validates a string. Its error is a sentence without its full stop.
 type Check func(string) error
 
-// Validate checks those of the named arguments that are set.
+// argument finds an argument by its name, or by BLOCK.NAME.
+func argument(call *server.Call, dotted string) (path.Path, tftypes.Value) {
+	block, name, isNested := strings.Cut(dotted, ".")
+	if !isNested {
+		return path.Root(dotted), call.Config.Get(dotted)
+	}
+	return path.Root(block).AtName(name), tfvalue.Block(call.Config.Get(block))[name]
+}
+
+// elements gives what is in a list, a set or a map.
+func elements(value tftypes.Value) []tftypes.Value {
+	return slices.AppendSeq(slices.Clone(tfvalue.Elements(value)), maps.Values(tfvalue.Fields(value)))
+}
+
+// Validate checks the named arguments, or the elements of those that are collections, as far as they are set.
 func (c Check) Validate(call *server.Call, names ...string) {
 	for _, name := range names {
-		if value := call.Config.Get(name); tfvalue.IsSet(value) {
-			c.Report(&call.Diagnostics, path.Root(name), tfvalue.String(value))
+		at, value := argument(call, name)
+		for _, value := range append(elements(value), value) {
+			if tfvalue.IsSet(value) && value.Type().Is(tftypes.String) {
+				c.Report(call, at, tfvalue.String(value))
+			}
 		}
 	}
 }
 
 // Report checks one value.
-func (c Check) Report(diagnostics *diag.Diagnostics, at path.Path, text string) {
+func (c Check) Report(call *server.Call, at path.Path, text string) {
 	if err := c(text); err != nil {
-		diagnostics.AddAttributeError(at, "Invalid value", err.Error()+".")
-	}
-}
-
-// Validators gives the check for an attribute of a framework type.
-func (c Check) Validators() []validator.String { return []validator.String{c} }
-
-// Description implements validator.String.
-func (Check) Description(context.Context) string { return "must be well formed" }
-
-// MarkdownDescription implements validator.String.
-func (c Check) MarkdownDescription(ctx context.Context) string { return c.Description(ctx) }
-
-// ValidateString implements validator.String.
-func (c Check) ValidateString(_ context.Context, request validator.StringRequest, response *validator.StringResponse) {
-	if !request.ConfigValue.IsNull() && !request.ConfigValue.IsUnknown() {
-		c.Report(&response.Diagnostics, request.Path, request.ConfigValue.ValueString())
+		call.Diagnostics.AddAttributeError(at, "Invalid value", err.Error()+".")
 	}
 }
 
@@ -89,14 +90,29 @@ func IsDuration(name string, least time.Duration) Check {
 	}
 }
 
-// NotEmpty is ValidateNotEmpty for an attribute of a framework type.
-var NotEmpty = []validator.String{stringvalidator.LengthAtLeast(1)}
-
 // ValidateNotEmpty refuses an empty string for the named arguments.
 func ValidateNotEmpty(call *server.Call, names ...string) {
 	for _, name := range names {
-		if tfvalue.IsSet(call.Config.Get(name)) && call.Config.String(name) == "" {
-			call.Diagnostics.AddAttributeError(path.Root(name), "Invalid value", name+" must not be empty.")
+		if at, value := argument(call, name); tfvalue.IsSet(value) && tfvalue.String(value) == "" {
+			call.Diagnostics.AddAttributeError(at, "Invalid value", "Attribute "+name+" string length must be at least 1.")
+		}
+	}
+}
+
+// RefuseNulls is for the required arguments of an optional block.
+func RefuseNulls(call *server.Call, names ...string) {
+	for _, name := range names {
+		if at, value := argument(call, name); value.IsNull() {
+			call.Diagnostics.AddAttributeError(at.ParentPath(), "Missing argument", name+" must be set.")
+		}
+	}
+}
+
+// RefuseNullElements refuses a null inside the named collections.
+func RefuseNullElements(call *server.Call, names ...string) {
+	for _, name := range names {
+		if at, value := argument(call, name); slices.ContainsFunc(elements(value), tftypes.Value.IsNull) {
+			call.Diagnostics.AddAttributeError(at, "Invalid value", name+" must not contain a null.")
 		}
 	}
 }

@@ -7,13 +7,6 @@ import (
 	"terraform-provider-farrier/internal/tf/server"
 )
 
-// Resource is the schema of a resource whose attributes are written by hand.
-func Resource(description string, attributes []*tfprotov6.SchemaAttribute, blocks ...*tfprotov6.SchemaNestedBlock) *tfprotov6.Schema {
-	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
-		Description: description, DescriptionKind: tfprotov6.StringKindMarkdown, Attributes: attributes, BlockTypes: blocks,
-	}}
-}
-
 // Defaulted declares an optional attribute that the plan fills in if it is left out.
 func Defaulted(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
 	attribute := server.Optional(name, kind, description)

@@ -42,7 +42,7 @@ func HasTimeout(values *server.Values, step string) bool {
 	return block.AttributeTypes[step] != nil
 }
 
-// Timeout reads one step of the block, which ValidateTimeouts has checked.
+// Timeout reads one step of the block, which ValidateTimeouts has checked. "0s" stands for the default.
 func Timeout(values *server.Values, step string) scope.Timeout {
 	given, _ := time.ParseDuration(tfvalue.String(tfvalue.Block(values.Get(TimeoutsName))[step]))
 	return scope.Timeout{Step: step, Given: given}
@@ -51,7 +51,8 @@ func Timeout(values *server.Values, step string) scope.Timeout {
 // ValidateTimeouts checks the block in a call's configuration.
 func ValidateTimeouts(call *server.Call) {
 	for step, value := range tfvalue.Block(call.Config.Get(TimeoutsName)) {
-		if tfvalue.IsSet(value) && Timeout(call.Config, step).Given <= 0 {
+		given, err := time.ParseDuration(tfvalue.String(value))
+		if tfvalue.IsSet(value) && (err != nil || given < 0) {
 			call.Diagnostics.AddAttributeError(path.Root(TimeoutsName).AtName(step), "Invalid timeout",
 				fmt.Sprintf("timeouts.%s must be a positive duration, such as \"30s\" or \"15m\".", step))
 		}

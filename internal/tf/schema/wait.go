@@ -7,38 +7,23 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-farrier/internal/engine/wait"
+	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // Wait declares the wait block.
 func Wait() *tfprotov6.SchemaNestedBlock {
-	condition := &tfprotov6.SchemaNestedBlock{
-		TypeName: "condition",
-		Nesting:  tfprotov6.SchemaNestedBlockNestingModeList,
-		Block: &tfprotov6.SchemaBlock{
-			Description: "Wait for an entry of `status.conditions`.",
-			Attributes: []*tfprotov6.SchemaAttribute{
-				{Name: "status", Type: tftypes.String, Optional: true, Description: "The status it must have. Defaults to `True`."},
-				{Name: "type", Type: tftypes.String, Required: true, Description: "The condition's type, such as `Ready`."},
-			},
-		},
-	}
-	return &tfprotov6.SchemaNestedBlock{
-		TypeName: "wait",
-		Nesting:  tfprotov6.SchemaNestedBlockNestingModeSingle,
-		Block: &tfprotov6.SchemaBlock{
-			Description: "Wait until everything in this block holds.",
-			Attributes: []*tfprotov6.SchemaAttribute{
-				{
-					Name: "fields", Type: tftypes.Map{ElementType: tftypes.String}, Optional: true,
-					Description: "Field paths, such as `status.podIPs[0].ip`, each with a regular expression to match, or `*` for any value.",
-				},
-				{Name: "ready", Type: tftypes.Bool, Optional: true, Description: "Wait until the object is ready by the rules of kstatus."},
-				{Name: "rollout", Type: tftypes.Bool, Optional: true, Description: "Wait for a Deployment, DaemonSet or StatefulSet to roll out."},
-			},
-			BlockTypes: []*tfprotov6.SchemaNestedBlock{condition},
-		},
-	}
+	condition := server.SingleBlock("condition", "Wait for an entry of `status.conditions`.",
+		server.Optional("status", tftypes.String, "The status it must have. Defaults to `True`."),
+		server.Required("type", tftypes.String, "The condition's type, such as `Ready`."))
+	condition.Nesting = tfprotov6.SchemaNestedBlockNestingModeList
+	block := server.SingleBlock("wait", "Wait until everything in this block holds.",
+		server.Optional("fields", tftypes.Map{ElementType: tftypes.String},
+			"Field paths, such as `status.podIPs[0].ip`, each with a regular expression to match, or `*` for any value."),
+		server.Optional("ready", tftypes.Bool, "Wait until the object is ready by the rules of kstatus."),
+		server.Optional("rollout", tftypes.Bool, "Wait for a Deployment, DaemonSet or StatefulSet to roll out."))
+	block.Block.BlockTypes = []*tfprotov6.SchemaNestedBlock{condition}
+	return block
 }
 
 // DecodeWait reads and validates the block's value, which may be null. It leaves out what is still unknown, so it serves

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 )
@@ -37,11 +38,12 @@ func (*Server) RenewEphemeralResource(_ context.Context, request *tfprotov6.Rene
 	return &tfprotov6.RenewEphemeralResourceResponse{Private: request.Private}, nil
 }
 
-// CloseEphemeralResource releases the lease that Open took, if any.
+// CloseEphemeralResource releases the lease that Open took, if any. It only warns of a failure: the run's work is done.
 func (s *Server) CloseEphemeralResource(ctx context.Context, request *tfprotov6.CloseEphemeralResourceRequest) (*tfprotov6.CloseEphemeralResourceResponse, error) {
 	call := &Call{}
 	if err := s.run().Leases.Release(ctx, string(request.Private)); err != nil {
-		call.Diagnostics.AddWarning("Cannot clean up after "+request.TypeName, err.Error())
+		call.Diagnostics.AddWarning("Credential not revoked",
+			fmt.Sprintf("%v.\n\nFarrier tries once more before it exits. Failing that, the credential lasts until its ttl ends.", err))
 	}
 	return &tfprotov6.CloseEphemeralResourceResponse{Diagnostics: call.diagnostics()}, nil
 }

@@ -185,6 +185,13 @@ func (v *Values) SetEncoded(name string, encoded []byte) {
 // SetString changes a string attribute.
 func (v *Values) SetString(name, text string) { v.Set(name, tftypes.NewValue(tftypes.String, text)) }
 
+// SetStrings changes string attributes, by name.
+func (v *Values) SetStrings(texts map[string]string) {
+	for name, text := range texts {
+		v.SetString(name, text)
+	}
+}
+
 // SetStringOrNull takes "" for null.
 func (v *Values) SetStringOrNull(name, text string) {
 	if text == "" {
