@@ -62,7 +62,7 @@ func (a adapter) EncodePlan(step *lifecycle.Step, prior *schema.Value, desired a
 }
 
 func privateState(step *lifecycle.Step) schema.PrivateState {
-	return schema.PrivateState{Inherited: step.Scope.IsFromOtherProvider()}
+	return schema.PrivateState{Imported: step.Scope.IsFromOtherProvider()}
 }
 
 // Apply issues only if the plan has left the credential unknown.

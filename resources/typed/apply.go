@@ -66,7 +66,7 @@ func (e edit) write(ctx context.Context, in *scope.Scope, client *kube.Client) (
 	last, errLast := e.visible(written.View, written.Last, e.planned)
 	applied := e.kind.Schema().ResolveUnknowns(e.planned, last)
 	private.Mutations = e.kind.Schema().Mutations(applied, reply, private)
-	private.Inherited = written.State.Imported
+	private.Imported = written.State.Imported
 	return &state{arguments: applied, private: private, object: written.State}, cmp.Or(err, errReply, errLast)
 }
 

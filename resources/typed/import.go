@@ -51,7 +51,7 @@ func (r *resource) Import(ctx context.Context, id string, call *server.Call) {
 			return state{}, err
 		}
 		arguments := r.kind.Import(seen.Current, &unstructured.Unstructured{Object: live})
-		return state{arguments: arguments, private: schema.PrivateState{Inherited: true}, object: seen.State}, nil
+		return state{arguments: arguments, private: schema.PrivateState{Imported: true}, object: seen.State}, nil
 	})
 }
 

@@ -30,7 +30,7 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 	if provider == "kubernetes" {
 		v = r.kind.Move(v)
 		inherited := apply.FromMove(r.kind.Ref(v).Object().Object, uidOf(v))
-		call.Private = encodePrivate(inherited, schema.PrivateState{Inherited: true})
+		call.Private = encodePrivate(inherited, schema.PrivateState{Imported: true})
 	} else {
 		call.Private = source.Private
 		lifecycle.Identify(call, r.kind.Ref(v))

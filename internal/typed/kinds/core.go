@@ -78,7 +78,7 @@ func immutableContentChanged(prior, planned schema.Value, private schema.Private
 		had, _ := prior[name].(map[string]any)
 		has, _ := planned[name].(map[string]any)
 		// An import does not read a Secret's values, so it cannot tell whether they differ.
-		unread := private.Inherited && had == nil
+		unread := private.Imported && had == nil
 		mayDiffer := planned[name] == schema.Unknown || !maps.Equal(had, has)
 		if mayDiffer && !unread {
 			paths = append(paths, name)

@@ -120,7 +120,7 @@ func (k *Kind) WriteOnly(change schema.Change) (out WriteOnly) {
 		text, _ := json.Marshal(versions) // Strings and numbers always encode.
 		out.Version = string(text)
 	}
-	if sameVersions && change.Private.Inherited {
+	if sameVersions && change.Private.Imported {
 		// hashicorp's provider has written this revision. A value that is fresh on every run must not rotate by a move.
 		for key := range data {
 			live := schema.Get(change.Live, "data", key)

@@ -157,7 +157,7 @@ func (e encoder) leftToServer(f *Field, change Change, path string, immutable bo
 		return nil
 	}
 	// An apply removes what it stops sending, and an inherited object may have been sent anything.
-	wasSent := change.Private.Written[path] || change.Private.Inherited
+	wasSent := change.Private.Written[path] || change.Private.Imported
 	mustStay := immutable || f.KeepIfRemoved
 	if !wasSent || !mustStay || live == nil {
 		return nil

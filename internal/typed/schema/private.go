@@ -10,9 +10,9 @@ type PrivateState struct {
 	Kept map[string]bool `json:"kept,omitzero"`
 	// Mutations holds what the server or an admission webhook changed as it was written. To find it so again is no drift.
 	Mutations map[string]Mutation `json:"altered,omitempty"`
-	// Inherited is set from an import or a move until the first write. Until the first apply, which need not write,
+	// Imported is set from an import or a move until the first write. Until the first apply, which need not write,
 	// the state holds things that nobody configured.
-	Inherited bool `json:"inherited,omitempty"`
+	Imported bool `json:"inherited,omitempty"`
 }
 
 // Mutation is what became of a value that was sent.

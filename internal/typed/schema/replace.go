@@ -8,7 +8,7 @@ import (
 // RequiresReplace returns the Immutable fields that the plan changes. An inherited state holds much that the server
 // added, so there only what the plan adds or alters counts, until an apply has put the configuration in its place.
 func (f *Field) RequiresReplace(prior, planned Value, private PrivateState) []Path {
-	neverApplied := private.Inherited && private.Kept == nil
+	neverApplied := private.Imported && private.Kept == nil
 	if neverApplied {
 		return f.changedImmutables(prior, planned, covers, nil)
 	}

@@ -227,7 +227,7 @@ func TestRequiresReplace(t *testing.T) {
 		"an unknown":      {frame: `{"name": "f", "parts": "?"}`, own: true, inherited: true},
 	} {
 		for inherited, want := range map[bool]bool{false: c.own, true: c.inherited} {
-			paths := machineTree().RequiresReplace(value(t, prior), value(t, `{"name": "b", "frame": `+c.frame+`}`), schema.PrivateState{Inherited: inherited})
+			paths := machineTree().RequiresReplace(value(t, prior), value(t, `{"name": "b", "frame": `+c.frame+`}`), schema.PrivateState{Imported: inherited})
 			if got := len(paths) > 0; got != want || got && paths[0].String() != "frame" {
 				t.Errorf("%s, inherited %v: replaced %v", name, inherited, paths)
 			}
