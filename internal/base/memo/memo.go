@@ -8,8 +8,7 @@ import (
 
 // Map caches fetched values by key, and never errors. The zero value is ready for use.
 type Map[K comparable, V any] struct {
-	mu      sync.Mutex
-	entries map[K]*entry[V]
+	entries sync.Map // of *entry[V] by K
 }
 
 type entry[V any] struct {
@@ -23,17 +22,8 @@ type entry[V any] struct {
 // Callers that wait share a fetch's error, unless it only failed because its own caller's context ended.
 func (m *Map[K, V]) Get(ctx context.Context, key K, fetch func() (V, error)) (V, error) {
 	for {
-		m.mu.Lock()
-		e, shared := m.entries[key]
-		if !shared {
-			if m.entries == nil {
-				m.entries = map[K]*entry[V]{}
-			}
-			e = &entry[V]{done: make(chan struct{})}
-			m.entries[key] = e
-		}
-		m.mu.Unlock()
-
+		stored, shared := m.entries.LoadOrStore(key, &entry[V]{done: make(chan struct{})})
+		e := stored.(*entry[V])
 		if !shared {
 			m.fill(ctx, key, e, fetch)
 			return e.value, e.err
@@ -53,25 +43,21 @@ func (m *Map[K, V]) Get(ctx context.Context, key K, fetch func() (V, error)) (V,
 func (m *Map[K, V]) fill(ctx context.Context, key K, e *entry[V], fetch func() (V, error)) {
 	defer close(e.done)
 	e.value, e.err = fetch()
-	if e.err == nil {
-		return
-	}
-	e.cancelled = ctx.Err() != nil
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.entries[key] == e {
-		delete(m.entries, key)
+	if e.err != nil {
+		e.cancelled = ctx.Err() != nil
+		m.entries.CompareAndDelete(key, e)
 	}
 }
 
 // Peek gives the value of key if it has been fetched.
 func (m *Map[K, V]) Peek(key K) (value V, ok bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if e := m.entries[key]; e != nil {
+	if stored, ok := m.entries.Load(key); ok {
+		e := stored.(*entry[V])
 		select {
 		case <-e.done:
-			return e.value, true
+			if e.err == nil {
+				return e.value, true
+			}
 		default:
 		}
 	}
@@ -80,12 +66,9 @@ func (m *Map[K, V]) Peek(key K) (value V, ok bool) {
 
 // Await is Peek that first waits for a fetch that is under way.
 func (m *Map[K, V]) Await(ctx context.Context, key K) (value V, ok bool) {
-	m.mu.Lock()
-	e := m.entries[key]
-	m.mu.Unlock()
-	if e != nil {
+	if stored, ok := m.entries.Load(key); ok {
 		select {
-		case <-e.done:
+		case <-stored.(*entry[V]).done:
 		case <-ctx.Done():
 		}
 	}
@@ -93,8 +76,4 @@ func (m *Map[K, V]) Await(ctx context.Context, key K) (value V, ok bool) {
 }
 
 // Forget makes the next Get of key fetch again.
-func (m *Map[K, V]) Forget(key K) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.entries, key)
-}
+func (m *Map[K, V]) Forget(key K) { m.entries.Delete(key) }

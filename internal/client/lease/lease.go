@@ -8,8 +8,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 
 	"terraform-provider-farrier/internal/client/transport"
@@ -20,45 +18,36 @@ type Revoke func(context.Context) error
 
 // Tracker holds the open leases of a process. The zero value is ready for use.
 type Tracker struct {
-	mu   sync.Mutex
-	open map[string]Revoke
+	open sync.Map // of Revoke by id
 }
 
 // Add opens a lease and gives its id, which is no secret and can be kept in an ephemeral resource's private state.
 func (t *Tracker) Add(revoke Revoke) string {
 	id := rand.Text()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.open == nil {
-		t.open = map[string]Revoke{}
-	}
-	t.open[id] = revoke
+	t.open.Store(id, revoke)
 	return id
 }
 
 // Release revokes one lease. If that fails it stays open, for ReleaseAll to try again.
 func (t *Tracker) Release(ctx context.Context, id string) error {
-	t.mu.Lock()
-	revoke := t.open[id]
-	t.mu.Unlock()
-	if revoke == nil {
+	revoke, open := t.open.Load(id)
+	if !open {
 		return nil
 	}
 	// The run may have failed on an outage that is over by now.
-	if err := revoke(transport.IgnoreCachedOutage(ctx)); err != nil {
+	if err := revoke.(Revoke)(transport.IgnoreCachedOutage(ctx)); err != nil {
 		return err
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.open, id)
+	t.open.Delete(id)
 	return nil
 }
 
 // ReleaseAll revokes all open leases concurrently, because the CLI kills the provider two seconds after it is done.
 func (t *Tracker) ReleaseAll(ctx context.Context) error {
-	t.mu.Lock()
-	ids := slices.Collect(maps.Keys(t.open))
-	t.mu.Unlock()
+	var ids []string
+	for id := range t.open.Range {
+		ids = append(ids, id.(string))
+	}
 	errs := make([]error, len(ids))
 	var running sync.WaitGroup
 	for i, id := range ids {
