@@ -126,7 +126,7 @@ func (ed *editor) replace(n *node, value any, orig *node) {
 	case n.place.flow:
 		ed.replaceHead(n, rendered.head)
 	default:
-		ed.replaceLines(n, rendered, orig)
+		ed.replaceLines(n, value, rendered, orig)
 	}
 	ed.skipTo(n.end)
 }
@@ -143,7 +143,7 @@ func (ed *editor) replaceHead(n *node, head string) {
 	ed.skipTo(n.headEnd)
 }
 
-func (ed *editor) replaceLines(n *node, rendered rendering, orig *node) {
+func (ed *editor) replaceLines(n *node, value any, rendered rendering, orig *node) {
 	ed.replaceHead(n, rendered.head)
 	lineEnd := ed.nextLine(n.headEnd)
 	leavesNothing := rendered.head == "" && strings.TrimSpace(ed.text[n.headEnd:lineEnd]) == ""
@@ -158,7 +158,7 @@ func (ed *editor) replaceLines(n *node, rendered rendering, orig *node) {
 		rendered.body = ""
 	}
 	ed.copyTo(lineEnd)
-	if wasBelow && orig.isSameKind(rendered.value) {
+	if wasBelow && orig.isSameKind(value) {
 		ed.copyCommentsAbove(orig.entries[0])
 	}
 	ed.emit(rendered.body)

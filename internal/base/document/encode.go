@@ -47,12 +47,8 @@ func EncodeJSON(value any) (string, error) {
 	if err := encoder.Encode(value); err != nil {
 		return "", fmt.Errorf("writing JSON: %w", err)
 	}
-	encoded := strings.TrimSuffix(text.String(), "\n")
-	if !strings.ContainsFunc(encoded, unsafeInYAML) {
-		return encoded, nil
-	}
 	var escaped strings.Builder
-	for _, r := range encoded {
+	for _, r := range strings.TrimSuffix(text.String(), "\n") {
 		if unsafeInYAML(r) {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {

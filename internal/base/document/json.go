@@ -77,7 +77,7 @@ func (r jsonReader) object(depth int) (any, error) {
 		if err != nil || !ok {
 			return nil, errNotJSON
 		}
-		if _, seen := object[key]; seen {
+		if has(object, key) {
 			return nil, duplicateKey(key)
 		}
 		object[key], err = r.value(depth)

@@ -4,16 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 )
 
 // Manifests checks that each document is a Kubernetes object, and replaces a List with its items.
-func Manifests(documents []any) ([]any, error) {
+func Manifests(documents []any) ([]any, error) { return unpackEach("document", documents) }
+
+// unpackEach unpacks documents or a List's items. The noun says which, for errors.
+func unpackEach(noun string, documents []any) ([]any, error) {
 	manifests := []any{}
 	for i, document := range documents {
 		found, err := unpack(document)
 		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", i+1, err)
+			return nil, fmt.Errorf("%s %d: %w", noun, i+1, err)
 		}
 		manifests = append(manifests, found...)
 	}
@@ -28,26 +32,21 @@ func unpack(document any) ([]any, error) {
 	if !IsList(manifest) {
 		return []any{manifest}, nil
 	}
-	var manifests []any
 	items, ok := manifest["items"].([]any)
 	if !ok && manifest["items"] != nil {
 		return nil, errors.New("items is no list")
 	}
+	// The API server leaves the kind out of the items of, say, a ConfigMapList.
+	kind := strings.TrimSuffix(manifest["kind"].(string), "List")
+	items = slices.Clone(items)
 	for i, item := range items {
-		// The API server leaves the kind out of the items of, say, a ConfigMapList.
-		kind := strings.TrimSuffix(manifest["kind"].(string), "List")
 		if fields, ok := item.(map[string]any); ok && kind != "" {
 			withKind := map[string]any{"apiVersion": manifest["apiVersion"], "kind": kind}
 			maps.Copy(withKind, fields)
-			item = withKind
+			items[i] = withKind
 		}
-		found, err := unpack(item)
-		if err != nil {
-			return nil, fmt.Errorf("item %d: %w", i+1, err)
-		}
-		manifests = append(manifests, found...)
 	}
-	return manifests, nil
+	return unpackEach("item", items)
 }
 
 // CheckManifest checks that a document is a map with an apiVersion and a kind.

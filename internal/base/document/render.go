@@ -13,10 +13,7 @@ import (
 )
 
 // rendering is the text for a value, as a node's head and body.
-type rendering struct {
-	value      any
-	head, body string
-}
+type rendering struct{ head, body string }
 
 // render returns the text for a value that replaces old, and is orig in the original. Either may be nil.
 func (ed *editor) render(value any, old, orig *node, at place) rendering {
@@ -29,7 +26,7 @@ func (ed *editor) render(value any, old, orig *node, at place) rendering {
 		template = orig
 	}
 	if at.flow {
-		return rendering{value: value, head: ed.newFlow(value, template, at)}
+		return rendering{head: ed.newFlow(value, template, at)}
 	}
 	return ed.newBlock(value, template, at)
 }
@@ -58,7 +55,7 @@ func (ed *editor) copyOriginal(orig *node, value any, at place) rendering {
 		head = ed.editRange(orig, orig.start, orig.headEnd, value, nil)
 	}
 	body = strings.TrimPrefix(ed.reindent("\n"+body, orig.place, at), ed.layout.newline)
-	return rendering{value: value, head: ed.reindent(head, orig.place, at), body: body}
+	return rendering{head: ed.reindent(head, orig.place, at), body: body}
 }
 
 // reindent moves text to another margin, from its second line on, and gives it this document's newlines.
@@ -144,14 +141,14 @@ func (ed *editor) newBlock(value any, template *node, at place) rendering {
 		inner.margin += ed.layout.indent
 	}
 	if entries := ed.newEntries(value, template, inner); len(entries) > 0 {
-		return rendering{value: value, body: inner.margin + strings.Join(entries, inner.margin)}
+		return rendering{body: inner.margin + strings.Join(entries, inner.margin)}
 	}
 	text, isText := value.(string)
 	mayUseLiteral := !ed.conservative && !at.root
 	if isText && mayUseLiteral && suitsLiteral(text, template) {
 		return ed.newLiteral(text, at.margin+cmp.Or(template.literalIndent(), ed.layout.indent))
 	}
-	return rendering{value: value, head: ed.newScalar(value, template, at)}
+	return rendering{head: ed.newScalar(value, template, at)}
 }
 
 func (ed *editor) newFlow(value any, template *node, at place) string {
@@ -191,7 +188,7 @@ func (n *node) literalIndent() string {
 }
 
 func (ed *editor) newLiteral(text, margin string) rendering {
-	rendered := rendering{value: text, head: "|"}
+	rendered := rendering{head: "|"}
 	if strings.HasSuffix(text, "\n\n") {
 		rendered.head = "|+"
 	} else if !strings.HasSuffix(text, "\n") {

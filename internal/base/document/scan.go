@@ -80,10 +80,8 @@ func (s *scanner) advance() int {
 	return next
 }
 
-func (s *scanner) sees(token string) bool { return strings.HasPrefix(s.text[s.peek():], token) }
-
 func (s *scanner) accept(token string) bool {
-	if !s.sees(token) {
+	if !strings.HasPrefix(s.text[s.peek():], token) {
 		return false
 	}
 	s.at = s.advance() + len(token)

@@ -106,7 +106,7 @@ func (k Keys) mapping(node *yaml.Node) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, seen := result[key]; seen {
+		if has(result, key) {
 			return nil, atLine(keyNode.Line, duplicateKey(key))
 		}
 		result[key] = value
@@ -119,7 +119,7 @@ func (k Keys) mapping(node *yaml.Node) (any, error) {
 			return nil, atLine(node.Line, errors.New("<< takes a map or a list of maps"))
 		}
 		for key, value := range entries {
-			if _, seen := result[key]; !seen {
+			if !has(result, key) {
 				result[key] = value
 			}
 		}

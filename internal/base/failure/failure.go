@@ -70,7 +70,6 @@ func Of(err error) Error {
 	return Error{Err: err}
 }
 
-// Is reports whether err is a failure of the given kind.
 func Is(err error, kind Kind) bool {
 	return err != nil && Of(err).Kind == kind
 }

@@ -25,7 +25,6 @@ func WithBudget(ctx context.Context, budget time.Duration) context.Context {
 	return context.WithValue(ctx, budgetKey{}, budget)
 }
 
-// Budget gives the context's retry budget.
 func Budget(ctx context.Context) time.Duration {
 	if budget, ok := ctx.Value(budgetKey{}).(time.Duration); ok {
 		return budget
