@@ -34,7 +34,6 @@ func (e *UndeclaredError) Error() string {
 		"If the cluster is already dead, put the block back with when_unreachable = \"forget\", or drop its resources with `terraform state rm`", e.Name)
 }
 
-// IsUndeclared reports whether err is an *UndeclaredError.
 func IsUndeclared(err error) bool {
 	_, ok := errors.AsType[*UndeclaredError](err)
 	return ok

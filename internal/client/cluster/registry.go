@@ -88,11 +88,10 @@ func (r *Registry) Resolve(ctx context.Context, name string, prior ID) (*Cluster
 		return r.sameOrRebuilt(ctx, name, rancherID)
 	}
 
-	_, declared := r.config.Declared[name]
 	switch {
 	case name == "":
 		return nil, errors.New("cluster is empty; give a cluster_name of the provider block, or a Rancher cluster's name or id")
-	case declared || r.config.MoreUnknown:
+	case r.Declares(name):
 		return r.declared(ctx, name)
 	case r.config.Rancher == nil:
 		others := cmp.Or(strings.Join(slices.Sorted(maps.Keys(r.config.Declared)), ", "), "no cluster")

@@ -104,10 +104,7 @@ func (w *waiter) handleError(ctx context.Context, err error) (bool, error) {
 
 // watchOnce reads one watch to its end. A watch that fails is no error, since the next round lists again.
 func (w *waiter) watchOnce(ctx context.Context, resource Resource, query Query, since string) (bool, error) {
-	request, err := query.request(resource)
-	if err != nil {
-		return false, err
-	}
+	request, _ := query.request(resource) // The list has just been made with it.
 	request.Query.Set("watch", "true")
 	request.Query.Set("resourceVersion", since)
 	request.Query.Set("timeoutSeconds", watchSeconds)

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -57,10 +58,7 @@ func (c *Client) GetCached(ctx context.Context, ref Ref) (*unstructured.Unstruct
 		}
 		return cachedObject{object: object}, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return seen.object, seen.gone
+	return seen.object, cmp.Or(err, seen.gone)
 }
 
 // ListCached is List for refresh and plan. As with GetCached, the caller must not change the objects.

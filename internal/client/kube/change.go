@@ -20,7 +20,6 @@ type Change struct {
 	Preconditions [][]string
 }
 
-// IsEmpty reports whether there is nothing to write.
 func (c Change) IsEmpty() bool { return len(mergePatch(c.From.Object, c.To)) == 0 }
 
 // Change writes a change. It fails with a Conflict if someone has meanwhile changed a field that it writes, or one of

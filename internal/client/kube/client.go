@@ -3,7 +3,8 @@
 // follows redirects, and quotes whole objects in errors.
 //
 // Every method retries transient failures within the context's retry budget (package retry). Every error is
-// classified (package failure), names the cluster and the object, and has sensitive values redacted.
+// classified (package failure), names the cluster and the object, and has sensitive values redacted. The predicates of
+// k8s.io/apimachinery/pkg/api/errors, such as IsConflict, work on it, but use failure.Is and not IsNotFound.
 package kube
 
 import (
@@ -167,14 +168,7 @@ func (c *Client) send(ctx context.Context, request Request) (*http.Response, err
 	if err != nil {
 		return nil, err
 	}
-	if reply.StatusCode < http.StatusMultipleChoices && !transport.IsHTML(reply) {
-		return reply, nil
-	}
-	body, err := transport.ReadBody(reply)
-	if err != nil {
-		return nil, err
-	}
-	return nil, replyError(request, reply, body)
+	return transport.RequireSuccess(reply, request.replyError)
 }
 
 func (c *Client) roundTrip(ctx context.Context, request Request) (*http.Response, error) {

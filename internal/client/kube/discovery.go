@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/memo"
@@ -34,20 +36,29 @@ func (r Resource) NormalizeRef(ref Ref) Ref {
 	return ref
 }
 
-func (r Resource) path(namespace string, rest ...string) (string, error) {
+func (r Resource) path(namespace string, below ...string) (string, error) {
 	segments := []string{r.Resource}
 	if r.Namespaced && namespace != "" {
 		segments = []string{"namespaces", namespace, r.Resource}
 	}
-	return groupPath(r.GroupVersion(), append(segments, rest...)...)
+	return groupPath(r.GroupVersion(), append(segments, below...)...)
 }
 
-func groupPath(version schema.GroupVersion, rest ...string) (string, error) {
-	root := "/apis"
+// groupPath validates and escapes each segment, so that no name can reach another object. It skips empty segments.
+func groupPath(version schema.GroupVersion, below ...string) (string, error) {
+	path := "/apis"
 	if version.Group == "" {
-		root = "/api"
+		path = "/api"
 	}
-	return joinPath(root, append([]string{version.Group, version.Version}, rest...)...)
+	for _, segment := range append([]string{version.Group, version.Version}, below...) {
+		if problems := rest.IsValidPathSegmentName(segment); len(problems) > 0 {
+			return "", fmt.Errorf("%q is not a valid name: it %s", segment, problems[0])
+		}
+		if segment != "" {
+			path += "/" + url.PathEscape(segment)
+		}
+	}
+	return path, nil
 }
 
 // NotServedError says that the API server does not serve a kind at the asked version. It counts as Gone only if no

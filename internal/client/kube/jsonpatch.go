@@ -1,11 +1,12 @@
 package kube
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // operation is one step of a JSON patch. To the API server, a test for null is also met by an absent field.
@@ -53,9 +54,7 @@ func (p *jsonPatch) change(pointer string, from, to any) {
 	toFields, toIsMap := to.(map[string]any)
 	switch {
 	case fromIsMap && toIsMap:
-		names := slices.AppendSeq(slices.Collect(maps.Keys(fromFields)), maps.Keys(toFields))
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		for _, name := range sets.List(sets.KeySet(fromFields).Union(sets.KeySet(toFields))) {
 			p.change(pointer+"/"+escapeToken(name), fromFields[name], toFields[name])
 		}
 	case reflect.DeepEqual(from, to):

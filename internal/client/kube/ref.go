@@ -1,12 +1,8 @@
 package kube
 
 import (
-	"fmt"
-	"net/url"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/rest"
 )
 
 // Ref names an object. The namespace of a cluster-scoped kind is ignored, and that of a namespaced kind is "default"
@@ -18,7 +14,6 @@ type Ref struct {
 	Name       string `json:"name"`
 }
 
-// RefOf names the given object.
 func RefOf(object *unstructured.Unstructured) Ref {
 	return Ref{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
 }
@@ -28,7 +23,6 @@ func Core(kind, namespace, name string) Ref {
 	return Ref{APIVersion: "v1", Kind: kind, Namespace: namespace, Name: name}
 }
 
-// IsSecret reports whether the object is a Secret.
 func (r Ref) IsSecret() bool { return r.APIVersion == "v1" && r.Kind == "Secret" }
 
 // String gives the form for messages, such as "ConfigMap kube-system/aws-auth".
@@ -57,17 +51,4 @@ func (r Ref) Object() *unstructured.Unstructured {
 	object.SetName(r.Name)
 	object.SetNamespace(r.Namespace)
 	return object
-}
-
-// joinPath validates and escapes each segment, so that no name can reach another object. It skips empty segments.
-func joinPath(path string, segments ...string) (string, error) {
-	for _, segment := range segments {
-		if problems := rest.IsValidPathSegmentName(segment); len(problems) > 0 {
-			return "", fmt.Errorf("%q is not a valid name: it %s", segment, problems[0])
-		}
-		if segment != "" {
-			path += "/" + url.PathEscape(segment)
-		}
-	}
-	return path, nil
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -13,25 +14,10 @@ import (
 	"terraform-provider-farrier/internal/client/transport"
 )
 
-// StatusError is a Status from the API server, with all quoted content redacted. The predicates of
-// k8s.io/apimachinery/pkg/api/errors, such as IsConflict, IsAlreadyExists and IsInvalid, work on it.
-// To learn whether something is gone, use failure.Is and not IsNotFound.
-type StatusError struct{ status metav1.Status }
-
-// Status implements apierrors.APIStatus.
-func (e *StatusError) Status() metav1.Status { return e.status }
-
-func (e *StatusError) Error() string {
-	if e.status.Code == http.StatusUnauthorized {
-		return "the server rejected the credentials (401); check that those in the provider block are right and have not expired"
-	}
-	return e.status.Message
-}
-
-// Causes returns the fields that the API server blamed, if err is a StatusError.
+// Causes returns the fields that the API server blamed, if err is its refusal.
 func Causes(err error) []metav1.StatusCause {
-	if refusal, ok := errors.AsType[*StatusError](err); ok && refusal.status.Details != nil {
-		return refusal.status.Details.Causes
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.ErrStatus.Details != nil {
+		return refusal.ErrStatus.Details.Causes
 	}
 	return nil
 }
@@ -50,42 +36,46 @@ func (e namespaceMissingError) Unwrap() error { return e.error }
 
 // namesNamespace reports whether err is the API server's 404 for a Namespace.
 func namesNamespace(err error) bool {
-	refusal, ok := errors.AsType[*StatusError](err)
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !failure.Is(err, failure.Gone) {
 		return false
 	}
-	return refusal.status.Details.Group == "" && refusal.status.Details.Kind == "namespaces"
+	return refusal.ErrStatus.Details.Group == "" && refusal.ErrStatus.Details.Kind == "namespaces"
 }
 
 // errNoSuchPath marks a 404 that names no object. The API server sends it for a kind that it does not serve, and a
 // proxy for anything at all, so only discovery can tell them apart.
 var errNoSuchPath = errors.New("no such path")
 
-func replyError(request Request, reply *http.Response, body []byte) error {
+func (r Request) replyError(reply *http.Response, body []byte) error {
 	var status metav1.Status
 	isStatus := json.Unmarshal(body, &status) == nil && status.Kind == "Status"
-	if !isStatus && request.ClassifyError != nil {
-		if err := request.ClassifyError(reply, body); err != nil {
+	if !isStatus && r.ClassifyError != nil {
+		if err := r.ClassifyError(reply, body); err != nil {
 			return err
 		}
 	}
 	namesObject := isStatus && status.Details != nil && status.Details.Name != ""
 	if reply.StatusCode == http.StatusNotFound && !namesObject {
 		proxyErr := transport.ProxyError(reply, body)
-		if strings.HasPrefix(request.Path, "/apis/") {
+		if strings.HasPrefix(r.Path, "/apis/") {
 			return failure.New(failure.Unreachable, "%w: %w", errNoSuchPath, proxyErr.Err)
 		}
 		return proxyErr
 	}
 	if !isStatus {
-		return transport.ProxyError(reply, []byte(redactValues(string(body), request.Sensitive)))
+		return transport.ProxyError(reply, []byte(redactValues(string(body), r.Sensitive)))
 	}
 
 	status.Code = int32(reply.StatusCode)
-	classified := failure.FromReply(reply, true, &StatusError{redactStatus(status, request.Sensitive)})
+	refusal := &apierrors.StatusError{ErrStatus: redactStatus(status, r.Sensitive)}
+	if status.Code == http.StatusUnauthorized {
+		refusal.ErrStatus.Message = "the server rejected the credentials (401); check that those in the provider block are right and have not expired"
+	}
+	classified := failure.FromReply(reply, true, refusal)
 	// Server-side apply refuses a misspelt or mistyped field with a 500 that has no reason. Retrying would not help,
 	// unlike with etcd's errors, which have no reason either.
-	isApply := request.ContentType == string(types.ApplyPatchType)
+	isApply := r.ContentType == string(types.ApplyPatchType)
 	unexplained := status.Code == http.StatusInternalServerError && status.Reason == metav1.StatusReasonUnknown
 	fromEtcd := strings.HasPrefix(status.Message, "etcdserver:")
 	if isApply && unexplained && !fromEtcd {

@@ -31,7 +31,6 @@ func (e *MaybeStoredError) Error() string {
 		"to give up an object instead, drop its resource with `terraform state rm`", e.NotServed.Kind, e.NotServed.APIVersion, e.reason)
 }
 
-// MaybeStored reports whether err is a *MaybeStoredError.
 func MaybeStored(err error) bool {
 	_, ok := errors.AsType[*MaybeStoredError](err)
 	return ok

@@ -18,7 +18,6 @@ import (
 // client-go's errors may quote the users of a kubeconfig with their tokens, so only these parts are passed on.
 var safeErrorParts = regexp.MustCompile(`line \d+: [\w ':-]+|duplicate name "[^"]*"|illegal base64 data|cannot unmarshal \w+ into Go [\w .-]+`)
 
-// Parse reads a kubeconfig's text.
 func Parse(text string) (*api.Config, error) {
 	if err := document.CheckLimits(text); err != nil {
 		return nil, fmt.Errorf("not a valid kubeconfig: %w", err)

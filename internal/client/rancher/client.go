@@ -169,13 +169,6 @@ func (c *Client) normanTransport(ctx context.Context) http.RoundTripper {
 		if err != nil {
 			return nil, err
 		}
-		if reply.StatusCode < http.StatusMultipleChoices && !transport.IsHTML(reply) {
-			return reply, nil
-		}
-		body, err := transport.ReadBody(reply)
-		if err != nil {
-			return nil, err
-		}
-		return nil, classify(reply, body)
+		return transport.RequireSuccess(reply, classify)
 	})
 }

@@ -45,7 +45,6 @@ func (c Config) WithEnvironment() Config {
 	return c
 }
 
-// IsInsecure reports whether TLS verification is off.
 func (c Config) IsInsecure() bool { return c.Insecure != nil && *c.Insecure }
 
 func (c Config) caCerts() string { return strings.TrimPrefix(c.CACerts, "\uFEFF") }

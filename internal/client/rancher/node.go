@@ -21,7 +21,6 @@ type Node struct {
 	Address, InternalAddress string
 }
 
-// Roles are those that a node can have.
 var Roles = []string{"etcd", "controlplane", "worker"}
 
 var taint = regexp.MustCompile(`^([^=:]+)(?:=([^=:]*))?:(?:NoSchedule|PreferNoSchedule|NoExecute)$`)

@@ -114,10 +114,7 @@ func (h hop) knownHostsPolicy(path string) (hostKeyPolicy, error) {
 	}}
 
 	// The library lists the keys that it knows for a host only when it refuses another, so offer it a dummy.
-	dummyKey, err := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
-	if err != nil {
-		return hostKeyPolicy{}, err
-	}
+	dummyKey, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize)) // Only a wrong size fails.
 	if refusal, ok := errors.AsType[*knownhosts.KeyError](check(h.address(), &net.TCPAddr{}, dummyKey)); ok {
 		for _, known := range refusal.Want {
 			if strings.HasPrefix(entries[known.Line-1], certificates) {

@@ -31,8 +31,20 @@ func ReadBody(reply *http.Response) ([]byte, error) {
 	return body, nil
 }
 
-// IsHTML reports whether a reply is an HTML page, which no API sends but a gateway or a login portal may, even with 200.
-func IsHTML(reply *http.Response) bool {
+// RequireSuccess passes a successful reply on. It reads any other, and fails with what classify makes of it.
+func RequireSuccess(reply *http.Response, classify func(reply *http.Response, body []byte) error) (*http.Response, error) {
+	if reply.StatusCode < http.StatusMultipleChoices && !isHTML(reply) {
+		return reply, nil
+	}
+	body, err := ReadBody(reply)
+	if err != nil {
+		return nil, err
+	}
+	return nil, classify(reply, body)
+}
+
+// isHTML reports whether a reply is an HTML page, which no API sends but a gateway or a login portal may, even with 200.
+func isHTML(reply *http.Response) bool {
 	mediaType, _, _ := mime.ParseMediaType(reply.Header.Get("Content-Type"))
 	return mediaType == "text/html"
 }
@@ -48,7 +60,7 @@ func ProxyError(reply *http.Response, body []byte) *failure.Error {
 	switch {
 	case reply.Header.Get("Location") != "":
 		return &failure.Error{Err: fmt.Errorf("the server answered %s, and redirects are not followed; configure the final URL", reply.Status)}
-	case IsHTML(reply):
+	case isHTML(reply):
 		text = "an HTML page"
 	case json.Unmarshal(body, &proxied) == nil && proxied.Message != "":
 		text = proxied.Message

@@ -129,7 +129,6 @@ func (e *Endpoint) Transport(next http.RoundTripper) http.RoundTripper {
 // http.Client, which would follow a redirect and take the credentials along.
 type RoundTripper func(*http.Request) (*http.Response, error)
 
-// RoundTrip implements http.RoundTripper.
 func (f RoundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 type timedBody struct {

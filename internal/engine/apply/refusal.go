@@ -19,7 +19,7 @@ import (
 // hasMessage looks at the server's message, which is all that tells some refusals apart: they share a code and have no
 // reason.
 func hasMessage(err error, phrases ...string) bool {
-	refusal, ok := errors.AsType[*kube.StatusError](err)
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
 	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(refusal.Error(), phrase) })
 }
 

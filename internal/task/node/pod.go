@@ -56,7 +56,7 @@ func evict(ctx context.Context, client *kube.Client, pod *unstructured.Unstructu
 	case budgeted:
 		return "a PodDisruptionBudget holds it. " + strings.TrimSuffix(budget.Message, "."), nil
 	case failure.Of(err).Transient, apierrors.IsConflict(err), apierrors.HasStatusCause(err, namespaceTerminating):
-		if refusal, ok := errors.AsType[*kube.StatusError](err); ok {
+		if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
 			return refusal.Error(), nil
 		}
 		return err.Error(), nil
