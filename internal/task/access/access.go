@@ -13,7 +13,6 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// Request asks for credentials.
 type Request struct {
 	Cluster string
 	TTL     time.Duration

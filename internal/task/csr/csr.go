@@ -7,13 +7,13 @@ import (
 	"encoding/base64"
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"terraform-provider-farrier/internal/base/failure"
@@ -35,7 +35,6 @@ const (
 	cleanUpTimeout = 30 * time.Second
 )
 
-// Ref names a request.
 func Ref(name string) kube.Ref {
 	return kube.Ref{APIVersion: "certificates.k8s.io/v1", Kind: "CertificateSigningRequest", Name: name}
 }
@@ -59,16 +58,16 @@ func Sign(ctx context.Context, client *kube.Client, content map[string]any, appr
 		return result, err
 	}
 	ref := kube.RefOf(made)
-	waitingFor, answered := "an answer", false
+	waitingFor := "an answer"
 	result.Object, err = client.Await(ctx, ref, func(live *unstructured.Unstructured) (done bool, err error) {
 		if live == nil || live.GetUID() != made.GetUID() {
 			return false, failure.New(failure.Refused, "cluster %q: %s was deleted before it was signed", client.Name(), ref)
 		}
-		answered = isAnswered(live)
 		waitingFor, err = advance(ctx, client, live, approve)
 		return waitingFor == "", err
 	})
-	if err != nil && ctx.Err() != nil && waitingFor != "" {
+	answered := waitingFor == ""
+	if err != nil && ctx.Err() != nil && !answered {
 		err = fmt.Errorf("%w; it was waiting for %s", err, waitingFor)
 	}
 
@@ -90,11 +89,7 @@ func create(ctx context.Context, client *kube.Client, content map[string]any, ow
 	request.SetAPIVersion(Ref("").APIVersion)
 	request.SetKind(Ref("").Kind)
 	digest := record.Fingerprint(content["spec"])
-	for name, value := range map[string]string{digestAnnotation: digest, ownerAnnotation: ownerID} {
-		if err := unstructured.SetNestedField(request.Object, value, "metadata", "annotations", name); err != nil {
-			return nil, err
-		}
-	}
+	request.SetAnnotations(labels.Merge(request.GetAnnotations(), labels.Set{digestAnnotation: digest, ownerAnnotation: ownerID}))
 	if request.GetName() == "" {
 		// A random suffix would hide the request from the next attempt.
 		request.SetName(request.GetGenerateName() + fmt.Sprintf("%x", sha256.Sum256([]byte(digest)))[:suffixLength])
@@ -124,20 +119,12 @@ func isRepeat(live, request *unstructured.Unstructured) bool {
 	return live.GetAnnotations()[digestAnnotation] == request.GetAnnotations()[digestAnnotation]
 }
 
-// isAnswered reports whether a request is signed, denied or has failed.
-func isAnswered(live *unstructured.Unstructured) bool {
-	conditions, _, _ := unstructured.NestedSlice(live.Object, "status", "conditions")
-	return Certificate(live.Object) != "" || slices.ContainsFunc(conditions, func(entry any) bool {
-		condition, _ := entry.(map[string]any)
-		return condition["type"] == string(certificatesv1.CertificateDenied) || condition["type"] == string(certificatesv1.CertificateFailed)
-	})
-}
-
-// advance approves the request if it is asked to, and says what the request is still waiting for.
+// advance approves the request if it is asked to, and says what the request is still waiting for. That is nothing
+// once it is signed, denied or has failed.
 func advance(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, approve bool) (waitingFor string, err error) {
 	var request certificatesv1.CertificateSigningRequest
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(live.Object, &request); err != nil {
-		return "", fmt.Errorf("cluster %q: reading %s: %w", client.Name(), kube.RefOf(live), err)
+		return "an answer", fmt.Errorf("cluster %q: reading %s: %w", client.Name(), kube.RefOf(live), err)
 	}
 	approved := false
 	for _, condition := range request.Status.Conditions {

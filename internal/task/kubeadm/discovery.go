@@ -44,11 +44,8 @@ func Discover(ctx context.Context, client *kube.Client) (Discovery, error) {
 		return &failure.Error{Transient: true, Err: fmt.Errorf(
 			"cluster %q has no %s, so kubeadm cannot join it; \"kubeadm init\" makes that, and RKE2 and k3s have tokens of their own", client.Name(), clusterInfo)}
 	})
-	if missingErr != nil {
-		return Discovery{}, missingErr
-	}
-	if getErr != nil {
-		return Discovery{}, getErr
+	if err := cmp.Or(missingErr, getErr); err != nil {
+		return Discovery{}, err
 	}
 	return readClusterInfo(client, configMap)
 }

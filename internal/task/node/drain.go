@@ -63,15 +63,11 @@ func requirePermissions(ctx context.Context, client *kube.Client, force bool) er
 	if force {
 		onPods = append(onPods, "delete")
 	}
-	var missing []error
-	for _, permissions := range []kube.Permissions{
-		{Resource: "nodes", Verbs: []string{"patch", "delete"}},
-		{Resource: "pods", Verbs: onPods},
-		{Resource: "pods/eviction", Verbs: []string{"create"}},
-	} {
-		missing = append(missing, client.RequirePermissions(ctx, permissions))
-	}
-	return errors.Join(missing...)
+	return errors.Join(
+		client.RequirePermissions(ctx, kube.Permissions{Resource: "nodes", Verbs: []string{"patch", "delete"}}),
+		client.RequirePermissions(ctx, kube.Permissions{Resource: "pods", Verbs: onPods}),
+		client.RequirePermissions(ctx, kube.Permissions{Resource: "pods/eviction", Verbs: []string{"create"}}),
+	)
 }
 
 type drain struct {

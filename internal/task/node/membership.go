@@ -114,11 +114,11 @@ func Delete(ctx context.Context, in *scope.Scope, state State) error {
 		if n.UID == "" {
 			return n.RemoveOwner(ctx, on.Client)
 		}
-		isOthers, err := n.HasOtherOwner(ctx, on.Client)
+		object, err := n.fetch(ctx, on.Client)
 		if err != nil {
 			return err
 		}
-		if isOthers {
+		if object != nil && n.hasOtherOwner(object) {
 			in.Warn("Node has another owner", fmt.Sprintf("Node %s of cluster %q belongs to another farrier_node now, so it was left as it is.", n.Name, on.Name()))
 			return nil
 		}

@@ -38,12 +38,6 @@ func (n Node) hasOtherOwner(object *unstructured.Unstructured) bool {
 	return ownerOf(object) != "" && ownerOf(object) != n.OwnerID
 }
 
-// HasOtherOwner reports whether another resource has marked the node, so that this one must neither drain nor delete it.
-func (n Node) HasOtherOwner(ctx context.Context, client *kube.Client) (bool, error) {
-	object, err := n.fetch(ctx, client)
-	return object != nil && n.hasOtherOwner(object), err
-}
-
 // SetOwner marks the node with its OwnerID. It gives an *OwnedError if another resource's mark is there.
 func (n Node) SetOwner(ctx context.Context, client *kube.Client) error {
 	return n.edit(ctx, client, func(object *unstructured.Unstructured) (map[string]any, error) {

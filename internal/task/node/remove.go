@@ -47,10 +47,7 @@ func (n Node) edit(ctx context.Context, client *kube.Client, change func(*unstru
 		}
 		patch := unstructured.Unstructured{Object: changes}
 		patch.SetResourceVersion(object.GetResourceVersion())
-		body, err := json.Marshal(patch.Object)
-		if err != nil {
-			return err
-		}
+		body, _ := json.Marshal(patch.Object) // Plain values always encode.
 		_, err = client.Patch(ctx, ref(n.Name), types.MergePatchType, body, kube.WriteOptions{})
 		return failure.Unless(err, failure.Gone)
 	})
