@@ -20,13 +20,13 @@ import (
 // adopt writes over an object that the resource did not create. If an entry with the same spec is that of a killed run
 // which the user resumes, the adoption takes its field manager.
 func (c *creation) adopt(ctx context.Context, prior State, live *unstructured.Unstructured) error {
-	ledger, err := prior.store(c.client).Open(ctx, live, record.CompanionIfAllowed)
+	prior.Adopted = true
+	view, err := OpenView(ctx, c.client, prior, live)
 	if err != nil {
 		return err
 	}
-	prior.Adopted = true
 	otherOwner := OwnerOf(live)
-	for _, entry := range ledger.WithSameSpec(prior.Owner, c.spec.digest()) {
+	for _, entry := range view.ledger.WithSameSpec(prior.Owner, c.spec.digest()) {
 		if run.Resumes(entry.ID) {
 			prior.Manager = entry.Manager
 		} else {
@@ -34,7 +34,7 @@ func (c *creation) adopt(ctx context.Context, prior State, live *unstructured.Un
 		}
 	}
 	w := newWrite(c.client, c.ref, prior, c.spec)
-	w.view = View{ledger: ledger, adopted: true}
+	w.view = view
 	err = c.writeOver(ctx, w, live)
 	sharedWithAnotherRun := otherOwner != "" && run.ResumeAdvice(otherOwner) != ""
 	if err == nil && sharedWithAnotherRun {
@@ -57,17 +57,16 @@ func (s State) adoptionManager() string {
 
 // dryRunAdoption gives the object as the write of an adopted one will leave it, and the claims that it makes. Only the
 // server knows which lists it merges by entry, and so what the write will displace.
-func (w *write) dryRunAdoption(ctx context.Context, body *unstructured.Unstructured, ledger *record.Ledger, rewrite bool) (map[string]any, []record.Claim, error) {
-	live := ledger.Live()
-	full, emptied := w.keepingEmptied(body, live)
+func (w *write) dryRunAdoption(ctx context.Context, body *unstructured.Unstructured, rewrite bool) (map[string]any, []record.Claim, error) {
+	full, emptied := w.keepingEmptied(body, w.view.ledger.Live())
 	reply, err := w.client.Apply(ctx, full, w.options(true, true))
 	if isInvalid(err) {
-		return nil, nil, w.evictForAdoption(ctx, full, ledger, err)
+		return nil, nil, w.evictForAdoption(ctx, full, err)
 	} else if err != nil {
 		return nil, nil, err
 	}
 
-	claims := w.adoptionClaims(reply.Object, w.sentWriteOnlyPaths(ledger, rewrite))
+	claims := w.adoptionClaims(reply.Object, w.sentWriteOnlyPaths(rewrite))
 	for _, path := range emptied {
 		claims = slices.DeleteFunc(claims, func(c record.Claim) bool { return path.Contains(c.Path) })
 		empty, wanted := path.Get(body.Object)
@@ -98,12 +97,13 @@ func (w *write) adoptionClaims(object map[string]any, writeOnly []objectpath.Pat
 
 // evictForAdoption evicts from an adopted object what the refusal is about, and asks for another attempt, which reads
 // the record again.
-func (w *write) evictForAdoption(ctx context.Context, body *unstructured.Unstructured, ledger *record.Ledger, refusal error) error {
-	evicted, err := w.evictions(ctx, body, ledger.Live(), refusal, w.nextToDrift(ledger))
+func (w *write) evictForAdoption(ctx context.Context, body *unstructured.Unstructured, refusal error) error {
+	live := w.view.ledger.Live()
+	evicted, err := w.evictions(ctx, body, live, refusal)
 	if len(evicted) == 0 {
 		return cmp.Or(err, refusal)
 	}
-	if _, err := w.evict(ctx, ledger.Live(), evicted); err != nil {
+	if _, err := w.evict(ctx, live, evicted); err != nil {
 		return err
 	}
 	return retry.Later(refusal)
@@ -122,13 +122,4 @@ func (w *write) keepingEmptied(body, live *unstructured.Unstructured) (*unstruct
 		_ = path.Set(full.Object, runtime.DeepCopyJSONValue(value)) // The simulation has just walked this path.
 	}
 	return full, result.emptied
-}
-
-// nextToDrift picks what may be evicted from an adopted object: only the siblings of our claims that have drifted.
-// Anything else may have been there before the adoption, and a destroy could not give it back.
-func (w *write) nextToDrift(ledger *record.Ledger) func(objectpath.Path) bool {
-	drifted := ledger.Drifted(w.state.entryID())
-	return func(path objectpath.Path) bool {
-		return slices.ContainsFunc(drifted, func(c record.RecordedClaim) bool { return path[:len(path)-1].Contains(c.Path) })
-	}
 }

@@ -23,7 +23,8 @@ func (w *write) apply(ctx context.Context, body, live *unstructured.Unstructured
 		return w.client.Apply(ctx, body, w.options(false, true))
 	}
 	if w.staysHeadless(body, live) {
-		return nil, &BlockedError{Err: w.headlessError(), Ref: w.state.Ref, Immutable: true}
+		err := fmt.Errorf("cluster %q: %s is headless, and the server gives no cluster IP to a Service that exists", w.client.Name(), w.state.Ref)
+		return nil, &BlockedError{Err: err, Ref: w.state.Ref, Immutable: true}
 	}
 	needsMore := w.simulate(body, live, nil).needsMoreThanApply()
 	// The server makes up a manager for all of an object that has none, and the apply would conflict with that.
@@ -49,7 +50,7 @@ func (w *write) applyEvicting(ctx context.Context, body *unstructured.Unstructur
 	if err != nil {
 		return nil, err
 	}
-	evicted, err := w.evictions(ctx, body, live, refusal, anyField)
+	evicted, err := w.evictions(ctx, body, live, refusal)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,12 @@ func (a Attributes) applied() map[string]any {
 
 // WithoutAttributes gives the state to store beside the attributes.
 func (s State) WithoutAttributes(attributes Attributes) State {
-	s.Ref, s.UID = zeroIfEqual(s.Ref, attributes.Ref), zeroIfEqual(s.UID, attributes.UID)
+	if s.Ref == attributes.Ref {
+		s.Ref = kube.Ref{}
+	}
+	if s.UID == attributes.UID {
+		s.UID = ""
+	}
 	if equal(s.Applied, attributes.applied()) {
 		s.Applied = nil
 	}
@@ -57,11 +62,4 @@ func (s State) WithAttributes(attributes Attributes) State {
 		s.Owner = attributes.spec.digest()
 	}
 	return s
-}
-
-func zeroIfEqual[T comparable](value, other T) (kept T) {
-	if value != other {
-		kept = value
-	}
-	return kept
 }

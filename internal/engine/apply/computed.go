@@ -17,7 +17,10 @@ func (s State) keepComputed(body map[string]any, spec Spec, live *unstructured.U
 	}
 	root := s.root(live)
 	wanted, current := withoutNulls(spec.Object), project(s.tracked(), live.Object, root)
-	computed := expand(spec.Computed, wanted)
+	var computed computedFields
+	for _, pattern := range spec.Computed {
+		computed = append(computed, pattern.Expand(wanted)...)
+	}
 	for _, path := range computed {
 		applied, _ := computed.follow(path, wanted, s.Applied, root)
 		if applied == nil || !equal(path.Get(wanted), applied.Get(s.Applied)) {
@@ -42,14 +45,6 @@ func (s State) keepComputed(body map[string]any, spec Spec, live *unstructured.U
 // computedFields are the paths of a manifest's computed fields. An index in one picks an entry of that manifest, and
 // says nothing about where other documents have that entry.
 type computedFields []field.Path
-
-func expand(patterns []field.Path, manifest map[string]any) computedFields {
-	var paths computedFields
-	for _, pattern := range patterns {
-		paths = append(paths, pattern.Expand(manifest)...)
-	}
-	return paths
-}
 
 // follow turns a path of the manifest into the path of the same field in other, or nil if other lacks an entry on the
 // way. It also reports whether the field is part of a value that the server replaces whole.

@@ -28,15 +28,6 @@ func (at cursor) field(name string) cursor {
 	return cursor{path: at.path.Child(name), layout: at.layout.Field(name), sensitive: at.sensitive.Below(name), inSensitiveList: at.inSensitiveList}
 }
 
-// name is that of the field at which the walk stands, if it stands at one.
-func (at cursor) name() string {
-	if len(at.path) == 0 {
-		return ""
-	}
-	name, _ := at.path[len(at.path)-1].(string)
-	return name
-}
-
 // open goes into a sensitive list whose entries have keys. It reports false for any other sensitive value.
 func (at cursor) open(want any) (cursor, bool) {
 	if !at.sensitive.IsWhole() {
@@ -48,8 +39,12 @@ func (at cursor) open(want any) (cursor, bool) {
 }
 
 func (at cursor) identity(list []any) objectpath.Identity {
+	var name string
+	if len(at.path) > 0 {
+		name, _ = at.path[len(at.path)-1].(string)
+	}
 	keys, _ := at.layout.Keys()
-	return objectpath.IdentityOf(at.name(), list, keys)
+	return objectpath.IdentityOf(name, list, keys)
 }
 
 // maybeSensitive reports whether a live value here may be, or hold, a write-only one.

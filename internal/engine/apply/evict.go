@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/engine/redact"
 )
 
@@ -27,10 +28,9 @@ const interimManager = "farrier-interim"
 
 // evictions finds by dry runs the fields that must go for body to be applied as it is meant. refusal is the server's
 // answer to the apply alone, and may be nil. It is also the error if no eviction helps.
-func (w *write) evictions(ctx context.Context, body, live *unstructured.Unstructured, refusal error, mayEvict func(objectpath.Path) bool) ([]objectpath.Path, error) {
+func (w *write) evictions(ctx context.Context, body, live *unstructured.Unstructured, refusal error) ([]objectpath.Path, error) {
 	alone := w.simulate(body, live, nil)
-	siblings := slices.DeleteFunc(alone.siblings, func(path objectpath.Path) bool { return !mayEvict(path) })
-	evicted := slices.DeleteFunc(slices.Clone(alone.leftovers), func(path objectpath.Path) bool { return !mayEvict(path) })
+	siblings, evicted := w.evictable(alone.siblings), w.evictable(alone.leftovers)
 	siblingMayClash := refusal != nil && len(siblings) > 0 && !hasMessage(refusal, "immutable")
 	if !siblingMayClash && !alone.needsMoreThanApply() {
 		return nil, refusal
@@ -61,7 +61,17 @@ func (w *write) evictions(ctx context.Context, body, live *unstructured.Unstruct
 	return evicted, nil
 }
 
-func anyField(objectpath.Path) bool { return true }
+// evictable gives those of the paths that may be evicted. In an adopted object they are only the siblings of our claims
+// that have drifted. Anything else may have been there before the adoption, and a destroy could not give it back.
+func (w *write) evictable(paths []objectpath.Path) []objectpath.Path {
+	if !w.state.Adopted {
+		return paths
+	}
+	drifted := w.view.ledger.Drifted(w.state.entryID())
+	return slices.DeleteFunc(slices.Clone(paths), func(path objectpath.Path) bool {
+		return !slices.ContainsFunc(drifted, func(c record.RecordedClaim) bool { return path[:len(path)-1].Contains(c.Path) })
+	})
+}
 
 // describeEvicted names each evicted field with the managers that lose something by it. The server's defaults have none.
 func (w *write) describeEvicted(paths []objectpath.Path, live *unstructured.Unstructured) []string {
@@ -73,7 +83,7 @@ func (w *write) describeEvicted(paths []objectpath.Path, live *unstructured.Unst
 			for _, element := range managedfields.PathOf(path) {
 				owned = owned.Owned(element)
 			}
-			if owned.IsOwned() && !w.isApplier(entry) && !slices.Contains(w.prior.FormerManagers, entry.Manager) {
+			if owned.IsOwned() && !entry.IsApplyBy(w.state.Manager) && !slices.Contains(w.prior.FormerManagers, entry.Manager) {
 				managers = append(managers, entry.Manager)
 			}
 		}
@@ -91,12 +101,7 @@ func (w *write) evict(ctx context.Context, live *unstructured.Unstructured, path
 		fields.Insert(managedfields.PathOf(path))
 	}
 	inside := func(_ managedfields.Entry, path fieldpath.Path) bool {
-		for depth := range path {
-			if fields.Has(path[:depth+1]) {
-				return true
-			}
-		}
-		return false
+		return fieldpath.NewSet(path).RecursiveDifference(fields).Empty()
 	}
 	return w.takeOver(ctx, live, inside, fields)
 }

@@ -34,11 +34,11 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (ReadResult,
 		return ReadResult{}, err
 	}
 	ref = kube.RefOf(live)
-	applied := sanitize(authored(visible, unpatched), ref)
+	applied := authored(visible, unpatched)
 	for _, name := range []string{"labels", "annotations"} {
 		maps.DeleteFunc(mapAt(applied, "metadata", name), func(key string, _ any) bool { return isSystemKey(key) })
 	}
-	applied = merge(sanitize(applied, ref), ref.Object().Object).(map[string]any)
+	applied = merge(sanitize(applied, ref), ref.Object().Object)
 
 	state := State{Ref: ref, UID: live.GetUID(), Owner: run.NewOwnerID(), FormerOwner: OwnerOf(live), Applied: applied, Imported: true}
 	state.Baseline = state.baseline(unpatched)

@@ -52,7 +52,7 @@ func checkMark(client *kube.Client, live *unstructured.Unstructured) error {
 
 // transferMark makes another resource the owner of live.
 func transferMark(ctx context.Context, client *kube.Client, live *unstructured.Unstructured, successor string) error {
-	marked := merge(live.Object, markFor(successor)).(map[string]any)
+	marked := merge(live.Object, markFor(successor))
 	change := kube.Change{From: live, To: marked, Preconditions: [][]string{{"metadata", "annotations", record.Annotation}}}
 	_, err := client.Change(ctx, change, kube.WriteOptions{})
 	return err

@@ -66,7 +66,7 @@ func planUpdate(ctx context.Context, current *run.Run, w *write, seen ReadResult
 	if err := w.view.ReadCompanion(ctx); err != nil {
 		return update, err
 	}
-	body, _, err := w.bodyFor(seen.View.object(seen.Live), seen.View.ledger)
+	body, _, err := w.bodyFor(seen.Live)
 	if err != nil {
 		return update, err
 	}
@@ -75,7 +75,7 @@ func planUpdate(ctx context.Context, current *run.Run, w *write, seen ReadResult
 		// If the server refuses this, it refuses the dry run below as well.
 		_ = w.keepPatches(ctx, body, w.writeOnlyClaims())
 	}
-	evicted, err := w.dryRunApply(ctx, body, seen)
+	evicted, err := w.dryRunApply(ctx, body, seen.Live)
 	switch {
 	case isUnknownField(err):
 		return update, err
@@ -101,15 +101,13 @@ func planUpdate(ctx context.Context, current *run.Run, w *write, seen ReadResult
 }
 
 // dryRunApply gives what apply would evict, or the error that it would meet, conflicts aside.
-func (w *write) dryRunApply(ctx context.Context, body *unstructured.Unstructured, seen ReadResult) ([]objectpath.Path, error) {
-	mayEvict := anyField
+func (w *write) dryRunApply(ctx context.Context, body, live *unstructured.Unstructured) ([]objectpath.Path, error) {
 	if w.state.Adopted {
-		body, _ = w.keepingEmptied(body, seen.Live)
-		mayEvict = w.nextToDrift(seen.View.ledger)
+		body, _ = w.keepingEmptied(body, live)
 	}
 	_, err := w.client.Apply(ctx, body, w.options(true, true))
 	if isInvalid(err) || err == nil && !w.state.Adopted {
-		return w.evictions(ctx, body, seen.Live, err, mayEvict)
+		return w.evictions(ctx, body, live, err)
 	}
 	return nil, err
 }

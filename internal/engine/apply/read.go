@@ -77,16 +77,14 @@ func (r *ReadResult) compare(ctx context.Context) error {
 	return nil
 }
 
-type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
-
 // find fetches the state's object, at another version of its kind if the cluster no longer serves the state's.
-func (s State) find(ctx context.Context, client *kube.Client, get getter) (*unstructured.Unstructured, error) {
+func (s State) find(ctx context.Context, client *kube.Client, get func(context.Context, kube.Ref) (*unstructured.Unstructured, error)) (*unstructured.Unstructured, error) {
 	ref := s.Ref
-	if ref.Name == "" && s.NeedsRead {
-		get = s.search(client)
-	}
 	live, err := kube.AtServedVersion(ref.APIVersion, func(apiVersion string) (*unstructured.Unstructured, error) {
 		ref.APIVersion = apiVersion
+		if ref.Name == "" && s.NeedsRead {
+			return s.search(ctx, client, ref)
+		}
 		return get(ctx, ref)
 	})
 	if err == nil {
@@ -105,16 +103,14 @@ func (s State) find(ctx context.Context, client *kube.Client, get getter) (*unst
 }
 
 // search finds an object whose generated name was lost with the private state.
-func (s State) search(client *kube.Client) getter {
-	return func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
-		all, err := client.List(ctx, kube.Query{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, "default")})
-		if err != nil {
-			return nil, err
-		}
-		at := slices.IndexFunc(all, s.canUpdate)
-		if at >= 0 {
-			return all[at], nil
-		}
-		return nil, failure.New(failure.Gone, "cluster %q: no %s is this resource's", client.Name(), ref)
+func (s State) search(ctx context.Context, client *kube.Client, ref kube.Ref) (*unstructured.Unstructured, error) {
+	all, err := client.List(ctx, kube.Query{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, "default")})
+	if err != nil {
+		return nil, err
 	}
+	at := slices.IndexFunc(all, s.canUpdate)
+	if at >= 0 {
+		return all[at], nil
+	}
+	return nil, failure.New(failure.Gone, "cluster %q: no %s is this resource's", client.Name(), ref)
 }

@@ -58,7 +58,7 @@ func isRemovedVersion(err error) bool {
 }
 
 func namePrefix(spec Spec) string {
-	prefix := spec.generateName()
+	prefix, _ := mapAt(spec.Object, "metadata")["generateName"].(string)
 	return prefix[:min(len(prefix), longestPrefix)]
 }
 

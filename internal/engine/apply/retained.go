@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,8 +14,6 @@ import (
 
 // podSpecs are where the built-in kinds keep the spec of a pod, or of the pods that they make.
 var podSpecs = [][]string{{"spec"}, {"template", "spec"}, {"spec", "template", "spec"}, {"spec", "jobTemplate", "spec", "template", "spec"}}
-
-var serviceKind = schema.GroupKind{Kind: "Service"}
 
 // resetRetainedFields puts into body what a new object would have for each such field that the write removes.
 func (w *write) resetRetainedFields(body, live *unstructured.Unstructured) {
@@ -76,13 +73,9 @@ func (w *write) staysHeadless(body, live *unstructured.Unstructured) bool {
 	return isHeadless(mapAt(w.prior.Applied, "spec")) && isHeadless(mapAt(live.Object, "spec")) && !isHeadless(spec)
 }
 
-func (w *write) headlessError() error {
-	return fmt.Errorf("cluster %q: %s is headless, and the server gives no cluster IP to a Service that exists", w.client.Name(), w.state.Ref)
-}
-
 // isService reports whether the write is of a Service that has addresses of its own.
 func (w *write) isService(spec map[string]any) bool {
-	return groupKind(w.state.Ref) == serviceKind && spec != nil && spec["type"] != "ExternalName"
+	return groupKind(w.state.Ref) == schema.GroupKind{Kind: "Service"} && spec != nil && spec["type"] != "ExternalName"
 }
 
 func isHeadless(spec map[string]any) bool {

@@ -47,7 +47,7 @@ func (p position) then(step objectpath.Step) position {
 func (w *write) simulate(body, live *unstructured.Unstructured, evicted []objectpath.Path) *simulation {
 	ours, theirs := fieldpath.NewSet(), fieldpath.NewSet()
 	for _, entry := range managedfields.Of(live.Object) {
-		if w.isApplier(entry) {
+		if entry.IsApplyBy(w.state.Manager) {
 			ours = entry.Fields
 		} else {
 			theirs = theirs.Union(entry.Fields)
@@ -57,10 +57,6 @@ func (w *write) simulate(body, live *unstructured.Unstructured, evicted []object
 	root := position{all: managedfields.Layout{Parts: ours.Union(theirs)}, ours: managedfields.Layout{Parts: ours}, theirs: managedfields.Layout{Parts: theirs}}
 	s.content = s.mergeMap(contentOf(body), contentOf(live), w.prior.Applied, root)
 	return s
-}
-
-func (w *write) isApplier(entry managedfields.Entry) bool {
-	return entry.IsApplyBy(w.state.Manager)
 }
 
 func contentOf(object *unstructured.Unstructured) map[string]any {
@@ -91,7 +87,8 @@ func (s *simulation) merge(want, live, former any, at position) any {
 
 func (s *simulation) mergeMap(want, live, former map[string]any, at position) map[string]any {
 	merged := make(map[string]any, len(want))
-	var around neighbours
+	var others []objectpath.Path
+	rewritten := false
 	for _, name := range slices.Sorted(maps.Keys(live)) {
 		if _, wanted := want[name]; wanted {
 			continue
@@ -100,19 +97,21 @@ func (s *simulation) mergeMap(want, live, former map[string]any, at position) ma
 		value, stays := s.remainder(live[name], child)
 		if stays {
 			merged[name] = value
-			around.others = append(around.others, child.path)
+			others = append(others, child.path)
 		}
 		if stays && s.isLeftover(live[name], former[name], child) {
 			s.leftovers = append(s.leftovers, child.path)
 		}
-		around.rewritten = around.rewritten || former[name] != nil || child.ours.IsOwned()
+		rewritten = rewritten || former[name] != nil || child.ours.IsOwned()
 	}
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		child := at.then(objectpath.Step{Name: name})
 		merged[name] = s.merge(want[name], live[name], former[name], child)
-		around.rewritten = around.rewritten || s.rewrites(want[name], live[name], former[name], child)
+		rewritten = rewritten || s.rewrites(want[name], live[name], former[name], child)
 	}
-	s.noteSiblings(around)
+	if rewritten {
+		s.siblings = append(s.siblings, others...)
+	}
 	return merged
 }
 
@@ -124,16 +123,17 @@ func (s *simulation) mergeList(want, live, former []any, at position) []any {
 	}
 	positions, before := identity.Pair(want, live), entriesAt(former, identity.Pair(want, former))
 	merged := make([]any, len(want))
-	var around neighbours
+	var others []objectpath.Path
+	rewritten := false
 	for i, found := range entriesAt(live, positions) {
 		if found == nil {
 			merged[i] = want[i]
-			around.rewritten = around.rewritten || s.rewrites(want[i], nil, before[i], at.then(identity.Step(want, i)))
+			rewritten = rewritten || s.rewrites(want[i], nil, before[i], at.then(identity.Step(want, i)))
 			continue
 		}
 		merged[i] = s.merge(want[i], found, before[i], at.then(identity.Step(live, positions[i])))
 	}
-	around.rewritten = around.rewritten || slices.Contains(identity.Pair(former, want), -1)
+	rewritten = rewritten || slices.Contains(identity.Pair(former, want), -1)
 	for i := range live {
 		if slices.Contains(positions, i) {
 			continue
@@ -142,11 +142,13 @@ func (s *simulation) mergeList(want, live, former []any, at position) []any {
 		value, stays := s.remainder(live[i], child)
 		if stays {
 			merged = slices.Insert(merged, min(i, len(merged)), value)
-			around.others = append(around.others, child.path)
+			others = append(others, child.path)
 		}
-		around.rewritten = around.rewritten || child.ours.IsOwned()
+		rewritten = rewritten || child.ours.IsOwned()
 	}
-	s.noteSiblings(around)
+	if rewritten {
+		s.siblings = append(s.siblings, others...)
+	}
 	return merged
 }
 
@@ -199,18 +201,6 @@ func (s *simulation) isLeftover(live, former any, at position) bool {
 	// A caller that keeps no manifest has only managedFields to tell what it sent.
 	configured := former != nil || s.w.prior.Applied == nil
 	return configured && at.ours.Parts != nil && !slices.Contains(collections, at.path.LastField())
-}
-
-// neighbours is what a walk finds in one map or list: the values of others, and whether the write changes any of ours.
-type neighbours struct {
-	others    []objectpath.Path
-	rewritten bool
-}
-
-func (s *simulation) noteSiblings(around neighbours) {
-	if around.rewritten {
-		s.siblings = append(s.siblings, around.others...)
-	}
 }
 
 // rewrites reports whether sending want may justify evicting its siblings: it repairs drift, or it changes a string,

@@ -54,11 +54,6 @@ type Spec struct {
 // Ref names the object as the manifest does.
 func (s Spec) Ref() kube.Ref { return kube.RefOf(&unstructured.Unstructured{Object: s.Object}) }
 
-func (s Spec) generateName() string {
-	prefix, _ := mapAt(s.Object, "metadata")["generateName"].(string)
-	return prefix
-}
-
 // identityFields name the object.
 var identityFields = []field.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "generateName"}, {"metadata", "namespace"}}
 
@@ -93,7 +88,7 @@ func (s Spec) Validate() error {
 		return errors.New("apiVersion is missing")
 	case ref.Kind == "":
 		return errors.New("kind is missing")
-	case ref.Name == "" && s.generateName() == "":
+	case ref.Name == "" && namePrefix(s) == "":
 		return errors.New("metadata.name is missing")
 	}
 	if ref.IsSecret() {

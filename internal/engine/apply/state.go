@@ -74,7 +74,6 @@ func (s State) Encode() []byte {
 	return encoded
 }
 
-// DecodeState reads what Encode gave.
 func DecodeState(encoded []byte) (State, error) {
 	var stored storedState
 	err := versioned.DecodePrivate(encoded, &stored, &stored.Version, stateVersion)

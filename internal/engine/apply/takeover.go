@@ -109,7 +109,7 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 	owned, moved := extra, !extra.Empty()
 	for _, entry := range managedfields.Of(live.Object) {
 		fields := entry.Fields
-		if w.isApplier(entry) {
+		if entry.IsApplyBy(w.state.Manager) {
 			notImported := w.notImported(fields)
 			ours, owned = entry, owned.Union(fields.Difference(notImported))
 			if !notImported.Empty() {

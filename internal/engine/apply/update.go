@@ -12,7 +12,6 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// WriteResult is the outcome of a write.
 type WriteResult struct {
 	State State
 	// Written says that the cluster may hold something of the resource's, so that State must be kept even beside an

@@ -49,19 +49,20 @@ func mapAt(document map[string]any, keys ...string) map[string]any {
 
 // merge lays over on base without changing either. Maps merge by key and lists by the identity of their entries.
 // Anything else is replaced, and so is a list whose entries have neither keys nor names, such as args.
-func merge(base, over any) any { return mergeField("", base, over) }
+func merge(base, over map[string]any) map[string]any {
+	merged := map[string]any{}
+	maps.Copy(merged, base)
+	for key, child := range over {
+		merged[key] = mergeField(key, base[key], child)
+	}
+	return merged
+}
 
 func mergeField(name string, base, over any) any {
 	switch over := over.(type) {
 	case map[string]any:
-		merged := map[string]any{}
-		if entries, ok := base.(map[string]any); ok {
-			maps.Copy(merged, entries)
-		}
-		for key, child := range over {
-			merged[key] = mergeField(key, merged[key], child)
-		}
-		return merged
+		fields, _ := base.(map[string]any)
+		return merge(fields, over)
 	case []any:
 		identity := objectpath.IdentityOf(name, over, nil)
 		if identity == nil && !allNamed(over) {
@@ -71,7 +72,7 @@ func mergeField(name string, base, over any) any {
 		merged := slices.Clone(items)
 		for i, at := range identity.Pair(over, items) {
 			if at >= 0 {
-				merged[at] = merge(merged[at], over[i])
+				merged[at] = mergeField("", merged[at], over[i])
 			} else {
 				merged = append(merged, over[i])
 			}

@@ -56,7 +56,7 @@ func (w *write) fullBody() *unstructured.Unstructured {
 // withMark gives body the object's name and, if the object is ours, its mark.
 func (w *write) withMark(body map[string]any) *unstructured.Unstructured {
 	if !w.state.Adopted {
-		body = merge(body, markFor(w.state.Owner)).(map[string]any)
+		body = merge(body, markFor(w.state.Owner))
 	}
 	return w.withName(body)
 }
@@ -69,23 +69,24 @@ func (w *write) withName(body map[string]any) *unstructured.Unstructured {
 }
 
 func (w *write) withWriteOnly(body *unstructured.Unstructured) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: withoutNulls(merge(body.Object, w.writeOnly).(map[string]any))}
+	return &unstructured.Unstructured{Object: withoutNulls(merge(body.Object, w.writeOnly))}
 }
 
 func (w *write) options(dryRun, force bool) kube.WriteOptions {
 	return kube.WriteOptions{FieldManager: w.state.Manager, DryRun: dryRun, Force: force, Sensitive: w.sensitive}
 }
 
-// bodyFor gives the body to apply to live, which is as the resource sees it. rewrite says that it has the configured
-// write-only values. Otherwise it has those that the object holds already.
-func (w *write) bodyFor(live *unstructured.Unstructured, ledger *record.Ledger) (body *unstructured.Unstructured, rewrite bool, err error) {
+// bodyFor gives the body to apply to live. rewrite says that it has the configured write-only values. Otherwise it
+// has those that the object holds already.
+func (w *write) bodyFor(live *unstructured.Unstructured) (body *unstructured.Unstructured, rewrite bool, err error) {
+	live, ledger := w.view.object(live), w.view.ledger
 	plain := sanitize(w.spec.Object, w.state.Ref)
 	w.prior.keepComputed(plain, w.spec, live)
 	body = w.withMark(plain)
 	body.SetUID(live.GetUID())
 	w.resetRetainedFields(body, live)
 	w.sensitive = append(w.sensitive, ledger.WriteOnlyPaths().Values(live.Object, ledger.Object())...)
-	if w.writeOnly == nil || ledger.IsWriteOnlyStale(w.recordOwner()) || w.changesSharedList(ledger) {
+	if w.writeOnly == nil || ledger.IsWriteOnlyStale(w.recordOwner()) || w.changesSharedList() {
 		return w.withWriteOnly(body), true, nil
 	}
 	return body, false, ledger.CopyWriteOnly(w.state.entryID(), body.Object)
@@ -104,8 +105,7 @@ func (w *write) writeExisting(ctx context.Context, live *unstructured.Unstructur
 	if w.state.Adopted {
 		ledger.Inherit(w.state.Owner, w.spec.digest(), run.Resumes)
 	}
-	basis := live
-	body, rewrite, err := w.bodyFor(w.view.object(live), ledger)
+	body, rewrite, err := w.bodyFor(live)
 	if err != nil {
 		return nil, err
 	}
@@ -117,19 +117,19 @@ func (w *write) writeExisting(ctx context.Context, live *unstructured.Unstructur
 
 	var expected map[string]any
 	if w.state.Adopted {
-		expected, claims, err = w.dryRunAdoption(ctx, body, ledger, rewrite)
+		expected, claims, err = w.dryRunAdoption(ctx, body, rewrite)
 	} else {
 		err = w.keepPatches(ctx, body, claims)
 	}
 	if err != nil {
 		return nil, err
 	}
-	live, err = ledger.RecordWrite(ctx, owner, claims, expected, func(live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		return w.applyUnlessChanged(ctx, body, basis, live)
+	written, err := ledger.RecordWrite(ctx, owner, claims, expected, func(recorded *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		return w.applyUnlessChanged(ctx, body, live, recorded)
 	})
 	w.noteRevision(ledger)
 	w.state.RecordStored = w.state.Adopted && ledger.Stored(owner.ID)
-	return live, err
+	return written, err
 }
 
 // keepPatches changes an owner's body so that it leaves the patches on the object in place.
@@ -142,7 +142,7 @@ func (w *write) keepPatches(ctx context.Context, body *unstructured.Unstructured
 	result, refusal := w.client.Apply(ctx, body, w.options(true, true))
 	if isInvalid(refusal) && w.isValid(ctx) {
 		// The body may be accepted once it has the patches, or after an eviction. A local merge stands in for the reply.
-		result = &unstructured.Unstructured{Object: merge(w.view.object(ledger.Live()).Object, body.DeepCopy().Object).(map[string]any)}
+		result = &unstructured.Unstructured{Object: merge(w.view.object(ledger.Live()).Object, body.DeepCopy().Object)}
 	} else if refusal != nil {
 		return refusal
 	}

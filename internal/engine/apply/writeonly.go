@@ -16,7 +16,7 @@ import (
 
 // sentWriteOnlyPaths gives the paths of the write-only values that a write sends: the configured ones if it writes them
 // anew, and otherwise those on record.
-func (w *write) sentWriteOnlyPaths(ledger *record.Ledger, rewrite bool) []objectpath.Path {
+func (w *write) sentWriteOnlyPaths(rewrite bool) []objectpath.Path {
 	var paths []objectpath.Path
 	if rewrite {
 		for _, leaf := range w.writeOnlyClaims() {
@@ -24,7 +24,7 @@ func (w *write) sentWriteOnlyPaths(ledger *record.Ledger, rewrite bool) []object
 		}
 		return paths
 	}
-	for _, c := range recordedWriteOnly(ledger, w.state) {
+	for _, c := range recordedWriteOnly(w.view.ledger, w.state) {
 		paths = append(paths, c.Path)
 	}
 	return paths
@@ -37,8 +37,8 @@ func identityAt(path objectpath.Path) objectpath.Identity {
 
 // changesSharedList reports whether the manifest has changed a list from which the record cannot pick the write-only values
 // alone. To carry those over would undo the change, so they can only be written anew.
-func (w *write) changesSharedList(ledger *record.Ledger) bool {
-	return slices.ContainsFunc(recordedWriteOnly(ledger, w.state), func(c record.RecordedClaim) bool {
+func (w *write) changesSharedList() bool {
+	return slices.ContainsFunc(recordedWriteOnly(w.view.ledger, w.state), func(c record.RecordedClaim) bool {
 		path := w.sharedList(c.Path)
 		was, _ := path.Get(w.prior.Applied)
 		now, _ := path.Get(w.state.Applied)
@@ -51,11 +51,10 @@ func (w *write) changesSharedList(ledger *record.Ledger) bool {
 func (w *write) sharedList(path objectpath.Path) objectpath.Path {
 	for depth := 1; depth <= len(path); depth++ {
 		at := path[:depth]
-		value, _ := at.Get(w.writeOnly)
-		list, isList := value.([]any)
+		list := at.List(w.writeOnly)
 		identity := objectpath.IdentityOf(at.LastField(), list, nil)
 		isMerged := identity != nil || allNamed(list)
-		if !isList || !isMerged {
+		if !isMerged {
 			continue
 		}
 		// An adoption records the server's own keys, which cannot be mistaken.

@@ -61,7 +61,6 @@ func (o Outline) Resolve(object map[string]any) (paths Paths) {
 // tree is the JSON of an Outline. An empty one stands for a value.
 type tree map[string]tree
 
-// MarshalJSON writes the tree.
 func (o Outline) MarshalJSON() ([]byte, error) {
 	root := tree{}
 	for _, path := range o {
@@ -77,7 +76,6 @@ func (o Outline) MarshalJSON() ([]byte, error) {
 	return json.Marshal(root)
 }
 
-// UnmarshalJSON reads what MarshalJSON wrote.
 func (o *Outline) UnmarshalJSON(data []byte) error {
 	var root tree
 	err := json.Unmarshal(data, &root)

@@ -75,7 +75,6 @@ func (p Paths) With(paths ...objectpath.Path) Paths {
 	return p
 }
 
-// Has reports whether path is one of p.
 func (p Paths) Has(path objectpath.Path) bool { return slices.ContainsFunc(p, path.Equal) }
 
 // Overlaps reports whether the value at path is secret, is part of a secret, or has one in it.
@@ -131,9 +130,8 @@ func (p Paths) FoundIn(object map[string]any) (found Paths) {
 			continue
 		}
 		for depth := range path {
-			parent, _ := path[:depth].Get(object)
-			list, isList := parent.([]any)
-			if isList && !objectpath.IdentityOf("", list, nil).ByName() {
+			list := path[:depth].List(object)
+			if list != nil && !objectpath.IdentityOf("", list, nil).ByName() {
 				path, value = path[:depth], list
 				break
 			}

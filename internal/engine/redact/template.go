@@ -83,14 +83,10 @@ func LikelyInherited(object map[string]any) Paths {
 }
 
 func namedEntries(list objectpath.Path, object map[string]any) (paths Paths) {
-	value, _ := list.Get(object)
-	entries, _ := value.([]any)
-	for _, entry := range entries {
-		step := objectpath.Step{Kind: objectpath.KeyStep, Key: objectpath.KeyOf(entry, []string{"name"})}
-		for paths.Has(list.Then(step)) {
-			step.Skip++ // A variable may be set twice.
-		}
-		paths = append(paths, list.Then(step))
+	entries := list.List(object)
+	for i := range entries {
+		// Step counts repeated names, and a variable may be set twice.
+		paths = append(paths, list.Then(objectpath.Identity{"name"}.Step(entries, i)))
 	}
 	return paths
 }
