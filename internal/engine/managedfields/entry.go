@@ -33,32 +33,23 @@ type Entry struct {
 	readFields *fieldpath.Set
 }
 
+var listPath = objectpath.Fields("metadata", "managedFields")
+
 // Of gives the entries of an object. One whose fields cannot be read owns none.
 func Of(object map[string]any) []Entry {
-	var entries []Entry
-	for _, entry := range listOf(object) {
-		entries = append(entries, decode(entry))
-	}
-	return entries
+	return decodeSome(object, func(any) bool { return true })
 }
 
 // OfManager is Of for one manager, and does not decode the fields of the others.
 func OfManager(object map[string]any, manager string) []Entry {
-	var entries []Entry
-	for _, entry := range listOf(object) {
-		if entry["manager"] == manager {
-			entries = append(entries, decode(entry))
-		}
-	}
-	return entries
+	return decodeSome(object, func(name any) bool { return name == manager })
 }
 
-func listOf(object map[string]any) (entries []map[string]any) {
-	value, _ := objectpath.Fields("metadata", "managedFields").Get(object)
-	list, _ := value.([]any)
-	for _, item := range list {
-		if entry, ok := item.(map[string]any); ok && len(entry) > 0 {
-			entries = append(entries, entry)
+func decodeSome(object map[string]any, wanted func(manager any) bool) (entries []Entry) {
+	for _, item := range listPath.List(object) {
+		entry, _ := item.(map[string]any)
+		if len(entry) > 0 && wanted(entry["manager"]) {
+			entries = append(entries, decode(entry))
 		}
 	}
 	return entries
@@ -74,13 +65,7 @@ func With(object map[string]any, entries []Entry) map[string]any {
 		// The server takes an empty list for "no change", and this for "none".
 		list = []any{map[string]any{}}
 	}
-	existing, _ := object["metadata"].(map[string]any)
-	metadata := map[string]any{}
-	maps.Copy(metadata, existing)
-	metadata["managedFields"] = list
-	object = maps.Clone(object)
-	object["metadata"] = metadata
-	return object
+	return listPath.With(object, list)
 }
 
 func decode(entry map[string]any) Entry {
@@ -147,7 +132,6 @@ func (e *Entry) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// WithFields gives the entry with other fields.
 func (e Entry) WithFields(fields *fieldpath.Set) Entry {
 	e.Fields = fields
 	return e

@@ -67,11 +67,9 @@ func (l Layout) Keys() (keys []string, merged bool) {
 			continue
 		}
 		for _, key := range *element.Key {
-			if !slices.Contains(keys, key.Name) {
-				keys = append(keys, key.Name)
-			}
+			keys = append(keys, key.Name)
 		}
 	}
 	slices.Sort(keys)
-	return keys, true
+	return slices.Compact(keys), true
 }

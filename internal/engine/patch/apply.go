@@ -65,8 +65,8 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 	var patched []*unstructured.Unstructured
 	sensitive := spec.needsCompanion()
 	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
-		j := &job{engine: e, client: client, spec: spec, owner: spec.owner(next.OwnerID)}
-		err := j.write(ctx, state, object, fromPlan)
+		j := &job{engine: e, client: client, state: state, spec: spec, owner: spec.owner(next.OwnerID)}
+		err := j.write(ctx, object, fromPlan)
 		if failure.Is(err, failure.Gone) && (spec.Selector != "" || spec.WhenMissing == Skip) {
 			return nil
 		}
@@ -77,7 +77,7 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 			patched = append(patched, j.ledger.Live())
 			sensitive = sensitive || j.ledger.HasWriteOnly()
 			j.register(next)
-		} else if failure.IsInconclusive(ctx, err) || j.mayHold(state, object) {
+		} else if failure.IsInconclusive(ctx, err) || j.mayHold(object) {
 			uid := string(object.GetUID())
 			next.Patched[objectName(object)], next.Copies[uid] = uid, state.Copies[uid]
 		}
@@ -108,8 +108,8 @@ func (j *job) register(state *State) {
 }
 
 // mayHold reports whether an object that refused the job has something of ours from before, or from an earlier step.
-func (j *job) mayHold(state State, object *unstructured.Unstructured) bool {
-	return state.hasPatched(object) || j.ledger != nil && j.ledger.Stored(j.owner.ID)
+func (j *job) mayHold(object *unstructured.Unstructured) bool {
+	return j.state.hasPatched(object) || j.ledger != nil && j.ledger.Stored(j.owner.ID)
 }
 
 // await finds the targets, waiting for them as the spec says. fromPlan says that it gives the plan's copy without a read.

@@ -29,8 +29,7 @@ func (j *job) nullsOfAbsentFields() []want {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(j.wants), func(w want) bool {
-		_, found := w.Path.Get(j.ledger.Object())
-		return w.Op != record.Absent || found
+		return w.Op != record.Absent || w.Path.Exists(j.ledger.Object())
 	})
 }
 
@@ -41,7 +40,8 @@ func (j *job) checkFields(ctx context.Context, wants []want) error {
 	}
 	known, _ := j.engine.schema(ctx, j.client, j.spec.Target)
 	for _, w := range wants {
-		if _, found := w.Path.Get(j.ledger.Object()); known == nil || found && w.Op == record.Absent {
+		removesField := w.Op == record.Absent && w.Path.Exists(j.ledger.Object())
+		if known == nil || removesField {
 			continue
 		}
 		if err := known.check(w.Path, w.Value); err != nil {

@@ -120,13 +120,12 @@ func (c *compiler) admit(w want) (bool, error) {
 
 // mirrorAlias claims both names of a pod's service account, since the server refills either from the other.
 func (c *compiler) mirrorAlias(w want) {
-	last := len(w.Path) - 1
-	alias, aliased := map[string]string{"serviceAccountName": "serviceAccount", "serviceAccount": "serviceAccountName"}[w.Path[last].Name]
+	alias, aliased := map[string]string{"serviceAccountName": "serviceAccount", "serviceAccount": "serviceAccountName"}[w.Path.LastField()]
 	if !aliased || !slices.Contains([]string{"v1", "apps/v1", "batch/v1"}, c.spec.APIVersion) {
 		return
 	}
-	other := w.Path[:last].Field(alias)
-	_, isPod := w.Path[:last].Field("containers").Get(c.base)
+	other := w.Path.Parent().Field(alias)
+	isPod := w.Path.Parent().Field("containers").Exists(c.base)
 	if isPod && !slices.ContainsFunc(c.wants, func(existing want) bool { return existing.Path.Equal(other) }) {
 		c.want(other, nil, w.Op, w.Value)
 	}

@@ -44,7 +44,7 @@ func (e *Engine) isWorthWaiting(err error, started time.Time) bool {
 // commit writes the prepared edit, and forces it if all the patches in its way agree.
 func (j *job) commit(ctx context.Context) error {
 	key := j.pendingKey(j.owner.ID)
-	_, err := j.edit.Commit(ctx, j.result)
+	err := j.edit.Commit(ctx, j.result)
 	conflict, isConflict := errors.AsType[*record.ConflictError](err)
 	switch {
 	case isConflict && j.othersAgree(conflict):
@@ -64,8 +64,7 @@ func (j *job) force(ctx context.Context) error {
 	if err := j.prepare(ctx); err != nil {
 		return err
 	}
-	_, err := j.edit.Commit(ctx, j.result)
-	return err
+	return j.edit.Commit(ctx, j.result)
 }
 
 func (j *job) pendingWrite() pendingWrite {
@@ -74,12 +73,9 @@ func (j *job) pendingWrite() pendingWrite {
 		pending.paths = append(pending.paths, w.Path)
 	}
 	// Write-only claims that stay as they are were not compiled.
-	entry := j.ledger.Entry(j.owner.ID)
-	if entry != nil && j.owner.KeepWriteOnly {
-		for _, kept := range entry.Claims {
-			if kept.WriteOnly {
-				pending.paths = append(pending.paths, kept.Path)
-			}
+	if j.owner.KeepWriteOnly {
+		for _, kept := range j.ledger.WriteOnlyClaims(j.owner.ID) {
+			pending.paths = append(pending.paths, kept.Path)
 		}
 	}
 	return pending

@@ -52,7 +52,7 @@ func (r *jsonCompiler) run(op operation) error {
 	case "add":
 		return r.add(op, op.value)
 	case "remove":
-		_, _, err := r.remove(op, op.path)
+		_, err := r.remove(op, op.path)
 		return err
 	case "replace":
 		return r.replace(op)
@@ -69,7 +69,7 @@ func (r *jsonCompiler) run(op operation) error {
 		return mismatch{errors.New("there is nothing at from")}
 	}
 	if op.op == "move" {
-		if _, _, err := r.remove(op, op.from); err != nil {
+		if _, err := r.remove(op, op.from); err != nil {
 			return err
 		}
 	}
@@ -142,11 +142,11 @@ func (r *jsonCompiler) insert(op operation, path objectpath.Path, at int, value 
 	_, named := r.spec.identity(path)
 	earlier := step
 	earlier.Skip--
-	was := r.priorIndexes[key]
+	was := r.priorIndexes[key].Last()
 	equalsEarlier := func() bool { return isMap && reflect.DeepEqual(list[earlier.Index(list)], value) }
 	switch {
-	case len(was) > 0 && was[len(was)-1].InList() && was[len(was)-1].Matches(value):
-		step.Skip = min(step.Skip, was[len(was)-1].Skip)
+	case was.InList() && was.Matches(value):
+		step.Skip = min(step.Skip, was.Skip)
 	case step.Skip == 0:
 	case named, r.claimed(path.Then(earlier)), equalsEarlier():
 		// It is there already. Equal scalars are another matter: in a command line, each means something.
@@ -161,16 +161,16 @@ func (r *jsonCompiler) insert(op operation, path objectpath.Path, at int, value 
 	return path.Set(r.object, slices.Insert(list, min(at, len(list)), value))
 }
 
-// remove gives the path of what it removed, and for a list entry its position.
-func (r *jsonCompiler) remove(op operation, pointer []string) (objectpath.Path, int, error) {
+// remove gives the position of what it removed, if that is a list entry.
+func (r *jsonCompiler) remove(op operation, pointer []string) (int, error) {
 	path, resolvedEarlier, err := r.find(op, pointer)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	last := len(path) - 1
 	step, list := path[last], path[:last].List(r.object)
 	if !step.InList() {
-		return path, 0, r.set(op, path, nil)
+		return 0, r.set(op, path, nil)
 	}
 	at, err := position(pointer[last], len(list))
 	if err != nil || !step.Matches(list[at]) {
@@ -178,16 +178,16 @@ func (r *jsonCompiler) remove(op operation, pointer []string) (objectpath.Path, 
 	}
 	if !resolvedEarlier {
 		// Whichever of several equal entries goes, the claim is that there is one fewer.
-		step.Skip = countMatches(step, list) - 1
+		step.Skip = step.Count(list) - 1
 		path = path[:last].Then(step)
 		r.indexes[r.indexKey(op, pointer, "")] = path
 	}
 	r.touch(op, path)
 	if step.Index(list) < 0 {
-		return path, len(list), nil
+		return len(list), nil
 	}
 	r.lists = append(r.lists, path[:last])
-	return path, at, path[:last].Set(r.object, slices.Delete(list, at, at+1))
+	return at, path[:last].Set(r.object, slices.Delete(list, at, at+1))
 }
 
 func (r *jsonCompiler) replace(op operation) error {
@@ -195,16 +195,15 @@ func (r *jsonCompiler) replace(op operation) error {
 	if err != nil {
 		return err
 	}
-	last := len(path) - 1
-	if step := path[last]; step.InList() && !step.Matches(literal(op.value)) {
-		_, at, err := r.remove(op, op.path)
+	if step := path.Last(); step.InList() && !step.Matches(literal(op.value)) {
+		at, err := r.remove(op, op.path)
 		if err != nil {
 			return err
 		}
-		return r.insert(op, path[:last], at, op.value)
+		return r.insert(op, path.Parent(), at, op.value)
 	}
 	// Once written, a field that somebody has removed is drift to repair.
-	if _, found := path.Get(r.object); !found && r.priorIndexes[r.indexKey(op, op.path, "")] == nil {
+	if !path.Exists(r.object) && r.priorIndexes[r.indexKey(op, op.path, "")] == nil {
 		return mismatch{errors.New("there is nothing to replace; use add")}
 	}
 	return r.set(op, path, op.value)

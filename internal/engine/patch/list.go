@@ -22,7 +22,7 @@ type merging struct {
 // mergingOf gives nil for a list that is replaced whole.
 func (c *compiler) mergingOf(path objectpath.Path, entries []any) (*merging, error) {
 	fields, named := c.spec.identity(path)
-	inText := slices.ContainsFunc(path, func(step objectpath.Step) bool { return step.Kind == objectpath.TextStep })
+	inText := slices.ContainsFunc(path, objectpath.Step.InText)
 	switch {
 	case named && (inText || len(fields) == 0):
 		return &merging{fields: fields, schema: &schema{}}, nil
@@ -110,19 +110,19 @@ func (c *compiler) list(path objectpath.Path, source []any, entries []any, live,
 }
 
 func (c *compiler) entry(path objectpath.Path, source []any, entry, list any) error {
-	step := path[len(path)-1]
+	step := path.Last()
 	fields, isMap := entry.(map[string]any)
 	identified := slices.ContainsFunc(slices.Collect(maps.Keys(step.Key)), func(name string) bool { return fields[name] != nil })
 	switch instruction := instructionOf(entry); {
 	case instruction != nil && instruction != "delete":
 		return fmt.Errorf("%s in %s must be delete or replace", directive, path.Redacted())
 	case step.Kind == objectpath.KeyStep && (!isMap || !identified):
-		return fmt.Errorf("an entry of %s has no %s, which tells it from the others", path[:len(path)-1].Redacted(), strings.Join(slices.Sorted(maps.Keys(step.Key)), " or "))
+		return fmt.Errorf("an entry of %s has no %s, which tells it from the others", path.Parent().Redacted(), strings.Join(slices.Sorted(maps.Keys(step.Key)), " or "))
 	case instruction == "delete":
 		// kubectl deletes every entry with the key.
 		entries, _ := list.([]any)
-		for step.Skip = max(countMatches(step, entries)-1, 0); step.Skip >= 0; step.Skip-- {
-			c.want(path[:len(path)-1].Then(step), source, record.Absent, nil)
+		for step.Skip = max(step.Count(entries)-1, 0); step.Skip >= 0; step.Skip-- {
+			c.want(path.Parent().Then(step), source, record.Absent, nil)
 		}
 		return nil
 	case step.Kind == objectpath.EntryStep:
@@ -141,15 +141,6 @@ func (c *compiler) entry(path objectpath.Path, source []any, entry, list any) er
 		c.want(path, source, record.Present, nil)
 	}
 	return nil
-}
-
-func countMatches(step objectpath.Step, list []any) (count int) {
-	for _, entry := range list {
-		if step.Matches(entry) {
-			count++
-		}
-	}
-	return count
 }
 
 // arrange orders a merged list as a strategic patch does. The patch's entries keep the patch's order and the others

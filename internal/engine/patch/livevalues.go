@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"terraform-provider-farrier/internal/base/field"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 )
@@ -60,16 +61,13 @@ func (j *job) withLiveValues(drifted []objectpath.Path) any {
 
 // missingEntry is how much of the source leads to the outermost list entry that the object lacks, or all of it.
 func (j *job) missingEntry(w want) int {
-	depth := 0
-	for i, step := range w.Path {
-		if step.Kind != objectpath.TextStep {
-			depth++
-		}
-		if _, found := w.Path[:i+1].Get(j.ledger.Object()); step.InList() && !found {
-			break
-		}
+	path := w.Path.MissingEntry(j.ledger.Object())
+	if path == nil {
+		path = w.Path
 	}
-	return min(depth, len(w.source))
+	// The step into a document has no counterpart in the patch.
+	steps := slices.DeleteFunc(slices.Clone(path), objectpath.Step.InText)
+	return min(len(steps), len(w.source))
 }
 
 // align puts the entries of a live list that are also ours where we have them, and the others in the gaps or behind.
@@ -95,22 +93,15 @@ func align(ours, live any) any {
 	return append(aligned, others...)
 }
 
-func replace(parent any, source []any, value any) {
-	name, _ := source[0].(string)
-	at, _ := source[0].(int)
-	switch parent := parent.(type) {
+func replace(patch any, source field.Path, value any) {
+	last := len(source) - 1
+	name, _ := source[last].(string)
+	at, _ := source[last].(int)
+	switch parent := source[:last].Get(patch).(type) {
 	case map[string]any:
-		if len(source) == 1 {
-			parent[name] = value
-		} else {
-			replace(parent[name], source[1:], value)
-		}
+		parent[name] = value
 	case []any:
-		if len(source) == 1 {
-			parent[at] = value
-		} else {
-			replace(parent[at], source[1:], value)
-		}
+		parent[at] = value
 	}
 }
 

@@ -128,7 +128,7 @@ func (c *compiler) value(path objectpath.Path, source []any, patch, live, order 
 		c.want(path, source, record.Equal, map[string]any{})
 	case c.spec.Type != Merge && instruction == "replace", live != nil && !liveIsMap:
 		c.want(path, source, record.Equal, literal(patch))
-	case len(fields) == 0 && path[len(path)-1].Kind != objectpath.TextStep:
+	case len(fields) == 0 && !path.Last().InText():
 		c.want(path, source, record.Present, nil)
 	default:
 		return c.fields(path, source, fields, live)

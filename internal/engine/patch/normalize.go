@@ -20,8 +20,8 @@ func (j *job) storedAsSent() bool {
 	}
 	return !slices.ContainsFunc(j.wants, func(w want) bool {
 		text, isText := w.Value.(string)
-		name := w.Path[len(w.Path)-1].Name
-		switch parent := w.Path[:len(w.Path)-1].String(); {
+		name := w.Path.LastField()
+		switch parent := w.Path.Parent().String(); {
 		case !isText && w.Op != record.Absent:
 			return true
 		case parent == "metadata.labels":
@@ -73,18 +73,15 @@ func (j *job) normalizeEntries(result map[string]any) (changed bool) {
 // strategy's type. The original value may be invalid for as long as they are there.
 func (j *job) claimDefaults(result map[string]any) (added bool) {
 	for _, w := range j.wants {
-		parent := w.Path[:len(w.Path)-1]
-		sent, _ := parent.Get(j.edit.Object)
-		stored, _ := parent.Get(result)
-		sentFields, _ := sent.(map[string]any)
-		storedFields, _ := stored.(map[string]any)
-		if _, existed := parent.Get(j.ledger.Object()); !existed || len(parent) == 0 || parent[0].Name == "metadata" {
+		parent := w.Path.Parent()
+		if len(parent) == 0 || parent[0].Name == "metadata" || !parent.Exists(j.ledger.Object()) {
 			continue
 		}
-		for _, name := range slices.Sorted(maps.Keys(storedFields)) {
+		sent, stored := parent.Map(j.edit.Object), parent.Map(result)
+		for _, name := range slices.Sorted(maps.Keys(stored)) {
 			path := parent.Field(name)
-			defaults, _ := storedFields[name].(map[string]any)
-			if len(defaults) > 0 && sentFields[name] == nil && !slices.ContainsFunc(j.wants, func(w want) bool { return w.Path.Overlaps(path) }) {
+			defaults, _ := stored[name].(map[string]any)
+			if len(defaults) > 0 && sent[name] == nil && !slices.ContainsFunc(j.wants, func(w want) bool { return w.Path.Overlaps(path) }) {
 				j.wants, added = append(j.wants, want{Claim: record.Claim{Path: path, Op: record.Present, WriteOnly: w.WriteOnly}}), true
 			}
 		}

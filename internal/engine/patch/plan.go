@@ -52,8 +52,8 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 
 	var mu sync.Mutex
 	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
-		j := &job{engine: e, client: client, spec: spec, owner: spec.owner(state.OwnerID)}
-		update, warnings, err := j.plan(ctx, state, object, writeOnlyUnknown)
+		j := &job{engine: e, client: client, state: state, spec: spec, owner: spec.owner(state.OwnerID)}
+		update, warnings, err := j.plan(ctx, object, writeOnlyUnknown)
 		mu.Lock()
 		defer mu.Unlock()
 		plan.Update, plan.Warnings = plan.Update || update, append(plan.Warnings, warnings...)
@@ -63,14 +63,14 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 	return plan, err
 }
 
-func (j *job) plan(ctx context.Context, state State, object *unstructured.Unstructured, writeOnlyUnknown bool) (update bool, warnings []Warning, err error) {
-	j.ledger, err = openCached(ctx, j.client, state, j.spec, object)
+func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, writeOnlyUnknown bool) (update bool, warnings []Warning, err error) {
+	j.ledger, err = openCached(ctx, j.client, j.state, j.spec, object)
 	if err != nil {
 		return false, nil, err
 	}
 	specDigest, _, _ := strings.Cut(j.owner.SpecDigest, ".")
-	onRecord := state.OwnerID != "" && currentEntry(j.ledger, state, specDigest) != nil
-	if onRecord && len(j.ledger.Drifted(state.OwnerID)) == 0 && !j.ledger.IsWriteOnlyStale(j.owner) {
+	onRecord := j.state.OwnerID != "" && isCurrent(j.ledger.Entry(j.state.OwnerID), specDigest)
+	if onRecord && len(j.ledger.Drifted(j.state.OwnerID)) == 0 && !j.ledger.IsWriteOnlyStale(j.owner) {
 		return false, nil, nil
 	}
 	if writeOnlyUnknown {
@@ -85,7 +85,7 @@ func (j *job) plan(ctx context.Context, state State, object *unstructured.Unstru
 			return false, nil, err
 		}
 	}
-	j.recoverEntry(state)
+	j.recoverEntry()
 
 	err = j.prepare(ctx)
 	switch {

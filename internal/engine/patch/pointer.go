@@ -35,13 +35,9 @@ func (r *jsonCompiler) find(op operation, pointer []string) (path objectpath.Pat
 		// The entry that a value belongs in may be gone for good. What is to be removed may simply stay gone.
 		through := path
 		if op.op != "add" {
-			through = path[:len(path)-1]
+			through = path.Parent()
 		}
-		for i, step := range through {
-			if _, found := path[:i+1].Get(r.object); step.InList() && !found {
-				resolvedEarlier = false
-			}
-		}
+		resolvedEarlier = through.MissingEntry(r.object) == nil
 	}
 	if !resolvedEarlier {
 		path, err = r.resolve(pointer)

@@ -19,11 +19,10 @@ import (
 type job struct {
 	engine *Engine
 	client *kube.Client
+	state  State
 	spec   Spec
 	owner  record.Owner
 	ledger *record.Ledger
-	// predecessor is State.Predecessor.
-	predecessor string
 
 	compiled
 	edit *record.Edit
@@ -73,7 +72,7 @@ func (j *job) compile(ctx context.Context) error {
 
 // inherited gives the fields and entries that the predecessor added, which its own destroy would have removed.
 func (j *job) inherited() []objectpath.Path {
-	if j.predecessor == "" {
+	if j.state.Predecessor == "" {
 		return nil
 	}
 	var paths []objectpath.Path
@@ -86,7 +85,7 @@ func (j *job) inherited() []objectpath.Path {
 		}
 		// Taints are an atomic list, whose last writer owns them all, so managedFields cannot say.
 		isTaint := j.spec.Kind == "Node" && objectpath.Fields("spec", "taints").Contains(path)
-		if isTaint || j.ledger.AppliedOnlyBy(j.predecessor, path) {
+		if isTaint || j.ledger.AppliedOnlyBy(j.state.Predecessor, path) {
 			paths = append(paths, path)
 		}
 	}
@@ -151,7 +150,6 @@ func (j *job) checkEffective(ctx context.Context) error {
 		return err
 	}
 	inStatus := slices.ContainsFunc(j.wants, func(w want) bool { return w.Path[0].Name == "status" && w.Op == record.Equal })
-	_, hasReplicas := subresourcePaths["scale"].Get(j.ledger.Object())
 	selector, err := labels.Parse(j.spec.Selector)
 	switch subresource := j.spec.Subresource; {
 	case err != nil:
@@ -160,7 +158,7 @@ func (j *job) checkEffective(ctx context.Context) error {
 		return fmt.Errorf("the kind has no subresource %s", subresource)
 	case subresource == "" && inStatus && slices.Contains(resource.Subresources, "status"):
 		return fmt.Errorf(`the server ignores a change to status unless subresource = "status"`)
-	case subresource == "scale" && !hasReplicas:
+	case subresource == "scale" && !subresourcePaths["scale"].Exists(j.ledger.Object()):
 		return fmt.Errorf("it does not keep its scale in spec.replicas; patch its own field, without subresource")
 	case !selector.Matches(labels.Set((&unstructured.Unstructured{Object: j.result}).GetLabels())):
 		return fmt.Errorf("the patch takes it out of label_selector, so every other apply would undo it; select by another label")

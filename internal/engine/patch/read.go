@@ -14,17 +14,11 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// What ReadResult.Drift says where it is not a path that has drifted.
-const (
-	driftRecord     = "(record)"
-	driftUnpatched  = "(not patched yet)"
-	driftDeselected = "(no longer selected)"
-)
-
 // ReadResult compares the cluster with a patch that has been applied.
 type ReadResult struct {
 	State State
-	// Drift names the drifted paths, and holds no values. With a selector each starts with the object's name.
+	// Drift names the drifted paths, or another cause in parentheses, and holds no values. With a selector each starts
+	// with the object's name.
 	Drift []string
 	// Current is the plain patch with the live values in place of the drifted ones, or nil if that changes nothing.
 	Current any
@@ -33,7 +27,7 @@ type ReadResult struct {
 // Read compares the cluster with what was applied. spec needs no write-only values. The failure is Gone if a named
 // target is, unless the spec skips a missing one.
 func (e *Engine) Read(ctx context.Context, client *kube.Client, state State, spec Spec) (ReadResult, error) {
-	objects, err := cached(client).atServedVersion().objects(ctx, spec.Target, state)
+	objects, err := cached(client).objectsAtServedVersion(ctx, spec.Target, state)
 	if err != nil && (spec.WhenMissing != Skip || !failure.Is(err, failure.Gone)) {
 		return ReadResult{}, err
 	}
@@ -81,7 +75,7 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State, spe
 		if state.hasPatched(object) {
 			name := objectName(object)
 			result.State.Patched[name] = state.Patched[name]
-			result.Drift = append(result.Drift, name+": "+driftDeselected)
+			result.Drift = append(result.Drift, name+": (no longer selected)")
 		}
 	}
 	return result, err
@@ -99,26 +93,24 @@ func openCached(ctx context.Context, client *kube.Client, state State, spec Spec
 	if err != nil || state.OwnerID == "" {
 		return ledger, err
 	}
-	switch {
-	case ledger.Complete(state.OwnerID) && spec.WriteOnly == nil:
+	if ledger.Complete(state.OwnerID) && spec.WriteOnly == nil {
 		return ledger, nil
-	case ledger.Entry(state.OwnerID) != nil, spec.needsCompanion(), state.Revision != "":
-		return ledger, ledger.ReadCompanion(ctx, record.WithCompanion)
 	}
-	return ledger, ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
+	return ledger, readCompanion(ctx, ledger, state, spec.needsCompanion())
 }
 
-// currentEntry gives the patch's entry if that is whole, was written by the patch itself and is of this spec, or nil.
-func currentEntry(ledger *record.Ledger, state State, specDigest string) *record.Entry {
-	entry := ledger.Entry(state.OwnerID)
-	if entry == nil {
-		return nil
+// readCompanion requires the companion where the patch is known to have had one, so that "forbidden" is not taken for "lost".
+func readCompanion(ctx context.Context, ledger *record.Ledger, state State, needed bool) error {
+	if needed || ledger.Entry(state.OwnerID) != nil || state.Revision != "" {
+		return ledger.ReadCompanion(ctx, record.WithCompanion)
 	}
-	isWhole := !entry.RestInCompanion && !entry.RestInAnnotation
-	if !isWhole || entry.Origin != "" || !strings.HasPrefix(entry.SpecDigest, specDigest) {
-		return nil
-	}
-	return entry
+	return ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
+}
+
+// isCurrent reports whether an entry is whole, was written by the patch itself and is of this spec.
+func isCurrent(entry *record.Entry, specDigest string) bool {
+	isWhole := entry != nil && !entry.RestInCompanion && !entry.RestInAnnotation
+	return isWhole && entry.Origin == "" && strings.HasPrefix(entry.SpecDigest, specDigest)
 }
 
 func (e *Engine) readObject(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (objectDrift, error) {
@@ -127,10 +119,10 @@ func (e *Engine) readObject(ctx context.Context, client *kube.Client, state Stat
 		return objectDrift{}, err
 	}
 	found := objectDrift{entry: ledger.Entry(state.OwnerID)}
-	entry := currentEntry(ledger, state, spec.specDigest())
+	onRecord := isCurrent(found.entry, spec.specDigest())
 	var drifted []objectpath.Path
-	if entry != nil {
-		for _, c := range ledger.Drifted(entry.ID) {
+	if onRecord {
+		for _, c := range ledger.Drifted(state.OwnerID) {
 			drifted = append(drifted, c.Path)
 		}
 		if len(drifted) == 0 {
@@ -142,11 +134,11 @@ func (e *Engine) readObject(ctx context.Context, client *kube.Client, state Stat
 	if err := ledger.ReadCompanion(ctx, record.CompanionIfAllowed); err != nil {
 		return objectDrift{}, err
 	}
-	j := &job{engine: e, client: client, spec: spec, ledger: ledger, owner: record.Owner{ID: state.OwnerID, KeepWriteOnly: true}}
+	j := &job{engine: e, client: client, state: state, spec: spec, ledger: ledger, owner: record.Owner{ID: state.OwnerID, KeepWriteOnly: true}}
 	ledger.RecoverFromCopy(state.OwnerID, state.Copies[string(object.GetUID())])
 	// A patch that no longer fits is for the plan to report. The drift is shown without it.
 	_ = j.compile(ctx)
-	if entry == nil {
+	if !onRecord {
 		drifted = j.unmet()
 	}
 	for _, path := range drifted {
@@ -160,9 +152,9 @@ func (e *Engine) readObject(ctx context.Context, client *kube.Client, state Stat
 			found.current = j.withLiveValues(drifted)
 		}
 	case state.hasPatched(object):
-		found.drift = []string{driftRecord}
+		found.drift = []string{"(record)"}
 	default:
-		found.drift = []string{driftUnpatched}
+		found.drift = []string{"(not patched yet)"}
 	}
 	return found, nil
 }

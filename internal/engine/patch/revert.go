@@ -29,7 +29,7 @@ type removal func(ledger *record.Ledger, ctx context.Context, id string) error
 
 // destroy also visits what is selected now, since an apply that was cut short may have patched more than the state says.
 func (e *Engine) destroy(ctx context.Context, client *kube.Client, state State, spare []string, remove removal) ([]Warning, error) {
-	objects, err := fresh(client).atServedVersion().objects(ctx, state.Target, state)
+	objects, err := fresh(client).objectsAtServedVersion(ctx, state.Target, state)
 	if err == nil && state.Target.Selector != "" {
 		var deselected []*unstructured.Unstructured
 		deselected, err = fresh(client).deselected(ctx, state, objects)
@@ -48,12 +48,14 @@ func (e *Engine) removeFrom(ctx context.Context, client *kube.Client, state Stat
 	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
 		var found, lost bool
 		err := e.edit(ctx, client, kube.RefOf(object), object, func(object *unstructured.Unstructured) error {
-			uid := string(object.GetUID())
-			ledger, err := open(ctx, client, state, object)
+			ledger, err := state.Target.store(client, state, object).Open(ctx, object, record.AnnotationOnly)
+			if err == nil && !ledger.Complete(state.OwnerID) {
+				err = readCompanion(ctx, ledger, state, state.Target.needsCompanion())
+			}
 			if err != nil {
 				return err
 			}
-			ledger.RecoverFromCopy(state.OwnerID, state.Copies[uid])
+			ledger.RecoverFromCopy(state.OwnerID, state.Copies[string(object.GetUID())])
 			if !found {
 				found, lost = true, recordLost(ledger, state)
 			}
@@ -71,18 +73,6 @@ func (e *Engine) removeFrom(ctx context.Context, client *kube.Client, state Stat
 	})
 	sortWarnings(warnings)
 	return warnings, err
-}
-
-// open requires the companion where the patch is known to have had one, so that "forbidden" is not taken for "lost".
-func open(ctx context.Context, client *kube.Client, state State, object *unstructured.Unstructured) (*record.Ledger, error) {
-	ledger, err := state.Target.store(client, state, object).Open(ctx, object, record.AnnotationOnly)
-	switch {
-	case err != nil || ledger.Complete(state.OwnerID):
-		return ledger, err
-	case ledger.Entry(state.OwnerID) != nil || state.Revision != "" || state.Target.needsCompanion():
-		return ledger, ledger.ReadCompanion(ctx, record.WithCompanion)
-	}
-	return ledger, ledger.ReadCompanion(ctx, record.CompanionIfAllowed)
 }
 
 func recordLost(ledger *record.Ledger, state State) bool {

@@ -130,8 +130,8 @@ func (s Spec) ValidateContent() error {
 	if !slices.Contains([]Type{"", Strategic, Merge, JSON}, s.Type) {
 		return fmt.Errorf("type is %q; use strategic, merge or json", s.Type)
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.MergeLists)) {
-		if name == "" || slices.Contains(s.MergeLists[name], "") {
+	for name, fields := range s.MergeLists {
+		if name == "" || slices.Contains(fields, "") {
 			return errors.New("merge_lists has an empty list name or field name")
 		}
 	}
@@ -165,26 +165,18 @@ func (t Target) ref() kube.Ref {
 	return kube.Ref{APIVersion: t.APIVersion, Kind: t.Kind, Namespace: t.Namespace, Name: t.Name}
 }
 
-func (t Target) query() kube.Query {
-	return kube.Query{APIVersion: t.APIVersion, Kind: t.Kind, Namespace: t.Namespace, LabelSelector: t.Selector}
-}
-
-// store is for one of the target's objects.
+// store is for one of the target's objects. It knows the uid that an object of that name had when it was patched.
 func (t Target) store(client *kube.Client, state State, object *unstructured.Unstructured) record.Store {
-	return record.Store{Client: client, CompanionNamespace: t.CompanionNamespace, KnownUID: state.knownUID(t, object)}
+	store, name := record.Store{Client: client, CompanionNamespace: t.CompanionNamespace}, objectName(object)
+	if state.Target.refOf(name).Qualified() == t.refOf(name).Qualified() {
+		store.KnownUID = state.Patched[name]
+	}
+	return store
 }
 
 // hasPatched reports whether the state lists this very object, and not just one of its name.
 func (s State) hasPatched(object *unstructured.Unstructured) bool {
 	return s.Patched[objectName(object)] == string(object.GetUID())
-}
-
-// knownUID gives the uid that an object of this name had when it was patched, or "".
-func (s State) knownUID(t Target, object *unstructured.Unstructured) string {
-	if s.Target.refOf(objectName(object)).Qualified() != t.refOf(objectName(object)).Qualified() {
-		return ""
-	}
-	return s.Patched[objectName(object)]
 }
 
 // specDigest digests what decides the plain claims, so that a plan need not compile a patch to know that it is on record.

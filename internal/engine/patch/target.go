@@ -38,22 +38,12 @@ type reader struct {
 func cached(client *kube.Client) reader { return reader{client.GetCached, client.ListCached} }
 func fresh(client *kube.Client) reader  { return reader{client.Get, client.List} }
 
-// atServedVersion also finds what was patched under a version that the cluster has stopped serving since.
-func (r reader) atServedVersion() reader {
-	return reader{
-		get: func(ctx context.Context, ref kube.Ref) (*unstructured.Unstructured, error) {
-			return kube.AtServedVersion(ref.APIVersion, func(apiVersion string) (*unstructured.Unstructured, error) {
-				ref.APIVersion = apiVersion
-				return r.get(ctx, ref)
-			})
-		},
-		list: func(ctx context.Context, query kube.Query) ([]*unstructured.Unstructured, error) {
-			return kube.AtServedVersion(query.APIVersion, func(apiVersion string) ([]*unstructured.Unstructured, error) {
-				query.APIVersion = apiVersion
-				return r.list(ctx, query)
-			})
-		},
-	}
+// objectsAtServedVersion also finds what was patched under a version that the cluster has stopped serving since.
+func (r reader) objectsAtServedVersion(ctx context.Context, t Target, state State) ([]*unstructured.Unstructured, error) {
+	return kube.AtServedVersion(t.APIVersion, func(apiVersion string) ([]*unstructured.Unstructured, error) {
+		t.APIVersion = apiVersion
+		return r.objects(ctx, t, state)
+	})
 }
 
 // isUnknownBuiltIn reports whether err is about a kind that no CRD can bring, because a CRD's group has a dot in it.
@@ -71,7 +61,7 @@ func (r reader) objects(ctx context.Context, t Target, state State) ([]*unstruct
 		}
 		return []*unstructured.Unstructured{object}, nil
 	}
-	listed, err := r.list(ctx, t.query())
+	listed, err := r.list(ctx, kube.Query{APIVersion: t.APIVersion, Kind: t.Kind, Namespace: t.Namespace, LabelSelector: t.Selector})
 	return slices.DeleteFunc(slices.Clone(listed), func(object *unstructured.Unstructured) bool {
 		return object.Object["type"] == record.CompanionType
 	}), failure.Unless(state.goneUnlessPatched(err), failure.Gone)
@@ -96,7 +86,11 @@ func (r reader) deselected(ctx context.Context, state State, objects []*unstruct
 		if staying[state.Patched[name]] {
 			continue
 		}
-		object, err := r.atServedVersion().get(ctx, state.Target.refOf(name))
+		ref := state.Target.refOf(name)
+		object, err := kube.AtServedVersion(ref.APIVersion, func(apiVersion string) (*unstructured.Unstructured, error) {
+			ref.APIVersion = apiVersion
+			return r.get(ctx, ref)
+		})
 		if failure.Unless(err, failure.Gone) != nil {
 			return nil, err
 		}

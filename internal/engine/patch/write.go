@@ -16,10 +16,10 @@ import (
 )
 
 // write patches one object. fromPlan says that object is the plan's copy, which may be out of date.
-func (j *job) write(ctx context.Context, state State, object *unstructured.Unstructured, fromPlan bool) error {
+func (j *job) write(ctx context.Context, object *unstructured.Unstructured, fromPlan bool) error {
 	ref, started := kube.RefOf(object), time.Now()
 	return j.engine.edit(ctx, j.client, ref, object, func(live *unstructured.Unstructured) error {
-		err := j.attempt(ctx, state, live)
+		err := j.attempt(ctx, live)
 		// Only a write that its resourceVersion has guarded proves that the plan's copy was current.
 		wroteNothing := j.ledger == nil || j.ledger.Live() == object
 		isFinal := err == nil || failure.Is(err, failure.Refused)
@@ -28,7 +28,7 @@ func (j *job) write(ctx context.Context, state State, object *unstructured.Unstr
 			if err != nil {
 				return err
 			}
-			err = j.attempt(ctx, state, live)
+			err = j.attempt(ctx, live)
 		}
 		if j.engine.isWorthWaiting(err, started) {
 			return retry.Later(err)
@@ -37,24 +37,24 @@ func (j *job) write(ctx context.Context, state State, object *unstructured.Unstr
 	})
 }
 
-func (j *job) attempt(ctx context.Context, state State, object *unstructured.Unstructured) (err error) {
+func (j *job) attempt(ctx context.Context, object *unstructured.Unstructured) (err error) {
 	scope := record.CompanionIfAllowed
 	if j.spec.WriteOnly != nil || j.spec.InSecret {
 		scope = record.WithCompanion
 	}
-	j.ledger, err = j.spec.store(j.client, state, object).Open(ctx, object, scope)
+	j.ledger, err = j.spec.store(j.client, j.state, object).Open(ctx, object, scope)
 	if err != nil {
 		return err
 	}
-	j.recoverEntry(state)
-	lost := recordLost(j.ledger, state) && state.Target == j.spec.Target
+	j.recoverEntry()
+	lost := recordLost(j.ledger, j.state) && j.state.Target == j.spec.Target
 	if err := j.prepare(ctx); err != nil {
 		return err
 	}
-	lost = lost || j.restoredWithoutRecord(state)
+	lost = lost || j.restoredWithoutRecord()
 	// An attempt that follows a lost reply finds nothing left to warn of.
 	if j.warnings == nil {
-		j.warnings = append(j.droppedEntryWarnings(), j.sameSpecWarnings(state)...)
+		j.warnings = append(j.droppedEntryWarnings(), j.sameSpecWarnings()...)
 		if lost {
 			j.warnings = append(j.warnings, lossWarning(j.client, object))
 		}
@@ -63,27 +63,26 @@ func (j *job) attempt(ctx context.Context, state State, object *unstructured.Uns
 }
 
 // restoredWithoutRecord reports whether a patched object was replaced by one that has the patch's values but no record.
-func (j *job) restoredWithoutRecord(state State) bool {
+func (j *job) restoredWithoutRecord() bool {
 	live := j.ledger.Live()
-	uid, wasPatched := state.Patched[objectName(live)]
-	replaced := wasPatched && uid != string(live.GetUID()) && state.Target == j.spec.Target
+	uid, wasPatched := j.state.Patched[objectName(live)]
+	replaced := wasPatched && uid != string(live.GetUID()) && j.state.Target == j.spec.Target
 	return replaced && len(j.ledger.Entries()) == 0 && reflect.DeepEqual(j.edit.Object, j.ledger.Object())
 }
 
 // recoverEntry puts on record under our id what an import or a killed create has left, or what was stripped from the object.
-func (j *job) recoverEntry(state State) {
-	j.predecessor = state.Predecessor
-	if state.OwnerID == "" {
-		j.ledger.Inherit(j.owner.ID, j.owner.SpecDigest, func(other string) bool { return state.Imported || run.Resumes(other) })
+func (j *job) recoverEntry() {
+	if j.state.OwnerID == "" {
+		j.ledger.Inherit(j.owner.ID, j.owner.SpecDigest, func(other string) bool { return j.state.Imported || run.Resumes(other) })
 	} else {
-		j.ledger.RecoverFromCopy(state.OwnerID, state.Copies[string(j.ledger.Live().GetUID())])
+		j.ledger.RecoverFromCopy(j.state.OwnerID, j.state.Copies[string(j.ledger.Live().GetUID())])
 	}
 }
 
 // sameSpecWarnings warns a new patch of an identical one from another run. Each keeps the values in place for the other, which
 // is right for two states, and would outlast every destroy if the other is what a killed create has left.
-func (j *job) sameSpecWarnings(state State) []Warning {
-	if state.OwnerID != "" {
+func (j *job) sameSpecWarnings() []Warning {
+	if j.state.OwnerID != "" {
 		return nil
 	}
 	for _, other := range j.ledger.WithSameSpec(j.owner.ID, j.owner.SpecDigest) {

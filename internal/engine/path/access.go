@@ -2,6 +2,7 @@ package path
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,6 +18,29 @@ func (p Path) Get(value any) (any, bool) {
 		}
 	}
 	return value, true
+}
+
+// Exists reports whether there is a value at the path.
+func (p Path) Exists(value any) bool {
+	_, found := p.Get(value)
+	return found
+}
+
+// MissingEntry gives the path of the outermost list entry on p that object lacks, or nil.
+func (p Path) MissingEntry(object map[string]any) Path {
+	for i, step := range p {
+		if step.InList() && !p[:i+1].Exists(object) {
+			return p[:i+1]
+		}
+	}
+	return nil
+}
+
+// Map is Get for a map. It gives nil if there is none at the path.
+func (p Path) Map(object map[string]any) map[string]any {
+	value, _ := p.Get(object)
+	fields, _ := value.(map[string]any)
+	return fields
 }
 
 // List is Get for a list. It gives nil if there is none at the path.
@@ -39,10 +63,10 @@ func (s Step) Get(parent any) (any, bool) {
 	}
 	list, _ := parent.([]any)
 	i := s.Index(list)
-	if i >= 0 {
-		return list[i], true
+	if i < 0 {
+		return nil, false
 	}
-	return nil, false
+	return list[i], true
 }
 
 // Index is the position of the step's entry in list, or -1.
@@ -57,6 +81,16 @@ func (s Step) Index(list []any) int {
 		}
 	}
 	return -1
+}
+
+// Count is how many entries of list have the step's identity.
+func (s Step) Count(list []any) (count int) {
+	for _, entry := range list {
+		if s.Matches(entry) {
+			count++
+		}
+	}
+	return count
 }
 
 // Matches reports whether entry has the step's identity.
@@ -93,9 +127,24 @@ func (p Path) Set(object map[string]any, value any) error {
 	return err
 }
 
+// With gives object with value at a path of fields, or with nothing there for nil. It leaves object as it is, and
+// copies only the maps on the way.
+func (p Path) With(object map[string]any, value any) map[string]any {
+	if len(p) > 1 {
+		value = p[1:].With(p[:1].Map(object), value)
+	}
+	changed := map[string]any{}
+	maps.Copy(changed, object)
+	changed[p[0].Name] = value
+	if value == nil {
+		delete(changed, p[0].Name)
+	}
+	return changed
+}
+
 // Remove takes away the value at the path, if there is one.
 func (p Path) Remove(object map[string]any) error {
-	if _, found := p.Get(object); !found {
+	if !p.Exists(object) {
 		return nil
 	}
 	_, err := p.set(0, object, removed{})

@@ -52,7 +52,7 @@ func (e *Editor) withOriginals(path Path) Path {
 // at gives the map and the path in it at which the object's path is now.
 func (e *Editor) at(path Path) (map[string]any, Path) {
 	path = e.withOriginals(path)
-	depth := slices.IndexFunc(path, func(s Step) bool { return s.Kind == TextStep }) + 1
+	depth := slices.IndexFunc(path, Step.InText) + 1
 	if depth == 0 || depth == len(path) {
 		e.flush()
 		return e.object, path
@@ -82,20 +82,17 @@ func (e *Editor) Close() error {
 	return e.err
 }
 
-// Get is Path.Get.
 func (e *Editor) Get(path Path) (any, bool) {
 	object, path := e.at(path)
 	return path.Get(object)
 }
 
-// Set is Path.Set.
 func (e *Editor) Set(path Path, value any) error {
 	object, path := e.at(path)
 	e.changed = true
 	return path.Set(object, value)
 }
 
-// Remove is Path.Remove.
 func (e *Editor) Remove(path Path) error {
 	object, path := e.at(path)
 	e.changed = true

@@ -85,11 +85,7 @@ func NameOf(entry any) string {
 // tell apart go by their order among themselves.
 func (id Identity) Step(list []any, at int) Step {
 	step := id.step(list[at])
-	for _, earlier := range list[:at] {
-		if step.Matches(earlier) {
-			step.Skip++
-		}
-	}
+	step.Skip = step.Count(list[:at])
 	return step
 }
 
@@ -150,9 +146,4 @@ func (p Path) OverlapsIn(other Path, object any) bool {
 }
 
 // LastField gives the name of the field at which the path ends, or the empty string if it ends elsewhere.
-func (p Path) LastField() string {
-	if len(p) == 0 {
-		return ""
-	}
-	return p[len(p)-1].Name
-}
+func (p Path) LastField() string { return p.Last().Name }

@@ -62,11 +62,21 @@ func Fields(names ...string) Path {
 // Then gives a longer path, and leaves p as it is.
 func (p Path) Then(step Step) Path { return append(slices.Clip(p), step) }
 
-// Field leads on to a field.
 func (p Path) Field(name string) Path { return p.Then(Step{Name: name}) }
 
 // Key leads on to the list entry that key identifies.
 func (p Path) Key(key map[string]any) Path { return p.Then(Step{Kind: KeyStep, Key: key}) }
+
+// Parent is the path without its last step.
+func (p Path) Parent() Path { return p[:len(p)-1] }
+
+// Last gives the zero Step for an empty path.
+func (p Path) Last() Step {
+	if len(p) == 0 {
+		return Step{}
+	}
+	return p[len(p)-1]
+}
 
 // KeyOf picks an entry's identifying fields.
 func KeyOf(entry any, names []string) map[string]any {
@@ -83,7 +93,6 @@ func (p Path) Contains(other Path) bool {
 	return len(p) <= len(other) && slices.EqualFunc(p, other[:len(p)], Step.equal)
 }
 
-// Equal reports whether two paths are the same.
 func (p Path) Equal(other Path) bool { return len(p) == len(other) && p.Contains(other) }
 
 // Overlaps reports whether one path contains the other.
@@ -91,10 +100,7 @@ func (p Path) Overlaps(other Path) bool { return p.Contains(other) || other.Cont
 
 // EndsInKey reports whether the path ends at a list entry that the named field helps to identify.
 func (p Path) EndsInKey(name string) bool {
-	if len(p) == 0 {
-		return false
-	}
-	_, found := p[len(p)-1].Key[name]
+	_, found := p.Last().Key[name]
 	return found
 }
 
@@ -116,8 +122,9 @@ func identical(a, b any) bool {
 // Label gives the field that the step goes to, or the name of its list entry, or "".
 func (s Step) Label() string { return cmp.Or(s.Name, NameOf(s.Key)) }
 
-// InList reports whether the step goes to a list entry.
 func (s Step) InList() bool { return s.Kind == KeyStep || s.Kind == EntryStep }
+
+func (s Step) InText() bool { return s.Kind == TextStep }
 
 // String gives the path as in spec.containers[name=app].image.
 func (p Path) String() string { return p.Format(false) }

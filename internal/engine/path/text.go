@@ -66,7 +66,7 @@ func (p Path) setInText(depth int, parent, value any) (any, error) {
 
 // rewrite changes the text that the path goes into from holding old to holding value.
 func (p Path) rewrite(text string, old, value any) (string, error) {
-	step := p[len(p)-1]
+	step := p.Last()
 	if step.Original != "" {
 		// An original that cannot be read only means that its formatting is lost.
 		original, _, _ := step.readText(step.Original)

@@ -3,7 +3,6 @@ package record
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -115,35 +114,15 @@ func (r record) writeTo(object map[string]any, head header) map[string]any {
 
 // annotated gives object with the given text for its annotation, or with none.
 func annotated(object map[string]any, text string) map[string]any {
-	value, _ := annotations.Get(object)
-	existing, _ := value.(map[string]any)
-	if _, found := existing[Annotation]; !found && text == "" {
+	switch {
+	case text != "":
+		return annotationPath.With(object, text)
+	case !annotationPath.Exists(object):
 		return object
+	case len(annotations.Map(object)) == 1:
+		return annotations.With(object, nil)
 	}
-	changed := map[string]any{}
-	maps.Copy(changed, existing)
-	changed[Annotation] = text
-	if text == "" {
-		delete(changed, Annotation)
-	}
-	if len(changed) == 0 {
-		return withMetadata(object, "annotations", nil)
-	}
-	return withMetadata(object, "annotations", changed)
-}
-
-// withMetadata gives object with one field of its metadata changed, or removed by nil.
-func withMetadata(object map[string]any, name string, value any) map[string]any {
-	existing, _ := object["metadata"].(map[string]any)
-	metadata := map[string]any{}
-	maps.Copy(metadata, existing)
-	metadata[name] = value
-	if value == nil {
-		delete(metadata, name)
-	}
-	object = maps.Clone(object)
-	object["metadata"] = metadata
-	return object
+	return annotationPath.With(object, nil)
 }
 
 // An owner that may leave no annotation must still tell every reader where its write-only values are. It does so in

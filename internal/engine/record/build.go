@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 
 // withOwner gives the record as it must be once the owner's claims have turned the object before into after.
 func (r record) withOwner(owner Owner, claims []Claim, before, after map[string]any) (record, error) {
-	old := r.find(owner.ID)
+	old := r.findOrEmpty(owner.ID)
 	// An owner that may be long gone yields first, so that what is there now becomes the original.
 	r = r.yieldTo(owner, claims, before, after, func(other *Entry) bool { return other.Origin != "" })
 	if err := r.conflict(owner, claims, before, after); err != nil {
@@ -76,20 +77,17 @@ func (r record) withOwner(owner Owner, claims []Claim, before, after map[string]
 	return r.yieldTo(owner, claims, before, after, func(*Entry) bool { return owner.Force }).with(next), nil
 }
 
-// newEntry gives the owner's entry with only the claims that it keeps of old, which may be nil.
+// newEntry gives the owner's entry with only the claims that it keeps of old.
 func (o Owner) newEntry(old *Entry) *Entry {
 	next := &Entry{
 		ID: o.ID, SpecDigest: o.SpecDigest, Manager: o.Manager, Subresource: o.Subresource,
-		NoUndo: o.NoUndo, Applies: o.applies, ResolvedIndexes: o.ResolvedIndexes, Salt: o.salt,
+		NoUndo: o.NoUndo, Applies: o.applies, ResolvedIndexes: o.ResolvedIndexes, Salt: cmp.Or(old.Salt, o.salt),
 		allInCompanion: o.InSecret || o.Subresource != "", inNote: o.InSecret,
 	}
-	if old != nil && old.Salt != "" {
-		next.Salt = old.Salt
-	}
-	if o.KeepWriteOnly && old != nil {
+	if o.KeepWriteOnly {
 		next.WriteOnlyDigest, next.Version, next.Revision = old.WriteOnlyDigest, old.Version, old.Revision
-		next.Claims = slices.DeleteFunc(slices.Clone(old.Claims), func(c RecordedClaim) bool { return !c.WriteOnly })
-	} else if o.WriteOnly != nil && !o.KeepWriteOnly {
+		next.Claims = old.writeOnlyClaims()
+	} else if o.WriteOnly != nil {
 		next.WriteOnlyDigest, next.Version, next.Revision = digest(next.Salt, o.WriteOnly), o.Version, o.revision
 	}
 	return next
@@ -121,15 +119,14 @@ func (r record) containers(entry *Entry, unclaimed, before, after map[string]any
 	for _, c := range entry.Claims {
 		for depth := 1; depth <= len(c.Path); depth++ {
 			path := c.Path[:depth]
-			inText := isText(path[depth-1])
+			inText := path.Last().InText()
 			isValue := depth == len(c.Path) && (c.Op != Present || inText)
 			if isValue || seen.container(path) != nil {
 				continue
 			}
 			note := r.knownContainer(entry.ID, path)
 			original, found := path.Get(unclaimed)
-			_, exists := path.Get(after)
-			if exists && !found && !inText {
+			if !found && !inText && path.Exists(after) {
 				note.Made = true
 			}
 			if depth < len(c.Path) && !note.Made {
@@ -147,7 +144,7 @@ func (r record) containers(entry *Entry, unclaimed, before, after map[string]any
 			if _, isMap := now.(map[string]any); isMap {
 				theirs := leafDigests(was)
 				added := slices.DeleteFunc(leafDigests(now), func(leaf string) bool { return slices.Contains(theirs, leaf) })
-				identity := leafDigests(note.Path[len(note.Path)-1].Minimal())
+				identity := leafDigests(note.Path.Last().Minimal())
 				note.Defaults = slices.Compact(slices.Sorted(slices.Values(slices.Concat(note.Defaults, added, identity))))
 			}
 			_ = bare.Remove(note.Path)
@@ -161,7 +158,7 @@ func (r record) containers(entry *Entry, unclaimed, before, after map[string]any
 
 // knownContainer is what the owner, or else anyone, has noted of path already.
 func (r record) knownContainer(id string, path objectpath.Path) container {
-	for _, entry := range append(record{r.find(id)}, r...) {
+	for _, entry := range append(record{r.findOrEmpty(id)}, r...) {
 		note := entry.container(path)
 		if note != nil {
 			return *note
@@ -175,7 +172,7 @@ func (r record) knownContainer(id string, path objectpath.Path) container {
 func (c *container) remember(into objectpath.Step, original any, after map[string]any) {
 	switch original := original.(type) {
 	case string:
-		if into.Kind == objectpath.TextStep && c.Text == nil {
+		if into.InText() && c.Text == nil {
 			c.Text = &original
 		}
 	case []any:

@@ -138,7 +138,7 @@ func (c Claim) apply(editor *objectpath.Editor) error {
 		if _, found := editor.Get(c.Path); found {
 			return nil
 		}
-		return editor.Set(c.Path, c.Path[len(c.Path)-1].Minimal())
+		return editor.Set(c.Path, c.Path.Last().Minimal())
 	}
 	return editor.Set(c.Path, runtime.DeepCopyJSONValue(c.Value))
 }

@@ -1,14 +1,13 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"cmp"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
@@ -31,19 +30,19 @@ func (e *Edit) DryRun(ctx context.Context) (map[string]any, error) {
 	return annotated(reply.Object, ""), nil
 }
 
-// Commit writes Object and its record, and gives the object as it is in the end. expected is DryRun's result, or
-// Object where the server is known to store it as sent; if it proves wrong, the record is corrected.
-func (e *Edit) Commit(ctx context.Context, expected map[string]any) (*unstructured.Unstructured, error) {
+// Commit writes Object and its record. expected is DryRun's result, or Object where the server is known to store it as
+// sent; if it proves wrong, the record is corrected.
+func (e *Edit) Commit(ctx context.Context, expected map[string]any) error {
 	return e.commit(ctx, expected, nil)
 }
 
 // commit keeps one rule: at every moment the record knows the original of whatever the object may hold of ours. So a
 // claim is put on record before or with its value, and taken off only after its value and its field managers are back.
-func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write) (*unstructured.Unstructured, error) {
+func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write) error {
 	l := e.ledger
 	next, err := e.record(expected)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	annotation, companion := next.split()
 	oldAnnotation, oldCompanion := l.annotation, l.companion
@@ -53,11 +52,11 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 			annotation = annotation.bridge(oldAnnotation, write != nil)
 		}
 		if err := l.saveCompanion(ctx, companion.bridge(oldCompanion, true)); err != nil {
-			return nil, err
+			return err
 		}
 		if err := e.change(ctx, annotation, write); err != nil {
 			e.retract(ctx, err, next, oldAnnotation, oldCompanion)
-			return nil, err
+			return err
 		}
 		// The server may have stored other values than expected.
 		if actual, err := e.record(l.object); err == nil {
@@ -65,19 +64,16 @@ func (e *Edit) commit(ctx context.Context, expected map[string]any, write Write)
 		}
 		annotation, companion = next.split()
 	} else if err := l.saveCompanion(ctx, companion.union(oldCompanion)); err != nil {
-		return nil, err
+		return err
 	}
 
 	// managedFields need a request of their own, since the fields that a request changes always go to its manager.
 	settled := e.settleOwnership(l.object, next)
 	e.owner.Manager = e.lastWriter(annotation)
 	if err := e.save(ctx, settled, annotation); err != nil {
-		return nil, err
+		return err
 	}
-	if err := l.saveCompanion(ctx, companion); err != nil {
-		return nil, err
-	}
-	return l.live, nil
+	return l.saveCompanion(ctx, companion)
 }
 
 // lastWriter gives the manager that is left owning the annotation. An adoption that leaves must not be it, since no
@@ -144,8 +140,9 @@ func (e *Edit) header(r record) header {
 
 // changeTo is the change that makes the values of object true, and leaves the record as it is.
 func (e *Edit) changeTo(object map[string]any) kube.Change {
-	from := withMetadata(e.before, "resourceVersion", e.ledger.live.GetResourceVersion())
-	to := withMetadata(object, "resourceVersion", e.ledger.live.GetResourceVersion())
+	version := objectpath.Fields("metadata", "resourceVersion")
+	from := version.With(e.before, e.ledger.live.GetResourceVersion())
+	to := version.With(object, e.ledger.live.GetResourceVersion())
 	return kube.Change{From: &unstructured.Unstructured{Object: from}, To: to, Preconditions: e.claimedFields()}
 }
 

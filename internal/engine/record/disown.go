@@ -14,9 +14,8 @@ import (
 
 // settleOwnership gives the object with its managedFields as they must be after the edit.
 func (e *Edit) settleOwnership(object map[string]any, next record) map[string]any {
-	old := e.was.find(e.owner.ID)
-	isCreator := e.owner.NoUndo || old != nil && old.NoUndo
-	applies := e.owner.applies || old != nil && old.Applies
+	isCreator := e.owner.NoUndo || e.old.NoUndo
+	applies := e.owner.applies || e.old.Applies
 	if isCreator || applies && !e.ownershipMoves() {
 		return object
 	}
@@ -25,7 +24,7 @@ func (e *Edit) settleOwnership(object map[string]any, next record) map[string]an
 		return object
 	}
 	if applies {
-		return managedfields.With(object, returnFields(old.disown(object, reverted, e.leaving()), reverted))
+		return managedfields.With(object, returnFields(e.old.disown(object, reverted, e.leaving()), reverted))
 	}
 
 	patch := &Entry{Manager: e.owner.Manager}
@@ -49,8 +48,7 @@ func (e *Edit) ownershipMoves() bool {
 	if e.adoptionLeaves() && !e.keepsValues {
 		return true // Even if another adoption keeps every value in place.
 	}
-	old := e.was.find(e.owner.ID)
-	return slices.ContainsFunc(e.revertedClaims(), func(c RecordedClaim) bool { return old.Applies || len(c.Original) > 0 || len(c.Managers) > 0 })
+	return slices.ContainsFunc(e.revertedClaims(), func(c RecordedClaim) bool { return e.old.Applies || len(c.Original) > 0 || len(c.Managers) > 0 })
 }
 
 // sharedClaims gives the claims inside an atomic list or a string that the entry's write has taken whole. Those go back
@@ -101,9 +99,8 @@ func (r record) claimsAround(path objectpath.Path) bool {
 
 // disownAll gives object's managedFields with nothing but the record's annotation left to the entry's manager.
 func (entry *Entry) disownAll(object map[string]any) []managedfields.Entry {
-	_, isAnnotated := annotationPath.Get(object)
 	return entry.changeOwnFields(object, func(manager managedfields.Entry) *fieldpath.Set {
-		if !isAnnotated {
+		if !annotationPath.Exists(object) {
 			return fieldpath.NewSet()
 		}
 		annotation, _ := managedfields.Cut(manager.Fields, object, annotationPath)

@@ -31,9 +31,10 @@ type Edit struct {
 	ledger *Ledger
 	owner  Owner
 	claims []Claim
-	// before and was are the object and its record as the edit found them.
+	// before and was are the object and its record as the edit found them, and old is the owner's entry in that.
 	before map[string]any
 	was    record
+	old    *Entry
 	// restored are the dropped claims whose originals are back in Object.
 	restored []RecordedClaim
 	// keepsValues says that the owner leaves without giving anything back.
@@ -47,8 +48,8 @@ type Write func(live *unstructured.Unstructured) (*unstructured.Unstructured, er
 func (l *Ledger) Edit(owner Owner, claims []Claim) (*Edit, error) {
 	owner.Manager = cmp.Or(owner.Manager, kube.DefaultFieldManager)
 	owner.salt, owner.revision = rand.Text(), strings.ToLower(rand.Text()[:12])
-	recorded := l.Entry(owner.ID)
-	mayHaveWriteOnly := recorded != nil && (recorded.WriteOnlyDigest != "" || recorded.RestInCompanion)
+	recorded := l.whole.findOrEmpty(owner.ID)
+	mayHaveWriteOnly := recorded.WriteOnlyDigest != "" || recorded.RestInCompanion
 	if !mayHaveWriteOnly {
 		owner.KeepWriteOnly = owner.KeepWriteOnly && owner.WriteOnly != nil
 	}
@@ -56,14 +57,10 @@ func (l *Ledger) Edit(owner Owner, claims []Claim) (*Edit, error) {
 	if !owner.NoUndo {
 		e.was = l.whole.withCurrentOriginals(l.object)
 	}
-	old := e.was.find(owner.ID)
-	if old == nil {
-		e.Object = runtime.DeepCopyJSON(l.object)
-		return e, nil
-	}
+	e.old = e.was.findOrEmpty(owner.ID)
 
-	undo := revert{entry: old}
-	for _, c := range old.Claims {
+	undo := revert{entry: e.old}
+	for _, c := range e.old.Claims {
 		stays := func(next Claim) bool { return next.Path.Equal(c.Path) && (next.Op == Present) == (c.Op == Present) }
 		if c.WriteOnly && owner.KeepWriteOnly || slices.ContainsFunc(claims, stays) {
 			undo.staying = append(undo.staying, c)
@@ -96,10 +93,7 @@ func (e *Edit) leaving() bool {
 	return len(e.claims) == 0 && e.owner.SpecDigest == "" && !hasWriteOnly
 }
 
-func (e *Edit) adoptionLeaves() bool {
-	old := e.was.find(e.owner.ID)
-	return e.leaving() && old != nil && old.IsAdoption()
-}
+func (e *Edit) adoptionLeaves() bool { return e.leaving() && e.old.IsAdoption() }
 
 // record is what must be on record once the object is as in result.
 func (e *Edit) record(result map[string]any) (record, error) {
@@ -142,5 +136,8 @@ func (l *Ledger) RecordWrite(ctx context.Context, owner Owner, claims []Claim, e
 			return nil, l.failed(err)
 		}
 	}
-	return e.commit(ctx, expected, write)
+	if err := e.commit(ctx, expected, write); err != nil {
+		return nil, err
+	}
+	return l.live, nil
 }

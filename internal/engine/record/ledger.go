@@ -136,10 +136,7 @@ func (l *Ledger) Complete(id string) bool {
 
 // Drifted gives the owner's claims whose live values are not what was written.
 func (l *Ledger) Drifted(id string) []RecordedClaim {
-	entry := l.Entry(id)
-	if entry == nil {
-		return nil
-	}
+	entry := l.whole.findOrEmpty(id)
 	object := l.seenBy(entry)
 	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return entry.holds(c, object) })
 }
@@ -148,30 +145,31 @@ func (l *Ledger) Drifted(id string) []RecordedClaim {
 // their record is lost, their last write was cut short, somebody changed them, the version changed, or, without a
 // version, the values did. The ledger must have been read with its companion.
 func (l *Ledger) IsWriteOnlyStale(owner Owner) bool {
-	entry := l.Entry(owner.ID)
-	written := entry != nil && entry.WriteOnlyDigest != ""
+	entry := l.whole.findOrEmpty(owner.ID)
+	written := entry.WriteOnlyDigest != ""
 	if !written || owner.WriteOnly == nil {
 		return written != (owner.WriteOnly != nil)
 	}
 	object := l.seenBy(entry)
 	return owner.Version != entry.Version ||
-		owner.Version == "" && !entry.Wrote(owner.WriteOnly) ||
+		owner.Version == "" && digest(entry.Salt, owner.WriteOnly) != entry.WriteOnlyDigest ||
 		slices.ContainsFunc(entry.Claims, func(c RecordedClaim) bool {
 			return c.WriteOnly && (len(c.PreviousDigests) > 0 || !entry.holds(c, object))
 		})
 }
 
+func (l *Ledger) WriteOnlyClaims(id string) []RecordedClaim {
+	return l.whole.findOrEmpty(id).writeOnlyClaims()
+}
+
 // CopyWriteOnly copies the live values of the owner's write-only claims into desired, since a server-side apply that left
 // them out would delete them.
 func (l *Ledger) CopyWriteOnly(id string, desired map[string]any) error {
-	entry := l.Entry(id)
-	if entry == nil {
-		return nil
-	}
+	entry := l.whole.findOrEmpty(id)
 	var carried []Claim
 	object := l.seenBy(entry)
-	for _, c := range entry.Claims {
-		if value, found := c.Path.Get(object); c.WriteOnly && found {
+	for _, c := range entry.writeOnlyClaims() {
+		if value, found := c.Path.Get(object); found {
 			carried = append(carried, Claim{Path: c.Path, Op: c.Op, Value: value})
 		}
 	}
@@ -192,7 +190,7 @@ func (l *Ledger) Without(id string) (map[string]any, error) {
 
 // Holds reports whether path is claimed by the owner and has the value that it wrote.
 func (l *Ledger) Holds(id string, path objectpath.Path) bool {
-	entry := l.Entry(id)
+	entry := l.whole.findOrEmpty(id)
 	c := entry.claim(path)
 	return c != nil && entry.holds(*c, l.object)
 }

@@ -82,7 +82,7 @@ func AppliedClaims(object map[string]any, manager string) []Claim {
 			return
 		}
 		_, isMap := value.(map[string]any)
-		if isMap && (objectpath.IsEmpty(value) || path[len(path)-1].Kind == objectpath.KeyStep) {
+		if isMap && (objectpath.IsEmpty(value) || path.Last().Kind == objectpath.KeyStep) {
 			claims = append(claims, Claim{Path: path, Op: Present})
 		} else {
 			claims = append(claims, Claim{Path: path, Value: value})

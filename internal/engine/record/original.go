@@ -28,7 +28,7 @@ func (r record) withCurrentOriginals(object map[string]any) record {
 		}
 		current[i] = entry.clone()
 		for j := range entry.Claims {
-			current[i].updateOriginal(j, managers, secret)
+			current[i].updateOriginal(&current[i].Claims[j], managers, secret)
 		}
 	}
 	return current
@@ -40,41 +40,37 @@ func (entry *Entry) clone() *Entry {
 	return &cloned
 }
 
-func (entry *Entry) updateOriginal(i int, all fieldManagers, secret redact.Paths) {
-	c, object := entry.Claims[i], all.object
+func (entry *Entry) updateOriginal(c *RecordedClaim, all fieldManagers, secret redact.Paths) {
+	object := all.object
 	if c.Op == Present {
 		return
 	}
 	managers := innermost(all.at(c.Path))
 	declarers := all.declarers(managers)
-	stillOurs := entry.holdsOrHeld(c, object)
+	stillOurs := entry.holdsOrHeld(*c, object)
 	switch {
-	case stillOurs && entry.leftUnowned(c) && c.isDeclaredBy(declarers, object):
+	case stillOurs && entry.leftUnowned(*c) && c.isDeclaredBy(declarers, object):
 		// The tool that manages the object has come to want our value too.
+		entry.replaceOriginal(c, object, managers, secret)
 	case stillOurs && len(managers) > 0:
-		entry.Claims[i].Managers = withDisplacedFields(c.Managers, managers)
-		return
+		c.Managers = withDisplacedFields(c.Managers, managers)
 	case stillOurs:
-		return
 	case entry.Origin == "" && len(declarers) == 0 && !c.isUpdatedBy(managers):
 		// A hand edit is only drift, and the original stays. A field that it has removed has no manager any more.
 		if len(managers) == 0 && len(c.Original) == 0 {
-			entry.Claims[i].Managers = c.managersAround(object)
+			c.Managers = c.managersAround(object)
 		}
-		return
+	default:
+		entry.replaceOriginal(c, object, managers, secret)
 	}
-	entry.replaceOriginal(i, object, managers, secret)
 }
 
 // managersAround gives those of the claim's managers that own an atomic list or a string around it which object still has.
 func (c RecordedClaim) managersAround(object map[string]any) []managedfields.Entry {
-	var around []managedfields.Entry
-	for _, manager := range c.Managers {
-		if _, found := c.Path[:min(managedfields.Depth(manager.Fields), len(c.Path))].Get(object); found {
-			around = append(around, manager)
-		}
-	}
-	return around
+	return slices.DeleteFunc(slices.Clone(c.Managers), func(manager managedfields.Entry) bool {
+		owned := c.Path[:min(managedfields.Depth(manager.Fields), len(c.Path))]
+		return !owned.Exists(object)
+	})
 }
 
 // leftUnowned reports whether no manager had the claim's field after the owner's last write, so that one which has it
@@ -132,8 +128,7 @@ func (c RecordedClaim) isUpdatedBy(writers []managedfields.Entry) bool {
 }
 
 // replaceOriginal makes what object has at a claim's path the claim's original.
-func (entry *Entry) replaceOriginal(i int, object map[string]any, managers []managedfields.Entry, secret redact.Paths) {
-	c := &entry.Claims[i]
+func (entry *Entry) replaceOriginal(c *RecordedClaim, object map[string]any, managers []managedfields.Entry, secret redact.Paths) {
 	value, found := c.Path.Get(object)
 	c.Original, c.Managers = nil, managers
 	if found {

@@ -86,8 +86,6 @@ type container struct {
 	Secret bool `json:"secret,omitempty"`
 }
 
-func (c container) isSecret() bool { return c.Secret }
-
 // repeats reports whether the container's text or order is that of something secret.
 func (c container) repeats(secret redact.Paths) bool {
 	return (c.Text != nil || c.Order != nil) && slices.ContainsFunc(secret, func(path objectpath.Path) bool { return path.Contains(c.Path) })
@@ -131,15 +129,11 @@ func (c RecordedClaim) overwrites(path objectpath.Path) bool {
 // IsAdoption reports whether the owner manages the whole object, without having created it.
 func (entry *Entry) IsAdoption() bool { return entry.Applies && !entry.NoUndo }
 
-// Wrote reports whether the owner's last write-only input was the given one.
-func (entry *Entry) Wrote(writeOnly any) bool {
-	return digest(entry.Salt, writeOnly) == entry.WriteOnlyDigest
+func (entry *Entry) writeOnlyClaims() []RecordedClaim {
+	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return !c.WriteOnly })
 }
 
 func (entry *Entry) claim(path objectpath.Path) *RecordedClaim {
-	if entry == nil {
-		return nil
-	}
 	for i := range entry.Claims {
 		if entry.Claims[i].Path.Equal(path) {
 			return &entry.Claims[i]
@@ -149,9 +143,6 @@ func (entry *Entry) claim(path objectpath.Path) *RecordedClaim {
 }
 
 func (entry *Entry) container(path objectpath.Path) *container {
-	if entry == nil {
-		return nil
-	}
 	for i := range entry.Containers {
 		if entry.Containers[i].Path.Equal(path) {
 			return &entry.Containers[i]
@@ -179,6 +170,9 @@ func (r record) find(id string) *Entry {
 	}
 	return nil
 }
+
+// findOrEmpty is find for a caller to whom an owner that is not on record is one that claims nothing.
+func (r record) findOrEmpty(id string) *Entry { return cmp.Or(r.find(id), &Entry{}) }
 
 func (r record) without(id string) record {
 	return slices.DeleteFunc(slices.Clone(r), func(entry *Entry) bool { return entry.ID == id })
@@ -208,9 +202,8 @@ func (r record) union(other record) record {
 			r = r.with(theirs)
 			continue
 		}
-		merged := *ours
+		merged := ours.clone()
 		merged.Announced = ours.Announced.With(theirs.Announced...)
-		merged.Claims, merged.Containers = slices.Clone(ours.Claims), slices.Clone(ours.Containers)
 		for _, c := range theirs.Claims {
 			if ours.claim(c.Path) == nil {
 				merged.Claims = append(merged.Claims, c)
@@ -221,7 +214,7 @@ func (r record) union(other record) record {
 				merged.Containers = append(merged.Containers, c)
 			}
 		}
-		r = r.with(&merged)
+		r = r.with(merged)
 	}
 	return r
 }
@@ -266,7 +259,7 @@ func (r record) split() (annotation, companion record) {
 				private.Containers = append(private.Containers, c)
 			}
 		}
-		hasSecrets := entry.Salt != "" || slices.ContainsFunc(private.Containers, container.isSecret)
+		hasSecrets := entry.Salt != "" || slices.ContainsFunc(private.Containers, func(c container) bool { return c.Secret })
 		inCompanion := entry.allInCompanion || len(private.Claims) > 0 || hasSecrets
 		if inCompanion {
 			companion = append(companion, &private)

@@ -28,11 +28,10 @@ func (l *Ledger) Inherit(id, specDigest string, isGiven func(otherID string) boo
 // that owner. An annotation that was restored with the object counts, and one that was copied from another does not.
 func ManagerOf(live *unstructured.Unstructured, id string) string {
 	stored, _ := readFrom(live.Object) // Whoever opens the record reports that it cannot be read.
-	entry := stored.Entries.find(id)
-	if entry == nil || !stored.isOf(live) {
+	if !stored.isOf(live) {
 		return ""
 	}
-	return entry.Manager
+	return stored.Entries.findOrEmpty(id).Manager
 }
 
 // CopyForState gives the owner's part of the annotation, for RecoverFromCopy, or "". It holds nothing sensitive.

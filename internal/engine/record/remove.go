@@ -30,8 +30,7 @@ func (l *Ledger) remove(ctx context.Context, id string, undo bool) error {
 	if !undo {
 		e.Object, e.restored, e.keepsValues = l.object, nil, true
 	}
-	_, err = e.Commit(ctx, e.Object)
-	return err
+	return e.Commit(ctx, e.Object)
 }
 
 // DropFromCompanion takes the owner out of the companion of an object that is about to be deleted. The annotation stays, so

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	objectpath "terraform-provider-farrier/internal/engine/path"
-
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
 // revert is the undoing of some of one entry's claims.
@@ -61,18 +62,8 @@ func (r revert) mayUndo(c RecordedClaim) bool {
 	if r.always || c.isOriginal(c.Path.Get(r.before)) {
 		return true
 	}
-	if !r.entry.holdsOrHeld(c, r.before) {
-		return false
-	}
 	// Putting back a field must not bring back a list entry that someone has removed since.
-	for i, step := range c.Path[:len(c.Path)-1] {
-		if step.InList() {
-			if _, found := c.Path[:i+1].Get(r.before); !found {
-				return false
-			}
-		}
-	}
-	return true
+	return r.entry.holdsOrHeld(c, r.before) && c.Path.Parent().MissingEntry(r.before) == nil
 }
 
 func (r revert) undo(c RecordedClaim) error {
@@ -84,9 +75,8 @@ func (r revert) undo(c RecordedClaim) error {
 			return err
 		}
 	default:
-		last := len(c.Path) - 1
-		if _, found := r.edited.Get(c.Path); !found && c.Path[last].InList() {
-			r.returned[c.Path[:last].String()]++
+		if _, found := r.edited.Get(c.Path); !found && c.Path.Last().InList() {
+			r.returned[c.Path.Parent().String()]++
 		}
 		// Where the shape of the object has changed under the claim, there is nowhere to put the original.
 		_ = r.edited.Set(c.Path, runtime.DeepCopyJSONValue(c.Original[0]))
@@ -127,9 +117,9 @@ func (r revert) tidy(c container) error {
 		if step.SameText(value, "") {
 			return r.edited.Remove(c.Path)
 		}
-	case isSubset(leafDigests(value), c.Defaults):
+	case sets.New(c.Defaults...).HasAll(leafDigests(value)...):
 		return r.edited.Remove(c.Path)
-	case c.Path[len(c.Path)-1].InList() && !r.always:
+	case c.Path.Last().InList() && !r.always:
 		return r.leaveWhole(c.Path)
 	}
 	return nil
@@ -138,7 +128,7 @@ func (r revert) tidy(c container) error {
 // textStep finds how the entry's claims go into the text at path, if they do.
 func (r revert) textStep(path objectpath.Path) (objectpath.Step, bool) {
 	for _, c := range r.entry.Claims {
-		if len(c.Path) > len(path) && c.Path[len(path)].Kind == objectpath.TextStep && path.Contains(c.Path) {
+		if len(c.Path) > len(path) && c.Path[len(path)].InText() && path.Contains(c.Path) {
 			return c.Path[len(path)], true
 		}
 	}
@@ -196,8 +186,4 @@ func leafDigests(value any) []string {
 	}
 	walk("", value)
 	return digests
-}
-
-func isSubset(some, all []string) bool {
-	return !slices.ContainsFunc(some, func(s string) bool { return !slices.Contains(all, s) })
 }

@@ -23,8 +23,7 @@ func (entry *Entry) onTop(object map[string]any) []RecordedClaim {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool {
-		_, found := c.Path.Get(object)
-		edited := found && c.Op == Equal && entry.Origin == ""
+		edited := c.Op == Equal && entry.Origin == "" && c.Path.Exists(object)
 		return !edited && !entry.holds(c, object)
 	})
 }
@@ -86,8 +85,7 @@ func (l *Ledger) KeepPatches(owner Owner, claims []Claim, body, result map[strin
 	for i, entry := range l.whole {
 		whole[i] = entry.clone()
 		for _, c := range entry.onTop(l.object) {
-			at := slices.IndexFunc(entry.Claims, func(other RecordedClaim) bool { return other.Path.Equal(c.Path) })
-			if err := k.keep(whole[i], at, managers.at(c.Path)); err != nil {
+			if err := k.keep(whole[i], whole[i].claim(c.Path), managers.at(c.Path)); err != nil {
 				return l.failed(err)
 			}
 		}
@@ -110,10 +108,10 @@ type bodyPatcher struct {
 	appended []objectpath.Path
 }
 
-// keep updates the original of the entry's claim i, and copies its live value into body if the apply would overwrite it.
+// keep updates the original of one of the entry's claims, and copies its live value into body if the apply would overwrite it.
 // managers are those that the claim's path has in the result.
-func (k *bodyPatcher) keep(entry *Entry, i int, managers []managedfields.Entry) error {
-	c := entry.Claims[i]
+func (k *bodyPatcher) keep(entry *Entry, claim *RecordedClaim, managers []managedfields.Entry) error {
+	c := *claim // As it was before the update.
 	isCreator := func(manager managedfields.Entry) bool {
 		return manager.Manager == k.manager && manager.Operation == managedfields.Apply
 	}
@@ -127,10 +125,10 @@ func (k *bodyPatcher) keep(entry *Entry, i int, managers []managedfields.Entry) 
 		entry.noteBaseWrite(c.Path, true)
 	case c.Op == Present:
 	case overwritten || declared:
-		entry.replaceOriginal(i, k.result, managers, k.secret)
+		entry.replaceOriginal(claim, k.result, managers, k.secret)
 	case slices.ContainsFunc(c.Managers, isCreator):
 		// The creator no longer sets the field, and the result has only the patch's value.
-		entry.replaceOriginal(i, nil, nil, k.secret)
+		entry.replaceOriginal(claim, nil, nil, k.secret)
 	}
 	// The patch of a restored claim may be gone, and nothing else would ever let the creator's change through.
 	givesWay := entry.Origin == Restored && c.Op != Present && !c.isOriginal(next, remains)
@@ -139,7 +137,7 @@ func (k *bodyPatcher) keep(entry *Entry, i int, managers []managedfields.Entry) 
 	}
 	path := c.Path
 	for depth, step := range c.Path {
-		_, inResult := c.Path[:depth+1].Get(k.result)
+		inResult := c.Path[:depth+1].Exists(k.result)
 		if inResult || step.Kind == objectpath.FieldStep || depth == len(c.Path)-1 {
 			continue
 		}
@@ -180,8 +178,6 @@ func (k *bodyPatcher) noteContainers(entry *Entry) {
 	}
 }
 
-func isText(step objectpath.Step) bool { return step.Kind == objectpath.TextStep }
-
 // copyLive gives body the live value at path.
 func (k *bodyPatcher) copyLive(path objectpath.Path) error {
 	for depth, step := range path {
@@ -192,7 +188,7 @@ func (k *bodyPatcher) copyLive(path objectpath.Path) error {
 			return err
 		}
 		_, inBody := k.body.Get(path[:depth+1])
-		if _, isLive := path[:depth+1].Get(k.live); isLive && !inBody {
+		if !inBody && path[:depth+1].Exists(k.live) {
 			k.appended = append(k.appended, path[:depth+1])
 		}
 	}
@@ -202,7 +198,7 @@ func (k *bodyPatcher) copyLive(path objectpath.Path) error {
 // normalizeEntry puts a list entry in body as the server stores it, if step finds it only in that form, as it finds
 // a port by its default protocol.
 func (k *bodyPatcher) normalizeEntry(list objectpath.Path, step objectpath.Step) error {
-	if slices.ContainsFunc(list, isText) {
+	if slices.ContainsFunc(list, objectpath.Step.InText) {
 		return nil // The server leaves a document as it is.
 	}
 	sent, stored := k.bodyList(list), list.List(k.result)
@@ -218,12 +214,12 @@ func (k *bodyPatcher) normalizeEntry(list objectpath.Path, step objectpath.Step)
 // close puts the appended entries back where they are now, since the order of a command line matters.
 func (k *bodyPatcher) close() error {
 	for len(k.appended) > 0 {
-		list := k.appended[0][:len(k.appended[0])-1]
+		list := k.appended[0].Parent()
 		var steps []objectpath.Step
 		k.appended = slices.DeleteFunc(k.appended, func(entry objectpath.Path) bool {
-			inList := list.Equal(entry[:len(entry)-1])
+			inList := list.Equal(entry.Parent())
 			if inList {
-				steps = append(steps, entry[len(list)])
+				steps = append(steps, entry.Last())
 			}
 			return inList
 		})
