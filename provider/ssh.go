@@ -1,8 +1,6 @@
 package provider
 
 import (
-	"math/big"
-
 	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
@@ -60,15 +58,10 @@ func decodeSSH(arguments block) *ssh.Config {
 }
 
 func decodeLogin(arguments block, prefix string) ssh.Login {
-	login := ssh.Login{
-		Host: arguments.text(prefix + "host"), User: arguments.text(prefix + "user"), HostKey: arguments.text(prefix + "host_key"),
+	port, _ := tfvalue.ToGo(arguments[prefix+"port"]).(int64)
+	return ssh.Login{
+		Host: arguments.text(prefix + "host"), Port: int(port), User: arguments.text(prefix + "user"), HostKey: arguments.text(prefix + "host_key"),
 		PrivateKey: arguments.text(prefix + "private_key"), PrivateKeyPath: arguments.text(prefix + "private_key_path"),
 		Passphrase: arguments.text(prefix + "private_key_passphrase"), Password: arguments.text(prefix + "password"),
 	}
-	var port big.Float
-	if value := arguments[prefix+"port"]; tfvalue.IsSet(value) && value.As(&port) == nil {
-		number, _ := port.Int64()
-		login.Port = int(number)
-	}
-	return login
 }

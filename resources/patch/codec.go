@@ -20,21 +20,15 @@ var (
 type codec struct{}
 
 func (codec) Decode(values *server.Values) (spec tfpatch.Spec, err error) {
-	text := func(name string) string {
-		if values.IsNull(name) {
-			return ""
-		}
-		return values.String(name)
-	}
 	spec.Spec = patch.Spec{
 		Target: patch.Target{
-			APIVersion: text("api_version"), Kind: text("kind"), Namespace: text("namespace"), Name: text("name"),
-			Selector: text("label_selector"), Subresource: text("subresource"), CompanionNamespace: text("companion_namespace"),
-			InSecret: text("record_in") == "secret",
+			APIVersion: values.String("api_version"), Kind: values.String("kind"), Namespace: values.String("namespace"), Name: values.String("name"),
+			Selector: values.String("label_selector"), Subresource: values.String("subresource"), CompanionNamespace: values.String("companion_namespace"),
+			InSecret: values.String("record_in") == "secret",
 		},
-		Type: patch.Type(text("type")), WriteOnlyVersion: text("patch_wo_version"),
-		Manager: text("field_manager"), Force: values.Bool("force_conflicts"), WhenMissing: patch.Missing(text("when_missing")),
-		Keep: text("on_destroy") == "keep",
+		Type: patch.Type(values.String("type")), WriteOnlyVersion: values.String("patch_wo_version"),
+		Manager: values.String("field_manager"), Force: values.Bool("force_conflicts"), WhenMissing: patch.Missing(values.String("when_missing")),
+		Keep: values.String("on_destroy") == "keep",
 	}
 	if !values.IsNull("merge_lists") {
 		spec.MergeLists = map[string][]string{}
@@ -50,9 +44,7 @@ func (codec) Decode(values *server.Values) (spec tfpatch.Spec, err error) {
 	if spec.WriteOnly, err = content(values, "patch_wo"); err != nil {
 		return spec, err
 	}
-	if !values.IsNull("wait") {
-		spec.Wait, err = tfschema.DecodeWait(values.Get("wait"))
-	}
+	spec.Wait, err = tfschema.DecodeWait(values.Get("wait"))
 
 	if !values.Known(targetArguments...) || !values.Known(otherArguments...) {
 		spec.Unknown = tfpatch.Arguments

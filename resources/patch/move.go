@@ -12,8 +12,6 @@ func (resource) Move(_ context.Context, source server.Source, call *server.Call)
 	call.State.SetString("api_version", target.APIVersion)
 	call.State.SetString("kind", target.Kind)
 	call.State.SetString("name", target.Name)
-	if target.Namespace != "" {
-		call.State.SetString("namespace", target.Namespace)
-	}
+	call.State.SetStringOrNull("namespace", target.Namespace)
 	return known
 }

@@ -58,10 +58,9 @@ func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("when_missing", "wait", "skip")
 	call.OneOf("record_in", "annotation", "secret")
 	tfschema.ValidateTimeouts(call)
-	if call.Diagnostics.HasError() {
-		return
+	if !call.Diagnostics.HasError() {
+		lifecycle.Report(&call.Diagnostics, "Invalid patch", validate(call.Config))
 	}
-	lifecycle.Report(&call.Diagnostics, "Invalid patch", validate(call.Config))
 }
 
 func validate(config *server.Values) error {

@@ -24,10 +24,7 @@ const endpointPath = "/v1/harvester/kubeconfig"
 
 // post has Harvester make, under its own identity, whichever of the four objects are absent.
 func (c Cluster) post(ctx context.Context, request Request) (Credential, error) {
-	body, err := json.Marshal(map[string]string{"namespace": request.Namespace, "serviceAccountName": request.Name, "clusterRoleName": request.role()})
-	if err != nil {
-		return Credential{}, err
-	}
+	body := toJSON(map[string]string{"namespace": request.Namespace, "serviceAccountName": request.Name, "clusterRoleName": request.role()})
 	return c.call(ctx, request, kube.Request{Method: http.MethodPost, Body: body})
 }
 

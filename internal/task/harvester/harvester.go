@@ -13,6 +13,7 @@ package harvester
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -73,6 +74,8 @@ func shortened(name string) string {
 // getter is Get for a write, and GetCached for a refresh.
 type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)
 
+var errNoAddress = errors.New("gives no IP address; check that this is a Harvester cluster, or set server")
+
 // address gives the URL at which guests reach Harvester: the user's, or else the VIP's. Nothing here ever calls it.
 func (c Cluster) address(ctx context.Context, get getter, override string) (string, error) {
 	if override != "" {
@@ -87,24 +90,17 @@ func (c Cluster) address(ctx context.Context, get getter, override string) (stri
 	if net.ParseIP(ip) != nil {
 		return "https://" + net.JoinHostPort(ip, "6443"), nil
 	}
-	return "", &noAddressError{fmt.Errorf("cluster %q: %s gives no IP address; check that this is a Harvester cluster, or set server", c.Name(), ref)}
+	return "", fmt.Errorf("cluster %q: %s %w", c.Name(), ref, errNoAddress)
 }
 
 // ServerOverride gives the server of an imported credential if that is known not to be the VIP's, and otherwise nothing.
 func (c Cluster) ServerOverride(ctx context.Context, credential Credential) (string, error) {
 	vip, err := c.address(ctx, c.GetCached, "")
 	isNotVIP := err == nil && vip != credential.Server
-	if isNotVIP || hasNoAddress(err) {
+	if isNotVIP || errors.Is(err, errNoAddress) {
 		return credential.Server, nil
 	}
 	return "", failure.Unless(err, failure.Forbidden)
-}
-
-type noAddressError struct{ error }
-
-func hasNoAddress(err error) bool {
-	_, ok := errors.AsType[*noAddressError](err)
-	return ok
 }
 
 // stringAt gives a string field, or "" if it or the object is absent.
@@ -114,4 +110,9 @@ func stringAt(object *unstructured.Unstructured, path ...string) string {
 	}
 	value, _, _ := unstructured.NestedString(object.Object, path...)
 	return value
+}
+
+func toJSON(plain any) []byte {
+	encoded, _ := json.Marshal(plain) // Plain values always encode.
+	return encoded
 }

@@ -78,17 +78,9 @@ func chooseToken(spec Spec, prior State, delivered tokenClaims, account objectSt
 // record.
 func (c Cluster) register(ctx context.Context, spec Spec, result *IssueResult, change func(account objectStatus, r record, e entry) entry) error {
 	started := time.Now()
-	return c.editRecord(ctx, spec.Account, func() error {
-		account, err := findAccount(ctx, c.Get, spec.Account)
-		if err != nil {
-			return err
-		}
+	return c.editRecord(ctx, spec, result.State, func(account objectStatus, r record) (err error) {
 		if account.condition == forbidden {
 			return c.skipRecord(ctx, spec, &result.State, account)
-		}
-		r, err := c.recordOf(account, spec, result.State)
-		if err != nil {
-			return err
 		}
 		if result.State.isNew() {
 			if r, err = c.handleExisting(r, spec, started); err != nil {
@@ -96,7 +88,8 @@ func (c Cluster) register(ctx context.Context, spec Spec, result *IssueResult, c
 			}
 		}
 		e, hasEntry := r.Entries[spec.Owner]
-		s, err := readStatus(ctx, c.Get, account, cmp.Or(e.Token, spec.standardToken()))
+		e.Token = cmp.Or(e.Token, spec.standardToken())
+		s, err := readStatus(ctx, c.Get, account, e.Token)
 		if err == nil {
 			err = c.preflight(ctx, spec.Request, s)
 		}
@@ -106,14 +99,13 @@ func (c Cluster) register(ctx context.Context, spec Spec, result *IssueResult, c
 		if len(r.Entries) == 0 {
 			r.Created = s.partsToCreate()
 		}
-		e.Token = cmp.Or(e.Token, spec.standardToken())
 		next := change(account, r, e)
 		if next.Token != e.Token {
 			if err := c.RequirePermissions(ctx, s.token.permissions("get", "create", "patch", "delete")); err != nil {
 				return err
 			}
 		}
-		next.Guest, next.Destination, next.Trigger = spec.Guest, spec.Destination, triggerDigest(spec.Account, spec.Trigger)
+		next.Guest, next.Destination, next.Trigger = spec.Guest, spec.Destination, spec.triggerDigest()
 		r = r.with(spec.Owner, next)
 
 		account, err = c.save(ctx, account, r)

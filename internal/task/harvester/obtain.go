@@ -99,10 +99,7 @@ func (c Cluster) verified(ctx context.Context, account Account, token string, so
 		}
 		return err
 	})
-	if err != nil {
-		return Obtained{}, err
-	}
-	return obtained, nil
+	return obtained, err
 }
 
 func (c Cluster) attempt(ctx context.Context, account Account, token string, source func(accountStatus) (Credential, error)) (Obtained, error) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/base/failure"
@@ -53,18 +52,13 @@ func (c Cluster) ownedByAnother(spec Spec, owner string) error {
 // Abandon notes that a create has failed and that a state knows of its entry. The create that replaces it can then
 // share the account, even if it runs before the destroy.
 func (c Cluster) Abandon(ctx context.Context, spec Spec) error {
-	return c.editRecord(ctx, spec.Account, func() error {
-		account, err := findAccount(ctx, c.Get, spec.Account)
-		if err != nil {
-			return err
-		}
-		r, err := c.recordOf(account, spec, State{})
+	return c.editRecord(ctx, spec, State{}, func(account objectStatus, r record) error {
 		e, hasEntry := r.Entries[spec.Owner]
-		if err != nil || !hasEntry {
-			return err
+		if !hasEntry {
+			return nil
 		}
 		e.Destination = ""
-		_, err = c.save(ctx, account, r.with(spec.Owner, e))
+		_, err := c.save(ctx, account, r.with(spec.Owner, e))
 		return err
 	})
 }
@@ -81,25 +75,9 @@ func (c Cluster) LacksAccount(ctx context.Context, account Account, state State)
 
 // FindOwned gives the uid of the account. The failure is Gone if the resource has no entry there to release.
 func (c Cluster) FindOwned(ctx context.Context, spec Spec, state State) (types.UID, error) {
-	account, err := findAccount(ctx, c.GetCached, spec.Account)
-	if err != nil {
-		return "", err
-	}
-	r, err := c.recordOf(account, spec, state)
+	account, r, err := c.readRecord(ctx, c.GetCached, spec, state)
 	if err == nil && !r.has(spec.Owner) {
 		err = failure.New(failure.Gone, "cluster %q: this resource holds nothing of %s", c.Name(), account.ref)
 	}
 	return account.uid(), err
-}
-
-// editRecord runs a read-and-write of the account's record. The resources of this run take turns, and an edit that has
-// lost a race with another run is repeated.
-func (c Cluster) editRecord(ctx context.Context, account Account, edit func() error) error {
-	return run.Edit(ctx, c.Client, account.ref(), func(bool) error {
-		err := edit()
-		if apierrors.IsAlreadyExists(err) {
-			return retry.Later(err)
-		}
-		return err
-	})
 }

@@ -51,17 +51,13 @@ func (c Cluster) Read(ctx context.Context, spec Spec, prior State, delivered Del
 		result.State = prior.withOrigin(origin(credential, delivered.Text), false)
 	}
 
-	account, err := findAccount(ctx, c.GetCached, spec.Account)
+	account, r, err := c.readRecord(ctx, c.GetCached, spec, prior)
 	if err != nil {
 		return result, err
 	}
 	if account.condition == missing {
 		result.addKubeconfigDrift(accountPart)
 		return result, nil
-	}
-	r, err := c.recordOf(account, spec, prior)
-	if err != nil {
-		return result, err
 	}
 	claims := claimsOf(credential.Token)
 	e, hasEntry := r.Entries[spec.Owner]
@@ -122,7 +118,7 @@ func (c Cluster) readCredential(ctx context.Context, result *ReadResult, spec Sp
 	}
 	server, err := c.address(ctx, c.GetCached, spec.Server)
 	switch {
-	case hasNoAddress(err), apierrors.IsForbidden(err):
+	case errors.Is(err, errNoAddress), apierrors.IsForbidden(err):
 		result.Unchecked, result.MayRestart = append(result.Unchecked, err.Error()), true
 	case err != nil:
 		return err

@@ -10,10 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
+	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/base/versioned"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run"
 )
 
 // RecordAnnotation holds, on the account, who uses it and what was made for them. It names objects and holds no secret.
@@ -99,8 +102,7 @@ func (r record) encode() string {
 	if len(r.Entries) == 0 {
 		return ""
 	}
-	encoded, _ := json.Marshal(r) // Plain values always encode.
-	return string(encoded)
+	return string(toJSON(r))
 }
 
 // rotate names a new token Secret, keeps the one called previous, and retires every other.
@@ -111,20 +113,36 @@ func (e entry) rotate(account Account, previous string) entry {
 	return entry{Token: name, Previous: previous, Retiring: retiring, Preexisting: e.Preexisting, Trigger: e.Trigger}
 }
 
-// recordOf reads the account's record. Where someone has removed it, the resource's own copy stands in.
-func (c Cluster) recordOf(account objectStatus, spec Spec, prior State) (record, error) {
-	stored := stringAt(account.live, "metadata", "annotations", RecordAnnotation)
-	if stored == "" {
-		if account.live != nil && account.uid() == prior.UID {
-			return prior.Record.inherited(spec), nil
+// readRecord reads the account and its record. Where someone has removed that, the resource's own copy stands in.
+func (c Cluster) readRecord(ctx context.Context, get getter, spec Spec, prior State) (account objectStatus, r record, err error) {
+	account, err = findAccount(ctx, get, spec.Account)
+	if err != nil || account.live == nil {
+		return account, record{}, err
+	}
+	stored := account.live.GetAnnotations()[RecordAnnotation]
+	if stored != "" {
+		if r, err = decodeRecord(stored); err != nil {
+			return account, record{}, fmt.Errorf("cluster %q: the annotation %s of %s %w", c.Name(), RecordAnnotation, account.ref, err)
 		}
-		return record{}, nil
+	} else if account.uid() == prior.UID {
+		r = prior.Record
 	}
-	r, err := decodeRecord(stored)
-	if err != nil {
-		return record{}, fmt.Errorf("cluster %q: the annotation %s of %s %w", c.Name(), RecordAnnotation, account.ref, err)
-	}
-	return r.inherited(spec), nil
+	return account, r.inherited(spec), nil
+}
+
+// editRecord reads the account and its record for an edit that saves them. The resources of this run take turns, and
+// an edit that has lost a race with another run is repeated.
+func (c Cluster) editRecord(ctx context.Context, spec Spec, prior State, edit func(account objectStatus, r record) error) error {
+	return run.Edit(ctx, c.Client, spec.ref(), func(bool) error {
+		account, r, err := c.readRecord(ctx, c.Get, spec, prior)
+		if err == nil {
+			err = edit(account, r)
+		}
+		if apierrors.IsAlreadyExists(err) {
+			return retry.Later(err)
+		}
+		return err
+	})
 }
 
 func decodeRecord(stored string) (record, error) {
@@ -154,7 +172,7 @@ func (c Cluster) save(ctx context.Context, account objectStatus, r record) (save
 		if encoded != "" {
 			annotations[RecordAnnotation] = encoded
 		}
-		patch, _ := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": account.live.GetResourceVersion(), "annotations": annotations}})
+		patch := toJSON(map[string]any{"metadata": map[string]any{"resourceVersion": account.live.GetResourceVersion(), "annotations": annotations}})
 		saved.live, err = c.Patch(ctx, account.ref, types.MergePatchType, patch, kube.WriteOptions{})
 	}
 	if err != nil {

@@ -14,23 +14,15 @@ import (
 // Release removes the resource's entry and its tokens. The last owner to leave also deletes what was created for the
 // first, and what was there before stays. The warnings name what should have been deleted and could not be.
 func (c Cluster) Release(ctx context.Context, spec Spec, prior State) (warnings []string, err error) {
-	err = c.editRecord(ctx, spec.Account, func() error {
-		warnings, err = c.release(ctx, spec, prior)
+	err = c.editRecord(ctx, spec, prior, func(account objectStatus, r record) error {
+		warnings, err = c.release(ctx, spec, prior, account, r)
 		return err
 	})
 	return warnings, err
 }
 
 // release deletes the account, or its record, last, so that a killed run leaves the next one all it needs.
-func (c Cluster) release(ctx context.Context, spec Spec, prior State) (warnings []string, err error) {
-	account, err := findAccount(ctx, c.Get, spec.Account)
-	if err != nil {
-		return nil, err
-	}
-	r, err := c.recordOf(account, spec, prior)
-	if err != nil {
-		return nil, err
-	}
+func (c Cluster) release(ctx context.Context, spec Spec, prior State, account objectStatus, r record) (warnings []string, err error) {
 	if account.condition == missing {
 		// Its ClusterRoleBinding has outlived it, and is of no use to the other owners either.
 		r = record{Created: prior.Record.Created}.with(spec.Owner, entry{})

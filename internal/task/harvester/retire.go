@@ -3,7 +3,6 @@ package harvester
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -20,15 +19,10 @@ func (c Cluster) Retire(ctx context.Context, spec Spec, state State, current Cre
 	if len(due) == 0 && !state.Record.Revoked {
 		return state, nil, nil
 	}
-	err = c.editRecord(ctx, spec.Account, func() error {
-		account, err := findAccount(ctx, c.Get, spec.Account)
-		if err != nil {
-			return err
-		}
-		r, err := c.recordOf(account, spec, state)
+	err = c.editRecord(ctx, spec, state, func(account objectStatus, r record) error {
 		e, hasEntry := r.Entries[spec.Owner]
-		if err != nil || !hasEntry {
-			return err
+		if !hasEntry {
+			return nil
 		}
 		e, retiring := e.retire(spec.KeepPrevious)
 		r, warnings = r.with(spec.Owner, e), nil
@@ -51,7 +45,8 @@ func (c Cluster) Retire(ctx context.Context, spec Spec, state State, current Cre
 				return err
 			}
 		}
-		if _, err = c.save(ctx, account, r); err == nil {
+		_, err := c.save(ctx, account, r)
+		if err == nil {
 			state.Record = r
 		}
 		return err
@@ -93,7 +88,7 @@ func (c Cluster) overwriteStandard(ctx context.Context, s accountStatus, token s
 		_, err = c.Create(ctx, secret, kube.WriteOptions{})
 		return err
 	}
-	patch, _ := json.Marshal(map[string]any{"data": data}) // Plain values always encode.
+	patch := toJSON(map[string]any{"data": data})
 	_, err = c.Patch(ctx, standard.ref, types.MergePatchType, patch, kube.WriteOptions{})
 	return err
 }

@@ -3,7 +3,6 @@ package harvester
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -74,14 +73,14 @@ func (s State) NeedsRotation(spec Spec) bool {
 	if !hasEntry {
 		return spec.Rotate && !s.Imported
 	}
-	return spec.Rotate && e.Trigger != triggerDigest(spec.Account, spec.Trigger)
+	return spec.Rotate && e.Trigger != spec.triggerDigest()
 }
 
-func triggerDigest(account Account, trigger map[string]string) string {
-	if len(trigger) == 0 {
+func (s Spec) triggerDigest() string {
+	if len(s.Trigger) == 0 {
 		return ""
 	}
-	return digest(account, trigger)
+	return digest(s.Account, s.Trigger)
 }
 
 // DeliveredKubeconfig is the kubeconfig in Rancher's Secret.
@@ -128,7 +127,6 @@ func origin(credential Credential, text string) string {
 }
 
 func digest(values ...any) string {
-	encoded, _ := json.Marshal(values) // Plain values always encode.
-	sum := sha256.Sum256(encoded)
+	sum := sha256.Sum256(toJSON(values))
 	return hex.EncodeToString(sum[:8])
 }

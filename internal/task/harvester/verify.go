@@ -54,11 +54,8 @@ func (c Cluster) verify(ctx context.Context, token string) error {
 }
 
 func (c Cluster) review(ctx context.Context, token string) error {
-	body, err := json.Marshal(map[string]any{"spec": map[string]string{"token": token}})
-	if err != nil {
-		return err
-	}
-	body, err = c.Do(ctx, kube.Request{Method: http.MethodPost, Path: "/apis/authentication.k8s.io/v1/tokenreviews", Body: body, Sensitive: []string{token}})
+	body := toJSON(map[string]any{"spec": map[string]string{"token": token}})
+	reply, err := c.Do(ctx, kube.Request{Method: http.MethodPost, Path: "/apis/authentication.k8s.io/v1/tokenreviews", Body: body, Sensitive: []string{token}})
 	if err != nil {
 		return err
 	}
@@ -70,7 +67,7 @@ func (c Cluster) review(ctx context.Context, token string) error {
 		}
 	}
 	switch {
-	case json.Unmarshal(body, &review) != nil, review.Kind != "TokenReview":
+	case json.Unmarshal(reply, &review) != nil, review.Kind != "TokenReview":
 		return fmt.Errorf("cluster %q: the reply is not a TokenReview", c.Name())
 	case review.Status.Authenticated:
 		return nil

@@ -29,11 +29,10 @@ var keyRules = map[string]keyRule{
 // CheckType refuses a misspelling of a type that Kubernetes or Rancher gives a meaning. The API server would take it,
 // and Rancher would then stall the cluster's provisioning.
 func CheckType(secretType string) error {
-	if _, known := keyRules[secretType]; known {
-		return nil
-	}
+	_, isKnown := keyRules[secretType]
 	lower := strings.ToLower(secretType)
-	if strings.HasPrefix(lower, "kubernetes.io/") || strings.HasPrefix(lower, "rke.cattle.io/auth") {
+	isReserved := strings.HasPrefix(lower, "kubernetes.io/") || strings.HasPrefix(lower, "rke.cattle.io/auth")
+	if isReserved && !isKnown {
 		return fmt.Errorf("there is no Secret type %q; use one of %s, or %s", secretType, strings.Join(slices.Sorted(maps.Keys(keyRules)), ", "), DefaultType)
 	}
 	return nil

@@ -4,9 +4,11 @@ package ranchersecret
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/client/kube"
@@ -42,41 +44,32 @@ type Secret struct {
 // Reference is how rancher2_cluster_v2 names the Secret.
 func (s Secret) Reference() string { return "secret://" + s.Namespace + ":" + s.Name }
 
-// Ref names the Secret.
 func (s Secret) Ref() kube.Ref { return kube.Core("Secret", s.Namespace, s.Name) }
 
 func (s Secret) spec() apply.Spec {
-	metadata := map[string]any{"namespace": s.Namespace, "name": s.Name}
-	annotations := toAnyMap(s.Annotations)
+	object := s.Ref().Object()
+	object.Object["type"] = s.Type
+	if len(s.Labels) > 0 {
+		object.SetLabels(s.Labels)
+	}
+	annotations := map[string]string{}
+	maps.Copy(annotations, s.Annotations)
 	if len(s.AuthorizedClusters) > 0 {
 		for _, name := range AuthorizationAnnotations {
 			// Rancher does not trim the entries.
 			annotations[name] = strings.Join(slices.Sorted(slices.Values(s.AuthorizedClusters)), ",")
 		}
 	}
-	for field, entries := range map[string]map[string]any{"labels": toAnyMap(s.Labels), "annotations": annotations} {
-		if len(entries) > 0 {
-			metadata[field] = entries
-		}
+	if len(annotations) > 0 {
+		object.SetAnnotations(annotations)
 	}
-	spec := apply.Spec{
-		Object:           map[string]any{"apiVersion": "v1", "kind": "Secret", "type": s.Type, "metadata": metadata},
-		WriteOnlyVersion: s.Version, Partial: s.Partial, Owner: s.Owner,
-		// The whole Secret is the resource's, so a conflict with another field manager does not stop a write.
-		Force: true,
-	}
+	// The whole Secret is the resource's, so a conflict with another field manager does not stop a write.
+	spec := apply.Spec{Object: object.Object, WriteOnlyVersion: s.Version, Partial: s.Partial, Owner: s.Owner, Force: true}
 	if len(s.Data) > 0 {
-		spec.WriteOnly = map[string]any{"stringData": toAnyMap(s.Data)}
+		spec.WriteOnly = map[string]any{}
+		_ = unstructured.SetNestedStringMap(spec.WriteOnly, s.Data, "stringData") // An empty map has nothing in the way.
 	}
 	return spec
-}
-
-func toAnyMap(entries map[string]string) map[string]any {
-	converted := make(map[string]any, len(entries))
-	for key, value := range entries {
-		converted[key] = value
-	}
-	return converted
 }
 
 // WithTypeOf gives the Secret the type of the state's, if there is one. Rancher reads a kubeconfig from a Secret of any
