@@ -13,7 +13,6 @@ import (
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// NewManifestDecode gives the function manifest_decode.
 func NewManifestDecode() function.Function {
 	return decoder{
 		name: "manifest_decode", summary: "Decode one Kubernetes manifest",
@@ -30,7 +29,6 @@ func NewManifestDecode() function.Function {
 	}
 }
 
-// NewManifestDecodeMulti gives the function manifest_decode_multi.
 func NewManifestDecodeMulti() function.Function {
 	return decoder{
 		name: "manifest_decode_multi", summary: "Decode any number of Kubernetes manifests",

@@ -12,7 +12,6 @@ import (
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// NewManifestEncode gives the function manifest_encode.
 func NewManifestEncode() function.Function { return encoder{} }
 
 type encoder struct{}

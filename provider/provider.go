@@ -46,7 +46,6 @@ func (p *Provider) Server(ctx context.Context) (func() tfprotov6.ProviderServer,
 // Close revokes the credentials that are still open.
 func (p *Provider) Close(ctx context.Context) error { return p.run.Load().Close(ctx) }
 
-// Metadata implements provider.Provider.
 func (p *Provider) Metadata(_ context.Context, _ provider.MetadataRequest, response *provider.MetadataResponse) {
 	response.TypeName, response.Version = "farrier", p.version
 }

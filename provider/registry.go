@@ -29,7 +29,6 @@ func (*Provider) Resources(context.Context) []func() resource.Resource { return 
 
 func (*Provider) DataSources(context.Context) []func() datasource.DataSource { return nil }
 
-// Functions lists the functions.
 func (*Provider) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{
 		functions.NewManifestDecode,

@@ -12,7 +12,6 @@ import (
 	"terraform-provider-farrier/internal/client/cluster"
 )
 
-// Schema implements provider.Provider.
 func (*Provider) Schema(_ context.Context, _ provider.SchemaRequest, response *provider.SchemaResponse) {
 	response.Schema = schema.Schema{
 		MarkdownDescription: "Ephemeral credentials, patches that repair drift and undo themselves, and any number of clusters from one provider block.",

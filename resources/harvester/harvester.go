@@ -23,7 +23,6 @@ var options = lifecycle.Options{
 	Propose: propose,
 }
 
-// New gives the resource type.
 func New() server.Resource { return resource{lifecycle.New(adapter{}, options)} }
 
 type resource struct {

@@ -18,7 +18,6 @@ import (
 // controlPlaneTimeout covers a machine's boot, its packages and its images.
 const controlPlaneTimeout = 20 * time.Minute
 
-// New gives the resource type.
 func New() server.Resource {
 	return resource{lifecycle.New(adapter{}, lifecycle.Options{
 		Propose:        func(call *server.Call) { tfschema.SetDefault(call, "ttl", "1h") },

@@ -15,7 +15,6 @@ import (
 	"terraform-provider-farrier/internal/tf/server"
 )
 
-// New gives the resource type.
 func New() server.Resource { return resource{lifecycle.New(adapter{}, lifecycle.Options{})} }
 
 type resource struct {

@@ -23,7 +23,6 @@ import (
 // joinTimeout covers a machine's boot, its packages and its images.
 const joinTimeout = 20 * time.Minute
 
-// New gives the resource type.
 func New() server.Resource {
 	return resource{lifecycle.New(adapter{}, lifecycle.Options{Propose: propose, DefaultTimeout: defaultTimeout})}
 }

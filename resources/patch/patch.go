@@ -15,7 +15,6 @@ import (
 	"terraform-provider-farrier/internal/tf/server"
 )
 
-// New gives the resource type.
 func New() server.Resource { return resource{tfpatch.New(codec{}, lifecycle.Options{})} }
 
 type resource struct{ tfpatch.Resource }

@@ -17,7 +17,6 @@ import (
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// New gives the resource type.
 func New() server.Resource {
 	return resource{lifecycle.New(adapter{}, lifecycle.Options{Propose: propose})}
 }

@@ -18,7 +18,6 @@ import (
 // Restart says whether a write delivers another kubeconfig, which restarts the guest's nodes.
 type Restart int
 
-// The chances of a restart.
 const (
 	NoRestart Restart = iota
 	PossibleRestart
