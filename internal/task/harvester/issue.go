@@ -83,7 +83,8 @@ func (c Cluster) register(ctx context.Context, spec Spec, result *IssueResult, c
 			return c.skipRecord(ctx, spec, &result.State, account)
 		}
 		if result.State.isNew() {
-			if r, err = c.handleExisting(r, spec, started); err != nil {
+			r, err = c.handleExisting(r, spec, started)
+			if err != nil {
 				return err
 			}
 		}

@@ -121,7 +121,8 @@ func (c Cluster) readRecord(ctx context.Context, get getter, spec Spec, prior St
 	}
 	stored := account.live.GetAnnotations()[RecordAnnotation]
 	if stored != "" {
-		if r, err = decodeRecord(stored); err != nil {
+		r, err = decodeRecord(stored)
+		if err != nil {
 			return account, record{}, fmt.Errorf("cluster %q: the annotation %s of %s %w", c.Name(), RecordAnnotation, account.ref, err)
 		}
 	} else if account.uid() == prior.UID {
