@@ -24,7 +24,6 @@ func IsSet(value tftypes.Value) bool { return value.IsKnown() && !value.IsNull()
 // String gives a string, or "" for a null or an unknown. The other accessors are as lenient.
 func String(value tftypes.Value) string { return as[string](value) }
 
-// Bool gives a bool.
 func Bool(value tftypes.Value) bool { return as[bool](value) }
 
 // Fields gives the content of an object or a map. It is the value's own, so clone it before a change.
@@ -93,13 +92,4 @@ func Equal(a, b tftypes.Value) bool {
 		return x.Cmp(&y) == 0 || x.Text('g', -1) == y.Text('g', -1)
 	}
 	return ToGo(a) == ToGo(b)
-}
-
-// FromStringMap makes a map of strings, which is empty and not null for nil.
-func FromStringMap(texts map[string]string) tftypes.Value {
-	values := make(map[string]tftypes.Value, len(texts))
-	for key, text := range texts {
-		values[key] = tftypes.NewValue(tftypes.String, text)
-	}
-	return tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, values)
 }

@@ -58,9 +58,7 @@ func overlayElements(value tftypes.Value, plain []any) tftypes.Value {
 			elements, plain = append(elements, Overlay(element, plain[0])), plain[1:]
 		}
 	}
-	for _, element := range plain {
-		elements = append(elements, FromGo(element))
-	}
+	elements = append(elements, convertSlice(plain, FromGo)...)
 	if kind, ok := value.Type().(tftypes.List); ok && allOfType(kind.ElementType, elements) {
 		return tftypes.NewValue(kind, elements)
 	}

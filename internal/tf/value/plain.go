@@ -22,19 +22,9 @@ func ToGo(value tftypes.Value) any {
 	}
 	switch value.Type().(type) {
 	case tftypes.Object, tftypes.Map:
-		fields := Fields(value)
-		plain := make(map[string]any, len(fields))
-		for name, field := range fields {
-			plain[name] = ToGo(field)
-		}
-		return plain
+		return convertMap(Fields(value), ToGo)
 	case tftypes.List, tftypes.Set, tftypes.Tuple:
-		elements := Elements(value)
-		plain := make([]any, len(elements))
-		for i, element := range elements {
-			plain[i] = ToGo(element)
-		}
-		return plain
+		return convertSlice(Elements(value), ToGo)
 	}
 	switch {
 	case value.Type().Is(tftypes.String):
@@ -59,50 +49,53 @@ func FromGo(plain any) tftypes.Value {
 	case Unknown:
 		return tftypes.NewValue(tftypes.DynamicPseudoType, tftypes.UnknownValue)
 	case string:
-		return tftypes.NewValue(tftypes.String, plain)
+		return fromString(plain)
 	case bool:
 		return tftypes.NewValue(tftypes.Bool, plain)
 	case int, int64, float64:
 		return tftypes.NewValue(tftypes.Number, plain)
 	case []any:
-		elements := make([]tftypes.Value, len(plain))
-		for i, element := range plain {
-			elements[i] = FromGo(element)
-		}
-		return tupleOf(elements)
+		return tupleOf(convertSlice(plain, FromGo))
 	case map[string]any:
-		fields := make(map[string]tftypes.Value, len(plain))
-		for name, field := range plain {
-			fields[name] = FromGo(field)
-		}
-		return objectOf(fields)
+		return objectOf(convertMap(plain, FromGo))
 	}
 	panic(fmt.Sprintf("tf/value: %T is not decoded JSON", plain))
 }
 
 // objectOf makes an object of whatever types its fields have.
 func objectOf(fields map[string]tftypes.Value) tftypes.Value {
-	types := make(map[string]tftypes.Type, len(fields))
-	for name, field := range fields {
-		types[name] = field.Type()
-	}
-	return tftypes.NewValue(tftypes.Object{AttributeTypes: types}, fields)
+	return tftypes.NewValue(tftypes.Object{AttributeTypes: convertMap(fields, tftypes.Value.Type)}, fields)
 }
 
 // tupleOf makes a tuple of whatever types its elements have.
 func tupleOf(elements []tftypes.Value) tftypes.Value {
-	types := make([]tftypes.Type, len(elements))
-	for i, element := range elements {
-		types[i] = element.Type()
-	}
-	return tftypes.NewValue(tftypes.Tuple{ElementTypes: types}, elements)
+	return tftypes.NewValue(tftypes.Tuple{ElementTypes: convertSlice(elements, tftypes.Value.Type)}, elements)
 }
 
 // StringList makes a list of strings, which is empty and not null for nil.
 func StringList(texts []string) tftypes.Value {
-	elements := make([]tftypes.Value, len(texts))
-	for i, text := range texts {
-		elements[i] = tftypes.NewValue(tftypes.String, text)
+	return tftypes.NewValue(tftypes.List{ElementType: tftypes.String}, convertSlice(texts, fromString))
+}
+
+// FromStringMap makes a map of strings, which is empty and not null for nil.
+func FromStringMap(texts map[string]string) tftypes.Value {
+	return tftypes.NewValue(tftypes.Map{ElementType: tftypes.String}, convertMap(texts, fromString))
+}
+
+func fromString(text string) tftypes.Value { return tftypes.NewValue(tftypes.String, text) }
+
+func convertSlice[From, To any](items []From, convert func(From) To) []To {
+	out := make([]To, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
 	}
-	return tftypes.NewValue(tftypes.List{ElementType: tftypes.String}, elements)
+	return out
+}
+
+func convertMap[From, To any](entries map[string]From, convert func(From) To) map[string]To {
+	out := make(map[string]To, len(entries))
+	for key, entry := range entries {
+		out[key] = convert(entry)
+	}
+	return out
 }
