@@ -41,15 +41,19 @@ func dropOwnerAnnotation(visible map[string]any) {
 	unstructured.RemoveNestedField(visible, "metadata", "annotations", apply.OwnerAnnotation)
 }
 
-// redactAll gives the objects, which are of one kind, without what must stay out of the state.
-func redactAll(ctx context.Context, call *server.Call, client *kube.Client, objects []*unstructured.Unstructured) ([]map[string]any, error) {
+// listRedacted gives the objects as they are, and without what must stay out of the state.
+func listRedacted(ctx context.Context, call *server.Call, client *kube.Client, query kube.Query) ([]*unstructured.Unstructured, []map[string]any, error) {
+	listed, err := client.List(ctx, query)
+	if err != nil {
+		return nil, nil, err
+	}
 	reader := &redactor.Redactor{Client: client}
-	visible, err := reader.All(ctx, objects)
+	visible, err := reader.All(ctx, listed)
 	warnOfUnchecked(call, reader)
-	return visible, err
+	return listed, visible, err
 }
 
-// redactOne is redactAll for an object that was read by name, by a user who may be unable to list anything.
+// redactOne is for an object that was read by name, by a user who may be unable to list anything.
 func redactOne(ctx context.Context, call *server.Call, client *kube.Client, live *unstructured.Unstructured) (map[string]any, error) {
 	reader := &redactor.Redactor{Client: client}
 	visible, err := reader.One(ctx, live)

@@ -20,24 +20,20 @@ import (
 type nodes struct{}
 
 var nodesTree = sync.OnceValue(func() *schema.Field {
-	list := &schema.Field{Name: "nodes", JSON: "items", Type: schema.Object, Collection: schema.List, Description: "The nodes, in the order of their names."}
-	list = list.With("", schema.Adding(
-		kinds.Metadata(true).With("", schema.Without("generate_name")),
-		nodeBlock("spec", kinds.Reflect[corev1.NodeSpec](), "pod_cidr", "pod_cidrs", "provider_id", "taints", "unschedulable").
-			With("taints", schema.Only("effect", "key", "value")),
-		nodeBlock("status", kinds.Reflect[corev1.NodeStatus](), "addresses", "allocatable", "capacity", "conditions", "node_info").
-			With("node_info", schema.Without("swap")),
-	), schema.Computed)
-	return new(schema.Field).With("", schema.Adding(list,
+	list := kinds.Reflect[corev1.Node]().
+		With("", schema.Without("metadata"), schema.Adding(kinds.Metadata(true))).
+		With("metadata", schema.Without("generate_name")).
+		With("spec", schema.Only("pod_cidr", "pod_cidrs", "provider_id", "taints", "unschedulable")).
+		With("spec.taints", schema.Only("effect", "key", "value")).
+		With("status", schema.Only("addresses", "allocatable", "capacity", "conditions", "node_info")).
+		With("status.node_info", schema.Without("swap")).
+		With("", schema.NestedAs("nodes"), schema.List, schema.Computed, schema.Described("The nodes, in the order of their names."))
+	return schema.Tree(list,
 		&schema.Field{Name: "id", JSON: "id", Mode: schema.Computed, Description: "A digest of their names."},
 		&schema.Field{Name: "metadata", Type: schema.Object, Description: "Which nodes to list. Without it, all.", Fields: []*schema.Field{
 			{Name: "labels", Collection: schema.Map, Mode: schema.Required, Description: "The labels that a node must have."},
-		}}))
+		}})
 })
-
-func nodeBlock(name string, tree *schema.Field, fields ...string) *schema.Field {
-	return tree.With("", schema.Named(name), schema.Only(fields...), schema.Edit(func(f *schema.Field) { f.JSON = name }))
-}
 
 func (nodes) Schema() *tfprotov6.Schema { return schemaOf("Lists a cluster's nodes.", nodesTree()) }
 
@@ -50,11 +46,7 @@ func (nodes) Read(ctx context.Context, call *server.Call) {
 		if err != nil {
 			return fmt.Errorf("metadata.labels: %w", err)
 		}
-		listed, err := on.List(ctx, kube.Query{APIVersion: "v1", Kind: "Node", LabelSelector: selector.String()})
-		if err != nil {
-			return err
-		}
-		visible, err := redactAll(ctx, call, on.Client, listed)
+		listed, visible, err := listRedacted(ctx, call, on.Client, kube.Query{APIVersion: "v1", Kind: "Node", LabelSelector: selector.String()})
 		if err != nil {
 			return err
 		}
@@ -63,7 +55,7 @@ func (nodes) Read(ctx context.Context, call *server.Call) {
 			dropOwnerAnnotation(node)
 			items[i] = node
 		}
-		setState(call, nodesTree().With("", schema.Without("metadata")), map[string]any{"items": items, "id": listID(listed)})
+		setState(call, nodesTree().With("", schema.Without("metadata")), map[string]any{"nodes": items, "id": listID(listed)})
 		return nil
 	})
 }

@@ -16,16 +16,13 @@ import (
 // Resource is the data source farrier_resource.
 type Resource struct{}
 
-// Schema implements server.DataSource.
 func (Resource) Schema() *tfprotov6.Schema {
 	return lookup.Schema("Reads any Kubernetes object. A Secret's data and write-only values are left out: the ephemeral `farrier_resource` gives them.",
 		server.Computed("object", tftypes.DynamicPseudoType, "The object, without `metadata.managedFields`."))
 }
 
-// Validate implements server.DataSource.
 func (Resource) Validate(_ context.Context, call *server.Call) { lookup.Validate(call) }
 
-// Read implements server.DataSource.
 func (Resource) Read(ctx context.Context, call *server.Call) {
 	lookup.Read(ctx, call, func(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
 		warnOfOmittedData(call, live)

@@ -19,7 +19,6 @@ import (
 // Resources is the data source farrier_resources.
 type Resources struct{}
 
-// Schema implements server.DataSource.
 func (Resources) Schema() *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		DescriptionKind: tfprotov6.StringKindMarkdown,
@@ -33,7 +32,6 @@ func (Resources) Schema() *tfprotov6.Schema {
 	}}
 }
 
-// Validate implements server.DataSource.
 func (Resources) Validate(_ context.Context, call *server.Call) {
 	if _, err := labels.Parse(call.Config.String("label_selector")); err != nil {
 		call.Diagnostics.AddAttributeError(path.Root("label_selector"), "Invalid label_selector", err.Error())
@@ -43,18 +41,13 @@ func (Resources) Validate(_ context.Context, call *server.Call) {
 	}
 }
 
-// Read implements server.DataSource.
 func (Resources) Read(ctx context.Context, call *server.Call) {
 	config := call.Config
 	visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
-		listed, err := on.List(ctx, kube.Query{
+		listed, visible, err := listRedacted(ctx, call, on.Client, kube.Query{
 			APIVersion: config.String("api_version"), Kind: config.String("kind"), Namespace: config.String("namespace"),
 			LabelSelector: config.String("label_selector"), FieldSelector: config.String("field_selector"),
 		})
-		if err != nil {
-			return err
-		}
-		visible, err := redactAll(ctx, call, on.Client, listed)
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ func versionTree() *schema.Field {
 	text := func(name, json, description string) *schema.Field {
 		return &schema.Field{Name: name, JSON: json, Mode: schema.Computed, Description: description}
 	}
-	return new(schema.Field).With("", schema.Adding(
+	return schema.Tree(
 		text("id", "version", "As `version`."),
 		text("version", "version", "The semantic version, such as `1.34.3+rke2r1`."),
 		text("major", "major", "The major version."),
@@ -32,7 +32,7 @@ func versionTree() *schema.Field {
 		text("build_date", "buildDate", "When the server was built."),
 		text("go_version", "goVersion", "The Go release that built it."),
 		text("compiler", "compiler", "The Go compiler that built it."),
-		text("platform", "platform", "Its system and architecture.")))
+		text("platform", "platform", "Its system and architecture."))
 }
 
 func (serverVersion) Schema() *tfprotov6.Schema {

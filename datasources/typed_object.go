@@ -43,10 +43,8 @@ func (o *typedObject) Schema() *tfprotov6.Schema {
 }
 
 func (o *typedObject) Validate(_ context.Context, call *server.Call) {
-	metadata, known := tfschema.Read(call, o.tree(), call.Config)["metadata"].(schema.Value)
-	if known && (metadata["name"] == nil || metadata["name"] == "") {
-		tfschema.Report(call, []schema.Problem{{Path: o.tree().Path("metadata.name"), Reason: "must be set"}})
-	}
+	config := tfschema.Read(call, o.tree(), call.Config)
+	tfschema.Report(call, kinds.RequireName(o.tree(), config, false))
 }
 
 func (o *typedObject) Read(ctx context.Context, call *server.Call) {
@@ -65,7 +63,7 @@ func (o *typedObject) Read(ctx context.Context, call *server.Call) {
 		}
 		var visible map[string]any
 		if ref.IsSecret() {
-			visible, err = redactSecret(ctx, on.Client, live)
+			visible, err = secretToStore(ctx, call, on.Client, live, config)
 		} else {
 			visible, err = redactOne(ctx, call, on.Client, live)
 		}
@@ -73,10 +71,6 @@ func (o *typedObject) Read(ctx context.Context, call *server.Call) {
 			return err
 		}
 		dropOwnerAnnotation(visible)
-		if ref.IsSecret() {
-			splitSecret(visible, config)
-			warnOfSecret(call, ref)
-		}
 		setState(call, o.tree(), visible)
 		return nil
 	})

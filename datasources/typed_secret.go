@@ -29,9 +29,9 @@ func secretContent(resource *schema.Field) *schema.Field {
 		}))
 }
 
-// redactSecret is redactOne, but keeps the data that is not write-only. The companion must be readable, since nothing
-// on a Secret that 0.2.0 wrote says whether it has one.
-func redactSecret(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) (map[string]any, error) {
+// secretToStore is redactOne for a Secret, but keeps the data that is not write-only, and warns of that. The companion
+// must be readable, since nothing on a Secret that 0.2.0 wrote says whether it has one.
+func secretToStore(ctx context.Context, call *server.Call, client *kube.Client, live *unstructured.Unstructured, config schema.Value) (map[string]any, error) {
 	ref := kube.RefOf(live)
 	if live.Object["type"] == record.CompanionType {
 		return nil, failure.New(failure.Refused, "cluster %q: %s is Farrier's own record, which holds displaced secrets and stays out of the state", client.Name(), ref)
@@ -46,6 +46,10 @@ func redactSecret(ctx context.Context, client *kube.Client, live *unstructured.U
 	}
 	visible := redact.ForState(stored.Object(), stored.WriteOnlyPaths())
 	visible["data"], _, _ = unstructured.NestedMap(stored.WriteOnlyPaths().Redact(live.Object), "data")
+	splitSecret(visible, config)
+	call.Diagnostics.AddWarning("Secret stored in the state", fmt.Sprintf(
+		"This data source stores the values of %s in the state and in saved plans, apart from those that Farrier wrote as write-only, which it leaves out. "+
+			"To read all of them and store nothing, use %s.", ref, ephemeralRead))
 	return visible, nil
 }
 
@@ -59,10 +63,4 @@ func splitSecret(secret map[string]any, config schema.Value) {
 		delete(data, key)
 	}
 	secret["binaryData"] = binary
-}
-
-func warnOfSecret(call *server.Call, ref kube.Ref) {
-	call.Diagnostics.AddWarning("Secret stored in the state", fmt.Sprintf(
-		"This data source stores the values of %s in the state and in saved plans, apart from those that Farrier wrote as write-only, which it leaves out. "+
-			"To read all of them and store nothing, use %s.", ref, ephemeralRead))
 }

@@ -61,7 +61,7 @@ func (signingRequest) Open(ctx context.Context, call *server.Call) {
 			call.Diagnostics.AddWarning("Signing request left behind", signed.LeftBehind.Error())
 		}
 		if err == nil {
-			call.State.SetString("certificate", csr.Certificate(signed.Object.Object))
+			call.State.SetString("certificate", kinds.Certificate(signed.Object.Object))
 		}
 		return err
 	}, func() { call.State.SetString("certificate", placeholder) })

@@ -14,7 +14,8 @@ import (
 
 // part is an argument that goes into the patch.
 type part struct {
-	field func() *schema.Field
+	// field has its own name as its JSON.
+	field *schema.Field
 	// at is its place in the patch, which may depend on the other arguments.
 	at func(arguments schema.Value) objectpath.Path
 }
@@ -23,23 +24,15 @@ func fixed(names ...string) func(schema.Value) objectpath.Path {
 	return func(schema.Value) objectpath.Path { return objectpath.Fields(names...) }
 }
 
-// alone is a tree of nothing but the part, whose JSON is under the argument's name.
-func (p part) alone() (tree *schema.Field, name string) {
-	field := p.field()
-	field.JSON = field.Name
-	return &schema.Field{Fields: []*schema.Field{field}}, field.Name
-}
-
 func (r *resource) read(values *server.Values) (schema.Value, error) {
 	call := &server.Call{}
-	arguments := tfschema.Read(call, r.tree(), values)
+	arguments := tfschema.Read(call, r.tree, values)
 	if call.Diagnostics.HasError() {
 		return nil, errors.New(call.Diagnostics.Errors()[0].Detail())
 	}
 	return arguments, nil
 }
 
-// Decode implements tfpatch.Codec.
 func (r *resource) Decode(values *server.Values) (tfpatch.Spec, error) {
 	given, err := r.read(values)
 	if err != nil {
@@ -59,8 +52,8 @@ func (r *resource) Decode(values *server.Values) (tfpatch.Spec, error) {
 
 	content := map[string]any{}
 	for _, p := range r.parts {
-		tree, name := p.alone()
-		encoded, _, err := tree.Encode(schema.Change{Planned: arguments})
+		name := p.field.Name
+		encoded, _, err := schema.Tree(p.field).Encode(schema.Change{Planned: arguments})
 		if err == nil && !isEmpty(encoded[name]) {
 			err = p.at(arguments).Set(content, encoded[name])
 		}
@@ -72,12 +65,12 @@ func (r *resource) Decode(values *server.Values) (tfpatch.Spec, error) {
 	return withWriteOnly(spec, given), nil
 }
 
-// Show implements tfpatch.Codec.
 func (r *resource) Show(state *server.Values, current any) {
 	arguments, _ := r.read(state) // Decode has just read them.
 	content, _ := current.(map[string]any)
 	for _, p := range r.parts {
-		if tree, name := p.alone(); !isEmpty(arguments[name]) {
+		tree, name := schema.Tree(p.field), p.field.Name
+		if !isEmpty(arguments[name]) {
 			live, _ := p.at(arguments).Get(content)
 			tfschema.Write(tree, tree.Decode(map[string]any{name: live}), state)
 		}

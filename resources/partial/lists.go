@@ -12,6 +12,8 @@ import (
 )
 
 func env() *resource {
+	variables := kinds.Reflect[corev1.EnvVar]().With("", schema.NestedAs("env"), schema.Described("A variable."), schema.Required,
+		schema.MergeKeys("name"), schema.List, schema.Converted(wholeVariable, nil))
 	return &resource{
 		name: "env", description: "Sets environment variables in a container of a workload that somebody else owns.",
 		oneOf: []string{"container", "init_container"}, exclusive: true,
@@ -23,11 +25,6 @@ func env() *resource {
 		// A strategic merge would put new variables first, where $(NAME) cannot refer to the container's own.
 		mergeLists: map[string][]string{"env": {"name"}},
 	}
-}
-
-func variables() *schema.Field {
-	return kinds.Reflect[corev1.EnvVar]().With("", schema.Named("env"), schema.Described("A variable."), schema.Required,
-		schema.MergeKeys("name"), schema.List, schema.Converted(wholeVariable, nil))
 }
 
 func variablesPath(arguments schema.Value) objectpath.Path {
@@ -58,29 +55,25 @@ func absentIfBlank(entry map[string]any) map[string]any {
 }
 
 func nodeTaint() *resource {
+	taints := &schema.Field{
+		Name: "taint", JSON: "taint", Description: "A taint.", Type: schema.Object, Collection: schema.List, Mode: schema.Required,
+		Keys: []string{"key", "effect"}, ToJSON: absentIfBlank,
+		Fields: []*schema.Field{
+			{Name: "effect", JSON: "effect", Mode: schema.Required, Description: "`NoSchedule`, `PreferNoSchedule` or `NoExecute`."},
+			{Name: "key", JSON: "key", Mode: schema.Required, Description: "The taint's key."},
+			{Name: "value", JSON: "value", Description: "The taint's value."},
+		},
+	}
 	return &resource{
 		name: "node_taint", kind: "Node", clusterScoped: true, description: "Taints a node, and leaves its other taints alone.",
 		parts:      []part{{taints, fixed("spec", "taints")}},
 		mergeLists: map[string][]string{"taints": {"key", "effect"}},
 		idSuffix: func(arguments schema.Value) string {
 			var id strings.Builder
-			all, _ := arguments["taint"].([]any)
-			for _, taint := range all {
+			for _, taint := range schema.Entries(arguments["taint"]) {
 				fmt.Fprintf(&id, ",%s=%s:%s", text(schema.Get(taint, "key")), text(schema.Get(taint, "value")), text(schema.Get(taint, "effect")))
 			}
 			return id.String()
-		},
-	}
-}
-
-func taints() *schema.Field {
-	return &schema.Field{
-		Name: "taint", Description: "A taint.", Type: schema.Object, Collection: schema.List, Mode: schema.Required,
-		Keys: []string{"key", "effect"}, ToJSON: absentIfBlank,
-		Fields: []*schema.Field{
-			{Name: "effect", JSON: "effect", Mode: schema.Required, Description: "`NoSchedule`, `PreferNoSchedule` or `NoExecute`."},
-			{Name: "key", JSON: "key", Mode: schema.Required, Description: "The taint's key."},
-			{Name: "value", JSON: "value", Description: "The taint's value."},
 		},
 	}
 }

@@ -5,10 +5,8 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-func entries(name, description string, options ...schema.Option) func() *schema.Field {
-	return func() *schema.Field {
-		return (&schema.Field{Name: name, Collection: schema.Map, Description: description}).With("", options...)
-	}
+func entries(name, description string, options ...schema.Option) *schema.Field {
+	return (&schema.Field{Name: name, JSON: name, Collection: schema.Map, Description: description}).With("", options...)
 }
 
 func labels() *resource {

@@ -3,8 +3,6 @@
 package partial
 
 import (
-	"sync"
-
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,18 +15,15 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-const (
-	prefix      = "farrier_"
-	idAttribute = "id"
-)
+const idAttribute = "id"
 
 // Resources returns the patch-like resources, by type name.
 func Resources() map[string]server.Resource {
 	all := map[string]server.Resource{}
 	for _, r := range []*resource{labels(), annotations(), configMapData(), secretData(), env(), nodeTaint()} {
-		r.tree = sync.OnceValue(r.buildTree)
+		r.tree = r.buildTree()
 		r.Resource = tfpatch.New(r, lifecycle.Options{Propose: r.propose})
-		all[prefix+r.name] = r
+		all["farrier_"+r.name] = r
 	}
 	return all
 }
@@ -51,7 +46,7 @@ type resource struct {
 	// idSuffix follows the target in the id.
 	idSuffix func(arguments schema.Value) string
 
-	tree func() *schema.Field
+	tree *schema.Field
 }
 
 var _ interface {
@@ -66,6 +61,7 @@ func (r *resource) buildTree() *schema.Field {
 		{Name: "name", Mode: schema.Required, Description: "Its name."},
 	}}
 	fields := []*schema.Field{
+		metadata,
 		{Name: "field_manager", Default: record.HashiCorpManager, Description: "The field manager of the writes."},
 		{Name: "force", Type: schema.Bool, Description: "Take over a field that another of Farrier's patches sets to a different value."},
 	}
@@ -79,17 +75,17 @@ func (r *resource) buildTree() *schema.Field {
 		metadata.Fields = append(metadata.Fields, &schema.Field{Name: "namespace", Default: metav1.NamespaceDefault, Description: "Its namespace."})
 	}
 	for _, p := range r.parts {
-		fields = append(fields, p.field())
+		fields = append(fields, p.field)
 	}
-	return new(schema.Field).With("", schema.Adding(metadata), schema.Adding(fields...), schema.Adding(r.options...))
+	return schema.Tree(append(fields, r.options...)...)
 }
 
 func (r *resource) Schema() *tfprotov6.Schema {
-	block := tfschema.Block(r.tree())
+	block := tfschema.Block(r.tree)
 	block.Description, block.DescriptionKind = r.description+" Destroy gives back what was there.", tfprotov6.StringKindMarkdown
 	block.Attributes = append(block.Attributes, server.Computed(idAttribute, tftypes.String, "Names the patched object."))
 	block.Attributes = append(block.Attributes, tfpatch.Attributes()...)
-	if r.tree().Child(writeOnlyData) != nil {
+	if r.tree.Child(writeOnlyData) != nil {
 		block.Attributes = append(block.Attributes, server.RevisionAttribute())
 	}
 	block.BlockTypes = append(block.BlockTypes, tfschema.Timeouts("create", "update", "delete"))
@@ -98,8 +94,8 @@ func (r *resource) Schema() *tfprotov6.Schema {
 
 // propose adds the defaults and the id.
 func (r *resource) propose(call *server.Call) {
-	planned := r.withDefaults(tfschema.Read(call, r.tree(), call.Config))
-	tfschema.Write(r.tree(), planned, call.State)
+	planned := r.withDefaults(tfschema.Read(call, r.tree, call.Config))
+	tfschema.Write(r.tree, planned, call.State)
 	call.State.SetUnknown(idAttribute)
 	if id, known := r.id(planned); known {
 		call.State.SetString(idAttribute, id)
@@ -108,5 +104,5 @@ func (r *resource) propose(call *server.Call) {
 
 // withDefaults also drops what is write-only.
 func (r *resource) withDefaults(arguments schema.Value) schema.Value {
-	return r.tree().Plan(arguments, nil, schema.PrivateState{}, nil)
+	return r.tree.Plan(arguments, nil, schema.PrivateState{}, nil)
 }

@@ -43,12 +43,12 @@ func withWriteOnly(spec tfpatch.Spec, given schema.Value) tfpatch.Spec {
 
 func (r *resource) checkWriteOnly(config schema.Value) (problems []schema.Problem) {
 	if config[writeOnlyVersion] != nil && config[writeOnlyVersion] != schema.Unknown && config[writeOnlyData] == nil {
-		problems = append(problems, schema.Problem{Path: r.tree().Path(writeOnlyVersion), Reason: "is set without " + writeOnlyData})
+		problems = append(problems, schema.Problem{Path: r.tree.Path(writeOnlyVersion), Reason: "is set without " + writeOnlyData})
 	}
 	values, _ := config[writeOnlyData].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if stored := schema.Get(config, "data", key); stored != nil && stored != schema.Unknown && values[key] != nil {
-			problems = append(problems, schema.Problem{Path: r.tree().Path(writeOnlyData), Reason: fmt.Sprintf("and data both have the key %q; keep one", key)})
+			problems = append(problems, schema.Problem{Path: r.tree.Path(writeOnlyData), Reason: fmt.Sprintf("and data both have the key %q; keep one", key)})
 		}
 	}
 	return problems

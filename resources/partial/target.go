@@ -82,7 +82,7 @@ func (r *resource) setTarget(call *server.Call, ref kube.Ref) {
 		metadata["namespace"] = ref.Namespace
 	}
 	arguments := r.withDefaults(schema.Value{"api_version": ref.APIVersion, "kind": ref.Kind, "metadata": metadata})
-	tfschema.Write(r.tree(), arguments, call.State)
+	tfschema.Write(r.tree, arguments, call.State)
 	id, _ := r.id(arguments)
 	call.State.SetString(idAttribute, id)
 }

@@ -13,12 +13,12 @@ import (
 // Validate leaves the keys and values to the plan's dry run, where the server has the last word.
 func (r *resource) Validate(_ context.Context, call *server.Call) {
 	tfschema.ValidateTimeouts(call)
-	config := tfschema.Read(call, r.tree(), call.Config)
-	tfschema.Report(call, r.tree().Validate(config))
+	config := tfschema.Read(call, r.tree, call.Config)
+	tfschema.Report(call, r.tree.Validate(config))
 	tfschema.Report(call, r.checkWriteOnly(config))
 	for _, dotted := range []string{"api_version", "kind", "metadata.name", "field_manager", "container", "init_container"} {
 		if given, ok := schema.Get(config, strings.Split(dotted, ".")...).(string); ok && strings.TrimSpace(given) == "" {
-			tfschema.Report(call, []schema.Problem{{Path: r.tree().Path(dotted), Reason: "must not be blank"}})
+			tfschema.Report(call, []schema.Problem{{Path: r.tree.Path(dotted), Reason: "must not be blank"}})
 		}
 	}
 

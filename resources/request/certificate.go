@@ -54,7 +54,7 @@ func (c certificate) Import(ctx context.Context, id string, call *server.Call) {
 		if err != nil {
 			return nil, err
 		}
-		if csr.Certificate(live.Object) == "" {
+		if kinds.Certificate(live.Object) == "" {
 			return nil, failure.New(failure.Refused, "cluster %q has not signed %s; approve it, and import it once it has a certificate", on.Name(), csr.Ref(name))
 		}
 		live.SetAnnotations(nil) // kubectl's copy of the request is no argument.

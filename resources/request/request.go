@@ -14,6 +14,7 @@ import (
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/internal/typed/kinds"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
@@ -64,18 +65,8 @@ func (r *resource) Schema() *tfprotov6.Schema {
 func (r *resource) Validate(_ context.Context, call *server.Call) {
 	tfschema.ValidateTimeouts(call)
 	config := tfschema.Read(call, r.tree(), call.Config)
-	problems := r.tree().Validate(config)
-	metadata, known := config["metadata"].(schema.Value)
-	blank := func(name string) bool { return metadata[name] == nil || metadata[name] == "" }
-	name := r.tree().Path("metadata.name")
-	switch {
-	case !known || !blank("name"):
-	case !r.generates:
-		problems = append(problems, schema.Problem{Path: name, Reason: "must be set"})
-	case blank("generate_name"):
-		problems = append(problems, schema.Problem{Path: name, Reason: "or generate_name must be set"})
-	}
-	tfschema.Report(call, problems)
+	tfschema.Report(call, r.tree().Validate(config))
+	tfschema.Report(call, kinds.RequireName(r.tree(), config, r.generates))
 }
 
 func (r *resource) Move(_ context.Context, source server.Source, call *server.Call) bool {

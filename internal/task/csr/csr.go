@@ -4,7 +4,6 @@ package csr
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"reflect"
 	"time"
@@ -162,11 +161,4 @@ func addApproval(ctx context.Context, client *kube.Client, live *unstructured.Un
 		return fmt.Errorf("%w; approval needs update on certificatesigningrequests/approval and approve on the signer, or set auto_approve = false", err)
 	}
 	return err
-}
-
-// Certificate gives the PEM of a signed request, or the empty string.
-func Certificate(request map[string]any) string {
-	encoded, _, _ := unstructured.NestedString(request, "status", "certificate")
-	text, _ := base64.StdEncoding.DecodeString(encoded) // The server wrote it.
-	return string(text)
 }

@@ -11,7 +11,6 @@ import (
 // State is a resource as Terraform stores it, whether Farrier or hashicorp's provider wrote it.
 type State map[string]any
 
-// ParseState reads the JSON of a State.
 func ParseState(stored []byte) (State, error) {
 	var state map[string]any
 	if err := kubejson.Unmarshal(stored, &state); err != nil {
@@ -31,17 +30,14 @@ func fromState(f *schema.Field, stored map[string]any) schema.Value {
 		switch {
 		case v == nil, isListBlock(c) && len(items) == 0:
 			continue
-		case c.Type == schema.Object && !isList:
-			object, _ := v.(map[string]any)
-			v = fromState(c, object)
 		case c.Type == schema.Object:
-			entries := make([]any, len(items))
-			for i, item := range items {
+			entries := []any{}
+			for _, item := range schema.Entries(v) {
 				object, _ := item.(map[string]any)
-				entries[i] = fromState(c, object)
+				entries = append(entries, fromState(c, object))
 			}
 			v = entries
-			if isListOfOne(c) {
+			if !isList || isListOfOne(c) {
 				v = entries[0]
 			}
 		}

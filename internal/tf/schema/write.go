@@ -22,41 +22,39 @@ func Write(tree *schema.Field, v schema.Value, values *server.Values) {
 }
 
 func encode(f *schema.Field, v any) []byte {
-	w := writer{Buffer: &bytes.Buffer{}, msgpack: msgpack.GetEncoder()}
-	defer msgpack.PutEncoder(w.msgpack)
-	w.msgpack.Reset(w.Buffer)
+	var encoded bytes.Buffer
+	w := writer{msgpack.GetEncoder()}
+	defer msgpack.PutEncoder(w.Encoder)
+	w.Reset(&encoded)
 	w.field(f, v)
-	return w.Bytes()
+	return encoded.Bytes()
 }
 
 // writer drops errors, since neither a buffer nor the plain values of a schema.Value have any.
-type writer struct {
-	*bytes.Buffer
-	msgpack *msgpack.Encoder
-}
+type writer struct{ *msgpack.Encoder }
 
 // unknown is how Terraform encodes an unknown value.
-var unknown = []byte{msgpcode.FixExt1, 0, 0}
+var unknown = msgpack.RawMessage{msgpcode.FixExt1, 0, 0}
 
 func (w writer) field(f *schema.Field, v any) {
 	items, isList := v.([]any)
 	entries, isMap := v.(map[string]any)
 	switch {
 	case v == nil && isListBlock(f):
-		_ = w.msgpack.EncodeArrayLen(0)
+		_ = w.EncodeArrayLen(0)
 	case isList:
-		_ = w.msgpack.EncodeArrayLen(len(items))
+		_ = w.EncodeArrayLen(len(items))
 		for _, item := range items {
 			w.one(f, item)
 		}
 	case isMap && f.Collection == schema.Map:
-		_ = w.msgpack.EncodeMapLen(len(entries))
+		_ = w.EncodeMapLen(len(entries))
 		for _, key := range slices.Sorted(maps.Keys(entries)) {
-			_ = w.msgpack.EncodeString(key)
+			_ = w.EncodeString(key)
 			w.one(f, entries[key])
 		}
 	case isMap && isListOfOne(f):
-		_ = w.msgpack.EncodeArrayLen(1)
+		_ = w.EncodeArrayLen(1)
 		w.one(f, v)
 	default:
 		w.one(f, v)
@@ -66,15 +64,15 @@ func (w writer) field(f *schema.Field, v any) {
 func (w writer) one(f *schema.Field, v any) {
 	switch object, ok := v.(schema.Value); {
 	case ok:
-		_ = w.msgpack.EncodeMapLen(len(f.Fields))
+		_ = w.EncodeMapLen(len(f.Fields))
 		for _, c := range f.Fields {
-			_ = w.msgpack.EncodeString(c.Name)
+			_ = w.EncodeString(c.Name)
 			w.field(c, object[c.Name])
 		}
 	case v == schema.Unknown:
-		w.Write(unknown)
+		_ = w.Encode(unknown)
 	default:
-		_ = w.msgpack.Encode(v)
+		_ = w.Encode(v)
 	}
 }
 

@@ -11,23 +11,21 @@ import (
 const cpuTarget = "targetCPUUtilizationPercentage"
 
 // Every name is served through autoscaling/v2, which can say all that the other versions can.
-func autoscalingKinds() []*Kind {
-	return []*Kind{{
-		Names:      []string{"horizontal_pod_autoscaler_v2", "horizontal_pod_autoscaler_v2beta2", "horizontal_pod_autoscaler"},
-		APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", arguments: autoscalerArguments,
-		adjustPlan: func(config, prior, planned schema.Value) {
-			// The CPU target is read from the metrics, so it may change with them.
-			spec, _ := planned["spec"].(schema.Value)
-			const name = "target_cpu_utilization_percentage"
-			if spec != nil && schema.Get(config, "spec", name) == nil && !equalAt(prior, planned, "spec", "metric") {
-				spec[name] = schema.Unknown
-			}
-		},
-	}, {
-		Names: []string{"horizontal_pod_autoscaler_v1"}, APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler",
-		arguments: func() *schema.Field { return autoscalerArguments().With("spec", schema.Without("behavior", "metric")) },
-	}}
-}
+var autoscalingKinds = []*Kind{{
+	Names:      []string{"horizontal_pod_autoscaler_v2", "horizontal_pod_autoscaler_v2beta2", "horizontal_pod_autoscaler"},
+	APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", arguments: autoscalerArguments,
+	adjustPlan: func(config, prior, planned schema.Value) {
+		// The CPU target is read from the metrics, so it may change with them.
+		spec, _ := planned["spec"].(schema.Value)
+		const name = "target_cpu_utilization_percentage"
+		if spec != nil && schema.Get(config, "spec", name) == nil && !equalAt(prior, planned, "spec", "metric") {
+			spec[name] = schema.Unknown
+		}
+	},
+}, {
+	Names: []string{"horizontal_pod_autoscaler_v1"}, APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler",
+	arguments: func() *schema.Field { return autoscalerArguments().With("spec", schema.Without("behavior", "metric")) },
+}}
 
 func autoscalerArguments() *schema.Field {
 	return Reflect[autoscalingv2.HorizontalPodAutoscaler]().With("spec", schema.Converted(cpuTargetToMetric, cpuTargetFromMetric),

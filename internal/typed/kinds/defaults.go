@@ -8,7 +8,7 @@ import (
 )
 
 // overrideDefaults gives fields the defaults that they have in hashicorp's provider.
-func overrideDefaults(t table) {
+func overrideDefaults(t *schema.Overrides) {
 	// These differ from what Kubernetes assumes, and configurations rely on them.
 	t.Add(schema.Default("default"), "Subject.namespace")
 	t.Add(schema.Default(true), "StorageClass.allowVolumeExpansion")
@@ -86,7 +86,7 @@ func overrideDefaults(t table) {
 }
 
 // overrideLegacyDefaults lists what hashicorp's provider sends unasked, and which is not what an absent field means.
-func overrideLegacyDefaults(t table) {
+func overrideLegacyDefaults(t *schema.Overrides) {
 	// These override the pod, the service account, or an admission policy that hardens what is not set.
 	t.Add(schema.LegacyDefault(true), "PodSpec.automountServiceAccountToken", "SecurityContext.allowPrivilegeEscalation",
 		"ServiceAccount.automountServiceAccountToken")
@@ -152,8 +152,7 @@ func withoutLinuxDefaults(pod map[string]any) map[string]any {
 	}
 	dropFalse(pod, "shareProcessNamespace")
 	for _, list := range []string{"containers", "initContainers"} {
-		containers, _ := pod[list].([]any)
-		for _, container := range containers {
+		for _, container := range schema.Entries(pod[list]) {
 			dropFalse(schema.Get(container, "securityContext"), "privileged")
 		}
 	}

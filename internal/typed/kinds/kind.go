@@ -56,10 +56,9 @@ type Kind struct {
 	tree *schema.Field
 }
 
-// All returns every kind.
-var All = sync.OnceValue(func() []*Kind {
-	return slices.Concat(coreKinds(), secretKinds(), workloadKinds(), autoscalingKinds(), networkKinds(), storageKinds(), policyKinds())
-})
+func All() []*Kind {
+	return slices.Concat(coreKinds, secretKinds, workloadKinds, autoscalingKinds, networkKinds, storageKinds, policyKinds)
+}
 
 // Named returns the kind that has the name, such as "deployment_v1", or nil.
 func Named(name string) *Kind {
@@ -89,7 +88,7 @@ func (k *Kind) Schema() *schema.Field {
 			tree = tree.With("", schema.Without("status"))
 		}
 		adopt := boolArgument("adopt", k.fixedName != "", "Manage these fields of an object that exists already, and give them back on destroy.")
-		k.tree = tree.With("", schema.Without("metadata"), schema.Adding(k.metadata(tree.Child("metadata").Style), idField(), adopt))
+		k.tree = tree.With("", schema.Without("metadata"), schema.Adding(k.metadata(tree.Child("metadata").Style), idField, adopt))
 	})
 	return k.tree
 }

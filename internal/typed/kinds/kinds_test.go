@@ -14,29 +14,19 @@ import (
 
 var update = flag.Bool("update", false, "rewrite testdata/schema.txt")
 
-// watchedTable knows the targets that no tree has met so far.
-type watchedTable struct {
-	schema.Overrides
-	unmet map[string]bool
-}
-
-func (w *watchedTable) Add(option schema.Option, targets ...string) {
-	for _, target := range targets {
-		w.unmet[target] = true
-		w.Overrides.Add(schema.Edit(func(f *schema.Field) { delete(w.unmet, target); *f = *f.With("", option) }), target)
-	}
-}
-
 func TestEveryRowOfTheTableNamesARealField(t *testing.T) {
-	watched, usual := &watchedTable{unmet: map[string]bool{}}, overrides
+	usual, watched, unmet := overrides, &schema.Overrides{}, map[string]bool{}
+	for target, options := range usual().Options {
+		unmet[target] = true
+		watched.Add(schema.Edit(func(f *schema.Field) { delete(unmet, target); *f = *f.With("", options...) }), target)
+	}
 	t.Cleanup(func() { overrides = usual })
-	overrides = func() *schema.Overrides { return &watched.Overrides }
-	overrideAll(watched)
+	overrides = func() *schema.Overrides { return watched }
 	for _, kind := range All() {
 		kind.arguments()
 	}
-	if len(watched.unmet) > 0 {
-		t.Errorf("no kind has %v", watched.unmet)
+	if len(unmet) > 0 {
+		t.Errorf("no kind has %v", unmet)
 	}
 }
 

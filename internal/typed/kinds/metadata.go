@@ -15,7 +15,7 @@ import (
 // Metadata returns the metadata block of a whole object.
 func Metadata(clusterScoped bool) *schema.Field {
 	block := Reflect[metav1.ObjectMeta]().
-		With("", schema.Named("metadata"), schema.Required, schema.Described("The object's name, labels and annotations."),
+		With("", schema.NestedAs("metadata"), schema.Required, schema.Described("The object's name, labels and annotations."),
 			schema.Only("annotations", "generate_name", "generation", "labels", "name", "namespace", "resource_version", "uid")).
 		With("annotations", schema.Described("Annotations. Those that others add are left alone.")).
 		With("labels", schema.Described("Labels. Those that others add are left alone.")).
@@ -25,7 +25,6 @@ func Metadata(clusterScoped bool) *schema.Field {
 		With("uid", schema.Computed, schema.Described("Tells this object from others that have had its name.")).
 		With("generation", schema.Computed, schema.From(generationOf), schema.Described("Counts the changes to the spec.")).
 		With("resource_version", schema.Computed, schema.Described("Changes with every write."))
-	block.JSON = "metadata"
 	if clusterScoped {
 		return block.With("", schema.Without("namespace"))
 	}
@@ -54,36 +53,40 @@ func (k *Kind) metadata(style schema.Style) *schema.Field {
 	return block
 }
 
-func idField() *schema.Field {
-	return &schema.Field{
-		Name: "id", Mode: schema.Computed, Description: "`NAMESPACE/NAME`, or `NAME` if the kind has no namespace.",
-		From: func(object map[string]any) any {
-			name := schema.Get(object, "metadata", "name")
-			if namespace, ok := schema.Get(object, "metadata", "namespace").(string); ok {
-				return namespace + "/" + name.(string)
-			}
-			return name
-		},
+var idField = result("id", "`NAMESPACE/NAME`, or `NAME` if the kind has no namespace.", func(object map[string]any) any {
+	name := schema.Get(object, "metadata", "name")
+	if namespace, ok := schema.Get(object, "metadata", "namespace").(string); ok {
+		return namespace + "/" + name.(string)
 	}
+	return name
+})
+
+// RequireName reports a metadata block that has no name. With mayGenerate, generate_name will do.
+func RequireName(tree *schema.Field, config schema.Value, mayGenerate bool) []schema.Problem {
+	metadata, known := config["metadata"].(schema.Value)
+	isBlank := func(name string) bool { return metadata[name] == nil || metadata[name] == "" }
+	switch {
+	case !known || !isBlank("name"):
+		return nil
+	case !mayGenerate:
+		return []schema.Problem{{Path: tree.Path("metadata.name"), Reason: "must be set"}}
+	case isBlank("generate_name"):
+		return []schema.Problem{{Path: tree.Path("metadata.name"), Reason: "or generate_name must be set"}}
+	}
+	return nil
 }
 
 func (k *Kind) validateMetadata(config schema.Value) (problems []schema.Problem) {
-	metadata, ok := config["metadata"].(schema.Value)
-	if !ok {
-		return nil
-	}
+	metadata, _ := config["metadata"].(schema.Value)
 	report := func(name, reason string) {
 		problems = append(problems, schema.Problem{Path: k.Schema().Path("metadata." + name), Reason: reason})
 	}
 	name := metadata["name"]
-	isBlank := func(v any) bool { return v == nil || v == "" }
 	switch {
-	case k.fixedName != "":
-		if name != nil && name != schema.Unknown && name != k.fixedName {
-			report("name", "can only be "+strconv.Quote(k.fixedName))
-		}
-	case isBlank(name) && isBlank(metadata["generate_name"]):
-		report("name", "or generate_name must be set")
+	case k.fixedName == "":
+		problems = RequireName(k.Schema(), config, true)
+	case name != nil && name != schema.Unknown && name != k.fixedName:
+		report("name", "can only be "+strconv.Quote(k.fixedName))
 	}
 	for _, field := range []string{"labels", "annotations"} {
 		entries, _ := metadata[field].(map[string]any)

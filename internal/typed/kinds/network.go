@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"time"
@@ -18,38 +19,36 @@ const (
 	ingressTimeout = 20 * time.Minute
 )
 
-func networkKinds() []*Kind {
-	return []*Kind{{
-		Names: withV1("service"), APIVersion: "v1", Kind: "Service", wait: waitForLoadBalancer, adjustPlan: adjustServicePlan, replaceIfRemoved: noLongerHeadless,
-		arguments: func() *schema.Field {
-			return withLoadBalancer(Reflect[corev1.Service](), true).With("spec", schema.Converted(withoutBalancerOptions, nil))
-		},
-		immutable: []string{"spec.cluster_ip", "spec.cluster_ips", "spec.health_check_node_port", "spec.load_balancer_class"},
-	}, {
-		Names: withV1("endpoints"), APIVersion: "v1", Kind: "Endpoints",
-		arguments: func() *schema.Field {
-			//nolint:staticcheck // Endpoints are deprecated, but still served and configured.
-			return Reflect[corev1.Endpoints]().With("subset.port.port", schema.Int)
-		},
-	}, {
-		Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", immutable: []string{"address_type"},
-		arguments: func() *schema.Field {
-			return Reflect[discoveryv1.EndpointSlice]().With("endpoint.target_ref.namespace", schema.LegacyDefault(metav1.NamespaceDefault))
-		},
-	}, {
-		Names: []string{"ingress_v1"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
-		wait: waitForLoadBalancer, adjustPlan: adjustIngressPlan,
-		arguments: func() *schema.Field { return withLoadBalancer(Reflect[networkingv1.Ingress](), false) },
-	}, {
-		Names: []string{"ingress"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
-		wait: waitForLoadBalancer, adjustPlan: adjustIngressPlan, arguments: betaIngress,
-	}, {
-		Names: withV1("ingress_class"), APIVersion: networkingV1, Kind: "IngressClass", ClusterScoped: true,
-		arguments: Reflect[networkingv1.IngressClass], immutable: []string{"spec.controller"},
-	}, {
-		Names: withV1("network_policy"), APIVersion: networkingV1, Kind: "NetworkPolicy", arguments: Reflect[networkingv1.NetworkPolicy],
-	}}
-}
+var networkKinds = []*Kind{{
+	Names: withV1("service"), APIVersion: "v1", Kind: "Service", wait: waitForLoadBalancer, adjustPlan: adjustServicePlan, replaceIfRemoved: noLongerHeadless,
+	arguments: func() *schema.Field {
+		return withLoadBalancer(Reflect[corev1.Service](), true).With("spec", schema.Converted(withoutBalancerOptions, nil))
+	},
+	immutable: []string{"spec.cluster_ip", "spec.cluster_ips", "spec.health_check_node_port", "spec.load_balancer_class"},
+}, {
+	Names: withV1("endpoints"), APIVersion: "v1", Kind: "Endpoints",
+	arguments: func() *schema.Field {
+		//nolint:staticcheck // Endpoints are deprecated, but still served and configured.
+		return Reflect[corev1.Endpoints]().With("subset.port.port", schema.Int)
+	},
+}, {
+	Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", immutable: []string{"address_type"},
+	arguments: func() *schema.Field {
+		return Reflect[discoveryv1.EndpointSlice]().With("endpoint.target_ref.namespace", schema.LegacyDefault(metav1.NamespaceDefault))
+	},
+}, {
+	Names: []string{"ingress_v1"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
+	wait: waitForLoadBalancer, adjustPlan: adjustIngressPlan,
+	arguments: func() *schema.Field { return withLoadBalancer(Reflect[networkingv1.Ingress](), false) },
+}, {
+	Names: []string{"ingress"}, APIVersion: networkingV1, Kind: "Ingress", Timeout: ingressTimeout,
+	wait: waitForLoadBalancer, adjustPlan: adjustIngressPlan, arguments: betaIngress,
+}, {
+	Names: withV1("ingress_class"), APIVersion: networkingV1, Kind: "IngressClass", ClusterScoped: true,
+	arguments: Reflect[networkingv1.IngressClass], immutable: []string{"spec.controller"},
+}, {
+	Names: withV1("network_policy"), APIVersion: networkingV1, Kind: "NetworkPolicy", arguments: Reflect[networkingv1.NetworkPolicy],
+}}
 
 // withLoadBalancer adds the addresses of a kind's load balancer, and the argument that waits for them.
 func withLoadBalancer(tree *schema.Field, waitsByDefault bool) *schema.Field {
@@ -96,9 +95,8 @@ func adjustServicePlan(config, prior, planned schema.Value) {
 	if mayBeExternal || schema.Get(prior, "spec", "type") == external {
 		leaveUnknown(config["spec"], spec, "cluster_ip", "cluster_ips", "internal_traffic_policy", "ip_families", "ip_family_policy")
 	}
-	ports, _ := spec["port"].([]any)
 	configured, _ := schema.Get(config, "spec", "port").([]any)
-	for i, port := range ports {
+	for i, port := range schema.Entries(spec["port"]) {
 		if port, ok := port.(schema.Value); ok {
 			leaveUnknown(configured[i], port, "node_port")
 		}
@@ -160,9 +158,6 @@ func backendToV1(backend map[string]any) map[string]any {
 }
 
 func backendFromV1(backend map[string]any) map[string]any {
-	port := schema.Get(backend, "service", "port", "number")
-	if port == nil {
-		port = schema.Get(backend, "service", "port", "name")
-	}
+	port := cmp.Or(schema.Get(backend, "service", "port", "number"), schema.Get(backend, "service", "port", "name"))
 	return map[string]any{"name": schema.Get(backend, "service", "name"), "port": port}
 }

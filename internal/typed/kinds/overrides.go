@@ -13,17 +13,7 @@ func Reflect[T any]() *schema.Field { return overrides().Reflect(reflect.TypeFor
 // overrides is the one table of where arguments differ from the API's fields. Most rows are there so that a
 // configuration written for hashicorp/kubernetes means the same here.
 var overrides = sync.OnceValue(func() *schema.Overrides {
-	o := &schema.Overrides{}
-	overrideAll(o)
-	return o
-})
-
-// table takes the rows of a schema.Overrides. It is an interface so that a test can see each row.
-type table interface {
-	Add(option schema.Option, targets ...string)
-}
-
-func overrideAll(t table) {
+	t := &schema.Overrides{}
 	overrideNames(t)
 	overrideTypes(t)
 	omitFields(t)
@@ -31,9 +21,10 @@ func overrideAll(t table) {
 	overrideDefaults(t)
 	overrideLegacyDefaults(t)
 	overrideOwnership(t)
-}
+	return t
+})
 
-func overrideNames(t table) {
+func overrideNames(t *schema.Overrides) {
 	t.Add(schema.Singular,
 		"ClusterRole.rules", "ClusterRoleBinding.subjects", "Container.ports", "Container.volumeDevices", "Container.volumeMounts",
 		"EndpointSlice.endpoints", "EndpointSlice.ports", "Endpoint.conditions", "Endpoints.subsets", "EndpointSubset.addresses",
@@ -61,7 +52,7 @@ func overrideNames(t table) {
 	t.Add(schema.Named("timezone"), "CronJobSpec.timeZone")
 }
 
-func overrideTypes(t table) {
+func overrideTypes(t *schema.Overrides) {
 	t.Add(schema.Decimal,
 		"DeploymentSpec.replicas", "EndpointPort.port", "JobSpec.ttlSecondsAfterFinished", "PodSecurityContext.fsGroup",
 		"PodSecurityContext.runAsGroup", "PodSecurityContext.runAsUser", "SecurityContext.runAsGroup", "SecurityContext.runAsUser",
@@ -104,7 +95,7 @@ func overrideTypes(t table) {
 
 // omitFields leaves out fields that hashicorp's provider lacks and few would use. A pod's spec is in 14 resource
 // types, so each of its fields slows every plan.
-func omitFields(t table) {
+func omitFields(t *schema.Overrides) {
 	t.Add(schema.Omit,
 		"CinderVolumeSource.secretRef", "ConfigMapVolumeSource.defaultUser", "Container.resizePolicy",
 		"Container.restartPolicyRules", "DownwardAPIVolumeFile.user", "DownwardAPIVolumeSource.defaultUser",
@@ -128,7 +119,7 @@ func omitFields(t table) {
 }
 
 // overrideRequired corrects the guess that a field is required if JSON never omits it.
-func overrideRequired(t table) {
+func overrideRequired(t *schema.Overrides) {
 	t.Add(schema.Required,
 		"CronJob.spec", "DaemonSet.spec", "Deployment.spec", "Job.spec", "Pod.spec", "StatefulSet.spec")
 	// hashicorp's provider does not require these, so it is left to the server to refuse their absence.
@@ -162,13 +153,8 @@ func oneSourceEach(volume *schema.Field) {
 		split := []any{}
 		for _, block := range blocks {
 			for _, name := range []string{"secret", "configMap", "downwardAPI", "serviceAccountToken"} {
-				source := schema.Get(block, name)
-				several, isList := source.([]any)
-				if !isList && source != nil {
-					several = []any{source}
-				}
-				for _, one := range several {
-					split = append(split, map[string]any{name: one})
+				for _, source := range schema.Entries(schema.Get(block, name)) {
+					split = append(split, map[string]any{name: source})
 				}
 			}
 		}

@@ -3,7 +3,7 @@ package kinds
 import "terraform-provider-farrier/internal/typed/schema"
 
 // overrideOwnership says how lists are merged, and which fields are the server's or others' to set.
-func overrideOwnership(t table) {
+func overrideOwnership(t *schema.Overrides) {
 	t.Add(schema.MergeKeys("container_port", "protocol"), "Container.ports")
 	t.Add(schema.MergeKeys("port", "protocol"), "ServiceSpec.ports")
 	t.Add(schema.MergeKeys("topology_key", "when_unsatisfiable"), "PodSpec.topologySpreadConstraints")

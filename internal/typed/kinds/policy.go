@@ -10,24 +10,22 @@ import (
 
 const admissionV1 = "admissionregistration.k8s.io/v1"
 
-func policyKinds() []*Kind {
-	return []*Kind{{
-		Names: withV1("pod_disruption_budget"), APIVersion: "policy/v1", Kind: "PodDisruptionBudget",
-		arguments: Reflect[policyv1.PodDisruptionBudget],
-	}, {
-		Names: withV1("mutating_webhook_configuration"), APIVersion: admissionV1, Kind: "MutatingWebhookConfiguration", ClusterScoped: true,
-		arguments: Reflect[admissionv1.MutatingWebhookConfiguration],
-	}, {
-		Names: withV1("validating_webhook_configuration"), APIVersion: admissionV1, Kind: "ValidatingWebhookConfiguration", ClusterScoped: true,
-		arguments: Reflect[admissionv1.ValidatingWebhookConfiguration],
-	}, {
-		Names: []string{"validating_admission_policy_v1"}, APIVersion: admissionV1, Kind: "ValidatingAdmissionPolicy", ClusterScoped: true,
-		ReadTimeout: true, arguments: admissionPolicyArguments,
-	}, {
-		Names: withV1("api_service"), APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", ClusterScoped: true,
-		arguments: func() *schema.Field { return Reflect[apiService]().With("spec.service", schema.Without("path")) },
-	}}
-}
+var policyKinds = []*Kind{{
+	Names: withV1("pod_disruption_budget"), APIVersion: "policy/v1", Kind: "PodDisruptionBudget",
+	arguments: Reflect[policyv1.PodDisruptionBudget],
+}, {
+	Names: withV1("mutating_webhook_configuration"), APIVersion: admissionV1, Kind: "MutatingWebhookConfiguration", ClusterScoped: true,
+	arguments: Reflect[admissionv1.MutatingWebhookConfiguration],
+}, {
+	Names: withV1("validating_webhook_configuration"), APIVersion: admissionV1, Kind: "ValidatingWebhookConfiguration", ClusterScoped: true,
+	arguments: Reflect[admissionv1.ValidatingWebhookConfiguration],
+}, {
+	Names: []string{"validating_admission_policy_v1"}, APIVersion: admissionV1, Kind: "ValidatingAdmissionPolicy", ClusterScoped: true,
+	ReadTimeout: true, arguments: admissionPolicyArguments,
+}, {
+	Names: withV1("api_service"), APIVersion: "apiregistration.k8s.io/v1", Kind: "APIService", ClusterScoped: true,
+	arguments: func() *schema.Field { return Reflect[apiService]().With("spec.service", schema.Without("path")) },
+}}
 
 // admissionPolicyArguments follows the one resource of hashicorp's that has attributes in place of blocks.
 func admissionPolicyArguments() *schema.Field {

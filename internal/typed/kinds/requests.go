@@ -39,7 +39,8 @@ var TokenRequest = sync.OnceValue(func() *schema.Field {
 var SigningRequest = sync.OnceValue(func() *schema.Field {
 	approve := boolArgument(AutoApprove, true, "Approve the request, rather than wait for somebody else to.")
 	id := result("id", "The request's name.", valueAt("metadata", "name"))
-	certificate := result("certificate", "The signed certificate, in PEM. It cannot be revoked, so keep `expiration_seconds` short.", certificateOf)
+	certificate := result("certificate", "The signed certificate, in PEM. It cannot be revoked, so keep `expiration_seconds` short.",
+		func(reply map[string]any) any { return Certificate(reply) })
 	return Reflect[certificatesv1.CertificateSigningRequest]().
 		With("", schema.Only("spec"), schema.Adding(Metadata(true), approve, id, certificate)).
 		With("spec", schema.Required, schema.Immutable, schema.Only("expiration_seconds", "request", "signer_name", "usages"), schema.Described("What to sign.")).
@@ -59,7 +60,8 @@ func valueAt(path ...string) func(map[string]any) any {
 	return func(object map[string]any) any { return schema.Get(object, path...) }
 }
 
-func certificateOf(reply map[string]any) any {
-	encoded, _ := schema.Get(reply, "status", "certificate").(string)
+// Certificate gives the PEM of a signed request, or the empty string.
+func Certificate(request map[string]any) string {
+	encoded, _ := schema.Get(request, "status", "certificate").(string)
 	return decodeBase64(encoded)
 }

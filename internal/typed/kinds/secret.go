@@ -20,18 +20,16 @@ var secretContent = []struct {
 	typ            schema.Type
 }{{"data", "plain text", schema.Text}, {"binary_data", "base64", schema.Base64}}
 
-func secretKinds() []*Kind {
-	return []*Kind{{
-		Names: withV1("secret"), APIVersion: "v1", Kind: "Secret", arguments: secretArguments, replaceIf: immutableContentChanged, wait: waitForToken,
-		waitArgument: boolArgument("wait_for_service_account_token", true, "Wait until a service account's token has been filled in."),
-		adjustPlan: func(config, _, planned schema.Value) {
-			// The server fills in the data of a token Secret only.
-			if config["data"] == nil && planned["type"] != tokenSecret && planned["type"] != schema.Unknown {
-				delete(planned, "data")
-			}
-		},
-	}}
-}
+var secretKinds = []*Kind{{
+	Names: withV1("secret"), APIVersion: "v1", Kind: "Secret", arguments: secretArguments, replaceIf: immutableContentChanged, wait: waitForToken,
+	waitArgument: boolArgument("wait_for_service_account_token", true, "Wait until a service account's token has been filled in."),
+	adjustPlan: func(config, _, planned schema.Value) {
+		// The server fills in the data of a token Secret only.
+		if config["data"] == nil && planned["type"] != tokenSecret && planned["type"] != schema.Unknown {
+			delete(planned, "data")
+		}
+	},
+}}
 
 func secretArguments() *schema.Field {
 	var fields []*schema.Field
@@ -77,7 +75,6 @@ func decodeBase64(encoded string) string {
 	return string(text)
 }
 
-// HasWriteOnly reports whether the kind has write-only arguments.
 func (k *Kind) HasWriteOnly() bool { return k.Kind == "Secret" }
 
 // WriteOnly is what a configuration says of its write-only arguments.

@@ -12,28 +12,26 @@ import (
 
 const storageV1 = "storage.k8s.io/v1"
 
-func storageKinds() []*Kind {
-	return []*Kind{{
-		Names: withV1("persistent_volume"), APIVersion: "v1", Kind: "PersistentVolume", ClusterScoped: true, wait: waitForVolume,
-		arguments: func() *schema.Field {
-			return Reflect[corev1.PersistentVolume]().With("spec.claim_ref.namespace", schema.Default(metav1.NamespaceDefault)).
-				With("spec.persistent_volume_source", schema.Described("Where the volume's data is."))
-		},
-		immutable: []string{"spec.node_affinity", "spec.persistent_volume_source", "spec.volume_mode"},
-	}, {
-		Names: withV1("persistent_volume_claim"), APIVersion: "v1", Kind: "PersistentVolumeClaim", wait: waitForBinding, replaceIf: storageShrunk,
-		arguments: Reflect[corev1.PersistentVolumeClaim],
-		immutable: []string{"spec.access_modes", "spec.data_source", "spec.resources.limits",
-			"spec.selector", "spec.storage_class_name", "spec.volume_mode", "spec.volume_name"},
-		waitArgument: boolArgument("wait_until_bound", true, "Wait until the claim is bound to a volume."),
-	}, {
-		Names: withV1("storage_class"), APIVersion: storageV1, Kind: "StorageClass", ClusterScoped: true,
-		arguments: Reflect[storagev1.StorageClass], immutable: []string{"parameters", "reclaim_policy", "storage_provisioner", "volume_binding_mode"},
-	}, {
-		Names: withV1("csi_driver"), APIVersion: storageV1, Kind: "CSIDriver", ClusterScoped: true,
-		arguments: Reflect[storagev1.CSIDriver], immutable: []string{"spec.attach_required", "spec.volume_lifecycle_modes"},
-	}}
-}
+var storageKinds = []*Kind{{
+	Names: withV1("persistent_volume"), APIVersion: "v1", Kind: "PersistentVolume", ClusterScoped: true, wait: waitForVolume,
+	arguments: func() *schema.Field {
+		return Reflect[corev1.PersistentVolume]().With("spec.claim_ref.namespace", schema.Default(metav1.NamespaceDefault)).
+			With("spec.persistent_volume_source", schema.Described("Where the volume's data is."))
+	},
+	immutable: []string{"spec.node_affinity", "spec.persistent_volume_source", "spec.volume_mode"},
+}, {
+	Names: withV1("persistent_volume_claim"), APIVersion: "v1", Kind: "PersistentVolumeClaim", wait: waitForBinding, replaceIf: storageShrunk,
+	arguments: Reflect[corev1.PersistentVolumeClaim],
+	immutable: []string{"spec.access_modes", "spec.data_source", "spec.resources.limits",
+		"spec.selector", "spec.storage_class_name", "spec.volume_mode", "spec.volume_name"},
+	waitArgument: boolArgument("wait_until_bound", true, "Wait until the claim is bound to a volume."),
+}, {
+	Names: withV1("storage_class"), APIVersion: storageV1, Kind: "StorageClass", ClusterScoped: true,
+	arguments: Reflect[storagev1.StorageClass], immutable: []string{"parameters", "reclaim_policy", "storage_provisioner", "volume_binding_mode"},
+}, {
+	Names: withV1("csi_driver"), APIVersion: storageV1, Kind: "CSIDriver", ClusterScoped: true,
+	arguments: Reflect[storagev1.CSIDriver], immutable: []string{"spec.attach_required", "spec.volume_lifecycle_modes"},
+}}
 
 // storageShrunk replaces a claim that asks for less than it did. An unknown size does not, as the data would be lost.
 func storageShrunk(prior, planned schema.Value, _ schema.PrivateState) []string {

@@ -66,16 +66,13 @@ func inPhase(wanted ...string) func(map[string]any) (string, error) {
 }
 
 func waitForRollout(ctx context.Context, w written) (*unstructured.Unstructured, error) {
-	if w.planned["wait_for_rollout"] != true {
-		return w.reply, nil
-	}
-	return wait.Spec{Rollout: true}.Await(ctx, w.client, kube.RefOf(w.reply), w.reply)
+	asked := w.planned["wait_for_rollout"] == true
+	return wait.Spec{Rollout: asked}.Await(ctx, w.client, kube.RefOf(w.reply), w.reply)
 }
 
 func waitForPod(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	var phases []string
-	targets, _ := w.planned["target_state"].([]any)
-	for _, target := range targets {
+	for _, target := range schema.Entries(w.planned["target_state"]) {
 		phases = append(phases, fmt.Sprint(target))
 	}
 	if phases == nil {
@@ -95,8 +92,7 @@ func waitForBinding(ctx context.Context, w written) (*unstructured.Unstructured,
 func waitForJob(ctx context.Context, w written) (*unstructured.Unstructured, error) {
 	asked := w.planned["wait_for_completion"] == true && schema.Get(w.planned, "spec", "suspend") != true
 	last, err := w.until(ctx, asked, func(job map[string]any) (string, error) {
-		conditions, _ := schema.Get(job, "status", "conditions").([]any)
-		for _, condition := range conditions {
+		for _, condition := range schema.Entries(schema.Get(job, "status", "conditions")) {
 			switch kind := schema.Get(condition, "type"); {
 			case schema.Get(condition, "status") != "True":
 			case kind == "Complete":

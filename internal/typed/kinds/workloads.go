@@ -12,49 +12,48 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-func workloadKinds() []*Kind {
-	rollout := boolArgument("wait_for_rollout", true, "Wait until the pods are up to date and available.")
-	return []*Kind{{
-		Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", immutable: []string{"spec"}, wait: waitForPod,
-		arguments: func() *schema.Field {
-			return Reflect[corev1.Pod]().With("spec.active_deadline_seconds", schema.Mutable).
-				With("spec.node_name", schema.OptionalComputed).With("spec.service_account_name", schema.OptionalComputed)
-		},
-		waitArgument: &schema.Field{
-			Name: "target_state", Collection: schema.List,
-			Description: "The phases that end the wait for a new pod. The default is `Running`.",
-		},
-	}, {
-		Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: waitForRollout, waitArgument: rollout,
-		arguments: Reflect[appsv1.Deployment], immutable: []string{"spec.selector"},
-	}, {
-		Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: waitForRollout, waitArgument: rollout,
-		arguments: Reflect[appsv1.DaemonSet], immutable: []string{"spec.selector"},
-	}, {
-		Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: waitForRollout, waitArgument: rollout, ReadTimeout: true,
-		arguments: func() *schema.Field {
-			return Reflect[appsv1.StatefulSet]().With("spec.volume_claim_template.metadata.namespace", schema.ImpliedDefault(metav1.NamespaceDefault))
-		},
-		immutable:        []string{"spec.pod_management_policy", "spec.selector", "spec.service_name", "spec.volume_claim_template"},
-		replaceIfRemoved: removedValue("pod_management_policy", string(appsv1.ParallelPodManagement)),
-	}, {
-		Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: waitForReplicas,
-		Propagation: metav1.DeletePropagationForeground,
-		arguments: func() *schema.Field {
-			return Reflect[corev1.ReplicationController]().With("spec.template.spec.termination_grace_period_seconds", computedLegacyZero)
-		},
-	}, {
-		Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: waitForJob, Propagation: metav1.DeletePropagationForeground,
-		arguments: func() *schema.Field { return Reflect[batchv1.Job]().With("spec", jobSpec) },
-		immutable: []string{"spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
-			"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template"},
-		waitArgument:  boolArgument("wait_for_completion", true, "Wait until the job has completed."),
-		dropGenerated: dropJobSelector, replaceIfRemoved: removedValue("completion_mode", string(batchv1.IndexedCompletion)),
-	}, {
-		Names: withV1("cron_job"), APIVersion: "batch/v1", Kind: "CronJob",
-		arguments: func() *schema.Field { return Reflect[batchv1.CronJob]().With("spec.job_template.spec", jobSpec) },
-	}}
-}
+var rolloutArgument = boolArgument("wait_for_rollout", true, "Wait until the pods are up to date and available.")
+
+var workloadKinds = []*Kind{{
+	Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", immutable: []string{"spec"}, wait: waitForPod,
+	arguments: func() *schema.Field {
+		return Reflect[corev1.Pod]().With("spec.active_deadline_seconds", schema.Mutable).
+			With("spec.node_name", schema.OptionalComputed).With("spec.service_account_name", schema.OptionalComputed)
+	},
+	waitArgument: &schema.Field{
+		Name: "target_state", Collection: schema.List,
+		Description: "The phases that end the wait for a new pod. The default is `Running`.",
+	},
+}, {
+	Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: waitForRollout, waitArgument: rolloutArgument,
+	arguments: Reflect[appsv1.Deployment], immutable: []string{"spec.selector"},
+}, {
+	Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: waitForRollout, waitArgument: rolloutArgument,
+	arguments: Reflect[appsv1.DaemonSet], immutable: []string{"spec.selector"},
+}, {
+	Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: waitForRollout, waitArgument: rolloutArgument, ReadTimeout: true,
+	arguments: func() *schema.Field {
+		return Reflect[appsv1.StatefulSet]().With("spec.volume_claim_template.metadata.namespace", schema.ImpliedDefault(metav1.NamespaceDefault))
+	},
+	immutable:        []string{"spec.pod_management_policy", "spec.selector", "spec.service_name", "spec.volume_claim_template"},
+	replaceIfRemoved: removedValue("pod_management_policy", string(appsv1.ParallelPodManagement)),
+}, {
+	Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: waitForReplicas,
+	Propagation: metav1.DeletePropagationForeground,
+	arguments: func() *schema.Field {
+		return Reflect[corev1.ReplicationController]().With("spec.template.spec.termination_grace_period_seconds", computedLegacyZero)
+	},
+}, {
+	Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: waitForJob, Propagation: metav1.DeletePropagationForeground,
+	arguments: func() *schema.Field { return Reflect[batchv1.Job]().With("spec", jobSpec) },
+	immutable: []string{"spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
+		"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template"},
+	waitArgument:  boolArgument("wait_for_completion", true, "Wait until the job has completed."),
+	dropGenerated: dropJobSelector, replaceIfRemoved: removedValue("completion_mode", string(batchv1.IndexedCompletion)),
+}, {
+	Names: withV1("cron_job"), APIVersion: "batch/v1", Kind: "CronJob",
+	arguments: func() *schema.Field { return Reflect[batchv1.CronJob]().With("spec.job_template.spec", jobSpec) },
+}}
 
 // removedValue makes a replaceIfRemoved for one argument of the spec and a value that the server would not have chosen.
 func removedValue(name, value string) func(config, prior schema.Value, private schema.PrivateState) []string {

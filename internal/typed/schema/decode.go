@@ -34,16 +34,10 @@ func (f *Field) decode(live any) any {
 		return nil
 	case f.Type != Object:
 		return mapValues(live, f.Type.fromJSON)
-	}
-	var entries []any
-	for _, item := range entriesOf(live) {
-		object, _ := item.(map[string]any)
-		entries = append(entries, f.Decode(object))
-	}
-	if entries == nil {
+	case len(Entries(live)) == 0:
 		return nil
 	}
-	return f.fromEntries(entries)
+	return f.mapEntries(live, func(_ int, entry Value) Value { return f.Decode(entry) })
 }
 
 // liveIn returns the field's part of the enclosing JSON object.

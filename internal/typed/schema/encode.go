@@ -186,7 +186,7 @@ func (e encoder) legacyDefault(f *Field, change Change, path string, immutable b
 }
 
 func (e encoder) entries(f *Field, change Change, path string, immutable bool) any {
-	planned := entriesOf(change.Planned[f.Name])
+	planned := Entries(change.Planned[f.Name])
 	out := make([]any, 0, len(planned))
 	for i, item := range planned {
 		if item == Unknown {

@@ -8,8 +8,9 @@ import (
 	"strings"
 )
 
-// entriesOf lets a Single block be walked like one that is repeated.
-func entriesOf(v any) []any {
+// Entries gives the entries of a list. Any other value but nil is its own one entry, so that a Single block can be
+// walked like one that is repeated.
+func Entries(v any) []any {
 	switch v := v.(type) {
 	case nil:
 		return nil
@@ -19,7 +20,7 @@ func entriesOf(v any) []any {
 	return []any{v}
 }
 
-// fromEntries is the reverse of entriesOf.
+// fromEntries is the reverse of Entries.
 func (f *Field) fromEntries(entries []any) any {
 	switch {
 	case f.Collection != Single && (len(entries) > 0 || f.Style == Attribute):
@@ -30,9 +31,18 @@ func (f *Field) fromEntries(entries []any) any {
 	return entries[0]
 }
 
+// mapEntries gives a block's value with convert applied to each entry. An entry that is no object comes as nil.
+func (f *Field) mapEntries(v any, convert func(i int, entry Value) Value) any {
+	entries := make([]any, len(Entries(v)))
+	for i := range entries {
+		entries[i] = convert(i, entryAt(v, i))
+	}
+	return f.fromEntries(entries)
+}
+
 // entryAt gives entry i of a block's value, or nil.
 func entryAt(v any, i int) Value {
-	entries := entriesOf(v)
+	entries := Entries(v)
 	if i < 0 || i >= len(entries) {
 		return nil
 	}
@@ -63,7 +73,7 @@ func (f *Field) keyBy(get func(*Field) any) (string, bool) {
 
 // findLive finds the JSON of entry i: by its key if it has one, by its content in a set, or else by its position.
 func (f *Field) findLive(entry Value, i int, live any) map[string]any {
-	entries := entriesOf(live)
+	entries := Entries(live)
 	if key, ok := f.key(entry); ok {
 		i = indexPreferring(i, entries, func(item any) bool {
 			other, _ := f.keyBy(func(c *Field) any { return c.liveIn(f.liveObject(item)) })
@@ -96,7 +106,7 @@ func (f *Field) findIndex(entry Value, i int, other any) int {
 		return i
 	}
 	key, known := f.key(entry)
-	return indexPreferring(i, entriesOf(other), func(item any) bool {
+	return indexPreferring(i, Entries(other), func(item any) bool {
 		candidate, _ := item.(Value)
 		otherKey, _ := f.key(candidate)
 		return known && otherKey == key

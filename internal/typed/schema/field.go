@@ -66,7 +66,7 @@ type Field struct {
 // Type is what one value of a field is, as an argument and in JSON.
 type Type int
 
-// The types. All but Bool, Int and Object are strings as arguments.
+// All but Bool, Int and Object are strings as arguments.
 const (
 	String      Type = iota
 	Bool             // a boolean on both sides
@@ -83,7 +83,6 @@ const (
 // Collection is how many values a field holds, and in what.
 type Collection int
 
-// The collections.
 const (
 	Single Collection = iota
 	List
@@ -94,7 +93,6 @@ const (
 // Mode says who sets a field.
 type Mode int
 
-// The modes.
 const (
 	Optional         Mode = iota // the configuration may
 	Required                     // the configuration must
@@ -106,7 +104,6 @@ const (
 // Style is how an Object is written in a configuration.
 type Style int
 
-// The styles.
 const (
 	ListBlock   Style = iota // a block that reads as a list, even if it is Single: spec[0].replicas
 	ObjectBlock              // a Single block that reads as an object: spec.replicas
@@ -116,7 +113,6 @@ const (
 // Mutability says whether the server can change a field of an existing object.
 type Mutability int
 
-// The mutabilities.
 const (
 	AsParent  Mutability = iota // as the enclosing block; the root is mutable
 	Immutable                   // a change needs a new object
@@ -126,7 +122,7 @@ const (
 // Ownership says what to make of entries that others add to a block, a list or a map.
 type Ownership int
 
-// The ownerships. Granular and atomic mean what they do in server-side apply.
+// Granular and atomic mean what they do in server-side apply.
 const (
 	Granular          Ownership = iota // they are left alone
 	Shared                             // as Granular, and so usual that a moved state may hold some of them
@@ -165,6 +161,9 @@ func (f *Field) defaultIn(config Value) any {
 	}
 	return f.Default
 }
+
+// Tree makes a tree of the fields.
+func Tree(fields ...*Field) *Field { return (&Field{Type: Object}).With("", Adding(fields...)) }
 
 // Child returns the field with that name, or nil.
 func (f *Field) Child(name string) *Field {

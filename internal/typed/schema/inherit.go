@@ -52,12 +52,7 @@ func (f *Field) rewrite(v Value, change func(c *Field, v any) any) Value {
 	for _, c := range f.Fields {
 		item := v[c.Name]
 		if c.Type == Object && c.Mode != Computed && item != nil {
-			entries := []any{}
-			for _, entry := range entriesOf(item) {
-				object, _ := entry.(Value)
-				entries = append(entries, c.rewrite(object, change))
-			}
-			item = c.fromEntries(entries)
+			item = c.mapEntries(item, func(_ int, entry Value) Value { return c.rewrite(entry, change) })
 		}
 		put(out, c.Name, change(c, item))
 	}
@@ -69,7 +64,7 @@ func (f *Field) hasOnlyDefaults(v any) bool {
 		isDefault := reflect.DeepEqual(v, f.Default) || reflect.DeepEqual(v, f.LegacyDefault)
 		return v == nil || isDefault || f.Mode == OptionalComputed
 	}
-	for _, item := range entriesOf(v) {
+	for _, item := range Entries(v) {
 		entry, _ := item.(Value)
 		for _, c := range f.Fields {
 			if !c.hasOnlyDefaults(entry[c.Name]) {
@@ -106,13 +101,13 @@ func (f *Field) WithRemoved(prior, planned Value, leaveShared bool) Value {
 }
 
 func (f *Field) entriesWithRemoved(prior, planned any, leaveShared bool) any {
-	entries := slices.Clone(entriesOf(planned))
+	entries := slices.Clone(Entries(planned))
 	for i, item := range entries {
 		if entry, ok := item.(Value); ok {
 			entries[i] = f.WithRemoved(f.findEntry(entry, i, prior), entry, leaveShared)
 		}
 	}
-	for i, item := range entriesOf(prior) {
+	for i, item := range Entries(prior) {
 		if entry, ok := item.(Value); ok && f.findEntry(entry, i, entries) == nil {
 			entries = append(entries, entry)
 		}

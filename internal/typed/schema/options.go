@@ -64,10 +64,11 @@ var Singular Edit = func(f *Field) {
 	}
 }
 
-// Named renames the argument.
 func Named(name string) Edit { return func(f *Field) { f.Name = name } }
 
-// Described replaces the description.
+// NestedAs makes a tree a block, with the same name as an argument and in JSON.
+func NestedAs(name string) Edit { return func(f *Field) { f.Name, f.JSON = name, name } }
+
 func Described(text string) Edit { return func(f *Field) { f.Description = text } }
 
 // MergeKeys makes a list Granular, and names the arguments that identify its entries.
@@ -76,7 +77,6 @@ func MergeKeys(names ...string) Edit { return func(f *Field) { f.Keys, f.Ownersh
 // IdentifiedBy names the arguments by which to recognise the entries of a list that stays Atomic.
 func IdentifiedBy(names ...string) Edit { return func(f *Field) { f.Keys = names } }
 
-// From sets the Field's From.
 func From(compute func(parent map[string]any) any) Edit { return func(f *Field) { f.From = compute } }
 
 // Converted sets ToJSON and FromJSON. Either may be nil.
@@ -105,7 +105,6 @@ func DefaultFrom(choose func(config Value) any) Edit {
 	return func(f *Field) { f.DefaultFrom = choose }
 }
 
-// LegacyDefault sets the Field's LegacyDefault.
 func LegacyDefault(value any) Edit {
 	return func(f *Field) {
 		f.LegacyDefault = intToInt64(value)

@@ -17,19 +17,20 @@ import (
 // Without an override, a field is named in snake_case, is a block if it is a struct, and is Required if JSON never
 // omits it (a repeated block never is). A list is Granular if its Go type has a merge key, and otherwise Atomic.
 type Overrides struct {
-	mu      sync.Mutex
-	options map[string][]Option // by target
-	built   map[reflect.Type][]*Field
+	Options map[string][]Option // by target
+
+	mu    sync.Mutex
+	built map[reflect.Type][]*Field
 }
 
 // Add records an option for some targets. A target is "Struct.jsonName", or "Struct" for every field of that type. An
 // embedded struct is merged into its parent, unless "Struct.Embedded" is a target, which keeps it as a block.
 func (o *Overrides) Add(option Option, targets ...string) {
-	if o.options == nil {
-		o.options = map[string][]Option{}
+	if o.Options == nil {
+		o.Options = map[string][]Option{}
 	}
 	for _, target := range targets {
-		o.options[target] = append(o.options[target], option)
+		o.Options[target] = append(o.Options[target], option)
 	}
 }
 
@@ -60,7 +61,7 @@ func (o *Overrides) fields(typ reflect.Type) []*Field {
 		}
 		switch {
 		case member.Type == reflect.TypeFor[metav1.TypeMeta]():
-		case name == "" && o.options[target] == nil:
+		case name == "" && o.Options[target] == nil:
 			fields = append(fields, o.fields(member.Type)...)
 		default:
 			f := &Field{Name: snakeCase(name), JSON: name, Description: firstSentence(docs[name])}
@@ -68,7 +69,7 @@ func (o *Overrides) fields(typ reflect.Type) []*Field {
 				f.Mode = Required
 			}
 			o.setType(f, member)
-			o.apply(f, target)
+			f = f.With("", o.Options[target]...)
 			if f.Name != "" {
 				fields = append(fields, f)
 			}
@@ -77,12 +78,6 @@ func (o *Overrides) fields(typ reflect.Type) []*Field {
 	sortFields(fields)
 	o.built[typ] = fields
 	return fields
-}
-
-func (o *Overrides) apply(f *Field, target string) {
-	for _, option := range o.options[target] {
-		option.apply(f)
-	}
 }
 
 // setType fills in what the Go type of a struct's member says.
@@ -112,7 +107,7 @@ func (o *Overrides) setType(f *Field, member reflect.StructField) {
 		if f.Collection != Single {
 			f.stopRequiring()
 		}
-		o.apply(f, typ.Name())
+		*f = *f.With("", o.Options[typ.Name()]...)
 	case kind == reflect.Slice:
 		f.Type = Text
 	case kind == reflect.Bool:

@@ -77,7 +77,7 @@ func (p planner) defaulted(f *Field, config, prior Value, path string, immutable
 }
 
 func (p planner) entries(f *Field, config, prior, atIndex any, path string, immutable bool) any {
-	entries := slices.Clone(entriesOf(config))
+	entries := slices.Clone(Entries(config))
 	for i, item := range entries {
 		entry, ok := item.(Value)
 		if !ok {
@@ -92,7 +92,7 @@ func (p planner) entries(f *Field, config, prior, atIndex any, path string, immu
 		entries[i] = inner.object(f, entry, entryAt(prior, was), entryAt(atIndex, i), f.entryPath(path, entry, was), immutable)
 	}
 	// Terraform orders a set by its content, which defaults change.
-	if f.Collection == Set && sameSet(entries, entriesOf(prior), reflect.DeepEqual) {
+	if f.Collection == Set && sameSet(entries, Entries(prior), reflect.DeepEqual) {
 		return prior
 	}
 	return f.fromEntries(entries)
@@ -121,12 +121,9 @@ func (f *Field) resolveUnknowns(planned Value, live map[string]any) Value {
 		case v == Unknown:
 			put(out, c.Name, c.decodeFrom(live))
 		case c.Type == Object && !Known(v):
-			entries := slices.Clone(entriesOf(v))
-			for i, item := range entries {
-				entry, _ := item.(Value)
-				entries[i] = c.resolveUnknowns(entry, c.findLiveToRead(entry, i, c.liveIn(live)))
-			}
-			put(out, c.Name, c.fromEntries(entries))
+			put(out, c.Name, c.mapEntries(v, func(i int, entry Value) Value {
+				return c.resolveUnknowns(entry, c.findLiveToRead(entry, i, c.liveIn(live)))
+			}))
 		}
 	}
 	return out

@@ -90,7 +90,7 @@ func (r refresher) computed(f *Field, had any, parent map[string]any) any {
 // ignoreMutation returns what was sent if now is what the server made of that, and otherwise now. A mutation is kept
 // for the smallest thing that has a stable path, so for something atomic as a whole.
 func (r refresher) ignoreMutation(f *Field, had, now any) any {
-	keptByEntry := f.Type == Object && !f.isAtomic() && len(entriesOf(now)) == len(entriesOf(had))
+	keptByEntry := f.Type == Object && !f.isAtomic() && len(Entries(now)) == len(Entries(had))
 	if r.atomic || keptByEntry || reflect.DeepEqual(now, had) {
 		return now
 	}
@@ -136,7 +136,7 @@ func (r refresher) entries(f *Field, had, live any) any {
 		live = map[string]any{} // JSON may omit a struct that is all zeros.
 	}
 	out := []any{}
-	for i, item := range entriesOf(had) {
+	for i, item := range Entries(had) {
 		entry, ok := item.(Value)
 		if !ok {
 			continue
@@ -149,7 +149,7 @@ func (r refresher) entries(f *Field, had, live any) any {
 		}
 	}
 
-	all := entriesOf(live)
+	all := Entries(live)
 	showsAdded := r.atomic && f.Collection != Single && len(out) != len(all)
 	if !showsAdded {
 		return f.fromEntries(out)
@@ -158,6 +158,6 @@ func (r refresher) entries(f *Field, had, live any) any {
 	if !matchedByPosition {
 		return f.decode(live)
 	}
-	added := entriesOf(f.decode(all[len(out):]))
+	added := Entries(f.decode(all[len(out):]))
 	return f.fromEntries(append(out, added...))
 }

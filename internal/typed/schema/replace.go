@@ -49,9 +49,8 @@ func (f *Field) hasImmutable() bool {
 func (f *Field) immutableJSON(v any) any {
 	e := newEncoder()
 	e.skip = func(c *Field, v any) bool { return c.Mutability == Mutable || c.storedAsAbsent(v) }
-	parent := &Field{Fields: []*Field{f}}
 	arguments := Value{f.Name: v}
-	return e.object(parent, Change{Planned: arguments, Config: arguments}, "", false)
+	return e.object(Tree(f), Change{Planned: arguments, Config: arguments}, "", false)
 }
 
 // storedAsAbsent reports whether the server cannot tell v from an absent field.

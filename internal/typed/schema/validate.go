@@ -73,7 +73,7 @@ func (f *Field) validateField(v any, parent Path) (problems []Problem) {
 		return problems
 	}
 	seen := map[string]bool{}
-	for i, item := range entriesOf(v) {
+	for i, item := range Entries(v) {
 		if _, err := f.Type.toJSON(item); err != nil {
 			report(err.Error())
 		}
