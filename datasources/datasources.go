@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/engine/redact/redactor"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/lifecycle"
+	"terraform-provider-farrier/internal/tf/lookup"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/internal/typed/schema"
@@ -28,7 +29,7 @@ func schemaOf(description string, tree *schema.Field) *tfprotov6.Schema {
 }
 
 func visit(ctx context.Context, call *server.Call, work scope.Work) {
-	lifecycle.Visit(ctx, call, work, nil)
+	lookup.Visit(ctx, call, work, nil)
 }
 
 // setState stores the object. What it lacks reads as zero, as with hashicorp's provider.

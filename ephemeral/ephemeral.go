@@ -5,6 +5,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kubeconfig"
@@ -14,7 +17,6 @@ import (
 	"terraform-provider-farrier/internal/tf/server"
 )
 
-// All returns the ephemeral resources by type name.
 func All() map[string]server.Ephemeral {
 	return map[string]server.Ephemeral{
 		"farrier_certificate_signing_request_v1":      signingRequest{},
@@ -74,4 +76,38 @@ func reportUnopened(call *server.Call, summary string, err error) {
 	}
 	// The kind is dropped because Report's remedy for an outage, when_unreachable, does nothing here.
 	lifecycle.Report(&call.Diagnostics, summary, failure.New(failure.Refused, "%w%s", err, advice))
+}
+
+const defaultTTL = time.Hour
+
+var (
+	after = server.Optional("after", tftypes.DynamicPseudoType,
+		"Any value. The resource is not opened until the value is known. Use it in place of `depends_on`, which does not hold back a plan.")
+	tokenTTL = server.Optional("ttl", tftypes.String,
+		"How long the token lasts, such as `30m`. Defaults to `1h`. A token cannot be renewed, so set it above your longest apply.")
+	expiresAt = result("expires_at", "When the token expires, in RFC 3339. It is earlier than `ttl` asks, with a warning, if the server allows less.")
+	insecure  = server.Computed("insecure", tftypes.Bool, "Whether the server's certificate cannot be verified. Only ever true if the provider block says `insecure`.")
+
+	isTTL = tfschema.IsDuration("ttl", time.Second)
+)
+
+func ttlOf(config *server.Values) time.Duration {
+	if ttl, err := time.ParseDuration(config.String("ttl")); err == nil {
+		return ttl
+	}
+	return defaultTTL
+}
+
+func openTimeout(description string) *tfprotov6.SchemaNestedBlock {
+	return tfschema.DescribedTimeouts(map[string]string{"open": description})
+}
+
+func result(name, description string) *tfprotov6.SchemaAttribute {
+	return server.Computed(name, tftypes.String, description)
+}
+
+func secretResult(name, description string) *tfprotov6.SchemaAttribute {
+	attribute := result(name, description)
+	attribute.Sensitive = true
+	return attribute
 }

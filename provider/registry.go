@@ -37,7 +37,6 @@ func (*Provider) Functions(context.Context) []func() function.Function {
 	}
 }
 
-// rawTypes lists the types of the raw server.
 func rawTypes() server.Types {
 	types := server.Types{
 		Resources: map[string]server.Resource{

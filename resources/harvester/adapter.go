@@ -1,11 +1,17 @@
 package harvester
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 
+	"terraform-provider-farrier/internal/base/versioned"
 	"terraform-provider-farrier/internal/task/cloudprovider"
+	"terraform-provider-farrier/internal/task/harvester"
+	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // adapter implements lifecycle.Adapter.
@@ -46,4 +52,79 @@ func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *cloudprov
 
 func (adapter) Delete(ctx context.Context, step *lifecycle.Step, prior cloudprovider.State) error {
 	return clusters(step).Delete(ctx, prior)
+}
+
+const (
+	secretKey  = "secret"
+	accountKey = "account"
+)
+
+const accountVersion = 1
+
+type storedAccount struct {
+	Version     int             `json:"version"`
+	Account     harvester.State `json:"memory"`
+	WillRestart bool            `json:"newBytes,omitempty"`
+	MayRestart  bool            `json:"unsure,omitempty"`
+}
+
+func (adapter) DecodeSpec(_ *lifecycle.Step, values *server.Values) (cloudprovider.Spec, error) {
+	return decode(values), nil
+}
+
+func decode(values *server.Values) cloudprovider.Spec {
+	spec := cloudprovider.Spec{
+		Account: harvester.Account{Namespace: values.String("namespace"), Name: values.String("service_account_name")},
+		Guest:   values.String("guest_cluster_name"), Server: values.String("server"), ChartName: values.String("chart_cluster_name"),
+		SecretNamespace: values.String("secret_namespace"), SecretName: values.String("secret_name"),
+		Trigger: tfvalue.StringMap(values.Get("rotate_when_changed")), KeepPrevious: values.Bool("keep_previous_token"),
+	}
+	spec.Unknown.Server = !values.Known("server")
+	spec.Unknown.ChartName = !values.Known("chart_cluster_name")
+	spec.Unknown.Trigger = !values.Known("rotate_when_changed")
+	return spec
+}
+
+func (adapter) DecodeState(step *lifecycle.Step) (cloudprovider.State, error) {
+	private, err := lifecycle.DecodePrivate(step.Private)
+	var stored storedAccount
+	if private[accountKey] != nil {
+		err = versioned.DecodePrivate(private[accountKey], &stored, &stored.Version, accountVersion)
+	}
+	prior, spec := step.Prior, decode(step.Prior)
+	secret, secretErr := spec.Secret(prior.String(lifecycle.OwnerID), "").DecodeState(private[secretKey], prior.String("secret_uid"))
+	return cloudprovider.State{
+		Spec: spec, Owner: secret.Owner, ChartValues: prior.String("chart_values"), Secret: &secret, Account: stored.Account,
+		Drift: lifecycle.Drift(prior), WillRestart: stored.WillRestart, MayRestart: stored.MayRestart,
+	}, cmp.Or(err, secretErr)
+}
+
+func (adapter) EncodeState(step *lifecycle.Step, state cloudprovider.State) error {
+	encodeReference(step.State, state.Spec)
+	step.State.SetStringOrNull("chart_values", state.ChartValues)
+	step.State.SetString(lifecycle.OwnerID, state.Owner)
+	step.State.SetStringOrNull("secret_uid", ranchersecret.UID(state.Secret))
+	step.State.SetString(server.Revision, state.Account.Revision)
+	step.State.SetBool("previous_token_active", state.PreviousTokenActive())
+	step.SetDrift(state.Drift)
+
+	account, _ := json.Marshal(storedAccount{accountVersion, state.Account, state.WillRestart, state.MayRestart}) // Plain values always encode.
+	private := lifecycle.Private{accountKey: account}
+	if state.Secret != nil {
+		private[secretKey] = state.Secret.Encode()
+	}
+	step.Private = private.Encode()
+	return nil
+}
+
+// encodeReference fills in what follows from the Secret's name alone. It is known at plan, so rancher2_cluster_v2 shows
+// no change when only the token does.
+func encodeReference(values *server.Values, spec cloudprovider.Spec) {
+	if spec.SecretNamespace == "" || spec.SecretName == "" {
+		values.SetUnknown("cloud_provider_config", "machine_selector_config")
+		return
+	}
+	reference := spec.Secret("", "").Reference()
+	values.SetString("cloud_provider_config", reference)
+	values.SetString("machine_selector_config", harvester.MachineSelectorConfig(reference))
 }

@@ -3,6 +3,10 @@
 package partial
 
 import (
+	"context"
+	"fmt"
+	"strings"
+
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,7 +32,6 @@ func Resources() map[string]server.Resource {
 	return all
 }
 
-// resource is one type.
 type resource struct {
 	tfpatch.Resource
 	name, description string
@@ -105,4 +108,35 @@ func (r *resource) propose(call *server.Call) {
 // withDefaults also drops what is write-only.
 func (r *resource) withDefaults(arguments schema.Value) schema.Value {
 	return r.tree.Plan(arguments, nil, schema.PrivateState{}, nil)
+}
+
+// Validate leaves the keys and values to the plan's dry run, where the server has the last word.
+func (r *resource) Validate(_ context.Context, call *server.Call) {
+	tfschema.ValidateTimeouts(call)
+	config := tfschema.Read(call, r.tree, call.Config)
+	tfschema.Report(call, r.tree.Validate(config))
+	tfschema.Report(call, r.checkWriteOnly(config))
+	for _, dotted := range []string{"api_version", "kind", "metadata.name", "field_manager", "container", "init_container"} {
+		if given, ok := schema.Get(config, strings.Split(dotted, ".")...).(string); ok && strings.TrimSpace(given) == "" {
+			tfschema.Report(call, []schema.Problem{{Path: r.tree.Path(dotted), Reason: "must not be blank"}})
+		}
+	}
+
+	set, unknown := 0, 0
+	for _, name := range r.oneOf {
+		if config[name] == schema.Unknown {
+			unknown++
+		} else if config[name] != nil {
+			set++
+		}
+	}
+	tooFew := len(r.oneOf) > 0 && set+unknown == 0
+	tooMany := r.exclusive && set > 1
+	if tooFew || tooMany {
+		amount := "at least"
+		if r.exclusive {
+			amount = "exactly"
+		}
+		call.Diagnostics.AddError("Invalid configuration", fmt.Sprintf("Set %s one of %s.", amount, strings.Join(r.oneOf, " and ")))
+	}
 }

@@ -18,7 +18,6 @@ import (
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// secretKey is the key of the private state.
 const secretKey = "secret"
 
 // adapter implements lifecycle.Adapter.

@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
@@ -18,7 +19,6 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-// Resources returns the types by name.
 func Resources() map[string]server.Resource {
 	return map[string]server.Resource{
 		"farrier_token_request_v1":               tokenRequest(),
@@ -87,4 +87,16 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 	}
 	tfschema.Write(r.tree(), arguments, call.State)
 	return true
+}
+
+func tokenRequest() *resource {
+	return newResource(&request{
+		description: "Requests a service account's token once, and stores it in the state. The ephemeral `farrier_token_request_v1` stores nothing.",
+		names:       []string{"token_request_v1"}, tree: kinds.TokenRequest, issue: issueToken,
+		caution: `A farrier_token_request_v1 keeps its token in the state, and does not renew it. ephemeral "farrier_token_request_v1" gives a fresh token on each run, and stores nothing.`,
+	})
+}
+
+func issueToken(ctx context.Context, _ *server.Call, client *kube.Client, content map[string]any) (map[string]any, error) {
+	return access.SendTokenRequest(ctx, client, content)
 }

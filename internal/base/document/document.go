@@ -93,7 +93,6 @@ const bom = "\ufeff"
 // withoutInnerBOMs handles files that were concatenated, each with its own byte order mark.
 func withoutInnerBOMs(text string) string { return strings.ReplaceAll(text, "\n"+bom, "\n") }
 
-// IsJSON reports whether text is one JSON value.
 func IsJSON(text string) bool {
 	return json.Valid([]byte(strings.TrimPrefix(text, bom)))
 }

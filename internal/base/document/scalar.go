@@ -2,10 +2,12 @@ package document
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/api/resource"
 )
 
 // oldBooleans are the words that YAML 1.1, and so kubectl, reads as booleans and the YAML 1.2 parser does not.
@@ -50,4 +52,21 @@ func scalar(node *yaml.Node) (any, error) {
 		}
 	}
 	return value, nil
+}
+
+var hugeExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d{3,}$`)
+
+// ParseQuantity is resource.ParseQuantity, but refuses an exponent over 999, for which that would compute every digit.
+func ParseQuantity(text string) (resource.Quantity, error) {
+	if hugeExponent.MatchString(text) {
+		return resource.Quantity{}, errors.New("the exponent is too large")
+	}
+	return resource.ParseQuantity(text)
+}
+
+// SameQuantity reports whether two values, as text or as numbers, are the same quantity.
+func SameQuantity(a, b any) bool {
+	first, errFirst := ParseQuantity(fmt.Sprint(a))
+	second, errSecond := ParseQuantity(fmt.Sprint(b))
+	return errFirst == nil && errSecond == nil && first.Equal(second)
 }

@@ -52,7 +52,6 @@ func (s *scanner) skipMarker() bool {
 	return true
 }
 
-// peek finds the next token.
 func (s *scanner) peek() int {
 	at := s.at
 	for at < len(s.text) {
@@ -70,7 +69,6 @@ func (s *scanner) peek() int {
 	return at
 }
 
-// advance goes to the next token.
 func (s *scanner) advance() int {
 	next := s.peek()
 	if s.at == 0 || strings.Contains(s.text[s.at:next], "\n") {

@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// Kind is the meaning of a failure.
 type Kind int
 
 const (
@@ -104,4 +106,18 @@ func IsInconclusive(ctx context.Context, err error) bool {
 	}
 	noAnswer := ctx.Err() != nil || Is(err, Unreachable)
 	return noAnswer || Of(err).Transient || apierrors.IsUnauthorized(err)
+}
+
+// Sentence dresses a Go error as Terraform's messages are.
+func Sentence(err error) string {
+	text := err.Error()
+	if rest, ok := strings.CutPrefix(text, `cluster "`); ok {
+		text = `Cluster "` + rest
+	}
+	last, _ := utf8.DecodeLastRuneInString(text)
+	isFinished := last == '.' || unicode.IsSpace(last) || strings.Contains(text, "\n")
+	if isFinished {
+		return text
+	}
+	return text + "."
 }

@@ -38,7 +38,6 @@ type Connection struct {
 	SSH *ssh.Config
 }
 
-// Exec is a credential plugin.
 type Exec struct {
 	APIVersion, Command string
 	Args                []string

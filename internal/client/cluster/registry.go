@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -48,7 +49,6 @@ type Rancher struct {
 	Unknown         bool
 }
 
-// Cluster is a resolved cluster.
 type Cluster struct {
 	*kube.Client
 	ID ID
@@ -262,4 +262,18 @@ func (r *Registry) proxied(ctx context.Context, name string, managed rancher.Clu
 		proxy, err := client.Proxy(name, managed.ID)
 		return &Cluster{Client: proxy, ID: id}, err
 	})
+}
+
+func (r *Registry) throughSSH(ctx context.Context, name string, connection Connection) (*rest.Config, error) {
+	through, err := r.tunnels.Get(ctx, name, func() (*ssh.Tunnel, error) {
+		if !reflect.DeepEqual(connection, Connection{SSH: connection.SSH}) {
+			return nil, errors.New("with ssh, the address and the credentials come from the kubeconfig on that host; " +
+				"remove the block's other connection arguments, and give the path there as kubeconfig_path in ssh")
+		}
+		return ssh.New(*connection.SSH)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return through.RESTConfig(ctx)
 }

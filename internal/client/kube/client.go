@@ -75,7 +75,6 @@ func (c *Client) WithToken(token string) (*Client, error) {
 	return New(c.name, config)
 }
 
-// Name is the cluster's name in messages.
 func (c *Client) Name() string { return c.name }
 
 // Server is the URL that requests go to. It does not identify the cluster: every RKE2 behind SSH is at 127.0.0.1:6443.

@@ -20,8 +20,8 @@ type jsonPatch []operation
 
 const managedFieldsPointer = "/metadata/managedFields"
 
-// escapeToken escapes a key for a JSON pointer (RFC 6901).
-var escapeToken = strings.NewReplacer("~", "~0", "/", "~1").Replace
+// EscapeToken escapes a key for a JSON pointer (RFC 6901).
+var EscapeToken = strings.NewReplacer("~", "~0", "/", "~1").Replace
 
 // testedPatch is the change as a JSON patch that first tests its preconditions and each value that it overwrites.
 func (c Change) testedPatch() jsonPatch {
@@ -42,7 +42,7 @@ func (p *jsonPatch) testField(object map[string]any, keys []string) {
 		if !isMap {
 			break
 		}
-		value, pointer = fields[key], pointer+"/"+escapeToken(key)
+		value, pointer = fields[key], pointer+"/"+EscapeToken(key)
 	}
 	if !slices.ContainsFunc(*p, func(o operation) bool { return o.Path == pointer }) {
 		*p = append(*p, operation{"test", pointer, value})
@@ -55,7 +55,7 @@ func (p *jsonPatch) change(pointer string, from, to any) {
 	switch {
 	case fromIsMap && toIsMap:
 		for _, name := range sets.List(sets.KeySet(fromFields).Union(sets.KeySet(toFields))) {
-			p.change(pointer+"/"+escapeToken(name), fromFields[name], toFields[name])
+			p.change(pointer+"/"+EscapeToken(name), fromFields[name], toFields[name])
 		}
 	case reflect.DeepEqual(from, to):
 	case to == nil:

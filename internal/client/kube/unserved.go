@@ -98,7 +98,6 @@ func (c *Client) explainNotServed(ctx context.Context, missing *NotServedError) 
 	return &MaybeStoredError{c.name, missing, fmt.Sprintf("the CRD %s exists, so give one of its versions served: true", found.Metadata.Name)}
 }
 
-// crd is a CustomResourceDefinition.
 type crd struct {
 	metav1.TypeMeta
 	Metadata metav1.ObjectMeta

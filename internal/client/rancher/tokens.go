@@ -2,11 +2,13 @@ package rancher
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"terraform-provider-farrier/internal/client/lease"
@@ -25,7 +27,6 @@ type TokenRequest struct {
 	ForV3 bool
 }
 
-// Token is a short-lived token.
 type Token struct {
 	Bearer string
 	// TTL is what Rancher granted, which it may have cut.
@@ -138,4 +139,31 @@ func (t *tokenCreation) revoke(ctx context.Context) (err error) {
 		return fmt.Errorf("revoking the Rancher token described as %q: %w", t.description, err)
 	}
 	return nil
+}
+
+// tokenAttempts tracks the requests for one token. Rancher names tokens itself, so one whose reply was lost can be found
+// only by its unique description.
+type tokenAttempts struct {
+	description string
+	lost        atomic.Bool
+}
+
+func uniqueDescription(purpose string) string {
+	return fmt.Sprintf("Terraform provider Farrier: %s (%s)", purpose, strings.ToLower(rand.Text()[:12]))
+}
+
+func (a *tokenAttempts) markLost() { a.lost.Store(true) }
+
+// deleteOrphans deletes the tokens that lost attempts have made, except the named one. If none was lost, it sends nothing.
+func (a *tokenAttempts) deleteOrphans(ctx context.Context, api tokenAPI, except string) error {
+	if !a.lost.Load() {
+		return nil
+	}
+	descriptions, err := api.list(ctx)
+	for name, description := range descriptions {
+		if description == a.description && name != except {
+			err = errors.Join(err, api.delete(ctx, name))
+		}
+	}
+	return err
 }

@@ -18,7 +18,6 @@ const (
 	maxExcerpt = 300
 )
 
-// ReadBody reads and closes a reply's body.
 func ReadBody(reply *http.Response) ([]byte, error) {
 	defer reply.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(reply.Body, maxReply+1))

@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -79,16 +78,10 @@ func guessBaseline(want, projected any) any {
 		}
 		return guess
 	}
-	if projected == nil && reflect.ValueOf(want).IsZero() || sameQuantity(want, projected) {
+	if projected == nil && reflect.ValueOf(want).IsZero() || document.SameQuantity(want, projected) {
 		return projected
 	}
 	return want
-}
-
-func sameQuantity(a, b any) bool {
-	first, errFirst := document.ParseQuantity(fmt.Sprint(a))
-	second, errSecond := document.ParseQuantity(fmt.Sprint(b))
-	return errFirst == nil && errSecond == nil && first.Equal(second)
 }
 
 // project gives what was applied as the server normalised it: the parts of live that want sets, arranged as in want.

@@ -43,7 +43,6 @@ func Create(ctx context.Context, client *kube.Client, spec Spec) (WriteResult, e
 	return c.result, err
 }
 
-// creation is one Create.
 type creation struct {
 	client  *kube.Client
 	ref     kube.Ref

@@ -54,7 +54,6 @@ func Release(ctx context.Context, client *kube.Client, state State) error {
 	}), failure.Gone)
 }
 
-// deletion is one Delete.
 type deletion struct {
 	client      *kube.Client
 	state       State

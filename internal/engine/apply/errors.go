@@ -1,9 +1,19 @@
 package apply
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/managedfields"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -70,4 +80,89 @@ func (e *BlockedError) advice() string {
 			"and deleting this one destroys what it holds. Only if that is intended, use -replace.", e.Ref.Kind)
 	}
 	return "This change needs a new object, and Farrier replaces one only where the plan has shown it. Plan again, or use -replace."
+}
+
+// hasMessage looks at the server's message, which is all that tells some refusals apart: they share a code and have no
+// reason.
+func hasMessage(err error, phrases ...string) bool {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(refusal.Error(), phrase) })
+}
+
+func isUnknownField(err error) bool {
+	return hasMessage(err, "field not declared in schema", "unknown field")
+}
+
+func isAlreadyAllocated(err error) bool { return hasMessage(err, "already allocated") }
+
+// isFinal reports whether a dry run's refusal will still stand at apply. A missing right, a policy, a webhook or a
+// port that is in use may be put right by another resource of the same run.
+func isFinal(err error) bool {
+	if hasMessage(err, "admission webhook", "ValidatingAdmissionPolicy") || isAlreadyAllocated(err) {
+		return false
+	}
+	badContent := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
+	return badContent || isUnknownField(err) || hasMessage(err, "failed to create typed patch object")
+}
+
+func conflicts(err error) []metav1.StatusCause {
+	return slices.DeleteFunc(slices.Clone(kube.Causes(err)), func(cause metav1.StatusCause) bool {
+		return cause.Type != metav1.CauseTypeFieldManagerConflict
+	})
+}
+
+// newConflicts gives an error for the conflicts on fields that this state has not written before. The others are
+// drift: whoever edited a field of ours took it, and repairing it takes it back.
+func (s State) newConflicts(client *kube.Client, refusal error, live *unstructured.Unstructured) error {
+	applied, ours := sanitize(s.Applied, s.Ref), map[string]bool{".metadata.annotations." + OwnerAnnotation: true}
+	managedfields.LayoutOf(live.Object).Parts.Iterate(func(path fieldpath.Path) {
+		// An import leaves a Secret's data out of the state, but does make it ours.
+		importedData := s.Imported && s.Ref.IsSecret() && path[0].String() == ".data"
+		if importedData || s.hasWritten(applied, path) {
+			ours[path.String()] = true
+		}
+	})
+	var theirs []string
+	for _, cause := range conflicts(refusal) {
+		if !ours[cause.Field] {
+			theirs = append(theirs, fmt.Sprintf("%s (%s)", strings.TrimPrefix(cause.Field, "."), cause.Message))
+		}
+	}
+	if len(theirs) == 0 {
+		return nil
+	}
+	return fmt.Errorf("cluster %q: other managers have set fields of %s to other values: %s; take them out of the configuration, "+
+		"or take them over with field_manager { force_conflicts = true }", client.Name(), s.Ref, strings.Join(theirs, ", "))
+}
+
+// isInvalid reports whether the server's own validation refused an object.
+func isInvalid(err error) bool { return apierrors.IsInvalid(err) && isFinal(err) }
+
+// isImmutable tells why the update to a valid manifest was refused. The server's message does not: some immutable fields
+// are refused without that word, and some typos with it. If a dry run accepts the manifest in place of the whole object,
+// no field is immutable, and it only clashes with what others have set.
+func (w *write) isImmutable(ctx context.Context, live *unstructured.Unstructured) bool {
+	alone := w.fullBody()
+	alone.SetResourceVersion(live.GetResourceVersion())
+	_, err := w.client.Update(ctx, alone, w.options(true, false))
+	if apierrors.IsConflict(err) {
+		live, err = w.client.Get(ctx, w.state.Ref)
+		if err == nil {
+			alone.SetResourceVersion(live.GetResourceVersion())
+			_, err = w.client.Update(ctx, alone, w.options(true, false))
+		}
+	}
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err)
+}
+
+// isValid reports whether the manifest could be created, were its name and its ports free.
+func (w *write) isValid(ctx context.Context) bool {
+	err := w.tryCreate(ctx)
+	return err == nil || apierrors.IsAlreadyExists(err) || isAlreadyAllocated(err)
+}
+
+// tryCreate is a dry run that has the manifest validated as a new object before the server looks at its name.
+func (w *write) tryCreate(ctx context.Context) error {
+	_, err := w.client.Create(ctx, w.fullBody(), w.options(true, false))
+	return err
 }

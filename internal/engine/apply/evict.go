@@ -115,11 +115,11 @@ func (w *write) writeDirectly(ctx context.Context, s *simulation, live *unstruct
 	}
 	for name := range contentOf(live) {
 		if _, stays := s.content[name]; !stays {
-			operations = append(operations, map[string]any{"op": "remove", "path": "/" + pointerEscapes.Replace(name)})
+			operations = append(operations, map[string]any{"op": "remove", "path": "/" + kube.EscapeToken(name)})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.content)) {
-		operations = append(operations, map[string]any{"op": "add", "path": "/" + pointerEscapes.Replace(name), "value": s.content[name]})
+		operations = append(operations, map[string]any{"op": "add", "path": "/" + kube.EscapeToken(name), "value": s.content[name]})
 	}
 	patch, err := json.Marshal(operations)
 	if err != nil {
@@ -130,5 +130,3 @@ func (w *write) writeDirectly(ctx context.Context, s *simulation, live *unstruct
 	options := kube.WriteOptions{FieldManager: interimManager, DryRun: dryRun, Sensitive: slices.Concat(w.sensitive, secretContent)}
 	return w.client.Patch(ctx, w.state.Ref, types.JSONPatchType, patch, options)
 }
-
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")

@@ -15,7 +15,6 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// PlanResult is what applying a spec would take.
 type PlanResult struct {
 	Change change.Kind
 	// Evicted names the fields of others that the write will remove.

@@ -34,7 +34,6 @@ func WithoutNulls(value any) any {
 	return value
 }
 
-// withoutNulls is WithoutNulls for a whole document.
 func withoutNulls(document map[string]any) map[string]any {
 	return WithoutNulls(document).(map[string]any)
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
+	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
@@ -24,7 +25,7 @@ func (w *write) sentWriteOnlyPaths(rewrite bool) []objectpath.Path {
 		}
 		return paths
 	}
-	for _, c := range recordedWriteOnly(w.view.ledger, w.state) {
+	for _, c := range w.view.ledger.WriteOnlyClaims(w.state.entryID()) {
 		paths = append(paths, c.Path)
 	}
 	return paths
@@ -38,7 +39,7 @@ func identityAt(path objectpath.Path) objectpath.Identity {
 // changesSharedList reports whether the manifest has changed a list from which the record cannot pick the write-only values
 // alone. To carry those over would undo the change, so they can only be written anew.
 func (w *write) changesSharedList() bool {
-	return slices.ContainsFunc(recordedWriteOnly(w.view.ledger, w.state), func(c record.RecordedClaim) bool {
+	return slices.ContainsFunc(w.view.ledger.WriteOnlyClaims(w.state.entryID()), func(c record.RecordedClaim) bool {
 		path := w.sharedList(c.Path)
 		was, _ := path.Get(w.prior.Applied)
 		now, _ := path.Get(w.state.Applied)
@@ -98,18 +99,10 @@ func (w *write) noteRevision(ledger *record.Ledger) {
 	}
 }
 
-func recordedWriteOnly(ledger *record.Ledger, state State) []record.RecordedClaim {
-	entry := ledger.Entry(state.entryID())
-	if entry == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c record.RecordedClaim) bool { return !c.WriteOnly })
-}
-
 // writeOnlyDrift names the write-only paths that are not as they were written: all of them, if the record is lost.
 func writeOnlyDrift(ledger *record.Ledger, state State) []string {
 	var drift []string
-	if len(recordedWriteOnly(ledger, state)) == 0 {
+	if len(ledger.WriteOnlyClaims(state.entryID())) == 0 {
 		for _, path := range state.WriteOnly.Resolve(ledger.Object()) {
 			drift = append(drift, path.String())
 		}
@@ -148,4 +141,53 @@ func (s State) hasWriteOnlyAt(path fieldpath.Path) bool {
 		below = below.Below(managedfields.LabelOf(element))
 	}
 	return below != nil
+}
+
+// hasRecord reports whether the object carries claims of this state. A plain object of our own needs none.
+func (s State) hasRecord() bool { return s.Adopted || s.WriteOnly != nil }
+
+func (s State) store(client *kube.Client) record.Store {
+	return record.Store{Client: client, CompanionNamespace: s.CompanionNamespace}
+}
+
+// OwnerEntryID is the id of the record's entry for the resource that owns the object, whatever its owner id.
+const OwnerEntryID = "owner"
+
+// entryID is the id of this state's entry in the record.
+func (s State) entryID() string {
+	if s.Adopted {
+		return s.Owner
+	}
+	return OwnerEntryID
+}
+
+// recordOwner describes the write to package record.
+func (w *write) recordOwner() record.Owner {
+	owner := record.Owner{
+		ID: w.state.entryID(), Manager: w.state.Manager, NoUndo: !w.state.Adopted,
+		Force: w.spec.ForceClaims, Unannounced: w.state.Imported, Plain: sanitize(w.spec.Object, w.state.Ref),
+	}
+	if w.state.Adopted {
+		owner.SpecDigest = w.spec.digest()
+	}
+	if w.writeOnly != nil {
+		owner.WriteOnly, owner.Version = w.writeOnly, w.spec.WriteOnlyVersion
+	}
+	return owner
+}
+
+// openRecord gives the write its view of live. An adoption's create has opened the record already.
+func (w *write) openRecord(ctx context.Context, live *unstructured.Unstructured) error {
+	scope := record.CompanionIfAllowed
+	if w.prior.WriteOnly != nil || w.writeOnly != nil {
+		scope = record.WithCompanion
+	}
+	if w.view.ledger != nil && w.view.ledger.Live() == live {
+		return w.view.ledger.ReadCompanion(ctx, scope)
+	}
+	ledger, err := w.state.store(w.client).Open(ctx, live, scope)
+	if err == nil {
+		w.view = View{ledger: ledger, adopted: w.state.Adopted}
+	}
+	return err
 }

@@ -124,7 +124,6 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 	return json.Marshal(storedEntry{e.Manager, e.Operation, e.APIVersion, e.Subresource, encodeFields(e.Fields)})
 }
 
-// UnmarshalJSON reads what MarshalJSON wrote.
 func (e *Entry) UnmarshalJSON(data []byte) error {
 	var s storedEntry
 	err := json.Unmarshal(data, &s)

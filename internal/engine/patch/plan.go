@@ -16,7 +16,6 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 )
 
-// PlanResult is what a plan should say.
 type PlanResult struct {
 	// Update says that Apply has something to do.
 	Update bool

@@ -93,7 +93,6 @@ func (s Step) Count(list []any) (count int) {
 	return count
 }
 
-// Matches reports whether entry has the step's identity.
 func (s Step) Matches(entry any) bool {
 	if s.Kind == EntryStep {
 		return identical(entry, s.Entry)

@@ -67,7 +67,6 @@ func (p Path) Field(name string) Path { return p.Then(Step{Name: name}) }
 // Key leads on to the list entry that key identifies.
 func (p Path) Key(key map[string]any) Path { return p.Then(Step{Kind: KeyStep, Key: key}) }
 
-// Parent is the path without its last step.
 func (p Path) Parent() Path { return p[:len(p)-1] }
 
 // Last gives the zero Step for an empty path.
@@ -202,7 +201,6 @@ func (s Step) MarshalJSON() ([]byte, error) {
 	return json.Marshal(storedStep{Text: "plain"})
 }
 
-// UnmarshalJSON reads what MarshalJSON wrote.
 func (s *Step) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
 		return json.Unmarshal(data, &s.Name)

@@ -14,6 +14,10 @@
 package record
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -146,4 +150,19 @@ func (c Claim) apply(editor *objectpath.Editor) error {
 // overwrites reports whether one of the claims decides the whole value at path.
 func overwrites(claims []Claim, path objectpath.Path) bool {
 	return slices.ContainsFunc(claims, func(c Claim) bool { return c.Op != Present && c.Path.Contains(path) })
+}
+
+// Fingerprint is a short, unsalted digest of a plain value. It must not be given a secret.
+func Fingerprint(value any) string { return digest("", value) }
+
+func digest(salt string, value any) string {
+	mac := hmac.New(sha256.New, []byte(salt))
+	mac.Write(canonical(value))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:12])
+}
+
+// canonical is JSON with sorted keys. Encoding cannot fail, since everything here was decoded from JSON.
+func canonical(value any) []byte {
+	encoded, _ := json.Marshal(value)
+	return encoded
 }

@@ -171,7 +171,6 @@ func deepestFirst(containers []container) []container {
 	return slices.SortedStableFunc(slices.Values(containers), func(a, b container) int { return len(b.Path) - len(a.Path) })
 }
 
-// leafDigests digests each leaf of value.
 func leafDigests(value any) []string {
 	var digests []string
 	var walk func(at string, value any)

@@ -2,13 +2,19 @@
 package wait
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/client/kube"
 )
 
@@ -109,4 +115,98 @@ func (s Spec) Await(ctx context.Context, client *kube.Client, ref kube.Ref, last
 		err = fmt.Errorf("%w; last seen: %s", err, strings.Join(lacking, "; "))
 	}
 	return last, err
+}
+
+func (c Condition) check(object *unstructured.Unstructured) (string, error) {
+	found, want := conditionOf(object, c.Type), cmp.Or(c.Status, "True")
+	if found == nil {
+		return fmt.Sprintf("it has no condition %s", c.Type), nil
+	}
+	if seen, ok := found["observedGeneration"].(int64); ok && seen < object.GetGeneration() {
+		return fmt.Sprintf("the condition %s describes an earlier generation", c.Type), nil
+	}
+	if got := fmt.Sprint(found["status"]); !strings.EqualFold(got, want) {
+		return fmt.Sprintf("the condition %s is %s, not %s%s", c.Type, got, want, explanation(found)), nil
+	}
+	return "", nil
+}
+
+// conditionOf ignores case, as kubectl wait does.
+func conditionOf(object *unstructured.Unstructured, conditionType string) map[string]any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, "status", "conditions")
+	conditions, _ := value.([]any)
+	for _, entry := range conditions {
+		condition, _ := entry.(map[string]any)
+		if name, _ := condition["type"].(string); strings.EqualFold(name, conditionType) {
+			return condition
+		}
+	}
+	return nil
+}
+
+func explanation(condition map[string]any) string {
+	reason, _ := condition["reason"].(string)
+	message, _ := condition["message"].(string)
+	if text := strings.Trim(reason+": "+message, ": "); text != "" {
+		return " (" + text + ")"
+	}
+	return ""
+}
+
+// isReady goes on waiting when kstatus says Failed, since a crash loop may end once another resource of the run exists.
+// Only a failed Job is final, and kstatus calls a Job that is still running Current.
+func isReady(object *unstructured.Unstructured) (string, error) {
+	result, err := status.Compute(object)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("its status does not follow the conventions that ready = true relies on, so use fields or condition: %w", err)
+	case result.Status == status.FailedStatus && object.GetAPIVersion() == "batch/v1":
+		return "", fmt.Errorf("it has failed: %s", result.Message)
+	case result.Status != status.CurrentStatus:
+		return fmt.Sprintf("it is %s (%s)", result.Status, result.Message), nil
+	}
+	return "", nil
+}
+
+func fieldChecks(fields map[string]string, sensitive bool) ([]check, error) {
+	var checks []check
+	for _, text := range slices.Sorted(maps.Keys(fields)) {
+		path, err := field.Parse(text)
+		if err != nil {
+			return nil, err
+		}
+		var pattern *regexp.Regexp
+		if fields[text] != "*" {
+			pattern, err = regexp.Compile(fields[text])
+			if err != nil {
+				return nil, fmt.Errorf("the pattern for %s: %w", text, err)
+			}
+		}
+		checks = append(checks, fieldCheck(path, pattern, sensitive))
+	}
+	return checks, nil
+}
+
+func fieldCheck(path field.Path, pattern *regexp.Regexp, sensitive bool) check {
+	return func(object *unstructured.Unstructured) (string, error) {
+		value := path.Get(object.Object)
+		if value == nil {
+			return fmt.Sprintf("%s is not set", path), nil
+		}
+		if pattern == nil {
+			return "", nil
+		}
+		switch value.(type) {
+		case map[string]any, []any:
+			return "", fmt.Errorf(`%s is a map or a list, which only "*" matches; name a field inside it`, path)
+		}
+		text := fmt.Sprint(value)
+		switch {
+		case pattern.MatchString(text):
+			return "", nil
+		case path[0] != "status" && (sensitive || kube.RefOf(object).IsSecret()):
+			return fmt.Sprintf("%s does not match", path), nil
+		}
+		return fmt.Sprintf("%s is %.200q, which does not match %q", path, text, pattern), nil
+	}
 }

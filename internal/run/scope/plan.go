@@ -34,7 +34,6 @@ func (s Status) Answered() bool { return s == Same || s == Other }
 // the cluster decides unknown.
 func (s Status) MayBeAnother() bool { return s == Undecided || s == Other }
 
-// Plan is what planning a resource has found.
 type Plan struct {
 	Cluster Status
 	Change  change.Kind
@@ -42,13 +41,11 @@ type Plan struct {
 	Replacement *change.ReplacementError
 }
 
-// Summary gives the Plan inside a type's own result, which embeds it.
-func (p Plan) Summary() Plan { return p }
+// Common gives the Plan inside a type's own result, which embeds it.
+func (p Plan) Common() Plan { return p }
 
-// RequireUpdate makes the change an update at least.
 func (p *Plan) RequireUpdate() { p.Change = max(p.Change, change.Update) }
 
-// RequireReplace makes the change a replacement.
 func (p *Plan) RequireReplace(cause *change.ReplacementError) {
 	p.Change, p.Replacement = change.Replace, cause
 }
@@ -75,21 +72,23 @@ func (s *Scope) Plan(ctx context.Context, made *Footprint, compare Compare) (pla
 	if s.Prior != nil {
 		s.Run.Reach(run.Unrefreshed)
 	}
+	status := Undecided
 	if !s.Next.Unknown {
-		plan.Cluster, err = s.ask(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
-			plan, err = s.compare(ctx, on, made, compare)
+		status, err = s.ask(ctx, func(ctx context.Context, on *cluster.Cluster) (err error) {
+			plan, err = s.planOn(ctx, on, made, compare)
 			return err
 		})
 	}
-	s.Next.ID = ""
-	if !plan.Cluster.MayBeAnother() {
-		s.Next.ID = s.Prior.ID
+	plan.Cluster = status
+	s.Next.ID = s.keptID()
+	if status.MayBeAnother() {
+		s.Next.ID = ""
 	}
 	return plan, err
 }
 
-// compare goes on after a move too, for the warnings: the CLIs drop those of the plan of a replacement's create.
-func (s *Scope) compare(ctx context.Context, on *cluster.Cluster, made *Footprint, compare Compare) (plan Plan, err error) {
+// planOn compares after a move too, for the warnings: the CLIs drop those of the plan of a replacement's create.
+func (s *Scope) planOn(ctx context.Context, on *cluster.Cluster, made *Footprint, compare Compare) (plan Plan, err error) {
 	err = s.checkMove(ctx, on, made)
 	cause, isMove := errors.AsType[*change.ReplacementError](err)
 	if err == nil || isMove {
@@ -101,7 +100,7 @@ func (s *Scope) compare(ctx context.Context, on *cluster.Cluster, made *Footprin
 	if cause != nil {
 		plan.RequireReplace(cause)
 	}
-	if plan.Change == change.Recreate && !s.IsElsewhere(on) {
+	if plan.Change == change.Recreate && made != nil && !s.IsElsewhere(on) {
 		s.warnMissing(on, made)
 	}
 	return plan, err

@@ -18,7 +18,6 @@ import (
 	"terraform-provider-farrier/internal/run"
 )
 
-// Account is a service account.
 type Account struct {
 	Namespace, Name string
 	Audiences       []string
@@ -95,7 +94,7 @@ func accountToken(ctx context.Context, client *kube.Client, request Request) (Cr
 	if err := CheckAccountTTL(request.TTL); err != nil {
 		return Credentials{}, err
 	}
-	reply, err := RequestToken(ctx, client, account.Namespace, account.Name,
+	reply, err := requestToken(ctx, client, account.Namespace, account.Name,
 		map[string]any{"expirationSeconds": int64(request.TTL.Seconds()), "audiences": account.Audiences})
 	if err != nil {
 		return Credentials{}, err
@@ -113,8 +112,8 @@ func accountToken(ctx context.Context, client *kube.Client, request Request) (Cr
 	return credentials, nil
 }
 
-// RequestToken sends a TokenRequest with the given spec for a service account, and gives the server's reply.
-func RequestToken(ctx context.Context, client *kube.Client, namespace, name string, spec map[string]any) (*unstructured.Unstructured, error) {
+// requestToken sends a TokenRequest with the given spec for a service account, and gives the server's reply.
+func requestToken(ctx context.Context, client *kube.Client, namespace, name string, spec map[string]any) (*unstructured.Unstructured, error) {
 	reply, err := client.Post(ctx, kube.Core("ServiceAccount", namespace, name),
 		map[string]any{"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}, kube.WriteOptions{Subresource: "token"})
 	if failure.Is(err, failure.Forbidden) {
@@ -122,4 +121,15 @@ func RequestToken(ctx context.Context, client *kube.Client, namespace, name stri
 		return nil, cmp.Or(client.RequirePermissions(ctx, needed), err)
 	}
 	return reply, err
+}
+
+// SendTokenRequest sends a whole TokenRequest, whose metadata names the account.
+func SendTokenRequest(ctx context.Context, client *kube.Client, content map[string]any) (map[string]any, error) {
+	account := unstructured.Unstructured{Object: content}
+	spec, _ := content["spec"].(map[string]any)
+	reply, err := requestToken(ctx, client, account.GetNamespace(), account.GetName(), spec)
+	if err != nil {
+		return nil, err
+	}
+	return reply.Object, nil
 }

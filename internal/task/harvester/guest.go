@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 
 	"terraform-provider-farrier/internal/base/document"
 	"terraform-provider-farrier/internal/base/failure"
@@ -103,4 +104,32 @@ func (c Cluster) HasMachines(ctx context.Context, namespace, guest string) (bool
 		}
 		return strings.HasPrefix(machine.GetName(), guest+"-")
 	}), err
+}
+
+const (
+	// CredentialKey is where Rancher looks in the Secret that cloud-provider-config refers to.
+	CredentialKey = "credential"
+
+	chartName = "harvester-cloud-provider"
+
+	// nodePath is where Rancher puts that kubeconfig on an RKE2 node.
+	nodePath = "/var/lib/rancher/rke2/etc/config-files/cloud-provider-config"
+)
+
+// MachineSelectorConfig is the node configuration that selects Harvester and refers to its kubeconfig.
+func MachineSelectorConfig(reference string) string {
+	return encode(map[string]any{"cloud-provider-name": "harvester", "cloud-provider-config": reference})
+}
+
+// ChartValues are those that Rancher's dashboard gives the cloud provider's chart, with a Guest's ClusterName.
+func ChartValues(clusterName string) string {
+	return encode(map[string]any{chartName: map[string]any{
+		"cloudConfigPath": nodePath,
+		"global":          map[string]any{"cattle": map[string]any{"clusterName": clusterName}},
+	}})
+}
+
+func encode(document map[string]any) string {
+	text, _ := yaml.Marshal(document) // Maps of strings always encode.
+	return string(text)
 }

@@ -32,7 +32,6 @@ const (
 	csiDriverRole     = "harvesterhci.io:csi-driver"
 )
 
-// Cluster is a Harvester cluster.
 type Cluster struct {
 	*kube.Client
 	// ViaRancher says that it is reached through Rancher's proxy, which serves Harvester's endpoint and accepts only
@@ -46,7 +45,6 @@ func On(resolved *cluster.Cluster) Cluster {
 	return Cluster{Client: resolved.Client, ViaRancher: viaRancher}
 }
 
-// Account names a service account.
 type Account struct{ Namespace, Name string }
 
 func (a Account) ref() kube.Ref { return kube.Core("ServiceAccount", a.Namespace, a.Name) }

@@ -23,7 +23,6 @@ func (n Node) fetch(ctx context.Context, client *kube.Client) (*unstructured.Uns
 	return object, nil
 }
 
-// cordon keeps new pods off the node.
 func (n Node) cordon(ctx context.Context, client *kube.Client) error {
 	return n.edit(ctx, client, func(object *unstructured.Unstructured) (map[string]any, error) {
 		if cordoned, _, _ := unstructured.NestedBool(object.Object, "spec", "unschedulable"); cordoned {

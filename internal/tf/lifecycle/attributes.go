@@ -2,6 +2,8 @@ package lifecycle
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -23,22 +25,18 @@ const (
 	ClusterDescription = "A `cluster_name` of the provider block, or a Rancher cluster's name or id."
 )
 
-// ClusterAttribute declares Cluster.
 func ClusterAttribute() *tfprotov6.SchemaAttribute {
 	return server.Required(Cluster, tftypes.String, ClusterDescription)
 }
 
-// ResolvedClusterAttribute declares ResolvedCluster.
 func ResolvedClusterAttribute() *tfprotov6.SchemaAttribute {
 	return server.Computed(ResolvedCluster, tftypes.String, "How `cluster` resolved: `declared:NAME` or `rancher:ID`.")
 }
 
-// OwnerIDAttribute declares OwnerID.
 func OwnerIDAttribute() *tfprotov6.SchemaAttribute {
 	return server.Computed(OwnerID, tftypes.String, "The random id that marks what this resource has made in the cluster.")
 }
 
-// DriftAttribute declares DriftName.
 func DriftAttribute(description string) *tfprotov6.SchemaAttribute {
 	return server.Computed(DriftName, tftypes.List{ElementType: tftypes.String}, description)
 }
@@ -68,4 +66,20 @@ func (a ClusterArgument) decode(values *server.Values) *scope.Reference {
 		reference.Name = cmp.Or(reference.Name, values.String(name))
 	}
 	return reference
+}
+
+// Private is private state that has JSON values by key, as the plugin framework stores it.
+type Private map[string][]byte
+
+// DecodePrivate gives an empty Private if there is none, as in the destroy of a tainted resource.
+func DecodePrivate(encoded []byte) (private Private, err error) {
+	if len(encoded) > 0 && json.Unmarshal(encoded, &private) != nil {
+		return nil, errors.New("the private state is damaged; restore the state from a backup, or import the resource again")
+	}
+	return private, nil
+}
+
+func (p Private) Encode() []byte {
+	encoded, _ := json.Marshal(p) // Bytes always encode.
+	return encoded
 }

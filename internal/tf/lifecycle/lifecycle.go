@@ -16,7 +16,7 @@ import (
 
 // Adapter joins one resource type to its domain code. State is what the type keeps between runs, Spec what its
 // arguments ask for, and Plan what a plan has found. An adapter keeps nothing between calls. A prior is nil for a create.
-type Adapter[State, Spec any, Plan Planned] interface {
+type Adapter[State, Spec any, Plan PlanResult] interface {
 	// DecodeState reads step.Prior and step.Private.
 	DecodeState(step *Step) (State, error)
 	// DecodeSpec reads the configuration of a plan, or the planned arguments of an apply with their write-only values.
@@ -37,11 +37,11 @@ type Adapter[State, Spec any, Plan Planned] interface {
 	EncodeState(step *Step, state State) error
 }
 
-// Planned is a scope.Plan, or a type's own result that embeds one.
-type Planned interface{ Summary() scope.Plan }
+// PlanResult is a scope.Plan, or a type's own result that embeds one.
+type PlanResult interface{ Common() scope.Plan }
 
 // Resource has the Read, Plan, Create, Update and Delete of a server.Resource.
-type Resource[State, Spec any, Plan Planned] struct {
+type Resource[State, Spec any, Plan PlanResult] struct {
 	adapter Adapter[State, Spec, Plan]
 	options Options
 }
@@ -58,15 +58,13 @@ type Options struct {
 	ComparesArguments bool
 }
 
-// New makes the lifecycle of a type.
-func New[State, Spec any, Plan Planned](adapter Adapter[State, Spec, Plan], options Options) Resource[State, Spec, Plan] {
+func New[State, Spec any, Plan PlanResult](adapter Adapter[State, Spec, Plan], options Options) Resource[State, Spec, Plan] {
 	if options.Clusters == nil {
 		options.Clusters = []ClusterArgument{{Names: []string{Cluster}, Resolved: ResolvedCluster}}
 	}
 	return Resource[State, Spec, Plan]{adapter: adapter, options: options}
 }
 
-// Read implements server.Resource.
 func (r Resource[State, Spec, Plan]) Read(ctx context.Context, call *server.Call) {
 	step := newStep(call, r.options)
 	prior, ok := r.decodeState(step)
@@ -85,12 +83,10 @@ func (r Resource[State, Spec, Plan]) Read(ctx context.Context, call *server.Call
 	Report(&step.Diagnostics, "Cannot refresh", err)
 }
 
-// Create implements server.Resource.
 func (r Resource[State, Spec, Plan]) Create(ctx context.Context, call *server.Call) {
 	r.Update(ctx, call)
 }
 
-// Update implements server.Resource.
 func (r Resource[State, Spec, Plan]) Update(ctx context.Context, call *server.Call) {
 	step := newStep(call, r.options)
 	summary := "Cannot " + step.startWrite(call.Planned)
@@ -112,7 +108,6 @@ func (r Resource[State, Spec, Plan]) Update(ctx context.Context, call *server.Ca
 	Report(&step.Diagnostics, summary, err)
 }
 
-// Delete implements server.Resource.
 func (r Resource[State, Spec, Plan]) Delete(ctx context.Context, call *server.Call) {
 	step := newStep(call, r.options)
 	step.setTimeout("delete", call.Prior)

@@ -12,7 +12,6 @@ import (
 	"terraform-provider-farrier/internal/tf/server"
 )
 
-// Plan implements server.Resource.
 func (r Resource[State, Spec, Plan]) Plan(ctx context.Context, call *server.Call) {
 	if call.State == nil {
 		step := newStep(call, r.options)
@@ -42,13 +41,13 @@ func (r Resource[State, Spec, Plan]) Plan(ctx context.Context, call *server.Call
 		step.reportPlanFailure(err)
 		return
 	}
-	action := step.facts(plan.Summary()).decide()
+	action := step.facts(plan.Common()).decide()
 
 	if action == NoOp {
 		call.State = call.Prior.Clone()
 		return
 	}
-	step.encodeWrite(plan.Summary(), action)
+	step.encodeWrite(plan.Common(), action)
 	r.adapter.EncodePlan(step, prior, spec, plan, action)
 }
 
@@ -100,4 +99,48 @@ func (s *Step) reportPlanFailure(err error) {
 	default:
 		Report(&s.Diagnostics, "Cannot plan", err)
 	}
+}
+
+// Action is the outcome of a plan.
+type Action int
+
+const (
+	// NoOp keeps the prior state as it is.
+	NoOp Action = iota
+	// Create makes a new resource.
+	Create
+	// Update writes in place, and deletes nothing.
+	Update
+	// Replace destroys the resource, and creates it again.
+	Replace
+	// Blocked is a Replace that this plan cannot show. It is planned as an update, with a warning that apply will fail.
+	Blocked
+)
+
+// facts are all that decides an Action.
+type facts struct {
+	// exists says that there is a prior state.
+	exists bool
+	// edited says that the arguments differ from the state's.
+	edited bool
+	// drifted says that the state lists drift.
+	drifted    bool
+	mayReplace bool
+	plan       scope.Plan
+}
+
+func (f facts) decide() Action {
+	switch {
+	case !f.exists:
+		return Create
+	case f.plan.Change == change.Replace && f.mayReplace:
+		return Replace
+	case f.plan.Change == change.Replace:
+		return Blocked
+	case f.edited, f.plan.Change != change.None, f.plan.Cluster.MayBeAnother():
+		return Update
+	case f.drifted && f.plan.Cluster.Answered():
+		return Update
+	}
+	return NoOp
 }

@@ -1,6 +1,9 @@
 package lifecycle
 
 import (
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run/scope"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
@@ -82,4 +85,24 @@ func (s *Step) SetObject(state apply.State) {
 	Identify(s.Call, state.Ref)
 	s.State.SetStringOrNull(OwnerID, state.Owner)
 	s.State.SetRevision(state.Revision)
+}
+
+// Report adds err as an error, with the remedy that its kind has in common. It does nothing for nil.
+func Report(diagnostics *diag.Diagnostics, summary string, err error) {
+	if err == nil {
+		return
+	}
+	detail := failure.Sentence(err)
+	classified := failure.Of(err)
+	switch {
+	case classified.Kind == failure.Unknown:
+		detail += "\n\nAdd depends_on for the resources that the provider block refers to, so that this waits until apply."
+	case classified.Kind == failure.Unreachable && classified.Starting:
+		detail += "\n\nThe cluster is not up yet. Make this depend on its nodes, or allow more time in timeouts. " +
+			"If it is down, when_unreachable in the provider block lets the run go on without it."
+	case classified.Kind == failure.Unreachable && classified.Outage:
+		detail += "\n\nThe state is unchanged. Try again when the cluster answers. With when_unreachable = \"skip\" in the provider block " +
+			"a plan does without it, and with \"forget\" a destroy does too. A create or an update always needs it."
+	}
+	diagnostics.AddError(summary, detail)
 }

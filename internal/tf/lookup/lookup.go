@@ -1,4 +1,5 @@
-// Package lookup is the read of one object that the data source and the ephemeral resource farrier_resource share.
+// Package lookup is how data sources and ephemeral resources reach their cluster, and the read of one object that the two
+// named farrier_resource share.
 package lookup
 
 import (
@@ -9,8 +10,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
@@ -62,14 +65,14 @@ func Ref(config *server.Values) kube.Ref {
 }
 
 // Read reads the object of a configuration of Schema and hands it to found. With a wait block, even an empty
-// one, it also waits for the object to exist. placeholders is lifecycle.Visit's.
+// one, it also waits for the object to exist. placeholders is Visit's.
 func Read(ctx context.Context, call *server.Call, found func(context.Context, *kube.Client, *unstructured.Unstructured) error, placeholders func()) {
 	if !call.Config.IsNull("wait") || !call.Config.IsNull("timeouts") {
 		var cancel context.CancelFunc
 		ctx, cancel = tfschema.Timeout(call.Config, "read").Start(ctx)
 		defer cancel()
 	}
-	lifecycle.Visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
+	Visit(ctx, call, func(ctx context.Context, on *cluster.Cluster) error {
 		live, err := get(ctx, on.Client, call.Config)
 		if err != nil {
 			return err
@@ -88,4 +91,20 @@ func get(ctx context.Context, client *kube.Client, config *server.Values) (*unst
 	}
 	wait.Sensitive = true
 	return wait.Await(ctx, client, Ref(config), nil)
+}
+
+// Visit runs the work of a data source or an ephemeral resource on its cluster.
+//
+// While the connection is unknown, placeholders is called instead and must give inert results, because OpenTofu
+// refuses unknown ones; apply opens the resource again. A data source passes nil, and so gets an error.
+func Visit(ctx context.Context, call *server.Call, work scope.Work, placeholders func()) {
+	on, err := call.Run.Clusters.Resolve(ctx, call.Config.String(lifecycle.Cluster), "")
+	if err == nil {
+		err = work(ctx, on)
+	}
+	if failure.Is(err, failure.Unknown) && placeholders != nil {
+		placeholders()
+		return
+	}
+	lifecycle.Report(&call.Diagnostics, "Cannot read from the cluster", err)
 }

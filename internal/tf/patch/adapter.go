@@ -53,7 +53,6 @@ const (
 // Resource is the lifecycle of a patch.
 type Resource = lifecycle.Resource[state, Spec, scope.Plan]
 
-// New makes the lifecycle of a type.
 func New(codec Codec, options lifecycle.Options) Resource {
 	return lifecycle.New(adapter{codec}, options)
 }

@@ -15,7 +15,6 @@ import (
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// TimeoutsName is the name of the block.
 const TimeoutsName = "timeouts"
 
 // Timeouts declares the timeouts block, with the given steps.
@@ -48,7 +47,6 @@ func Timeout(values *server.Values, step string) scope.Timeout {
 	return scope.Timeout{Step: step, Given: given}
 }
 
-// ValidateTimeouts checks the block in a call's configuration.
 func ValidateTimeouts(call *server.Call) {
 	for step, value := range tfvalue.Block(call.Config.Get(TimeoutsName)) {
 		given, err := time.ParseDuration(tfvalue.String(value))

@@ -11,7 +11,6 @@ import (
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// Wait declares the wait block.
 func Wait() *tfprotov6.SchemaNestedBlock {
 	condition := server.SingleBlock("condition", "Wait for an entry of `status.conditions`.",
 		server.Optional("status", tftypes.String, "The status it must have. Defaults to `True`."),

@@ -8,7 +8,6 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// GetResourceIdentitySchemas implements tfprotov6.ProviderServer.
 func (s *Server) GetResourceIdentitySchemas(context.Context, *tfprotov6.GetResourceIdentitySchemasRequest) (*tfprotov6.GetResourceIdentitySchemasResponse, error) {
 	all := map[string]*tfprotov6.ResourceIdentitySchema{}
 	for name, resource := range s.resources {

@@ -7,12 +7,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 )
 
-// ValidateDataResourceConfig implements tfprotov6.DataSourceServer.
 func (s *Server) ValidateDataResourceConfig(ctx context.Context, request *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
 	return &tfprotov6.ValidateDataResourceConfigResponse{Diagnostics: validate(ctx, s.dataSources[request.TypeName], request.Config).diagnostics()}, nil
 }
 
-// ReadDataSource implements tfprotov6.DataSourceServer.
 func (s *Server) ReadDataSource(ctx context.Context, request *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
 	source := s.dataSources[request.TypeName]
 	call := s.fromConfig(source.layout(), request.Config)
@@ -20,12 +18,10 @@ func (s *Server) ReadDataSource(ctx context.Context, request *tfprotov6.ReadData
 	return &tfprotov6.ReadDataSourceResponse{State: call.encode(call.State), Diagnostics: call.diagnostics()}, nil
 }
 
-// ValidateEphemeralResourceConfig implements tfprotov6.EphemeralResourceServer.
 func (s *Server) ValidateEphemeralResourceConfig(ctx context.Context, request *tfprotov6.ValidateEphemeralResourceConfigRequest) (*tfprotov6.ValidateEphemeralResourceConfigResponse, error) {
 	return &tfprotov6.ValidateEphemeralResourceConfigResponse{Diagnostics: validate(ctx, s.ephemerals[request.TypeName], request.Config).diagnostics()}, nil
 }
 
-// OpenEphemeralResource implements tfprotov6.EphemeralResourceServer.
 func (s *Server) OpenEphemeralResource(ctx context.Context, request *tfprotov6.OpenEphemeralResourceRequest) (*tfprotov6.OpenEphemeralResourceResponse, error) {
 	ephemeral := s.ephemerals[request.TypeName]
 	call := s.fromConfig(ephemeral.layout(), request.Config)

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 )
 
-// ValidateResourceConfig implements tfprotov6.ResourceServer.
 func (s *Server) ValidateResourceConfig(ctx context.Context, request *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
 	resource := s.resources[request.TypeName]
 	call := validate(ctx, resource, request.Config)
@@ -32,7 +31,6 @@ func validate[T Type](ctx context.Context, served *served[T], config *tfprotov6.
 	return call
 }
 
-// ReadResource implements tfprotov6.ResourceServer.
 func (s *Server) ReadResource(ctx context.Context, request *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
 	resource := s.resources[request.TypeName]
 	call := &Call{Run: s.run(), Private: request.Private}
@@ -47,7 +45,6 @@ func (s *Server) ReadResource(ctx context.Context, request *tfprotov6.ReadResour
 	}, nil
 }
 
-// PlanResourceChange implements tfprotov6.ResourceServer.
 func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
 	resource := s.resources[request.TypeName]
 	call := &Call{Run: s.run(), Private: request.PriorPrivate}
@@ -67,7 +64,6 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov6.Plan
 	}, nil
 }
 
-// ApplyResourceChange implements tfprotov6.ResourceServer.
 func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	resource := s.resources[request.TypeName]
 	call := &Call{Run: s.run(), Private: request.PlannedPrivate}

@@ -38,24 +38,20 @@ func newLayout(schema *tfprotov6.Schema) *layout {
 	return s
 }
 
-// Schema declares a type.
 func Schema(description string, attributes []*tfprotov6.SchemaAttribute, blocks ...*tfprotov6.SchemaNestedBlock) *tfprotov6.Schema {
 	return &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		Description: description, DescriptionKind: tfprotov6.StringKindMarkdown, Attributes: attributes, BlockTypes: blocks,
 	}}
 }
 
-// Required declares a required attribute.
 func Required(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
 	return &tfprotov6.SchemaAttribute{Name: name, Type: kind, Required: true, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
 }
 
-// Optional declares an optional attribute.
 func Optional(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
 	return &tfprotov6.SchemaAttribute{Name: name, Type: kind, Optional: true, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
 }
 
-// Computed declares a read-only attribute.
 func Computed(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
 	return &tfprotov6.SchemaAttribute{Name: name, Type: kind, Computed: true, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
 }

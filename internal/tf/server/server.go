@@ -5,9 +5,9 @@ import (
 	"errors"
 	"sync"
 
-	"terraform-provider-farrier/internal/run"
-
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+
+	"terraform-provider-farrier/internal/run"
 )
 
 // Types lists what a server serves, by full type name.
@@ -70,7 +70,6 @@ func (s *Server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*t
 	return response, nil
 }
 
-// GetProviderSchema gives every type's schema.
 func (s *Server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
 	return &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities: capabilities, ResourceSchemas: schemas(s.resources),
@@ -93,7 +92,6 @@ func (*Server) StopProvider(context.Context, *tfprotov6.StopProviderRequest) (*t
 	return &tfprotov6.StopProviderResponse{}, nil
 }
 
-// GetFunctions gives none.
 func (*Server) GetFunctions(context.Context, *tfprotov6.GetFunctionsRequest) (*tfprotov6.GetFunctionsResponse, error) {
 	return &tfprotov6.GetFunctionsResponse{}, nil
 }

@@ -50,7 +50,6 @@ func load(stored []byte, call *Call) {
 	}
 }
 
-// ImportResourceState implements tfprotov6.ResourceServer.
 func (s *Server) ImportResourceState(ctx context.Context, request *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
 	resource := s.resources[request.TypeName]
 	call := &Call{Run: s.run()}
@@ -71,7 +70,6 @@ func (s *Server) ImportResourceState(ctx context.Context, request *tfprotov6.Imp
 	return response, nil
 }
 
-// MoveResourceState implements tfprotov6.ResourceServer.
 func (s *Server) MoveResourceState(ctx context.Context, request *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
 	resource := s.resources[request.TargetTypeName]
 	call := &Call{}

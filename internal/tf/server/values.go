@@ -158,7 +158,6 @@ func (v *Values) Known(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !v.IsNull(name) && !v.Get(name).IsFullyKnown() })
 }
 
-// Set changes an attribute or a block.
 func (v *Values) Set(name string, value tftypes.Value) {
 	if !v.Has(name) {
 		v.call.fail(name, errNoAttribute)
@@ -182,10 +181,8 @@ func (v *Values) SetEncoded(name string, encoded []byte) {
 	delete(v.decoded, name)
 }
 
-// SetString changes a string attribute.
 func (v *Values) SetString(name, text string) { v.Set(name, tftypes.NewValue(tftypes.String, text)) }
 
-// SetStrings changes string attributes, by name.
 func (v *Values) SetStrings(texts map[string]string) {
 	for name, text := range texts {
 		v.SetString(name, text)
@@ -210,10 +207,8 @@ func (v *Values) SetStringOrUnknown(name, text string) {
 	}
 }
 
-// SetBool changes a bool attribute.
 func (v *Values) SetBool(name string, value bool) { v.Set(name, tftypes.NewValue(tftypes.Bool, value)) }
 
-// SetNull nulls attributes.
 func (v *Values) SetNull(names ...string) {
 	for _, name := range names {
 		v.Set(name, tftypes.Value{})

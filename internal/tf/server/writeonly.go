@@ -12,7 +12,6 @@ import (
 // Revision is the attribute that every resource type with write-only arguments has, and no other.
 const Revision = "revision"
 
-// RevisionAttribute declares Revision.
 func RevisionAttribute() *tfprotov6.SchemaAttribute {
 	return Computed(Revision, tftypes.String, "Changes with each write of write-only values.")
 }

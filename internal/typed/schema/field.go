@@ -162,7 +162,6 @@ func (f *Field) defaultIn(config Value) any {
 	return f.Default
 }
 
-// Tree makes a tree of the fields.
 func Tree(fields ...*Field) *Field { return (&Field{Type: Object}).With("", Adding(fields...)) }
 
 // Child returns the field with that name, or nil.

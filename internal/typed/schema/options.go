@@ -9,7 +9,6 @@ import (
 // Style, Mutability and Ownership is an Option that sets itself.
 type Option interface{ apply(f *Field) }
 
-// Edit makes an Option of any function.
 type Edit func(f *Field)
 
 func (edit Edit) apply(f *Field)    { edit(f) }

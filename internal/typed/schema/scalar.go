@@ -88,12 +88,7 @@ func (t Type) matches(argument, live any) bool {
 	if err != nil || want == Unknown {
 		return false
 	}
-	if want == live || t != Quantity {
-		return want == live
-	}
-	a, errA := document.ParseQuantity(fmt.Sprint(want))
-	b, errB := document.ParseQuantity(fmt.Sprint(live))
-	return errA == nil && errB == nil && a.Cmp(b) == 0
+	return want == live || t == Quantity && document.SameQuantity(want, live)
 }
 
 // isUnset reports whether v is one of the ways to leave the field out.

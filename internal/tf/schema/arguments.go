@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -46,14 +47,12 @@ func (c Check) Validate(call *server.Call, names ...string) {
 	}
 }
 
-// Report checks one value.
 func (c Check) Report(call *server.Call, at path.Path, text string) {
 	if err := c(text); err != nil {
 		call.Diagnostics.AddAttributeError(at, "Invalid value", err.Error()+".")
 	}
 }
 
-// The checks that several arguments have.
 var (
 	IsNamespace = isName(validation.IsDNS1123Label, "up to 63 lower-case letters, digits and '-'")
 	IsName      = isName(validation.IsDNS1123Subdomain, "up to 253 lower-case letters, digits, '-' and '.'")
@@ -108,11 +107,41 @@ func RefuseNulls(call *server.Call, names ...string) {
 	}
 }
 
-// RefuseNullElements refuses a null inside the named collections.
 func RefuseNullElements(call *server.Call, names ...string) {
 	for _, name := range names {
 		if at, value := argument(call, name); slices.ContainsFunc(elements(value), tftypes.Value.IsNull) {
 			call.Diagnostics.AddAttributeError(at, "Invalid value", name+" must not contain a null.")
+		}
+	}
+}
+
+// Defaulted declares an optional attribute that the plan fills in if it is left out.
+func Defaulted(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
+	attribute := server.Optional(name, kind, description)
+	attribute.Computed = true
+	return attribute
+}
+
+// RequiredSecret declares a write-only attribute that must be set.
+func RequiredSecret(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
+	attribute := server.Required(name, kind, description)
+	attribute.WriteOnly, attribute.Sensitive = true, true
+	return attribute
+}
+
+// SetDefault gives a Defaulted attribute this value, in the configuration and the proposal of a plan, if it is left out.
+func SetDefault(call *server.Call, name string, value any) {
+	if call.Config.IsNull(name) {
+		call.Config.Set(name, tftypes.NewValue(call.Config.Type(name), value))
+		call.State.Copy(call.Config, name)
+	}
+}
+
+// ReplaceOnChange plans a replacement if one of these attributes has changed, or is unknown.
+func ReplaceOnChange(call *server.Call, names ...string) {
+	for _, name := range names {
+		if call.Prior != nil && !call.State.Same(call.Prior, name) {
+			call.RequireReplace(name)
 		}
 	}
 }
