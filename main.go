@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -21,6 +22,7 @@ func main() {
 	debug := flag.Bool("debug", false, "serve until interrupted, for a debugger, and print TF_REATTACH_PROVIDERS")
 	flag.Parse()
 	tune()
+	log.Printf("[INFO] Farrier %s", version)
 	if err := serve(*debug); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -28,15 +30,11 @@ func main() {
 }
 
 func serve(debug bool) error {
-	farrier := provider.New(version)
-	server, err := farrier.Server(context.Background())
-	if err != nil {
-		return err
-	}
+	farrier := provider.New()
 	if debug {
 		// No CLI owns this process, so a signal may end it as it ends any other.
-		err := tf6server.Serve(provider.Address, server, tf6server.WithManagedDebug())
+		err := tf6server.Serve(provider.Address, farrier.Server, tf6server.WithManagedDebug())
 		return errors.Join(err, farrier.Close(context.Background()))
 	}
-	return lease.RevokeOnExit(func() error { return tf6server.Serve(provider.Address, server) }, farrier.Close)
+	return lease.RevokeOnExit(func() error { return tf6server.Serve(provider.Address, farrier.Server) }, farrier.Close)
 }

@@ -24,7 +24,7 @@ func tune() {
 	log.SetFlags(0) // The CLI reads a line's level from its start, and adds the time.
 	if !logging {
 		log.SetOutput(io.Discard)
-		for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_MUX"} {
+		for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO"} {
 			_ = os.Setenv(name, "off") // It fails only for a malformed name.
 		}
 	}

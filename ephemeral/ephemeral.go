@@ -107,7 +107,5 @@ func result(name, description string) *tfprotov6.SchemaAttribute {
 }
 
 func secretResult(name, description string) *tfprotov6.SchemaAttribute {
-	attribute := result(name, description)
-	attribute.Sensitive = true
-	return attribute
+	return server.Sensitive(result(name, description))
 }

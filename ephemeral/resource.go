@@ -16,11 +16,9 @@ import (
 type resource struct{}
 
 func (resource) Schema() *tfprotov6.Schema {
-	object := secretResult("object",
+	object := server.Computed("object", tftypes.DynamicPseudoType,
 		"The object, without `metadata.managedFields`. While the cluster's connection is unknown it has only its name, so set `after` or use `try`.")
-	object.Type = tftypes.DynamicPseudoType
-	return lookup.Schema("Reads any Kubernetes object, a Secret's data included, and stores nothing.",
-		object, after)
+	return lookup.Schema("Reads any Kubernetes object, a Secret's data included, and stores nothing.", server.Sensitive(object), after)
 }
 
 func (resource) Validate(_ context.Context, call *server.Call) { lookup.Validate(call) }

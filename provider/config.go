@@ -9,11 +9,11 @@ import (
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/rancher"
+	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
-// block is a block's arguments. They are read from the raw value because any block, or the whole list of them, may be
-// unknown, which the framework's models cannot hold.
+// block is a block's arguments. Any of them, any block, and the whole list of blocks may be unknown.
 type block map[string]tftypes.Value
 
 func (b block) text(name string) string { return tfvalue.String(b[name]) }
@@ -25,10 +25,9 @@ func (b block) flag(name string) *bool {
 	return new(tfvalue.Bool(b[name]))
 }
 
-func decodeConfig(raw tftypes.Value, diagnostics *diag.Diagnostics) cluster.Config {
-	blocks := tfvalue.Fields(raw)
-	config := cluster.Config{Declared: map[string]cluster.Declared{}, MoreUnknown: !blocks["cluster"].IsKnown(), Rancher: decodeRancher(blocks["rancher"])}
-	for i, value := range tfvalue.Elements(blocks["cluster"]) {
+func decodeConfig(blocks *server.Values, diagnostics *diag.Diagnostics) cluster.Config {
+	config := cluster.Config{Declared: map[string]cluster.Declared{}, MoreUnknown: !blocks.Get("cluster").IsKnown(), Rancher: decodeRancher(blocks.Get("rancher"))}
+	for i, value := range tfvalue.Elements(blocks.Get("cluster")) {
 		arguments := block(tfvalue.Fields(value))
 		if !tfvalue.IsSet(arguments["cluster_name"]) {
 			config.MoreUnknown = true

@@ -1,60 +1,73 @@
-// Package provider decodes the provider block, and joins the framework's server and the raw one in a mux.
+// Package provider declares and decodes the provider block, and lists the provider's types.
 package provider
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"sync/atomic"
 
-	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
-	"github.com/hashicorp/terraform-plugin-mux/tf6muxserver"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/tf/server"
+	tfvalue "terraform-provider-farrier/internal/tf/value"
 )
 
 // Address is the provider's source address.
 const Address = "terraform.local/farrier/farrier"
 
 // Provider is one provider block's process.
-type Provider struct {
-	version string
-	run     atomic.Pointer[run.Run]
-}
-
-var _ provider.ProviderWithFunctions = (*Provider)(nil)
+type Provider struct{ run atomic.Pointer[run.Run] }
 
 // New makes a provider that knows no cluster until it is configured.
-func New(version string) *Provider {
-	p := &Provider{version: version}
+func New() *Provider {
+	p := &Provider{}
 	p.run.Store(run.New(cluster.Config{MoreUnknown: true}))
 	return p
 }
 
-// Server gives the mux of both servers.
-func (p *Provider) Server(ctx context.Context) (func() tfprotov6.ProviderServer, error) {
-	raw := func() tfprotov6.ProviderServer { return server.NewServer(rawTypes(), p.run.Load) }
-	mux, err := tf6muxserver.NewMuxServer(ctx, providerserver.NewProtocol6(p), raw)
-	if err != nil {
-		return nil, err
-	}
-	return mux.ProviderServer, nil
-}
+func (p *Provider) Server() tfprotov6.ProviderServer { return server.NewServer(p.types(), p.run.Load) }
 
 // Close revokes the credentials that are still open.
 func (p *Provider) Close(ctx context.Context) error { return p.run.Load().Close(ctx) }
 
-func (p *Provider) Metadata(_ context.Context, _ provider.MetadataRequest, response *provider.MetadataResponse) {
-	response.TypeName, response.Version = "farrier", p.version
+// Configure makes no network call, so a cluster's bad settings fail only the resources that use that cluster.
+func (p *Provider) Configure(call *server.Call) {
+	config := decodeConfig(call.Config, &call.Diagnostics)
+	if !call.Diagnostics.HasError() {
+		p.run.Store(run.New(config))
+	}
 }
 
-// Configure makes no network call, so a cluster's bad settings fail only the resources that use that cluster.
-func (p *Provider) Configure(_ context.Context, request provider.ConfigureRequest, response *provider.ConfigureResponse) {
-	config := decodeConfig(request.Config.Raw, &response.Diagnostics)
-	if response.Diagnostics.HasError() {
-		return
+func (*Provider) Validate(_ context.Context, call *server.Call) {
+	validatePolicy(call, path.Root("rancher"), tfvalue.Fields(call.Config.Get("rancher")))
+	for i, value := range tfvalue.Elements(call.Config.Get("cluster")) {
+		at, arguments := path.Root("cluster").AtListIndex(i), block(tfvalue.Fields(value))
+		validatePolicy(call, at, arguments)
+		if tfvalue.IsSet(arguments["cluster_name"]) && arguments.text("cluster_name") == "" {
+			call.Diagnostics.AddAttributeError(at.AtName("cluster_name"), "Invalid value", "cluster_name must not be empty.")
+		}
+		validatePorts(call, at.AtName("ssh"), tfvalue.Fields(arguments["ssh"]))
 	}
-	p.run.Store(run.New(config))
+}
+
+func validatePolicy(call *server.Call, at path.Path, arguments block) {
+	policies := []cluster.Policy{cluster.Fail, cluster.Skip, cluster.Forget}
+	given := cluster.Policy(arguments.text("when_unreachable"))
+	if tfvalue.IsSet(arguments["when_unreachable"]) && !slices.Contains(policies, given) {
+		call.Diagnostics.AddAttributeError(at.AtName("when_unreachable"), "Invalid value", fmt.Sprintf("when_unreachable must be one of: %q, got: %q.", policies, given))
+	}
+}
+
+func validatePorts(call *server.Call, at path.Path, arguments block) {
+	for _, name := range []string{"port", "bastion_port"} {
+		port, _ := tfvalue.ToGo(arguments[name]).(int64)
+		if tfvalue.IsSet(arguments[name]) && validation.IsValidPortNum(int(port)) != nil {
+			call.Diagnostics.AddAttributeError(at.AtName(name), "Invalid value", name+" must be between 1 and 65535.")
+		}
+	}
 }

@@ -1,12 +1,7 @@
 package provider
 
 import (
-	"context"
 	"maps"
-
-	"github.com/hashicorp/terraform-plugin-framework/datasource"
-	"github.com/hashicorp/terraform-plugin-framework/function"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-farrier/datasources"
 	"terraform-provider-farrier/ephemeral"
@@ -23,22 +18,9 @@ import (
 	"terraform-provider-farrier/resources/typed"
 )
 
-// The framework serves only the provider block and the functions.
-
-func (*Provider) Resources(context.Context) []func() resource.Resource { return nil }
-
-func (*Provider) DataSources(context.Context) []func() datasource.DataSource { return nil }
-
-func (*Provider) Functions(context.Context) []func() function.Function {
-	return []func() function.Function{
-		functions.NewManifestDecode,
-		functions.NewManifestDecodeMulti,
-		functions.NewManifestEncode,
-	}
-}
-
-func rawTypes() server.Types {
+func (p *Provider) types() server.Types {
 	types := server.Types{
+		Provider: p,
 		Resources: map[string]server.Resource{
 			"farrier_manifest":                 manifest.New(),
 			"farrier_patch":                    patch.New(),
@@ -49,6 +31,7 @@ func rawTypes() server.Types {
 		},
 		DataSources: datasources.All(),
 		Ephemerals:  ephemeral.All(),
+		Functions:   functions.All(),
 	}
 	maps.Copy(types.Resources, typed.Resources())
 	maps.Copy(types.Resources, partial.Resources())

@@ -30,22 +30,18 @@ func (idleResource) Create(context.Context, *server.Call)   {}
 func (idleResource) Update(context.Context, *server.Call)   {}
 func (idleResource) Delete(context.Context, *server.Call)   {}
 
-// idleServer declares the provider block that tfraw leaves to another server.
-type idleServer struct{ *server.Server }
+// idleProvider is an empty provider block.
+type idleProvider struct{}
 
-func (s idleServer) GetProviderSchema(ctx context.Context, request *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
-	response, err := s.Server.GetProviderSchema(ctx, request)
-	if err == nil {
-		response.Provider = &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{}}
-	}
-	return response, err
-}
+func (idleProvider) Schema() *tfprotov6.Schema              { return server.Schema("", nil) }
+func (idleProvider) Validate(context.Context, *server.Call) {}
+func (idleProvider) Configure(*server.Call)                 {}
 
 func serveIdle() error {
 	debug.SetGCPercent(400)
-	types := server.Types{Resources: map[string]server.Resource{"idle_patch": idleResource{patch.New()}, "idle_manifest": idleResource{manifest.New()}}}
+	types := server.Types{Provider: idleProvider{}, Resources: map[string]server.Resource{"idle_patch": idleResource{patch.New()}, "idle_manifest": idleResource{manifest.New()}}}
 	return tf6server.Serve(idle, func() tfprotov6.ProviderServer {
-		return idleServer{server.NewServer(types, func() *run.Run { return nil })}
+		return server.NewServer(types, func() *run.Run { return nil })
 	})
 }
 

@@ -149,7 +149,7 @@ func TestLookupOnlyReads(t *testing.T) {
 	}
 }
 
-func TestAMemberWithoutRightsGetsTheTokenAndADoubt(t *testing.T) {
+func TestAMemberWithoutRightsGetsTheTokenAndAWarning(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "v1.6.0")
 	obtained, err := l.proxied(l.member()).Obtain(t.Context(), l.request("prod"))

@@ -236,7 +236,7 @@ func TestGuestsOfOneNameOnTwoRanchersKeepTheirOwnTokens(t *testing.T) {
 	l.expectPresent("prod", none)
 }
 
-func TestAKilledCreatesHoldingIsTakenOverOnlyAtTheUsersWord(t *testing.T) {
+func TestAKilledCreatesEntryIsTakenOverOnlyAtTheUsersWord(t *testing.T) {
 	l := newLab(t, "v1.7.0")
 	killed, next := l.guest("prod", l.asAdmin), l.guest("prod", l.asAdmin)
 	killed.spec.Owner = "holder-killedrun"
@@ -256,7 +256,7 @@ func TestAKilledCreatesHoldingIsTakenOverOnlyAtTheUsersWord(t *testing.T) {
 	l.expectPresent("prod", none)
 }
 
-func TestAHoldingOfVersion020IsOnlyItsOwnResources(t *testing.T) {
+func TestAnEntryOfVersion020IsOnlyItsOwnResources(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	token := l.obtain(l.asAdmin(), "prod").Token

@@ -106,7 +106,7 @@ func TestAGeneratedNameIsNotCreatedAgainAfterALostReply(t *testing.T) {
 	}
 }
 
-func TestAnOutageIsSufferedOnceUnlessACallerHasMorePatience(t *testing.T) {
+func TestAnOutageIsSufferedOnceUnlessACallerHasALongerRetryBudget(t *testing.T) {
 	var requests atomic.Int32
 	var down atomic.Bool
 	down.Store(true)

@@ -44,7 +44,7 @@ func TestAWindowsCommandNamesEachParameterOnce(t *testing.T) {
 	}
 }
 
-func TestWhatKubernetesWillRefuseIsDoubted(t *testing.T) {
+func TestWhatKubernetesWillRefuseIsWarnedOf(t *testing.T) {
 	good := rancher.Node{Labels: map[string]string{"example.com/pool": "gpu", "empty": ""}, Taints: []string{"k:NoExecute"}, Name: "Node-1"}
 	if doubts := good.Warnings(); doubts != nil {
 		t.Errorf("got %q", doubts)

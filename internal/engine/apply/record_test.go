@@ -127,7 +127,7 @@ func TestWhatWasMadeFromAnEarlierTemplateStillHidesItsValues(t *testing.T) {
 	}
 }
 
-func TestAWriteOnlyValueThatTheServerRespeltCanBecomePlain(t *testing.T) {
+func TestAWriteOnlyValueThatTheServerNormalisedCanBecomePlain(t *testing.T) {
 	r := newResource(t)
 	spec := r.spec(deployment, "", "")
 	spec.WriteOnly = r.yaml("spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 2}}}]}}}")

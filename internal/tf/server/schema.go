@@ -71,3 +71,9 @@ func SingleBlock(name, description string, attributes ...*tfprotov6.SchemaAttrib
 		Block: &tfprotov6.SchemaBlock{Attributes: attributes, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown},
 	}
 }
+
+// Sensitive marks an attribute as one that the CLI does not show.
+func Sensitive(attribute *tfprotov6.SchemaAttribute) *tfprotov6.SchemaAttribute {
+	attribute.Sensitive = true
+	return attribute
+}

@@ -1,4 +1,4 @@
-// Package server serves resource types on protocol 6 without the framework. A configuration has resources by
+// Package server serves a provider on protocol 6 without the plugin framework. A configuration has resources by
 // the hundred, and the framework's conversions would take half of a plan's time. It decodes an attribute only when
 // it is asked for, and hands back the bytes of those that were not changed.
 package server
@@ -6,20 +6,26 @@ package server
 import (
 	"context"
 
-	"terraform-provider-farrier/internal/run"
-
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-farrier/internal/run"
 )
 
-// Type is what resources, data sources and ephemeral resources share. One value serves all calls, concurrently.
+// Type is what everything with a schema shares. One value serves all calls, concurrently.
 type Type interface {
 	// Schema is called at most once, and only if the type is needed.
 	Schema() *tfprotov6.Schema
 	// Validate checks Config, any part of which may be unknown. There is no Run yet. It runs at least twice for each
 	// instance in each plan, so it should be cheap.
 	Validate(ctx context.Context, call *Call)
+}
+
+// Provider is the provider block. Configure reads Config.
+type Provider interface {
+	Type
+	Configure(call *Call)
 }
 
 // Resource is a managed resource type. Each method changes Call.State, whose starting point is given here.

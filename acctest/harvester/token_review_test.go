@@ -10,7 +10,7 @@ import (
 	"terraform-provider-farrier/internal/task/harvester"
 )
 
-func TestAReviewThatCouldNotDecideIsADoubtAndNeverRotates(t *testing.T) {
+func TestAReviewThatCouldNotDecideWarnsAndNeverRotates(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	g := l.guest("prod", l.asAdmin)
@@ -36,7 +36,7 @@ func TestAReviewThatCouldNotDecideIsADoubtAndNeverRotates(t *testing.T) {
 }
 
 // The user cannot compare the token with its Secret, so the real API server's words alone decide.
-func TestEachWayInWhichATokenDiesIsAVerdict(t *testing.T) {
+func TestEachWayInWhichATokenDiesIsDrift(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	member := l.member()
