@@ -17,8 +17,9 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, des
 	if prior != nil && !desired.unnamed {
 		rename = prior.object.Rename(desired.Spec)
 	}
+	mayNameAnother := desired.unnamed || rename != nil
 	plan, err := step.Scope.Plan(ctx, object.Footprint(prior.stored()), func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
-		if desired.unnamed || rename != nil {
+		if mayNameAnother {
 			return change.Update, nil
 		}
 		kind, err := object.Plan(ctx, step.Scope, on.Client, prior.stored(), desired.Spec)
