@@ -22,7 +22,7 @@ import (
 type Spec struct {
 	// Rollout waits as kubectl rollout status does.
 	Rollout bool
-	// Ready waits until kstatus calls the object Current.
+	// Ready waits until kstatus calls the object Current, and until a Job is complete.
 	Ready bool
 	// Fields maps field paths to regular expressions that their values must match, or to "*" for any value.
 	Fields     map[string]string
@@ -122,7 +122,12 @@ func (c Condition) check(object *unstructured.Unstructured) (string, error) {
 	if found == nil {
 		return fmt.Sprintf("it has no condition %s", c.Type), nil
 	}
-	if seen, ok := found["observedGeneration"].(int64); ok && seen < object.GetGeneration() {
+	// As for kubectl wait, the status's generation stands in for that of a condition which has none.
+	seen, ok := found["observedGeneration"].(int64)
+	if !ok {
+		seen, ok, _ = unstructured.NestedInt64(object.Object, "status", "observedGeneration")
+	}
+	if ok && seen < object.GetGeneration() {
 		return fmt.Sprintf("the condition %s describes an earlier generation", c.Type), nil
 	}
 	if got := fmt.Sprint(found["status"]); !strings.EqualFold(got, want) {
@@ -154,16 +159,20 @@ func explanation(condition map[string]any) string {
 }
 
 // isReady goes on waiting when kstatus says Failed, since a crash loop may end once another resource of the run exists.
-// Only a failed Job is final, and kstatus calls a Job that is still running Current.
+// Only a failed Job is final.
 func isReady(object *unstructured.Unstructured) (string, error) {
 	result, err := status.Compute(object)
+	isJob := object.GetAPIVersion() == "batch/v1" && object.GetKind() == "Job"
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("its status does not follow the conventions that ready = true relies on, so use fields or condition: %w", err)
-	case result.Status == status.FailedStatus && object.GetAPIVersion() == "batch/v1":
+	case result.Status == status.FailedStatus && isJob:
 		return "", fmt.Errorf("it has failed: %s", result.Message)
 	case result.Status != status.CurrentStatus:
 		return fmt.Sprintf("it is %s (%s)", result.Status, result.Message), nil
+	case isJob:
+		// kstatus calls a Job that is still running Current.
+		return Condition{Type: "Complete"}.check(object)
 	}
 	return "", nil
 }

@@ -15,6 +15,7 @@ import (
 
 func TestEachCheckSaysWhatIsLacking(t *testing.T) {
 	const workload = "{apiVersion: apps/v1, kind: %s, metadata: {generation: 2}, spec: {replicas: 3, %s}, status: {observedGeneration: 2, %s}}"
+	const job = "{apiVersion: batch/v1, kind: Job, status: {startTime: '2026-01-01T00:00:00Z', %s}}"
 	rollout, ready := Spec{Rollout: true}, Spec{Conditions: []Condition{{Type: "ready"}}}
 	fields := func(path, pattern string) Spec { return Spec{Fields: map[string]string{path: pattern}} }
 
@@ -34,7 +35,13 @@ func TestEachCheckSaysWhatIsLacking(t *testing.T) {
 		{ready, "{}", "it has no condition ready"},
 		{ready, "status: {conditions: [{type: Ready, status: 'False', reason: Slow, message: soon}]}", "the condition ready is False, not True (Slow: soon)"},
 		{ready, "{metadata: {generation: 2}, status: {conditions: [{type: Ready, status: 'True', observedGeneration: 1}]}}", "the condition ready describes an earlier generation"},
+		{ready, "{metadata: {generation: 2}, status: {observedGeneration: 1, conditions: [{type: Ready, status: 'True'}]}}", "the condition ready describes an earlier generation"},
+		{ready, "{metadata: {generation: 2}, status: {observedGeneration: 1, conditions: [{type: Ready, status: 'True', observedGeneration: 2}]}}", ""},
+		{ready, "{metadata: {generation: 2}, status: {conditions: [{type: Ready, status: 'True'}]}}", ""},
 		{ready, "status: {conditions: [{type: Ready, status: 'True'}]}", ""},
+		{Spec{Ready: true}, fmt.Sprintf(job, "active: 1"), "it has no condition Complete"},
+		{Spec{Ready: true}, fmt.Sprintf(job, "conditions: [{type: Complete, status: 'True'}]"), ""},
+		{Spec{Ready: true}, fmt.Sprintf(job, "failed: 1, conditions: [{type: Failed, status: 'True'}]"), "error: it has failed: Job Failed. failed: 1/1"},
 		{fields("status.ips[0]", "*"), "status: {ips: []}", "status.ips[0] is not set"},
 		{fields("status.count", "^3$"), "status: {count: 3}", ""},
 		{fields("status.phase", "Bound"), "status: {phase: Lost}", `status.phase is "Lost", which does not match "Bound"`},
