@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kube"
@@ -22,7 +24,7 @@ const evictionsAtOnce = 10
 // Never is the forceAfter that respects disruption budgets to the end.
 const Never time.Duration = -1
 
-// Drain cordons the node and evicts its pods until none is left but DaemonSets' and mirror pods. A node that is gone is done.
+// Drain cordons the node and evicts the pods that it has then, except DaemonSets' and mirror pods. A node that is gone is done.
 //
 // Pods that are still there after forceAfter are deleted without a grace period, whatever their budgets say. Drain returns their names.
 func (n Node) Drain(ctx context.Context, client *kube.Client, forceAfter time.Duration) (forced []string, err error) {
@@ -73,6 +75,9 @@ func requirePermissions(ctx context.Context, client *kube.Client, force bool) er
 type drain struct {
 	node   Node
 	client *kube.Client
+	// first are the pods of the first round. As for kubectl drain, later ones do not count: one that tolerates the cordon
+	// comes back after every eviction.
+	first sets.Set[types.UID]
 	// blocked says what keeps each namespace/pod on the node, as of the last whole round.
 	blocked map[string]string
 }
@@ -88,7 +93,13 @@ func (d *drain) pods(ctx context.Context) ([]*unstructured.Unstructured, error) 
 	if object, err := d.node.fetch(ctx, d.client); object == nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(pods, skippedByDrain), nil
+	if d.first == nil {
+		d.first = sets.New[types.UID]()
+		for _, pod := range pods {
+			d.first.Insert(pod.GetUID())
+		}
+	}
+	return slices.DeleteFunc(pods, func(pod *unstructured.Unstructured) bool { return skippedByDrain(pod) || !d.first.Has(pod.GetUID()) }), nil
 }
 
 func (d *drain) evict(ctx context.Context, pods []*unstructured.Unstructured) error {

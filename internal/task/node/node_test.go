@@ -147,6 +147,19 @@ func TestADrainWaitsForABudgetAndForAPodToStop(t *testing.T) {
 	expectPods(t, ns)
 }
 
+func TestADrainEndsAlthoughAnEvictedPodComesBack(t *testing.T) {
+	ns, n := cluster.Namespace(t), register(t, sandbox.Name("node"))
+	runPod(t, n, ns, "tolerant", 0, "")
+	// Nothing would ever stop the second pod, so a drain that waited for it would not end.
+	c := atRound(t, 2, func() { runPod(t, n, ns, "tolerant", 30, "") })
+	ctx, cancel := context.WithTimeout(t.Context(), sandbox.Patience)
+	defer cancel()
+	if _, err := n.Drain(ctx, c, node.Never); err != nil {
+		t.Fatal(err)
+	}
+	expectPods(t, ns, "tolerant")
+}
+
 func TestAnUnfinishedDrainSaysWhatHoldsEachPodAndOnlyForceEndsIt(t *testing.T) {
 	ns, n := cluster.Namespace(t), register(t, sandbox.Name("node"))
 	runPod(t, n, ns, "db", 30, "")
