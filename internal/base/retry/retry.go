@@ -17,6 +17,10 @@ import (
 // cluster and not wait for it.
 const DefaultBudget = 4 * time.Second
 
+// throttleBudget is the least budget for a busy server that says when to come back. It is up, so nothing is gained by
+// failing soon.
+const throttleBudget = time.Minute
+
 type budgetKey struct{}
 
 // WithBudget sets the retry budget. With more than DefaultBudget, a cluster that is known to be starting is waited for
@@ -49,7 +53,12 @@ func Do(ctx context.Context, attempt func() error) error {
 		classified := failure.Of(err)
 		pause := max(pauses.Step(), classified.After)
 		waitOut := classified.Starting && budget > DefaultBudget
-		if !waitOut && time.Since(start)+pause > budget {
+		limit := budget
+		isThrottled := classified.ServerUp && classified.After > 0
+		if isThrottled && budget > 0 {
+			limit = max(budget, throttleBudget)
+		}
+		if !waitOut && time.Since(start)+pause > limit {
 			return err
 		}
 		if cause := sleep(ctx, pause); cause != nil {
