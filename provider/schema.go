@@ -45,7 +45,7 @@ func clusterBlock() *tfprotov6.SchemaNestedBlock {
 		flag("insecure", "Skips TLS verification (`KUBE_INSECURE`)."),
 		text("tls_server_name", "The name to expect in the server's certificate (`KUBE_TLS_SERVER_NAME`)."),
 		text("proxy_url", "An http, https or socks5 proxy (`KUBE_PROXY_URL`)."),
-		secret("kubeconfig", "A kubeconfig's text. The other arguments override it."),
+		secret("kubeconfig", "A kubeconfig's text. The other arguments override it, and a credential among them takes the place of its user's."),
 		text("config_path", "A kubeconfig file (`KUBE_CONFIG_PATH`)."),
 		texts("config_paths", "Kubeconfig files to merge (`KUBE_CONFIG_PATHS`)."),
 		text("config_context", "The kubeconfig's context to use (`KUBE_CTX`)."),

@@ -80,6 +80,7 @@ func (c Connection) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.clearOverridden(base)
 	config, err := clientcmd.NewNonInteractiveClientConfig(*base, c.ConfigContext, overrides, nil).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("the kubeconfig names no server; set config_context or host")
@@ -91,6 +92,29 @@ func (c Connection) restConfig() (*rest.Config, error) {
 		config.ExecProvider.StdinUnavailable = true
 	}
 	return config, nil
+}
+
+// clearOverridden takes out of a kubeconfig what would win over the block's arguments. client-go only merges the two, and
+// a token file or a client certificate would then make the requests those of another user.
+func (c Connection) clearOverridden(base *api.Config) {
+	hasCredential := c.Token+c.Username+c.ClientCertificate != "" || c.Exec != nil
+	for _, user := range base.AuthInfos {
+		if !hasCredential {
+			continue
+		}
+		user.Token, user.TokenFile, user.Exec, user.AuthProvider = "", "", nil, nil
+		user.ClientCertificate, user.ClientCertificateData = "", nil
+		// The kubeconfig may still have the other half of a pair.
+		if c.Username == "" {
+			user.Username, user.Password = "", ""
+		}
+		if c.ClientCertificate == "" || c.ClientKey != "" {
+			user.ClientKey, user.ClientKeyData = "", nil
+		}
+	}
+	for _, cluster := range base.Clusters {
+		cluster.InsecureSkipTLSVerify = cluster.InsecureSkipTLSVerify && c.Insecure == nil
+	}
 }
 
 // base gives the kubeconfig that the other arguments override.

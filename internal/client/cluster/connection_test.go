@@ -3,8 +3,12 @@ package cluster
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"k8s.io/client-go/rest"
 )
 
 const twoContexts = `apiVersion: v1
@@ -60,6 +64,60 @@ func TestAConnectionUsesWhatItsBlockSaysAndNothingElse(t *testing.T) {
 		config, err := given.connection.restConfig()
 		if err != nil || config.Host != given.host || config.BearerToken != given.token || config.Insecure {
 			t.Errorf("%s: %v, %v", name, config, err)
+		}
+	}
+}
+
+func TestACredentialInTheBlockIsTheOnlyOneThatIsSent(t *testing.T) {
+	tokenFile := filepath.Join(t.TempDir(), "token")
+	if err := os.WriteFile(tokenFile, []byte("theirs"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	const execVersion = "client.authentication.k8s.io/v1"
+	const certificate = "-----BEGIN mine"
+	// credentials lists all that a connection would present.
+	credentials := func(c *rest.Config) string {
+		all := []string{c.BearerToken, c.BearerTokenFile, c.Username, c.Password, string(c.CertData), c.CertFile, string(c.KeyData), c.KeyFile}
+		if c.ExecProvider != nil {
+			all = append(append(all, c.ExecProvider.Command), c.ExecProvider.Args...)
+		}
+		if c.AuthProvider != nil {
+			all = append(all, c.AuthProvider.Name)
+		}
+		return strings.Join(slices.DeleteFunc(all, func(part string) bool { return part == "" }), ",")
+	}
+	for _, user := range []string{
+		"token: theirs", "tokenFile: " + strconv.Quote(tokenFile), "username: theirs, password: theirs",
+		"client-certificate-data: dGhlaXJz, client-key-data: dGhlaXJz", "auth-provider: {name: theirs}",
+		"exec: {apiVersion: " + execVersion + ", command: theirs, args: [theirs], interactiveMode: Never}",
+	} {
+		for want, connection := range map[string]Connection{
+			"mine":                          {Token: "mine"},
+			"me,mine":                       {Username: "me", Password: "mine"},
+			"my-plugin":                     {Exec: &Exec{APIVersion: execVersion, Command: "my-plugin"}},
+			certificate + "," + certificate: {ClientCertificate: certificate, ClientKey: certificate},
+		} {
+			connection.Kubeconfig = strings.Replace(twoContexts, "token: token-a", user, 1)
+			config, err := connection.restConfig()
+			if err != nil {
+				t.Errorf("%s over {%s}: %v", want, user, err)
+			} else if got := credentials(config); got != want {
+				t.Errorf("%s over {%s} presents %s", want, user, got)
+			}
+		}
+	}
+}
+
+func TestInsecureInTheBlockOverridesTheKubeconfigBothWays(t *testing.T) {
+	unverified := strings.Replace(twoContexts, `"https://a.invalid"`, `"https://a.invalid", insecure-skip-tls-verify: true`, 1)
+	for _, given := range []struct {
+		kubeconfig string
+		insecure   *bool
+		want       bool
+	}{{unverified, nil, true}, {unverified, new(false), false}, {unverified, new(true), true}, {twoContexts, new(true), true}} {
+		config, err := Connection{Kubeconfig: given.kubeconfig, Insecure: given.insecure}.restConfig()
+		if err != nil || config.Insecure != given.want {
+			t.Errorf("%+v gave %v, %v", given, config, err)
 		}
 	}
 }
