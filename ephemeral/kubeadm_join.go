@@ -39,6 +39,7 @@ func (kubeadmJoin) Schema() *tfprotov6.Schema {
 }
 
 func (kubeadmJoin) Validate(_ context.Context, call *server.Call) {
+	tfschema.RefuseNulls(call, lifecycle.Cluster)
 	tfschema.ValidateTimeouts(call)
 	isTTL.Validate(call, "ttl")
 }

@@ -48,8 +48,8 @@ func (*Provider) Validate(_ context.Context, call *server.Call) {
 	for i, value := range tfvalue.Elements(call.Config.Get("cluster")) {
 		at, arguments := path.Root("cluster").AtListIndex(i), block(tfvalue.Fields(value))
 		validatePolicy(call, at, arguments)
-		if tfvalue.IsSet(arguments["cluster_name"]) && arguments.text("cluster_name") == "" {
-			call.Diagnostics.AddAttributeError(at.AtName("cluster_name"), "Invalid value", "cluster_name must not be empty.")
+		if value.IsKnown() && arguments["cluster_name"].IsKnown() && arguments.text("cluster_name") == "" {
+			call.Diagnostics.AddAttributeError(at.AtName("cluster_name"), "Invalid value", "cluster_name must not be empty or null.")
 		}
 		validatePorts(call, at.AtName("ssh"), tfvalue.Fields(arguments["ssh"]))
 	}

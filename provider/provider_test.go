@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ func TestTheProviderBlockIsCheckedBeforeAnyClusterIsUsed(t *testing.T) {
 	kind := provider.New().Schema().ValueType()
 	for config, want := range map[string]string{
 		`{"cluster": [{"cluster_name": "a", "when_unreachable": "skip", "ssh": {"port": 65535}}], "rancher": {"when_unreachable": "forget"}}`: "",
+		`{"cluster": [{"cluster_name": null}]}`:                                "cluster_name must not be empty or null",
 		`{"cluster": [{"cluster_name": ""}]}`:                                  "cluster_name must not be empty",
 		`{"cluster": [{"cluster_name": "a", "when_unreachable": "ignore"}]}`:   `got: "ignore"`,
 		`{"cluster": [], "rancher": {"when_unreachable": ""}}`:                 `got: ""`,
@@ -34,5 +36,33 @@ func TestTheProviderBlockIsCheckedBeforeAnyClusterIsUsed(t *testing.T) {
 		if !strings.Contains(said, want) || (said == "") != (want == "") {
 			t.Errorf("%s: got %q, want %q", config, said, want)
 		}
+	}
+}
+
+func TestARequiredArgumentThatIsNullIsRefused(t *testing.T) {
+	server := provider.New().Server()
+	schemas, _ := server.GetProviderSchema(t.Context(), &tfprotov6.GetProviderSchemaRequest{})
+	expectRefused := func(name string, schema *tfprotov6.Schema, validate func(*tfprotov6.DynamicValue) []*tfprotov6.Diagnostic) {
+		value, _ := tfprotov6.RawState{JSON: []byte("{}")}.Unmarshal(schema.ValueType())
+		allNull, _ := tfprotov6.NewDynamicValue(schema.ValueType(), value)
+		said := validate(&allNull)
+		for _, attribute := range schema.Block.Attributes {
+			namesIt := func(d *tfprotov6.Diagnostic) bool { return d.Detail == attribute.Name+" must be set." }
+			if attribute.Required && !slices.ContainsFunc(said, namesIt) {
+				t.Errorf("%s takes a null %s", name, attribute.Name)
+			}
+		}
+	}
+	for _, name := range []string{"farrier_node", "farrier_kubeadm_token", "farrier_rancher_secret", "farrier_harvester_cloud_provider"} {
+		expectRefused(name, schemas.ResourceSchemas[name], func(config *tfprotov6.DynamicValue) []*tfprotov6.Diagnostic {
+			response, _ := server.ValidateResourceConfig(t.Context(), &tfprotov6.ValidateResourceConfigRequest{TypeName: name, Config: config})
+			return response.Diagnostics
+		})
+	}
+	for _, name := range []string{"farrier_cluster_credentials", "farrier_cluster_registration", "farrier_kubeadm_join", "farrier_harvester_cloud_provider_kubeconfig"} {
+		expectRefused(name, schemas.EphemeralResourceSchemas[name], func(config *tfprotov6.DynamicValue) []*tfprotov6.Diagnostic {
+			response, _ := server.ValidateEphemeralResourceConfig(t.Context(), &tfprotov6.ValidateEphemeralResourceConfigRequest{TypeName: name, Config: config})
+			return response.Diagnostics
+		})
 	}
 }

@@ -79,6 +79,9 @@ func (s *Scope) Plan(ctx context.Context, made *Footprint, compare Compare) (pla
 			return err
 		})
 	}
+	if status == Skipped {
+		plan = Plan{} // What a failed comparison has found could not be applied there anyway.
+	}
 	plan.Cluster = status
 	s.Next.ID = s.keptID()
 	if status.MayBeAnother() {

@@ -107,6 +107,15 @@ func TestWhatAPlanMeetsDecidesWhatItKnowsOfTheCluster(t *testing.T) {
 	}
 }
 
+func TestASkippedClusterNeedsNoChange(t *testing.T) {
+	for _, fails := range []error{errDead, errStored} {
+		plan, err := newFixture(cluster.Skip, run.Refreshed).Plan(t.Context(), nil, finding(change.Update, fails))
+		if err != nil || plan != (scope.Plan{Cluster: scope.Skipped}) {
+			t.Errorf("%v gave %+v, %v", fails, plan, err)
+		}
+	}
+}
+
 func TestAPlanDoesNotAskAClusterWhoseNameIsUnknown(t *testing.T) {
 	f := newFixture(cluster.Fail, run.Refreshed)
 	f.Next = &scope.Reference{Unknown: true}
