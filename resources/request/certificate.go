@@ -58,6 +58,6 @@ func (c certificate) Import(ctx context.Context, id string, call *server.Call) {
 			return nil, failure.New(failure.Refused, "cluster %q has not signed %s; approve it, and import it once it has a certificate", on.Name(), csr.Ref(name))
 		}
 		live.SetAnnotations(nil) // kubectl's copy of the request is no argument.
-		return c.tree().NormalizeInherited(c.tree().Decode(live.Object)), nil
+		return c.tree().NormalizeImported(c.tree().Decode(live.Object)), nil
 	})
 }

@@ -83,7 +83,7 @@ func (r *resource) Move(_ context.Context, source server.Source, call *server.Ca
 	tfschema.Write(own, state.Of(own), call.State)
 	arguments := state.Of(r.tree())
 	if theirs {
-		arguments = r.tree().NormalizeInherited(r.tree().WithoutZeros(arguments))
+		arguments = r.tree().NormalizeImported(r.tree().WithoutZeros(arguments))
 	}
 	tfschema.Write(r.tree(), arguments, call.State)
 	return true

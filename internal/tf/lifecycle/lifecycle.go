@@ -15,7 +15,8 @@ import (
 )
 
 // Adapter joins one resource type to its domain code. State is what the type keeps between runs, Spec what its
-// arguments ask for, and Plan what a plan has found. An adapter keeps nothing between calls. A prior is nil for a create.
+// arguments ask for, and Plan what a plan has found. A prior is nil for a create. An adapter keeps nothing between
+// calls, and reaches its cluster only through the method of step.Scope that goes with the step.
 type Adapter[State, Spec any, Plan PlanResult] interface {
 	// DecodeState reads step.Prior and step.Private.
 	DecodeState(step *Step) (State, error)

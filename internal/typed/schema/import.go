@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// NormalizeInherited brings a state from an import or a move closer to what someone would have configured. It drops the
+// NormalizeImported brings a state from an import or a move closer to what someone would have configured. It drops the
 // blocks that the server adds by itself, and fills in the defaults that no object holds.
-func (f *Field) NormalizeInherited(v Value) Value {
+func (f *Field) NormalizeImported(v Value) Value {
 	return f.rewrite(v, func(c *Field, v any) any {
 		switch {
 		case v == nil && (c.isProviderOnly() || c.DefaultIsImplied):

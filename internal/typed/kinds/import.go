@@ -26,7 +26,7 @@ func (k *Kind) Move(theirs schema.Value) schema.Value {
 }
 
 func (k *Kind) inherit(v schema.Value) schema.Value {
-	v = k.Schema().NormalizeInherited(v)
+	v = k.Schema().NormalizeImported(v)
 	if k.dropGenerated != nil {
 		k.dropGenerated(v)
 	}
