@@ -12,13 +12,14 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-// lockKey has a client for its cluster, which a URL does not tell: every RKE2 behind SSH has the same one.
 type lockKey struct {
-	cluster *kube.Client
+	cluster kube.Key
 	object  string
 }
 
-func keyOf(cluster *kube.Client, ref kube.Ref) lockKey { return lockKey{cluster, ref.Qualified()} }
+func keyOf(cluster *kube.Client, ref kube.Ref) lockKey {
+	return lockKey{cluster.Key(), ref.Qualified()}
+}
 
 // locks holds a channel for each lockKey, which is full while the lock is held.
 var locks sync.Map

@@ -28,7 +28,7 @@ type Run struct {
 func New(config cluster.Config) *Run { return &Run{Clusters: cluster.NewRegistry(config)} }
 
 // Count gives the number of this run's calls with key, this one included. The key must be comparable. One that is about
-// a cluster has the cluster's client or name, never its URL: every RKE2 behind SSH has the same one.
+// a cluster has the cluster's kube.Key or name, never its URL: every RKE2 behind SSH has the same one.
 func (r *Run) Count(key any) int64 {
 	count, _ := r.counts.LoadOrStore(key, &atomic.Int64{})
 	return count.(*atomic.Int64).Add(1)

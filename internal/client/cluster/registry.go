@@ -254,7 +254,7 @@ func (r *Registry) proxied(ctx context.Context, name string, managed rancher.Clu
 		return nil, fmt.Errorf("cluster %q: %w", name, err)
 	}
 	id := ID(rancherPrefix + managed.ID)
-	return r.clusters.Get(ctx, id, func() (*Cluster, error) {
+	shared, err := r.clusters.Get(ctx, id, func() (*Cluster, error) {
 		client, err := r.Rancher(ctx)
 		if err != nil {
 			return nil, err
@@ -262,6 +262,10 @@ func (r *Registry) proxied(ctx context.Context, name string, managed rancher.Clu
 		proxy, err := client.Proxy(name, managed.ID)
 		return &Cluster{Client: proxy, ID: id}, err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return &Cluster{Client: shared.Named(name), ID: id}, nil
 }
 
 func (r *Registry) throughSSH(ctx context.Context, name string, connection Connection) (*rest.Config, error) {

@@ -58,7 +58,7 @@ func (c *Client) GetCached(ctx context.Context, ref Ref) (*unstructured.Unstruct
 		}
 		return cachedObject{object: object}, err
 	})
-	return seen.object, cmp.Or(err, seen.gone)
+	return seen.object, c.withName(cmp.Or(err, seen.gone))
 }
 
 // ListCached is List for refresh and plan. As with GetCached, the caller must not change the objects.
@@ -66,7 +66,8 @@ func (c *Client) ListCached(ctx context.Context, query Query) ([]*unstructured.U
 	if c.cache.disabled.Load() {
 		return c.List(ctx, query)
 	}
-	return c.cache.queries.Get(ctx, query, func() ([]*unstructured.Unstructured, error) { return c.List(ctx, query) })
+	objects, err := c.cache.queries.Get(ctx, query, func() ([]*unstructured.Unstructured, error) { return c.List(ctx, query) })
+	return objects, c.withName(err)
 }
 
 func (c *Client) getOrList(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {

@@ -33,7 +33,12 @@ var UserAgent = strings.Join(strings.Fields("terraform-provider-farrier "+os.Get
 
 // Client talks to one cluster. It is safe for concurrent use, and has no rate limit of its own.
 type Client struct {
-	name      string
+	name string
+	*connection
+}
+
+// connection is what the clients of one cluster share, whatever name each has for it.
+type connection struct {
 	server    string
 	trust     Trust
 	anonymous *rest.Config
@@ -46,7 +51,7 @@ type Client struct {
 
 // New makes a client without contacting the cluster. The name is the user's, for messages.
 func New(name string, config *rest.Config) (*Client, error) {
-	c := &Client{name: name, anonymous: rest.AnonymousClientConfig(config)}
+	c := &Client{name: name, connection: &connection{anonymous: rest.AnonymousClientConfig(config)}}
 	config = rest.CopyConfig(config)
 	config.UserAgent = UserAgent
 	config.Wrap(c.endpoint.Transport)
@@ -74,8 +79,6 @@ func (c *Client) WithToken(token string) (*Client, error) {
 	config.BearerToken = token
 	return New(c.name, config)
 }
-
-func (c *Client) Name() string { return c.name }
 
 // Server is the URL that requests go to. It does not identify the cluster: every RKE2 behind SSH is at 127.0.0.1:6443.
 func (c *Client) Server() string { return c.server }
@@ -113,10 +116,7 @@ func (c *Client) Do(ctx context.Context, request Request) ([]byte, error) {
 	if errors.Is(err, errNoSuchPath) {
 		err = c.confirmOutage(ctx, request.Path, err)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cluster %q: %w", c.name, err)
-	}
-	return body, nil
+	return body, c.withName(err)
 }
 
 func (c *Client) do(ctx context.Context, request Request) (body []byte, err error) {

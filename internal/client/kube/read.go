@@ -72,7 +72,7 @@ func (c *Client) fetch(ctx context.Context, resource Resource, request Request, 
 }
 
 func (c *Client) objectError(verb string, ref Ref, err error) error {
-	return fmt.Errorf("cluster %q: cannot %s %s: %w", c.name, verb, ref, err)
+	return c.withName(fmt.Errorf("cannot %s %s: %w", verb, ref, err))
 }
 
 // Query selects objects of one kind. An empty namespace means all.

@@ -23,8 +23,8 @@ const dryRunsPerFieldSet = 12
 
 // fieldSet is the key under which a run counts the dry runs of new objects that have the same fields.
 type fieldSet struct {
-	client *kube.Client
-	hash   uint64
+	cluster kube.Key
+	hash    uint64
 }
 
 // planCreate dry-runs a create, and gives only the errors that apply would surely meet too.
@@ -49,7 +49,7 @@ func planCreate(ctx context.Context, current *run.Run, client *kube.Client, spec
 	fields := fnv.New64a()
 	fmt.Fprint(fields, ref.APIVersion, ref.Kind)
 	hashFields(fields, merge(spec.Object, spec.WriteOnly), false)
-	if current.Count(fieldSet{client, fields.Sum64()}) > dryRunsPerFieldSet && current.Phase() == run.Fresh {
+	if current.Count(fieldSet{client.Key(), fields.Sum64()}) > dryRunsPerFieldSet && current.Phase() == run.Fresh {
 		return nil
 	}
 

@@ -114,7 +114,7 @@ func (j *job) mayHold(object *unstructured.Unstructured) bool {
 
 // await finds the targets, waiting for them as the spec says. fromPlan says that it gives the plan's copy without a read.
 func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (objects []*unstructured.Unstructured, fromPlan bool, err error) {
-	if planned, ok := e.planned.LoadAndDelete(objectKey{client, spec.ref()}); ok {
+	if planned, ok := e.planned.LoadAndDelete(objectKey{client.Key(), spec.ref()}); ok {
 		object, _ := planned.(*unstructured.Unstructured)
 		return []*unstructured.Unstructured{object}, true, nil
 	}

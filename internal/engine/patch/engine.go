@@ -33,8 +33,8 @@ type Engine struct {
 }
 
 type objectKey struct {
-	client *kube.Client
-	ref    kube.Ref
+	cluster kube.Key
+	ref     kube.Ref
 }
 
 // each works on every object, even after one has failed, and gives the first failure.

@@ -77,7 +77,7 @@ func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, write
 	}
 	// Apply may start from this copy if its resourceVersion guards the whole record, which it does not for a companion.
 	if j.spec.Selector == "" && !j.spec.needsCompanion() {
-		j.engine.planned.Store(objectKey{j.client, j.spec.ref()}, object)
+		j.engine.planned.Store(objectKey{j.client.Key(), j.spec.ref()}, object)
 	}
 	if j.spec.needsCompanion() {
 		if err := j.ledger.ReadCompanion(ctx, record.CompanionIfAllowed); err != nil {

@@ -61,12 +61,12 @@ func (v *values) UnmarshalJSON(data []byte) error {
 }
 
 type schemaKey struct {
-	client           *kube.Client
+	cluster          kube.Key
 	apiVersion, kind string
 }
 
 func (e *Engine) schema(ctx context.Context, client *kube.Client, target Target) (*schema, error) {
-	return e.schemas.Get(ctx, schemaKey{client, target.APIVersion, target.Kind}, func() (found *schema, err error) {
+	return e.schemas.Get(ctx, schemaKey{client.Key(), target.APIVersion, target.Kind}, func() (found *schema, err error) {
 		resource, err := client.Resource(ctx, target.APIVersion, target.Kind)
 		if err != nil {
 			return nil, err
