@@ -89,7 +89,7 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *kubeadm.St
 }
 
 func (adapter) EncodePlan(step *lifecycle.Step, prior *kubeadm.State, _ kubeadm.Spec, plan scope.Plan, _ lifecycle.Action) {
-	step.State.SetUnknown(lifecycle.ResolvedCluster, "token_id", "uid", "expires_at", server.Revision)
+	step.State.SetUnknown("token_id", "uid", "expires_at", server.Revision)
 	if prior == nil {
 		step.State.SetUnknown(olderOwnerID)
 	}

@@ -82,9 +82,9 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *node.State
 	})
 }
 
-// EncodePlan leaves these open in every update, because the node may be another by the time of the apply.
+// EncodePlan leaves the uid open in every update, because the node may be another by the time of the apply.
 func (adapter) EncodePlan(step *lifecycle.Step, _ *node.State, _ node.Spec, _ scope.Plan, _ lifecycle.Action) {
-	step.State.SetUnknown(lifecycle.ResolvedCluster, "uid")
+	step.State.SetUnknown("uid")
 }
 
 func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *node.State, spec node.Spec) (next *node.State, err error) {

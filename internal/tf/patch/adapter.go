@@ -109,7 +109,7 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, spe
 func (adapter) EncodePlan(step *lifecycle.Step, prior *state, _ Spec, _ scope.Plan, _ lifecycle.Action) {
 	// Terraform plans again during apply, and calls it a bug if a value is unknown only then. The cluster may be away by
 	// that time, or rebuilt.
-	step.State.SetUnknown(targets, lifecycle.ResolvedCluster)
+	step.State.SetUnknown(targets)
 	step.PlanRevision()
 	if prior.orZero().patch.OwnerID == "" {
 		step.State.SetUnknown(ownerID)
