@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"terraform-provider-farrier/internal/engine/openapi"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 )
@@ -42,7 +43,7 @@ type compiler struct {
 	// base is the object without this patch. Compiling against it gives the same claims however often it is applied.
 	base map[string]any
 	// schema is fetched only for a patch that needs it.
-	schema func() (*schema, error)
+	schema func() (*openapi.Schema, error)
 	// priorIndexes are the indexes of the last compilation, and claimed says whether another owner claims a path.
 	priorIndexes map[string]objectpath.Path
 	claimed      func(objectpath.Path) bool

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/base/memo"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/run"
 )
@@ -23,7 +22,6 @@ type Engine struct {
 	// changes will. It starts anew with each write of the run, since the CLI may have queued the other behind many.
 	ConflictWait time.Duration
 
-	schemas memo.Map[schemaKey, *schema]
 	// planned holds the objects that Plan read, by objectKey. They save Apply a read.
 	planned sync.Map
 	// pending holds a pendingWrite for each patch that is waiting for a conflict to end, by pendingKey.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-farrier/internal/engine/openapi"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 )
@@ -16,7 +17,7 @@ type merging struct {
 	fields []string
 	// strategic lists are ordered as kubectl orders them. In the others a new entry goes last.
 	strategic bool
-	schema    *schema
+	schema    *openapi.Schema
 }
 
 // mergingOf gives nil for a list that is replaced whole.
@@ -25,7 +26,7 @@ func (c *compiler) mergingOf(path objectpath.Path, entries []any) (*merging, err
 	inText := slices.ContainsFunc(path, objectpath.Step.InText)
 	switch {
 	case named && (inText || len(fields) == 0):
-		return &merging{fields: fields, schema: &schema{}}, nil
+		return &merging{fields: fields, schema: &openapi.Schema{}}, nil
 	case !named && (inText || c.spec.Type == Merge):
 		return nil, nil
 	}
@@ -33,7 +34,7 @@ func (c *compiler) mergingOf(path objectpath.Path, entries []any) (*merging, err
 	if err != nil {
 		return nil, err
 	}
-	switch list := known.at(path); {
+	switch list := known.At(path); {
 	case named:
 		return &merging{fields: fields, schema: known}, nil
 	case strings.Contains(list.Strategy, "merge") && list.MergeKey == "":
@@ -45,7 +46,7 @@ func (c *compiler) mergingOf(path objectpath.Path, entries []any) (*merging, err
 			m.fields = list.ListKeys
 		}
 		return m, nil
-	case known.custom && (list.ListType == "map" || list.ListType == "set"):
+	case known.Custom && (list.ListType == "map" || list.ListType == "set"):
 		return &merging{fields: list.ListKeys, schema: known}, nil
 	}
 	return nil, nil
@@ -55,7 +56,7 @@ func (m *merging) step(path objectpath.Path, entry any) objectpath.Step {
 	if len(m.fields) == 0 {
 		return objectpath.Step{Kind: objectpath.EntryStep, Entry: literal(entry)}
 	}
-	return objectpath.Step{Kind: objectpath.KeyStep, Key: m.schema.key(path, literal(entry), m.fields)}
+	return objectpath.Step{Kind: objectpath.KeyStep, Key: m.schema.Key(path, literal(entry), m.fields)}
 }
 
 func (m *merging) repeats(path objectpath.Path, entries []any) bool {

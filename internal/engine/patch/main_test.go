@@ -21,7 +21,7 @@ var cluster *sandbox.Sandbox
 
 func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{}, &cluster) }
 
-// engine is shared so that each kind's schema is fetched once. A test of several runs makes engines of its own.
+// engine is shared, as in one run. A test of several runs makes engines of its own.
 var engine patch.Engine
 
 func must[T any](value T, err error) T {

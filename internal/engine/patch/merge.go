@@ -161,7 +161,7 @@ func (c *compiler) textAt(path objectpath.Path, live any) (objectpath.Step, bool
 	}
 	// A custom resource may have a field for a document, such as Helm values, that is not set yet.
 	known, err := c.schema()
-	return step, err == nil && known.custom && known.at(path).Type == "string"
+	return step, err == nil && known.Custom && known.At(path).Type == "string"
 }
 
 // literal is a value to be written whole: without directives, and without nulls, which mean "absent".

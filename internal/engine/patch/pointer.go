@@ -124,7 +124,7 @@ func (r *jsonCompiler) identify(path objectpath.Path, list []any, at int, change
 		if err != nil {
 			return objectpath.Step{}, err
 		}
-		fields = objectpath.IdentityOf(path.LastField(), list, known.at(path).ListKeys)
+		fields = objectpath.IdentityOf(path.LastField(), list, known.At(path).ListKeys)
 	}
 	isChanged := func(name string) bool { return changed[name] }
 	if changed != nil && (len(fields) == 0 || slices.ContainsFunc(fields, isChanged)) {

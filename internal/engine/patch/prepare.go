@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/openapi"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 )
@@ -43,7 +44,7 @@ func (j *job) compile(ctx context.Context) error {
 	}
 	c := &compiler{
 		spec: j.spec, base: base, compiled: compiled{indexes: map[string]objectpath.Path{}},
-		schema:  sync.OnceValues(func() (*schema, error) { return j.engine.schema(ctx, j.client, j.spec.Target) }),
+		schema:  sync.OnceValues(func() (*openapi.Schema, error) { return openapi.Get(ctx, j.client, j.spec.APIVersion, j.spec.Kind) }),
 		claimed: func(path objectpath.Path) bool { return j.ledger.ClaimedByOthers(j.owner.ID, path) },
 	}
 	entry := j.ledger.Entry(j.owner.ID)
