@@ -138,7 +138,11 @@ func applyCookbook(t *testing.T, w *harness.Workspace) *cookbook {
 			c.remove(o)
 		}
 	})
-	w.Apply().ExpectNoWarnings()
+	for _, warning := range w.Apply().Warnings() {
+		if !strings.Contains(warning, "Patch targets: ") {
+			t.Errorf("unexpected warning: %s", warning)
+		}
+	}
 	return c
 }
 

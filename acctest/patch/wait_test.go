@@ -37,7 +37,7 @@ func TestAFailedWaitLosesNoOriginalAndIsTriedAgain(t *testing.T) {
 		w.Apply().ExpectText("is tainted")
 		interruptWait("faster")
 		ready("faster")
-		w.Apply().ExpectChanges(harness.Changes{"farrier_patch.a": harness.Update})
+		w.Apply().ExpectChanges(harness.Changes{"farrier_patch.a": harness.Update}).ExpectWarning("Apply waits again")
 		w.Destroy()
 		expectData(t, cluster, namespace, map[string]any{"mode": "slow", "ready": "faster"})
 	})

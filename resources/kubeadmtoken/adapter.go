@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/task/kubeadm"
 	"terraform-provider-farrier/internal/tf/lifecycle"
@@ -28,7 +29,7 @@ func (adapter) DecodeSpec(step *lifecycle.Step, values *server.Values) (kubeadm.
 	return kubeadm.Spec{
 		Token: token, TokenUnknown: !values.Known("token_wo"), TTL: ttl,
 		Renew:         !values.Same(step.Prior, "token_wo_version", "ttl", "triggers"),
-		KeepDiscovery: values.Known("ca_cert_hash"),
+		KeepDiscovery: values.Known("ca_cert_hash"), KeepToken: values.String(server.Revision) != "",
 	}, err
 }
 
@@ -80,15 +81,27 @@ func (adapter) Read(ctx context.Context, step *lifecycle.Step, prior kubeadm.Sta
 }
 
 func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *kubeadm.State, spec kubeadm.Spec) (scope.Plan, error) {
+	if prior != nil {
+		lifecycle.Warn(step.Call, run.NoteStays(prior.Issued.OwnerID)...)
+	}
 	return step.Scope.Plan(ctx, prior.Footprint(), func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
 		if prior == nil {
+			lifecycle.Warn(step.Call, kubeadm.PlanCreate(ctx, on.Client, spec)...)
 			return change.Update, nil
 		}
 		return prior.Plan(ctx, on.Client, spec)
 	})
 }
 
-func (adapter) EncodePlan(step *lifecycle.Step, prior *kubeadm.State, _ kubeadm.Spec, plan scope.Plan, _ lifecycle.Action) {
+func (adapter) EncodePlan(step *lifecycle.Step, prior *kubeadm.State, spec kubeadm.Spec, plan scope.Plan, action lifecycle.Action) {
+	if action == lifecycle.Replace {
+		step.Diagnostics.AddWarning("Token will be revoked", fmt.Sprintf("This needs a replacement, because %s. Apply revokes the token %s, "+
+			"so a machine that has it and has not joined yet cannot join.", plan.Replacement.Reason, prior.Issued.ID))
+	}
+	staysHere := action == lifecycle.Update && !plan.Cluster.MayBeAnother()
+	if staysHere && prior.NeedsNoWrite(spec) && !step.MayLookUnchanged() {
+		return
+	}
 	step.State.SetUnknown("token_id", "uid", "expires_at", server.Revision)
 	if prior == nil {
 		step.State.SetUnknown(olderOwnerID)

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/task/kubeadm"
 	"terraform-provider-farrier/internal/tf/lifecycle"
@@ -28,6 +29,9 @@ func New() server.Resource {
 type resource struct {
 	lifecycle.Resource[kubeadm.State, kubeadm.Spec, scope.Plan]
 }
+
+// Loaded implements server.Watcher.
+func (resource) Loaded(state *server.Values) { run.NoteLoaded(state.String(olderOwnerID)) }
 
 func defaultTimeout(step string, _ *server.Values) time.Duration {
 	if step == "delete" {

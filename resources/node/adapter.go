@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/base/change"
+	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
@@ -16,22 +17,35 @@ import (
 	"terraform-provider-farrier/internal/tf/server"
 )
 
-// importedKey is in the private state from an import until the first update.
-const importedKey = "imported"
+// The keys of the private state.
+const (
+	// importedKey is there from an import until the first update.
+	importedKey = "imported"
+	// unrefreshedKey is there after a refresh that did without the cluster.
+	unrefreshedKey = "unrefreshed"
+)
 
 // adapter implements lifecycle.Adapter.
 type adapter struct{}
 
 func (adapter) DecodeSpec(_ *lifecycle.Step, values *server.Values) (node.Spec, error) {
-	return node.Spec{Name: values.String("name"), WaitForReady: values.Bool("wait_for_ready"), OnDestroy: onDestroy(values)}, nil
+	return node.Spec{
+		Name: values.String("name"), WaitForReady: values.Bool("wait_for_ready"), OnDestroy: onDestroy(values),
+		KeepUID: values.String("uid") != "",
+	}, nil
 }
 
 func (adapter) DecodeState(step *lifecycle.Step) (node.State, error) {
-	prior := step.Prior
-	imported, err := isImported(step.Call)
+	return decodeState(step.Call)
+}
+
+func decodeState(call *server.Call) (node.State, error) {
+	prior := call.Prior
+	private, err := lifecycle.DecodePrivate(call.Private)
 	return node.State{
 		Node:      node.Node{Name: prior.String("name"), UID: types.UID(prior.String("uid")), OwnerID: prior.String(lifecycle.OwnerID)},
-		OnDestroy: onDestroy(prior), ForceAfter: forceAfter(prior, node.Never), Imported: imported,
+		OnDestroy: onDestroy(prior), ForceAfter: forceAfter(prior, node.Never),
+		Imported: private[importedKey] != nil, Unrefreshed: private[unrefreshedKey] != nil,
 	}, err
 }
 
@@ -58,6 +72,9 @@ func (adapter) EncodeState(step *lifecycle.Step, state node.State) error {
 	if state.Imported {
 		private[importedKey] = []byte("true")
 	}
+	if state.Unrefreshed {
+		private[unrefreshedKey] = []byte("true")
+	}
 	step.Private = private.Encode()
 	return nil
 }
@@ -65,26 +82,43 @@ func (adapter) EncodeState(step *lifecycle.Step, state node.State) error {
 func (adapter) Read(ctx context.Context, step *lifecycle.Step, prior node.State) (*node.State, error) {
 	// The id of an imported node has to be in the state before an update marks the node with it.
 	prior.Node.OwnerID = cmp.Or(prior.Node.OwnerID, run.NewOwnerID())
+	prior.Unrefreshed = true
 	return &prior, step.Scope.Read(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		if prior.Node.UID == "" {
 			return nil
 		}
-		return prior.Node.CheckExists(ctx, on.Client)
+		err := prior.Node.CheckExists(ctx, on.Client)
+		prior.Unrefreshed = err != nil
+		return err
 	})
 }
 
 func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *node.State, spec node.Spec) (scope.Plan, error) {
+	if prior != nil {
+		lifecycle.Warn(step.Call, run.NoteStays(prior.Node.OwnerID)...)
+	}
 	return step.Scope.Plan(ctx, prior.Footprint(spec), func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
 		if prior == nil {
+			if step.Config.Known("name", "on_destroy") {
+				lifecycle.Warn(step.Call, node.PlanCreate(ctx, on.Client, spec)...)
+			}
 			return change.Update, nil
 		}
-		return change.None, prior.Node.CheckExists(ctx, on.Client)
+		err := prior.Node.CheckExists(ctx, on.Client)
+		if failure.Is(err, failure.Gone) {
+			return change.Update, nil
+		}
+		return change.None, err
 	})
 }
 
-// EncodePlan leaves the uid open in every update, because the node may be another by the time of the apply.
-func (adapter) EncodePlan(step *lifecycle.Step, _ *node.State, _ node.Spec, _ scope.Plan, _ lifecycle.Action) {
-	step.State.SetUnknown("uid")
+// EncodePlan promises the uid where only arguments change. That goes by the refreshed state and not by the cluster, so
+// that the plan which the CLI makes again during apply promises the same.
+func (adapter) EncodePlan(step *lifecycle.Step, prior *node.State, _ node.Spec, plan scope.Plan, _ lifecycle.Action) {
+	wasSeen := prior != nil && !prior.Unrefreshed && !plan.Cluster.MayBeAnother()
+	if !wasSeen || step.MayLookUnchanged() {
+		step.State.SetUnknown("uid")
+	}
 }
 
 func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *node.State, spec node.Spec) (next *node.State, err error) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/task/node"
 	"terraform-provider-farrier/internal/tf/lifecycle"
@@ -80,6 +81,23 @@ func propose(call *server.Call) {
 	// An imported node is spared the drain that its first triggers would cause. DecodeState reports a damaged state.
 	if imported, _ := isImported(call); !imported {
 		tfschema.ReplaceOnChange(call, "triggers")
+	}
+}
+
+// Loaded implements server.Watcher.
+func (resource) Loaded(state *server.Values) { run.NoteLoaded(state.String(lifecycle.OwnerID)) }
+
+// Plan also says what becomes of the node of an instance that is destroyed or replaced.
+func (r resource) Plan(ctx context.Context, call *server.Call) {
+	r.Resource.Plan(ctx, call)
+	isDestroyed := call.State == nil || len(call.Replace) > 0
+	if !isDestroyed || call.Diagnostics.HasError() {
+		return
+	}
+	prior, _ := decodeState(call) // The attributes are all that this needs.
+	clusterName := call.Prior.String(lifecycle.Cluster)
+	if warning := prior.PlanDelete(clusterName); warning != nil {
+		lifecycle.WarnAbout(call, fmt.Sprintf("%s, on cluster %q", prior.Node.Name, clusterName), *warning)
 	}
 }
 

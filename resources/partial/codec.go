@@ -45,6 +45,10 @@ func (r *resource) Decode(values *server.Values) (tfpatch.Spec, error) {
 		Target:     patch.Target{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name},
 		MergeLists: r.mergeLists, Manager: text(arguments["field_manager"]), Force: arguments["force"] == true,
 	}
+	if !isTargetKnown(arguments) {
+		spec.Unknown = tfpatch.Target
+		return spec, nil
+	}
 	if !schema.Known(arguments) {
 		spec.Unknown = tfpatch.Arguments
 		return spec, nil

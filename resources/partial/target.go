@@ -38,7 +38,11 @@ func (r *resource) id(arguments schema.Value) (id string, known bool) {
 			id += ",namespace=" + ref.Namespace
 		}
 	}
-	return id, schema.Known([]any{arguments["api_version"], arguments["kind"], arguments["metadata"]})
+	return id, isTargetKnown(arguments)
+}
+
+func isTargetKnown(arguments schema.Value) bool {
+	return schema.Known([]any{arguments["api_version"], arguments["kind"], arguments["metadata"]})
 }
 
 // Import takes only the target, since nothing in the object says which of its entries the configuration is about.

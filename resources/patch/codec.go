@@ -13,7 +13,7 @@ import (
 
 var (
 	targetArguments = []string{"api_version", "kind", "namespace", "name", "label_selector", "subresource", "companion_namespace"}
-	otherArguments  = []string{"patch", "patch_wo_version", "type", "merge_lists", "when_missing", "field_manager", "force_conflicts", "record_in"}
+	otherArguments  = []string{"patch", "patch_wo_version", "type", "merge_lists", "field_manager", "force_conflicts"}
 )
 
 // codec implements tfpatch.Codec.
@@ -46,9 +46,12 @@ func (codec) Decode(values *server.Values) (spec tfpatch.Spec, err error) {
 	}
 	spec.Wait, err = tfschema.DecodeWait(values.Get("wait"))
 
-	if !values.Known(targetArguments...) || !values.Known(otherArguments...) {
+	switch {
+	case !values.Known(targetArguments...) || !values.Known("record_in", "when_missing"):
+		spec.Unknown = tfpatch.Target
+	case !values.Known(otherArguments...):
 		spec.Unknown = tfpatch.Arguments
-	} else if !values.Known("patch_wo") {
+	case !values.Known("patch_wo"):
 		spec.Unknown = tfpatch.WriteOnly
 	}
 	return spec, err

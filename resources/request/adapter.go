@@ -38,7 +38,18 @@ func (adapter) Read(ctx context.Context, step *lifecycle.Step, _ schema.Value) (
 }
 
 func (a adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *schema.Value, desired arguments) (scope.Plan, error) {
-	plan, err := step.Scope.Plan(ctx, nil, func(context.Context, *cluster.Cluster) (change.Kind, error) { return change.None, nil })
+	plan, err := step.Scope.Plan(ctx, nil, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
+		issues := prior == nil || step.Scope.IsElsewhere(on)
+		if issues && a.check != nil && schema.Known(desired.config) {
+			planned := a.tree().Plan(desired.config, nil, privateState(step), nil)
+			content, err := a.encode(planned)
+			if err != nil {
+				return change.None, err
+			}
+			lifecycle.Warn(step.Call, a.check(ctx, on.Client, content)...)
+		}
+		return change.None, nil
+	})
 	if prior != nil && !reflect.DeepEqual(a.tree().Plan(desired.config, *prior, privateState(step), nil), *prior) {
 		plan.RequireUpdate()
 	}
@@ -72,8 +83,7 @@ func (a adapter) Apply(ctx context.Context, step *lifecycle.Step, _ *schema.Valu
 		if schema.Known(desired.planned) {
 			return nil
 		}
-		// An unknown is the server's to choose. A name that it chose for the last cluster is kept.
-		content, _, err := a.tree().Encode(schema.Change{Planned: a.tree().ResolveUnknowns(desired.planned, nil)})
+		content, err := a.encode(desired.planned)
 		if err != nil {
 			return err
 		}
@@ -85,6 +95,12 @@ func (a adapter) Apply(ctx context.Context, step *lifecycle.Step, _ *schema.Valu
 		return nil, err
 	}
 	return &next, nil
+}
+
+// encode leaves out the unknowns, which are the server's to choose. A name that it chose for the last cluster is kept.
+func (a adapter) encode(planned schema.Value) (map[string]any, error) {
+	content, _, err := a.tree().Encode(schema.Change{Planned: a.tree().ResolveUnknowns(planned, nil)})
+	return content, err
 }
 
 // Delete only forgets. Kubernetes can revoke neither a certificate nor a single token.

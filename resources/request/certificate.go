@@ -23,7 +23,7 @@ func signingRequest() certificate {
 	return certificate{newResource(&request{
 		description: "Has the cluster sign a certificate once. The CertificateSigningRequest is deleted as soon as it is answered.",
 		names:       []string{"certificate_signing_request_v1", "certificate_signing_request"},
-		tree:        kinds.SigningRequest, timeout: csr.DefaultTimeout, generates: true, issue: issueCertificate,
+		tree:        kinds.SigningRequest, timeout: csr.DefaultTimeout, generates: true, check: csr.Plan, issue: issueCertificate,
 	})}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/tf/lifecycle"
@@ -50,6 +51,8 @@ type request struct {
 	generates bool
 	// caution, if there is one, is shown in each plan that issues.
 	caution string
+	// check, if there is one, warns of what would keep issue from succeeding.
+	check func(ctx context.Context, client *kube.Client, content map[string]any) []run.Warning
 	// issue sends the metadata and spec of content, and gives the reply.
 	issue func(ctx context.Context, call *server.Call, client *kube.Client, content map[string]any) (map[string]any, error)
 }

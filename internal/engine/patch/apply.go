@@ -2,7 +2,6 @@ package patch
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -20,7 +19,7 @@ const mostCopies = 50
 // ApplyResult is the outcome of Apply. It is worth keeping even with an error: State names all that may have been patched.
 type ApplyResult struct {
 	State    State
-	Warnings []Warning
+	Warnings []run.Warning
 }
 
 // Apply makes the patch true of every target, gives back what it no longer wants or selects, and then waits as the
@@ -46,10 +45,6 @@ func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, sp
 	result.Warnings, err = e.revertDeselected(ctx, client, state, spec, objects)
 	if err != nil {
 		return result, err
-	}
-	if len(objects) == 0 && spec.WhenMissing == "" {
-		result.Warnings = append(result.Warnings, Warning{"Nothing to patch",
-			fmt.Sprintf("Cluster %q has no %s. Objects that match later will show as drift.", client.Name(), spec.Target)})
 	}
 
 	next := &result.State
@@ -152,7 +147,7 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 
 // revertDeselected reverts the patch on the objects that are no longer its targets. An entry cannot follow a change in
 // the way that it is written or stored, so after one the patch is reverted on all.
-func (e *Engine) revertDeselected(ctx context.Context, client *kube.Client, state State, spec Spec, staying []*unstructured.Unstructured) ([]Warning, error) {
+func (e *Engine) revertDeselected(ctx context.Context, client *kube.Client, state State, spec Spec, staying []*unstructured.Unstructured) ([]run.Warning, error) {
 	remove := (*record.Ledger).Revert
 	if state.Target.Subresource != spec.Subresource || state.Target.CompanionNamespace != spec.CompanionNamespace {
 		staying = nil

@@ -184,6 +184,7 @@ func TestAKindThatCanNeverComeIsNotWaitedFor(t *testing.T) {
 		{"batch/v1beta1", "CronJob", "use batch/v1"},
 		{"networking.k8s.io/v1", "ingress", "write Ingress"},
 		{"v1", "configmaps", "write ConfigMap"},
+		{"storagemigration.k8s.io/v1alpha1", "StorageVersionMigration", "does not serve the kind StorageVersionMigration"},
 	} {
 		for _, named := range []patch.Target{{Name: "a"}, {Selector: "a=b"}} {
 			named.APIVersion, named.Kind = c.apiVersion, c.kind

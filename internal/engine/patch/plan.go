@@ -14,6 +14,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
 )
 
 type PlanResult struct {
@@ -21,18 +22,24 @@ type PlanResult struct {
 	Update bool
 	// SameCluster says that an object of the state was found, which proves that the cluster is the same.
 	SameCluster bool
-	Warnings    []Warning
+	// Targets tells a reviewer what the arguments do not: which objects a selector gains or loses, or that there are none.
+	Targets  *run.Warning
+	Warnings []run.Warning
 }
 
 // Plan compares the cluster with spec, and tries any change as a dry run. It fails for a patch that is wrong in
 // itself, and only warns of what another resource in the same run may yet put right. state is zero for a new patch.
-// With writeOnlyUnknown, spec.WriteOnly is a stand-in that must not be nil, and nothing is tried.
-func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spec Spec, writeOnlyUnknown bool) (PlanResult, error) {
+// With unknown, the spec has stand-ins for some of its content, and nothing is tried. One for WriteOnly must not be nil.
+func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spec Spec, unknown bool) (PlanResult, error) {
 	plan := PlanResult{Update: state.OwnerID == "" || state.Target != spec.Target}
-	objects, err := cached(client).objects(ctx, spec.Target, state)
+	ofThisKind := state
+	if state.Target.Kind != spec.Kind {
+		ofThisKind = State{}
+	}
+	objects, err := cached(client).objects(ctx, spec.Target, ofThisKind)
 	if len(objects) == 0 && err == nil {
 		// A selector finds nothing of a kind that is not served, either.
-		if _, missing := client.Resource(ctx, spec.APIVersion, spec.Kind); spec.isUnknownBuiltIn(missing) {
+		if _, missing := client.Resource(ctx, spec.APIVersion, spec.Kind); kube.IsNotServed(missing) {
 			err = missing
 		}
 	}
@@ -41,18 +48,31 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 	case versionWithdrawn || spec.isUnknownBuiltIn(err):
 		return plan, failure.New(failure.Refused, "%w", err)
 	case failure.Is(err, failure.Gone) || kube.IsNotServed(err):
-		plan.Update = plan.Update || spec.WhenMissing != Skip
+		isAwaited := spec.WhenMissing != Skip && spec.Selector == ""
+		isStillListed := spec.Selector != "" && len(state.Patched) > 0
+		plan.Update = plan.Update || isAwaited || isStillListed
+		plan.Targets = describeMissing(client, spec, err)
 		return plan, nil
 	case err != nil:
 		return plan, err
 	}
 	plan.SameCluster = slices.ContainsFunc(objects, state.hasPatched)
 	plan.Update = plan.Update || len(objects) != len(state.Patched)
+	plan.Targets = describeTargets(client, state, spec, objects)
+	if plan.Targets == nil && len(objects) == 0 {
+		plan.Targets = describeMissing(client, spec, nil)
+	}
 
 	var mu sync.Mutex
-	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
+	err = each(objects, func(_ int, object *unstructured.Unstructured) (err error) {
 		j := &job{engine: e, client: client, state: state, spec: spec, owner: spec.owner(state.OwnerID)}
-		update, warnings, err := j.plan(ctx, object, writeOnlyUnknown)
+		var update bool
+		var warnings []run.Warning
+		if state.OwnerID == "" {
+			warnings, err = j.planNew(ctx, object, unknown)
+		} else {
+			update, warnings, err = j.plan(ctx, object, unknown)
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		plan.Update, plan.Warnings = plan.Update || update, append(plan.Warnings, warnings...)
@@ -62,7 +82,7 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 	return plan, err
 }
 
-func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, writeOnlyUnknown bool) (update bool, warnings []Warning, err error) {
+func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, unknown bool) (update bool, warnings []run.Warning, err error) {
 	j.ledger, err = openCached(ctx, j.client, j.state, j.spec, object)
 	if err != nil {
 		return false, nil, err
@@ -72,7 +92,7 @@ func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, write
 	if onRecord && len(j.ledger.Drifted(j.state.OwnerID)) == 0 && !j.ledger.IsWriteOnlyStale(j.owner) {
 		return false, nil, nil
 	}
-	if writeOnlyUnknown {
+	if unknown {
 		return true, nil, nil
 	}
 	// Apply may start from this copy if its resourceVersion guards the whole record, which it does not for a companion.
@@ -89,7 +109,7 @@ func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, write
 	err = j.prepare(ctx)
 	switch {
 	case mayFitLater(err):
-		return true, []Warning{{"The patch does not fit yet", "Unless the object changes first, apply will fail: " + err.Error() + "."}}, nil
+		return true, []run.Warning{notFitting(err)}, nil
 	case failure.Is(err, failure.Refused) && !apierrors.IsConflict(err) && !failure.Of(err).Transient:
 		return true, nil, err
 	case j.result == nil:
@@ -104,9 +124,13 @@ func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, write
 	}
 	warnings = j.droppedEntryWarnings()
 	if err := j.edit.Check(j.result); err != nil {
-		warnings = append(warnings, Warning{"Two patches disagree", err.Error() + ".\n\nApply will fail, unless it also destroys or replaces the other patch, or changes it to agree."})
+		warnings = append(warnings, run.Warning{Summary: "Two patches disagree", Detail: err.Error() + ".\n\nApply will fail, unless it also destroys or replaces the other patch, or changes it to agree."})
 	}
 	return true, warnings, nil
+}
+
+func notFitting(err error) run.Warning {
+	return run.Warning{Summary: "The patch does not fit yet", Detail: "Unless the object changes first, apply will fail: " + err.Error() + "."}
 }
 
 // mayFitLater reports whether a refusal is about something missing that could be there by the time of the write.

@@ -14,6 +14,7 @@ import (
 	"terraform-provider-farrier/internal/engine/openapi"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
 )
 
 // job is one patch on one object.
@@ -29,7 +30,7 @@ type job struct {
 	edit *record.Edit
 	// result is the object as the edit will leave it.
 	result   map[string]any
-	warnings []Warning
+	warnings []run.Warning
 }
 
 func (j *job) failed(err error) error {
@@ -168,8 +169,8 @@ func (j *job) checkEffective(ctx context.Context) error {
 }
 
 // droppedEntryWarnings warns of each list that loses entries which are not the patch's own.
-func (j *job) droppedEntryWarnings() []Warning {
-	var warnings []Warning
+func (j *job) droppedEntryWarnings() []run.Warning {
+	var warnings []run.Warning
 	for _, w := range j.wants {
 		if _, isList := w.Value.([]any); !isList || j.ledger.Holds(j.owner.ID, w.Path) {
 			continue
@@ -181,7 +182,7 @@ func (j *job) droppedEntryWarnings() []Warning {
 			}
 		}
 		if lost > 0 {
-			warnings = append(warnings, Warning{"The patch drops list entries", fmt.Sprintf("In cluster %q the patch replaces the whole list %s of %s, and so drops %d of the entries that are there. "+
+			warnings = append(warnings, run.Warning{Summary: "The patch drops list entries", Detail: fmt.Sprintf("In cluster %q the patch replaces the whole list %s of %s, and so drops %d of the entries that are there. "+
 				"To own only your entries, name the list in merge_lists.", j.client.Name(), w.Path.Redacted(), kube.RefOf(j.ledger.Live()), lost)})
 		}
 	}

@@ -18,8 +18,10 @@ import (
 type ReadResult struct {
 	State State
 	// Drift names the drifted paths, or another cause in parentheses, and holds no values. With a selector each starts
-	// with the object's name.
+	// with the object's name, and a long list ends in a count.
 	Drift []string
+	// Selected is what State.Patched would be after an apply.
+	Selected map[string]string
 	// Current is the plain patch with the live values in place of the drifted ones, or nil if that changes nothing.
 	Current any
 }
@@ -40,10 +42,11 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State, spe
 		return ReadResult{}, err
 	}
 
-	result := ReadResult{State: state}
+	result := ReadResult{State: state, Selected: make(map[string]string, len(objects))}
 	result.State.Patched = make(map[string]string, len(objects))
 	for i, found := range drifts {
 		name, uid := objectName(objects[i]), string(objects[i].GetUID())
+		result.Selected[name] = uid
 		if found.entry != nil || state.Patched[name] == uid {
 			result.State.Patched[name] = uid
 		}
@@ -78,6 +81,7 @@ func (e *Engine) Read(ctx context.Context, client *kube.Client, state State, spe
 			result.Drift = append(result.Drift, name+": (no longer selected)")
 		}
 	}
+	result.Drift = abridge(result.Drift)
 	return result, err
 }
 

@@ -11,10 +11,11 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Revert gives back what the patch displaced, except on objects with the spare uids. A target that is gone is no failure.
-func (e *Engine) Revert(ctx context.Context, client *kube.Client, state State, spare ...string) ([]Warning, error) {
+func (e *Engine) Revert(ctx context.Context, client *kube.Client, state State, spare ...string) ([]run.Warning, error) {
 	return e.destroy(ctx, client, state, spare, (*record.Ledger).Revert)
 }
 
@@ -28,7 +29,7 @@ func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State, spa
 type removal func(ledger *record.Ledger, ctx context.Context, id string) error
 
 // destroy also visits what is selected now, since an apply that was cut short may have patched more than the state says.
-func (e *Engine) destroy(ctx context.Context, client *kube.Client, state State, spare []string, remove removal) ([]Warning, error) {
+func (e *Engine) destroy(ctx context.Context, client *kube.Client, state State, spare []string, remove removal) ([]run.Warning, error) {
 	objects, err := fresh(client).objectsAtServedVersion(ctx, state.Target, state)
 	if err == nil && state.Target.Selector != "" {
 		var deselected []*unstructured.Unstructured
@@ -42,9 +43,9 @@ func (e *Engine) destroy(ctx context.Context, client *kube.Client, state State, 
 	return e.removeFrom(ctx, client, state, objects, remove)
 }
 
-func (e *Engine) removeFrom(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, remove removal) ([]Warning, error) {
+func (e *Engine) removeFrom(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, remove removal) ([]run.Warning, error) {
 	var mu sync.Mutex
-	var warnings []Warning
+	var warnings []run.Warning
 	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
 		var found, lost bool
 		err := e.edit(ctx, client, kube.RefOf(object), object, func(object *unstructured.Unstructured) error {
@@ -83,7 +84,7 @@ func recordLost(ledger *record.Ledger, state State) bool {
 	return !ledger.Complete(state.OwnerID) && !displaced && wasPatched
 }
 
-func lossWarning(client *kube.Client, object *unstructured.Unstructured) Warning {
-	return Warning{"Original values lost", fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part. "+
+func lossWarning(client *kube.Client, object *unstructured.Unstructured) run.Warning {
+	return run.Warning{Summary: "Original values lost", Detail: fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part. "+
 		"For the fields that it covered, what the object holds now counts as the original, and a destroy leaves it.", client.Name(), kube.RefOf(object))}
 }

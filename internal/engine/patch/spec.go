@@ -20,6 +20,7 @@ import (
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/engine/wait"
+	"terraform-provider-farrier/internal/run"
 )
 
 // Type is one of kubectl patch's types.
@@ -86,13 +87,12 @@ type State struct {
 	Predecessor string
 	// Imported is the user's word, until the first Apply, that an identical patch on record is this very one.
 	Imported bool
+	// Replaces is the owner id of the instance that a new patch replaces, in a plan that is told.
+	Replaces string
 }
 
-// Warning is something that the user should know, in whole sentences.
-type Warning struct{ Summary, Detail string }
-
-func sortWarnings(warnings []Warning) {
-	slices.SortFunc(warnings, func(a, b Warning) int { return strings.Compare(a.Detail, b.Detail) })
+func sortWarnings(warnings []run.Warning) {
+	slices.SortFunc(warnings, func(a, b run.Warning) int { return strings.Compare(a.Detail, b.Detail) })
 }
 
 func (t Target) String() string {

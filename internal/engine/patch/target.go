@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
@@ -46,10 +47,11 @@ func (r reader) objectsAtServedVersion(ctx context.Context, t Target, state Stat
 	})
 }
 
-// isUnknownBuiltIn reports whether err is about a kind that no CRD can bring, because a CRD's group has a dot in it.
+// isUnknownBuiltIn reports whether err is about a kind that no CRD can bring: one that is misspelt, or turned off.
 func (s Spec) isUnknownBuiltIn(err error) bool {
 	skipped := s.WhenMissing == Skip && failure.Is(err, failure.Gone)
-	return kube.IsNotServed(err) && !strings.Contains(s.APIVersion, ".") && !skipped
+	group := runtimeschema.FromAPIVersionAndKind(s.APIVersion, s.Kind).Group
+	return kube.IsNotServed(err) && kube.IsBuiltInGroup(group) && !skipped
 }
 
 // objects gives what the target names now. The failure is Gone only if a name finds nothing.

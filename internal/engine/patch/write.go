@@ -2,6 +2,7 @@ package patch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -18,7 +19,7 @@ import (
 // write patches one object. fromPlan says that object is the plan's copy, which may be out of date.
 func (j *job) write(ctx context.Context, object *unstructured.Unstructured, fromPlan bool) error {
 	ref, started := kube.RefOf(object), time.Now()
-	return j.engine.edit(ctx, j.client, ref, object, func(live *unstructured.Unstructured) error {
+	err := j.engine.edit(ctx, j.client, ref, object, func(live *unstructured.Unstructured) error {
 		err := j.attempt(ctx, live)
 		// Only a write that its resourceVersion has guarded proves that the plan's copy was current.
 		wroteNothing := j.ledger == nil || j.ledger.Live() == object
@@ -35,6 +36,11 @@ func (j *job) write(ctx context.Context, object *unstructured.Unstructured, from
 		}
 		return err
 	})
+	_, isConflict := errors.AsType[*record.ConflictError](err)
+	if isConflict && j.state.OwnerID == "" {
+		return fmt.Errorf("%w. If create_before_destroy is replacing this patch, the other is its old instance, so take the field over for this apply", err)
+	}
+	return err
 }
 
 func (j *job) attempt(ctx context.Context, object *unstructured.Unstructured) (err error) {
@@ -81,13 +87,13 @@ func (j *job) recoverEntry() {
 
 // sameSpecWarnings warns a new patch of an identical one from another run. Each keeps the values in place for the other, which
 // is right for two states, and would outlast every destroy if the other is what a killed create has left.
-func (j *job) sameSpecWarnings() []Warning {
+func (j *job) sameSpecWarnings() []run.Warning {
 	if j.state.OwnerID != "" {
 		return nil
 	}
 	for _, other := range j.ledger.WithSameSpec(j.owner.ID, j.owner.SpecDigest) {
 		if run.ResumeAdvice(other.ID) != "" {
-			return []Warning{{"An identical patch is there already", fmt.Sprintf("In cluster %q, %s has the same patch from another resource. "+
+			return []run.Warning{{Summary: "An identical patch is there already", Detail: fmt.Sprintf("In cluster %q, %s has the same patch from another resource. "+
 				"Its values stay until both are destroyed.\n\n%s", j.client.Name(), j.spec.Target, run.ShareAdvice(other.ID))}}
 		}
 	}

@@ -29,12 +29,10 @@ type Credentials struct {
 	kubeconfig.Access
 	ExpiresAt time.Time
 	// Lease is the id in the run's lease tracker, if the token can be revoked.
-	Lease    string
-	Warnings []Warning
+	Lease string
+	// Warnings are problems that did not keep the credentials from being made.
+	Warnings []run.Warning
 }
-
-// Warning is a problem that did not keep the credentials from being made.
-type Warning struct{ Summary, Detail string }
 
 // ToCluster makes credentials for one cluster. It fails with Unknown while the connection has unknown values.
 func ToCluster(ctx context.Context, current *run.Run, request Request) (Credentials, error) {
@@ -115,5 +113,5 @@ func (c *Credentials) warnIfTTLCut(asked, granted time.Duration, limit string) {
 }
 
 func (c *Credentials) warn(summary, format string, args ...any) {
-	c.Warnings = append(c.Warnings, Warning{Summary: summary, Detail: fmt.Sprintf(format, args...)})
+	c.Warnings = append(c.Warnings, run.Warning{Summary: summary, Detail: fmt.Sprintf(format, args...)})
 }

@@ -83,7 +83,21 @@ func Sign(ctx context.Context, client *kube.Client, content map[string]any, appr
 	return result, err
 }
 
-func create(ctx context.Context, client *kube.Client, content map[string]any, ownerID string) (*unstructured.Unstructured, error) {
+// Plan warns of a request whose name Sign would find taken. One that cannot be read is for Sign to judge.
+func Plan(ctx context.Context, client *kube.Client, content map[string]any) []run.Warning {
+	request := newRequest(content, "")
+	live, err := client.GetCached(ctx, kube.RefOf(request))
+	if err != nil || isRepeat(live, request) {
+		return nil
+	}
+	return []run.Warning{{Summary: "Signing request already exists", Detail: fmt.Sprintf("Apply will fail: %s.", taken(client, request))}}
+}
+
+func taken(client *kube.Client, request *unstructured.Unstructured) error {
+	return failure.New(failure.Refused, "cluster %q has another %s already; choose another name, or delete that one", client.Name(), kube.RefOf(request))
+}
+
+func newRequest(content map[string]any, ownerID string) *unstructured.Unstructured {
 	request := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(content)}
 	request.SetAPIVersion(Ref("").APIVersion)
 	request.SetKind(Ref("").Kind)
@@ -93,14 +107,18 @@ func create(ctx context.Context, client *kube.Client, content map[string]any, ow
 		// A random suffix would hide the request from the next attempt.
 		request.SetName(request.GetGenerateName() + fmt.Sprintf("%x", sha256.Sum256([]byte(digest)))[:suffixLength])
 	}
+	return request
+}
 
+func create(ctx context.Context, client *kube.Client, content map[string]any, ownerID string) (*unstructured.Unstructured, error) {
+	request := newRequest(content, ownerID)
 	made, err := client.Create(ctx, request, kube.WriteOptions{})
 	if !apierrors.IsAlreadyExists(err) {
 		return made, err
 	}
 	made, err = client.Get(ctx, kube.RefOf(request))
 	if err == nil && !isRepeat(made, request) {
-		return nil, failure.New(failure.Refused, "cluster %q has another %s already; choose another name, or delete that one", client.Name(), kube.RefOf(request))
+		return nil, taken(client, request)
 	}
 	return made, err
 }

@@ -13,6 +13,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 )
 
@@ -26,6 +27,8 @@ type Spec struct {
 	Renew bool
 	// KeepDiscovery says that the plan has promised the state's endpoint and hash.
 	KeepDiscovery bool
+	// KeepToken says that the plan has promised not to write the token. Drift since then is for the next plan.
+	KeepToken bool
 }
 
 // State is what such a resource keeps.
@@ -53,6 +56,29 @@ func (s *State) Footprint() *scope.Footprint {
 	}
 	return &scope.Footprint{Name: "the token " + s.Issued.ID, UID: s.Issued.UID, Find: find}
 }
+
+// PlanCreate warns of a token that Create would refuse. A cluster that cannot be read is for Create to wait for.
+func PlanCreate(ctx context.Context, client *kube.Client, spec Spec) []run.Warning {
+	if spec.Token == nil {
+		return nil
+	}
+	secret, err := client.GetCached(ctx, secretRef(spec.Token.ID))
+	if err != nil {
+		return nil
+	}
+	existing, err := readSecret(client, secret)
+	if err != nil || run.Resumes(existing.ownerID) {
+		return nil
+	}
+	refusal := &takenError{cluster: client.Name(), id: spec.Token.ID, ownerID: existing.ownerID}
+	return run.UnlessLeaves(existing.ownerID, run.Warning{
+		Summary: "Token already exists", Detail: "Unless that token is revoked first, apply will fail: " + refusal.Error(),
+	})
+}
+
+// NeedsNoWrite reports whether an update can be promised to leave the token as it is. That takes a version, since the
+// token itself may be another at apply.
+func (s State) NeedsNoWrite(spec Spec) bool { return s.Versioned && !spec.Renew && len(s.Drift) == 0 }
 
 // Plan tells what Update would do. The failure is Gone if this is not the cluster that the state describes.
 func (s State) Plan(ctx context.Context, client *kube.Client, spec Spec) (change.Kind, error) {
@@ -121,6 +147,9 @@ func Create(ctx context.Context, client *kube.Client, spec Spec) (*State, error)
 
 // Update makes the token valid again if it has drifted, if the cluster was rebuilt, or if the spec asks for that.
 func (s State) Update(ctx context.Context, client *kube.Client, spec Spec) (*State, error) {
+	if spec.KeepToken {
+		return &s, nil
+	}
 	discovery, err := Discover(ctx, client)
 	if err != nil {
 		return nil, err

@@ -32,6 +32,8 @@ type Spec struct {
 	Name         string
 	WaitForReady bool
 	OnDestroy    OnDestroy
+	// KeepUID says that the plan has promised the state's node.
+	KeepUID bool
 }
 
 // State is a machine's membership of a cluster. After a failed create it has no uid: only an owner id that a node may bear.
@@ -42,6 +44,8 @@ type State struct {
 	ForceAfter time.Duration
 	// Imported is true until the first update.
 	Imported bool
+	// Unrefreshed says that the last refresh did not see the node.
+	Unrefreshed bool
 }
 
 // Footprint gives the node if a move under this spec would have to destroy it. The state is nil for a create.
@@ -85,6 +89,10 @@ func Create(ctx context.Context, client *kube.Client, spec Spec) (*State, error)
 func Update(ctx context.Context, client *kube.Client, prior State, spec Spec) (*State, error) {
 	current := prior.Node
 	err := current.CheckExists(ctx, client)
+	if failure.Is(err, failure.Gone) && spec.KeepUID {
+		// The node has gone since the plan. The next refresh sees that, and the plan shows a create.
+		return &State{Node: current}, nil
+	}
 	if failure.Is(err, failure.Gone) {
 		current, err = Await(ctx, client, spec.Name, spec.WaitForReady)
 	}

@@ -4,16 +4,15 @@ package patch
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/patch"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
@@ -46,16 +45,23 @@ const (
 	Nothing Unknown = iota
 	// WriteOnly means only the write-only patch, which the spec then leaves nil.
 	WriteOnly
-	// Arguments means anything else that the spec needs.
+	// Arguments means anything else that the spec needs, but for its target.
 	Arguments
+	// Target means that it is not even known which objects are meant.
+	Target
 )
 
 // Resource is the lifecycle of a patch.
-type Resource = lifecycle.Resource[state, Spec, scope.Plan]
+type Resource struct {
+	lifecycle.Resource[state, Spec, scope.Plan]
+}
 
 func New(codec Codec, options lifecycle.Options) Resource {
-	return lifecycle.New(adapter{codec}, options)
+	return Resource{lifecycle.New(adapter{codec}, options)}
 }
+
+// Loaded implements server.Watcher.
+func (Resource) Loaded(state *server.Values) { run.NoteLoaded(state.String(ownerID)) }
 
 // adapter implements lifecycle.Adapter.
 type adapter struct{ codec Codec }
@@ -70,50 +76,14 @@ func (adapter) Read(ctx context.Context, step *lifecycle.Step, prior state) (nex
 		if err != nil {
 			return err
 		}
-		isStored := maps.Equal(report.State.Patched, prior.patch.Patched) && report.State.Revision == prior.patch.Revision
-		next = &state{arguments: prior.arguments, patch: report.State, isStored: isStored, private: prior.private, current: report.Current, drift: report.Drift}
+		next = prior.refreshed(report)
 		return nil
 	})
+	if next == nil && err == nil {
+		prior.private.Unrefreshed = true
+		step.Private = prior.private.encode()
+	}
 	return next, err
-}
-
-// Plan never replaces: apply gives an old target its values back.
-func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, spec Spec) (scope.Plan, error) {
-	was := prior.orZero()
-	if spec.Unknown == WriteOnly {
-		spec.WriteOnly = map[string]any{}
-	}
-	plan, err := step.Scope.Plan(ctx, nil, func(ctx context.Context, on *cluster.Cluster) (change.Kind, error) {
-		if spec.Unknown == Arguments {
-			return change.Update, nil
-		}
-		found, err := engine.Plan(ctx, on.Client, was.patch, spec.Spec, spec.Unknown == WriteOnly)
-		warn(step, found.Warnings)
-		if !found.Update {
-			return change.None, err
-		}
-		isMove := step.Scope.IsElsewhere(on) && len(was.patch.Patched) > 0 && !found.SameCluster
-		if isMove && err == nil {
-			step.Diagnostics.AddWarning("Moving to another cluster", fmt.Sprintf("The patch of %s will be set up on cluster %q, and then removed from cluster %q.",
-				spec.Target, step.Scope.Next.Name, step.Scope.Prior.Name))
-		}
-		return change.Update, err
-	})
-	mayHaveNewValues := spec.Unknown == WriteOnly && spec.WriteOnlyVersion == ""
-	if was.private.Unfinished || mayHaveNewValues {
-		plan.RequireUpdate()
-	}
-	return plan, err
-}
-
-func (adapter) EncodePlan(step *lifecycle.Step, prior *state, _ Spec, _ scope.Plan, _ lifecycle.Action) {
-	// Terraform plans again during apply, and calls it a bug if a value is unknown only then. The cluster may be away by
-	// that time, or rebuilt.
-	step.State.SetUnknown(targets)
-	step.PlanRevision()
-	if prior.orZero().patch.OwnerID == "" {
-		step.State.SetUnknown(ownerID)
-	}
 }
 
 func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *state, spec Spec) (*state, error) {
@@ -122,7 +92,7 @@ func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *state, sp
 	var isMove bool
 	err := step.Scope.Write(ctx, nil, func(ctx context.Context, on *cluster.Cluster) error {
 		result, err := engine.Apply(ctx, on.Client, was.patch, spec.Spec)
-		warn(step, result.Warnings)
+		lifecycle.Warn(step.Call, result.Warnings...)
 		next = result.State
 		// One object in common shows that the cluster only has a new name, and its old one may not be declared any more.
 		isMove = step.Scope.IsElsewhere(on) && !shareObject(was.patch, next)
@@ -134,7 +104,7 @@ func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *state, sp
 	}
 	switch {
 	case err == nil:
-		return &state{patch: next, private: private{Copies: next.Copies}}, nil
+		return &state{patch: next, private: private{Copies: next.Copies}, isApplied: true}, nil
 	case isMove || len(next.Patched) == 0:
 		return nil, err // The prior state names all that may have been patched, or lets the next apply finish the move.
 	}
@@ -156,13 +126,7 @@ func undo(step *lifecycle.Step, prior state, spared []string) scope.Work {
 			return engine.Keep(ctx, on.Client, prior.patch, spared...)
 		}
 		warnings, err := engine.Revert(ctx, on.Client, prior.patch, spared...)
-		warn(step, warnings)
+		lifecycle.Warn(step.Call, warnings...)
 		return err
-	}
-}
-
-func warn(step *lifecycle.Step, warnings []patch.Warning) {
-	for _, warning := range warnings {
-		step.Diagnostics.AddWarning(warning.Summary, warning.Detail)
 	}
 }

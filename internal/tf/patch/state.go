@@ -3,6 +3,7 @@ package patch
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -27,8 +28,8 @@ func Attributes() []*tfprotov6.SchemaAttribute {
 	return []*tfprotov6.SchemaAttribute{
 		lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute(),
 		server.Computed(ownerID, tftypes.String, "This resource's name in the record that Farrier keeps in the cluster."),
-		server.Computed(targets, tftypes.Map{ElementType: tftypes.String}, "The uid of each patched object, by `namespace/name`."),
-		lifecycle.DriftAttribute("The paths that have drifted, without their values. Empty after an apply."),
+		server.Computed(targets, tftypes.Map{ElementType: tftypes.String}, "The uid of each patched object, by `namespace/name`. If the objects change between plan and apply, the next refresh catches up."),
+		lifecycle.DriftAttribute("The paths that have drifted, without their values. A selector lists twenty, and counts the rest. Empty after an apply."),
 	}
 }
 
@@ -44,6 +45,16 @@ type private struct {
 	Copies      map[string]string `json:"copies,omitempty"`
 	Predecessor string            `json:"predecessor,omitempty"`
 	Imported    bool              `json:"imported,omitempty"`
+
+	// OwnerID repeats the attribute for the plan of a replacement, which is given only the private state.
+	OwnerID string `json:"owner,omitempty"`
+	// Selected is what the last refresh found that targets will be after an apply, if that is not what it is.
+	Selected map[string]string `json:"selected,omitzero"`
+	// Unrefreshed says that the last refresh did without the cluster.
+	Unrefreshed bool `json:"unrefreshed,omitempty"`
+	// Patched and Revision are the true targets and revision, if the last apply had to keep others. See keepPromises.
+	Patched  map[string]string `json:"patched,omitzero"`
+	Revision string            `json:"revision,omitempty"`
 }
 
 func (p private) encode() []byte {
@@ -51,6 +62,14 @@ func (p private) encode() []byte {
 	// Strings and bytes always encode.
 	encoded, _ := json.Marshal(p)
 	return encoded
+}
+
+// replacedOwner gives the owner id in the private state that the plan of a create is given: that of the instance
+// which -replace or replace_triggered_by replaces. Any other create gets none.
+func replacedOwner(encoded []byte) string {
+	var replaced private
+	_ = json.Unmarshal(encoded, &replaced) // The plan of the old instance has reported a damaged one.
+	return replaced.OwnerID
 }
 
 // state is what a patch keeps, and what a read has just seen.
@@ -66,6 +85,8 @@ type state struct {
 	current any
 	// isStored says that the arguments' computed attributes are up to date with patch.
 	isStored bool
+	// isApplied says that this is the result of an apply that has succeeded.
+	isApplied bool
 }
 
 func (s *state) orZero() state {
@@ -73,6 +94,21 @@ func (s *state) orZero() state {
 		return state{}
 	}
 	return *s
+}
+
+// refreshed gives the state after a read.
+func (s state) refreshed(report patch.ReadResult) *state {
+	next := &state{arguments: s.arguments, patch: report.State, private: s.private, current: report.Current, drift: report.Drift}
+	wasStored := s.private.Patched == nil && s.private.Revision == ""
+	isSame := maps.Equal(report.State.Patched, s.patch.Patched) && report.State.Revision == s.patch.Revision
+	next.isStored = wasStored && isSame
+
+	next.private.Patched, next.private.Revision = nil, ""
+	next.private.Unrefreshed, next.private.Selected = false, nil
+	if !maps.Equal(report.Selected, report.State.Patched) {
+		next.private.Selected = report.Selected
+	}
+	return next
 }
 
 // unfinished gives what to save after a failed apply that has got as far as next.
@@ -103,7 +139,10 @@ func (a adapter) DecodeState(step *lifecycle.Step) (prior state, err error) {
 		Copies: prior.private.Copies, Predecessor: prior.private.Predecessor, Imported: prior.private.Imported,
 	}
 	if step.Prior.Has(server.Revision) {
-		prior.patch.Revision = step.Prior.String(server.Revision)
+		prior.patch.Revision = cmp.Or(prior.private.Revision, step.Prior.String(server.Revision))
+	}
+	if prior.private.Patched != nil {
+		prior.patch.Patched = prior.private.Patched
 	}
 	return prior, err
 }
@@ -125,6 +164,10 @@ func (a adapter) EncodeState(step *lifecycle.Step, s state) error {
 		step.State.SetString(ownerID, s.patch.OwnerID)
 		step.State.SetRevision(s.patch.Revision)
 	}
+	if s.isApplied {
+		s.keepPromises(step)
+	}
+	s.private.OwnerID = s.patch.OwnerID
 	step.SetDrift(s.drift)
 	step.Private = s.private.encode()
 	return nil

@@ -29,6 +29,9 @@ func (s *Server) UpgradeResourceState(_ context.Context, request *tfprotov6.Upgr
 	} else {
 		load(request.RawState.JSON, call)
 	}
+	if watcher, ok := resource.methods.(Watcher); ok {
+		watcher.Loaded(call.State)
+	}
 	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: call.encode(call.State), Diagnostics: call.diagnostics()}, nil
 }
 

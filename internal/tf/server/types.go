@@ -54,6 +54,12 @@ type Loader interface {
 	Load(stored []byte, call *Call)
 }
 
+// Watcher is a Resource that wants to see each state that the CLI loads. That includes those of tainted instances,
+// which no plan is given.
+type Watcher interface {
+	Loaded(state *Values)
+}
+
 // Identified is a Resource with an identity. Its attributes are strings, and Call.Identity carries them.
 type Identified interface {
 	IdentityAttributes() []*tfprotov6.ResourceIdentitySchemaAttribute

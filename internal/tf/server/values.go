@@ -158,6 +158,9 @@ func (v *Values) Known(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !v.IsNull(name) && !v.Get(name).IsFullyKnown() })
 }
 
+// StoredKnown is Known for all but the write-only attributes.
+func (v *Values) StoredKnown() bool { return v.Known(v.layout.stored...) }
+
 func (v *Values) Set(name string, value tftypes.Value) {
 	if !v.Has(name) {
 		v.call.fail(name, errNoAttribute)

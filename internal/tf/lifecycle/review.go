@@ -1,0 +1,39 @@
+package lifecycle
+
+import (
+	"terraform-provider-farrier/internal/run"
+	"terraform-provider-farrier/internal/tf/server"
+)
+
+// mostShown is how many warnings of one kind the CLI is made to print in full.
+const mostShown = 10
+
+// summaryKey is the key under which a run counts the warnings of one kind.
+type summaryKey string
+
+// Warn adds warnings to a call.
+func Warn(call *server.Call, warnings ...run.Warning) {
+	for _, warning := range warnings {
+		call.Diagnostics.AddWarning(warning.Summary, warning.Detail)
+	}
+}
+
+// WarnAbout adds a warning that a reviewer should see for each resource. The CLI prints one warning for each summary
+// and only counts the rest, so the first few get their subject in the summary. Its JSON output has them all.
+func WarnAbout(call *server.Call, subject string, warning run.Warning) {
+	if call.Run.Count(summaryKey(warning.Summary)) <= mostShown {
+		warning.Summary += ": " + subject
+	}
+	Warn(call, warning)
+}
+
+// MayLookUnchanged reports whether the arguments of an update are the state's, or may turn out to be during apply.
+// The CLI skips an update that equals the state, so such a plan must leave some attribute unknown.
+func (s *Step) MayLookUnchanged() bool {
+	planned := s.State.Clone()
+	planned.Copy(s.Prior, ResolvedCluster)
+	if planned.Has(DriftName) {
+		planned.Copy(s.Prior, DriftName)
+	}
+	return planned.Same(s.Prior) || !s.Config.StoredKnown()
+}
