@@ -56,7 +56,7 @@ func (*Provider) Validate(_ context.Context, call *server.Call) {
 }
 
 func validatePolicy(call *server.Call, at path.Path, arguments block) {
-	policies := []cluster.Policy{cluster.Fail, cluster.Skip, cluster.Forget}
+	policies := []cluster.Policy{cluster.Fail, cluster.Skip, cluster.Defer, cluster.Forget}
 	given := cluster.Policy(arguments.text("when_unreachable"))
 	if tfvalue.IsSet(arguments["when_unreachable"]) && !slices.Contains(policies, given) {
 		call.Diagnostics.AddAttributeError(at.AtName("when_unreachable"), "Invalid value", fmt.Sprintf("when_unreachable must be one of: %q, got: %q.", policies, given))

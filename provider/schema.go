@@ -59,7 +59,7 @@ func clusterBlock() *tfprotov6.SchemaNestedBlock {
 	return clusters
 }
 
-var whenUnreachable = text("when_unreachable", "What to do when a cluster does not answer: `fail` (the default), `skip` or `forget`. "+
+var whenUnreachable = text("when_unreachable", "What to do when a cluster does not answer: `fail` (the default), `skip`, `defer` or `forget`. "+
 	"See [Unreachable clusters](#unreachable-clusters).")
 
 func text(name, description string) *tfprotov6.SchemaAttribute {

@@ -19,7 +19,7 @@ import (
 
 var cluster *sandbox.Sandbox
 
-func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{}, &cluster) }
+func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{Controllers: true}, &cluster) }
 
 // configMapsOn gives three ConfigMaps for each named cluster.
 func configMapsOn(namespace string, clusters ...string) string {

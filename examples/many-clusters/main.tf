@@ -23,7 +23,7 @@ provider "farrier" {
       host                   = cluster.value.host
       cluster_ca_certificate = cluster.value.ca_certificate
       token                  = var.tokens[cluster.key]
-      when_unreachable       = "skip"
+      when_unreachable       = "defer"
     }
   }
 }

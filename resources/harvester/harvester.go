@@ -20,7 +20,8 @@ var options = lifecycle.Options{
 		{Names: []string{"harvester_cluster", "cloud_credential_id"}, Resolved: "resolved_harvester_cluster"},
 		{Names: []string{"rancher_cluster"}, Resolved: "resolved_rancher_cluster"},
 	},
-	Propose: propose,
+	Propose:    propose,
+	NeverDefer: true,
 }
 
 func New() server.Resource { return resource{lifecycle.New(adapter{}, options)} }

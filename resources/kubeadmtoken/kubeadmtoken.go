@@ -23,6 +23,7 @@ func New() server.Resource {
 	return resource{lifecycle.New(adapter{}, lifecycle.Options{
 		Propose:        func(call *server.Call) { tfschema.SetDefault(call, "ttl", "1h") },
 		DefaultTimeout: defaultTimeout,
+		NeverDefer:     true,
 	})}
 }
 

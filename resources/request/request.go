@@ -36,6 +36,7 @@ type resource struct {
 func newResource(r *request) *resource {
 	return &resource{request: r, Resource: lifecycle.New(adapter{r}, lifecycle.Options{
 		ComparesArguments: true,
+		NeverDefer:        true,
 		DefaultTimeout:    func(string, *server.Values) time.Duration { return r.timeout },
 	})}
 }

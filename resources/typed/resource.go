@@ -24,6 +24,7 @@ func Resources() map[string]server.Resource {
 	for _, kind := range kinds.All() {
 		r := &resource{kind: kind, Resource: lifecycle.New(adapter{kind}, lifecycle.Options{
 			ComparesArguments: true,
+			CompleteDeferred:  adapter{kind}.completeID,
 			DefaultTimeout:    func(string, *server.Values) time.Duration { return kind.Timeout },
 		})}
 		r.schema = sync.OnceValue(r.buildSchema)

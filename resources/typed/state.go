@@ -2,6 +2,7 @@ package typed
 
 import (
 	"encoding/json"
+	"path"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -107,4 +108,12 @@ func (r *resource) loadOwnAttributes(state tfschema.State, call *server.Call) {
 		own.Fields = append(own.Fields, &schema.Field{Name: lifecycle.DriftName, Collection: schema.List}, &schema.Field{Name: server.Revision})
 	}
 	tfschema.Write(own, state.Of(own), call.State)
+}
+
+// completeID gives a deferred resource its id, which configurations often use as a name.
+func (a adapter) completeID(call *server.Call) {
+	ref := a.kind.Ref(tfschema.Read(call, a.kind.Schema(), call.State))
+	if call.State.IsNull("id") && ref.Name != "" {
+		call.State.SetString("id", path.Join(ref.Namespace, ref.Name))
+	}
 }

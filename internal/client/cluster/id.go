@@ -46,8 +46,9 @@ type Policy string
 const (
 	Fail   Policy = "fail"
 	Skip   Policy = "skip"
+	Defer  Policy = "defer"
 	Forget Policy = "forget"
 )
 
 // Skips reports whether a refresh goes on without an unreachable cluster.
-func (p Policy) Skips() bool { return p == Skip || p == Forget }
+func (p Policy) Skips() bool { return p == Skip || p == Defer || p == Forget }

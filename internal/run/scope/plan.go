@@ -111,6 +111,9 @@ func (s *Scope) planOn(ctx context.Context, on *cluster.Cluster, made *Footprint
 
 // ask runs a plan's work, and decides what its failure means.
 func (s *Scope) ask(ctx context.Context, work Work) (Status, error) {
+	if s.IsDeferred {
+		return Skipped, nil
+	}
 	attempt := func(ctx context.Context) error {
 		on, err := s.Resolve(ctx)
 		if err != nil {
@@ -126,7 +129,8 @@ func (s *Scope) ask(ctx context.Context, work Work) (Status, error) {
 
 	// Terraform plans an update again just before it applies it, without a refresh, and by then what was planned as
 	// known must stay so. Only the cluster can tell whether it is the same or was rebuilt, so it gets the update's wait.
-	mustAnswer := s.Prior != nil && s.Run.Phase() != run.Refreshed
+	canWait := s.MayDefer && s.nextPolicy() == cluster.Defer
+	mustAnswer := s.Prior != nil && s.Run.Phase() != run.Refreshed && !canWait
 	if mustAnswer && failure.Is(err, failure.Unreachable) {
 		ctx, cancel := s.Timeout.start(ctx, s.nextPolicy())
 		defer cancel()

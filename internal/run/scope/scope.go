@@ -37,6 +37,11 @@ type Scope struct {
 	// Timeout limits a write or a delete. In a plan it is that of the update which follows.
 	Timeout Timeout
 	Warn    func(summary, detail string)
+
+	// MayDefer says that the resource's writes can wait for a later run.
+	MayDefer bool
+	// IsDeferred says that they have to. Read and Write set it, and a Plan that finds it set does not ask the cluster.
+	IsDeferred bool
 }
 
 // IsFromOtherProvider reports whether a moved block has brought the state from a provider that has no cluster
@@ -63,6 +68,7 @@ func (s *Scope) Read(ctx context.Context, read Work) error {
 		// Only the plan can tell a removed cluster from a renamed one, so the error is the plan's to give.
 		s.warnUndeclared()
 	case failure.Down(err) && s.priorPolicy().Skips():
+		s.IsDeferred = s.MayDefer && s.priorPolicy() == cluster.Defer
 		s.warnSkipped(err)
 	case kube.MaybeStored(err):
 		s.warnNotServed(err)
@@ -86,15 +92,17 @@ func (s *Scope) Resolve(ctx context.Context) (*cluster.Cluster, error) {
 func (s *Scope) Write(ctx context.Context, made *Footprint, write Work) error {
 	ctx, cancel := s.Timeout.start(ctx, s.nextPolicy())
 	defer cancel()
-	on, err := s.Resolve(ctx)
-	if err != nil {
-		return err
-	}
-	if err := s.checkMove(ctx, on, made); err != nil {
-		return err
-	}
-	// Unlike do, this never gives Gone for a deleted cluster: a write that has failed must not look done.
-	return write(ctx, on)
+	return s.deferOnOutage(ctx, func() (*cluster.Cluster, error) {
+		on, err := s.Resolve(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.checkMove(ctx, on, made); err != nil {
+			return on, err
+		}
+		// Unlike do, this never gives Gone for a deleted cluster: a write that has failed must not look done.
+		return on, write(ctx, on)
+	})
 }
 
 // Delete runs a destroy within the timeout. It gives nil if the resource may leave the state: the work succeeded, what
@@ -104,6 +112,9 @@ func (s *Scope) Delete(ctx context.Context, remove Work) error {
 		return errors.New("this resource was moved here and has not been applied yet, so its cluster is not in the state. Apply it first")
 	}
 	policy := s.priorPolicy()
+	if policy == cluster.Defer && s.isHeldBack(s.Prior) {
+		return explainDeferredDelete(errHeldBack(s.Prior))
+	}
 	ctx, cancel := s.Timeout.startDelete(ctx, policy)
 	defer cancel()
 	on, err := s.priorCluster(ctx)
@@ -116,6 +127,9 @@ func (s *Scope) Delete(ctx context.Context, remove Work) error {
 	if policy == cluster.Forget && isDead(ctx, on, err) {
 		s.warnForgotten(err)
 		return nil
+	}
+	if policy == cluster.Defer && failure.Down(err) {
+		return explainDeferredDelete(err)
 	}
 	return err
 }

@@ -57,6 +57,10 @@ type Options struct {
 	Propose func(call *server.Call)
 	// ComparesArguments says that the adapter's Plan finds out itself whether its own arguments have changed.
 	ComparesArguments bool
+	// NeverDefer is for a type whose result others use, such as a credential. They must not go on without it.
+	NeverDefer bool
+	// CompleteDeferred fills in the results of a deferred write that follow from its arguments.
+	CompleteDeferred func(call *server.Call)
 }
 
 func New[State, Spec any, Plan PlanResult](adapter Adapter[State, Spec, Plan], options Options) Resource[State, Spec, Plan] {
@@ -67,21 +71,44 @@ func New[State, Spec any, Plan PlanResult](adapter Adapter[State, Spec, Plan], o
 }
 
 func (r Resource[State, Spec, Plan]) Read(ctx context.Context, call *server.Call) {
-	step := newStep(call, r.options)
-	prior, ok := r.decodeState(step)
+	deferred, ok := decodeDeferral(call)
 	if !ok {
 		return
 	}
-	next, err := r.adapter.Read(ctx, step, *prior)
-	if failure.Is(err, failure.Gone) {
+	saved, savedPrivate := call.Prior, call.Private
+	deferred.restore(call)
+	call.State = call.Prior.Clone()
+
+	step := newStep(call, r.options)
+	var err error
+	if deferred.isUncreated() {
+		err = readUncreated(ctx, step.Scope)
+	} else {
+		err = r.read(ctx, step)
+	}
+	switch {
+	case failure.Is(err, failure.Gone):
 		call.State = nil
-		return
+	case !step.Scope.IsDeferred:
+		Report(&step.Diagnostics, "Cannot refresh", err)
+	case deferred != nil:
+		call.State, call.Private = saved, savedPrivate
+	default:
+		call.Private = deferral{Private: call.Private}.encode()
 	}
+}
+
+func (r Resource[State, Spec, Plan]) read(ctx context.Context, step *Step) error {
+	prior, ok := r.decodeState(step)
+	if !ok {
+		return nil
+	}
+	next, err := r.adapter.Read(ctx, step, *prior)
 	step.encodeClusters()
-	if err == nil && next != nil {
-		err = r.adapter.EncodeState(step, *next)
+	if err != nil || next == nil {
+		return err
 	}
-	Report(&step.Diagnostics, "Cannot refresh", err)
+	return r.adapter.EncodeState(step, *next)
 }
 
 func (r Resource[State, Spec, Plan]) Create(ctx context.Context, call *server.Call) {
@@ -89,29 +116,64 @@ func (r Resource[State, Spec, Plan]) Create(ctx context.Context, call *server.Ca
 }
 
 func (r Resource[State, Spec, Plan]) Update(ctx context.Context, call *server.Call) {
-	step := newStep(call, r.options)
-	summary := "Cannot " + step.startWrite(call.Planned)
-	prior, ok := r.decodeState(step)
+	deferred, ok := decodeDeferral(call)
 	if !ok {
 		return
 	}
-	spec, err := r.adapter.DecodeSpec(step, call.Arguments())
-	if err != nil {
+	step := newStep(call, r.options)
+	if deferred != nil {
+		r.deferAgain(step, deferred)
+		return
+	}
+
+	summary := "Cannot " + step.startWrite(call.Planned)
+	applied, private := call.Prior, call.Private
+	err := r.write(ctx, step)
+	// The state of a create that the outage has cut short is saved with its error, and is tainted.
+	isPartlyCreated := call.Prior == nil && call.SaveOnError
+	if !step.Scope.IsDeferred || isPartlyCreated {
 		Report(&step.Diagnostics, summary, err)
 		return
 	}
-	next, err := r.adapter.Apply(ctx, step, prior, spec)
-	if next != nil {
-		call.SaveOnError = true
-		step.encodeClusters()
-		err = cmp.Or(err, r.adapter.EncodeState(step, *next))
+	if call.SaveOnError {
+		applied, private = call.State, call.Private
+		applied.ResolveUnknowns(nil)
 	}
-	Report(&step.Diagnostics, summary, err)
+	step.Scope.Defer(step.Scope.Next)
+	r.deferWrite(call, applied, private)
+	warnDeferred(call, step.Scope.Next.Name, err)
+}
+
+func (r Resource[State, Spec, Plan]) write(ctx context.Context, step *Step) error {
+	prior, ok := r.decodeState(step)
+	if !ok {
+		return nil
+	}
+	spec, err := r.adapter.DecodeSpec(step, step.Arguments())
+	if err != nil {
+		return err
+	}
+	next, err := r.adapter.Apply(ctx, step, prior, spec)
+	if next == nil {
+		return err
+	}
+	step.SaveOnError = true
+	step.encodeClusters()
+	return cmp.Or(err, r.adapter.EncodeState(step, *next))
 }
 
 func (r Resource[State, Spec, Plan]) Delete(ctx context.Context, call *server.Call) {
+	deferred, ok := decodeDeferral(call)
+	if !ok || deferred.isUncreated() {
+		return
+	}
+	// After an error, the server saves the prior state beside the private state that it was given.
+	saved := call.Prior
+	defer func() { call.Prior = saved }()
+	deferred.restore(call)
+
 	step := newStep(call, r.options)
-	step.setTimeout("delete", call.Prior)
+	step.setTimeout("delete", step.Prior)
 	if prior, ok := r.decodeState(step); ok {
 		Report(&step.Diagnostics, "Cannot delete", r.adapter.Delete(ctx, step, *prior))
 	}

@@ -13,25 +13,42 @@ import (
 )
 
 func (r Resource[State, Spec, Plan]) Plan(ctx context.Context, call *server.Call) {
+	deferred, ok := decodeDeferral(call)
+	if !ok {
+		return
+	}
 	if call.State == nil {
-		step := newStep(call, r.options)
-		for _, in := range step.Scopes {
-			step.reportPlanFailure(in.PlanDelete(ctx))
-		}
+		r.planDelete(ctx, call, deferred)
 		return
 	}
 	if r.options.Propose != nil {
 		r.options.Propose(call)
 	}
-	step := newStep(call, r.options)
-	step.startWrite(call.Config)
+	if deferred != nil {
+		r.planDeferred(ctx, call, deferred)
+		return
+	}
+	r.plan(ctx, newStep(call, r.options))
+}
 
+func (r Resource[State, Spec, Plan]) planDelete(ctx context.Context, call *server.Call, deferred *deferral) {
+	if deferred.isUncreated() {
+		return
+	}
+	step := newStep(call, r.options)
+	for _, in := range step.Scopes {
+		step.reportPlanFailure(in.PlanDelete(ctx))
+	}
+}
+
+func (r Resource[State, Spec, Plan]) plan(ctx context.Context, step *Step) {
+	step.startWrite(step.Config)
 	prior, ok := r.decodeState(step)
 	if !ok {
 		return
 	}
-	spec, err := r.adapter.DecodeSpec(step, call.Config)
-	if err != nil || call.Diagnostics.HasError() {
+	spec, err := r.adapter.DecodeSpec(step, step.Config)
+	if err != nil || step.Diagnostics.HasError() {
 		step.reportPlanFailure(err)
 		return
 	}
@@ -44,7 +61,7 @@ func (r Resource[State, Spec, Plan]) Plan(ctx context.Context, call *server.Call
 	action := step.facts(plan.Common()).decide()
 
 	if action == NoOp {
-		call.State = call.Prior.Clone()
+		step.State = step.Prior.Clone()
 		return
 	}
 	step.encodeWrite(plan.Common(), action)

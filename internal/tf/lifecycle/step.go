@@ -26,7 +26,7 @@ func newStep(call *server.Call, options Options) *Step {
 	for _, argument := range options.Clusters {
 		step.Scopes = append(step.Scopes, &scope.Scope{
 			Run: call.Run, Prior: argument.decode(call.Prior), Next: argument.decode(call.State),
-			Arguments: argument.Names, Warn: call.Diagnostics.AddWarning,
+			Arguments: argument.Names, Warn: call.Diagnostics.AddWarning, MayDefer: !options.NeverDefer,
 		})
 	}
 	step.Scope = step.Scopes[0]
@@ -102,7 +102,8 @@ func Report(diagnostics *diag.Diagnostics, summary string, err error) {
 			"If it is down, when_unreachable in the provider block lets the run go on without it."
 	case classified.Kind == failure.Unreachable && classified.Outage:
 		detail += "\n\nThe state is unchanged. Try again when the cluster answers. With when_unreachable = \"skip\" in the provider block " +
-			"a plan does without it, and with \"forget\" a destroy does too. A create or an update always needs it."
+			"a plan does without it. With \"defer\", a create or an update waits for a later run, unless it issues a credential or was cut short. " +
+			"With \"forget\", a destroy does without it."
 	}
 	diagnostics.AddError(summary, detail)
 }

@@ -37,20 +37,11 @@ func (s *Server) UpgradeResourceState(_ context.Context, request *tfprotov6.Upgr
 
 // load leaves attributes that the state lacks empty, so a later release can add some.
 func load(stored []byte, call *Call) {
-	var attributes map[string]json.RawMessage
+	var attributes Stored
 	if err := json.Unmarshal(stored, &attributes); err != nil {
 		call.fail("the stored state", err)
 	}
-	for name, attribute := range attributes {
-		if !call.State.Has(name) {
-			continue
-		}
-		encoded, err := encodeStored(call.State.Type(name), attribute)
-		if err != nil {
-			call.fail(name, err)
-		}
-		call.State.SetEncoded(name, encoded)
-	}
+	call.State.Load(attributes)
 }
 
 func (s *Server) ImportResourceState(ctx context.Context, request *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
