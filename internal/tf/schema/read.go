@@ -119,7 +119,7 @@ func decodeOne(d *msgpack.Decoder, f *schema.Field) (any, error) {
 		}, false)
 	case schema.Bool:
 		return d.DecodeBool()
-	case schema.Int:
+	case schema.Int, schema.Seconds:
 		return decodeNumber(d)
 	}
 	return d.DecodeString()

@@ -108,7 +108,7 @@ func typeOf(f *schema.Field) tftypes.Type {
 	switch f.Type {
 	case schema.Bool:
 		one = tftypes.Bool
-	case schema.Int:
+	case schema.Int, schema.Seconds:
 		one = tftypes.Number
 	case schema.Object:
 		attributes := make(map[string]tftypes.Type, len(f.Fields))

@@ -54,6 +54,8 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov6.Plan
 	call.State = call.decode(resource.layout(), request.ProposedNewState)
 	if call.State == nil {
 		call.Config = nil
+	} else {
+		call.State.setNestedWriteOnly(nil)
 	}
 	if call.State != nil || call.Prior != nil {
 		resource.methods.Plan(ctx, call)

@@ -16,10 +16,12 @@ type layout struct {
 	object                      tftypes.Object
 	types                       map[string]tftypes.Type
 	writeOnly, readOnly, stored []string
+	// nested holds the blocks that have write-only attributes.
+	nested map[string]*writeOnlyBlock
 }
 
 func newLayout(schema *tfprotov6.Schema) *layout {
-	s := &layout{schema: schema}
+	s := &layout{schema: schema, nested: writeOnlyBlocks(schema.Block)}
 	s.object, _ = schema.ValueType().(tftypes.Object)
 	s.types = s.object.AttributeTypes
 	for _, attribute := range schema.Block.Attributes {
@@ -56,7 +58,7 @@ func Computed(name string, kind tftypes.Type, description string) *tfprotov6.Sch
 	return &tfprotov6.SchemaAttribute{Name: name, Type: kind, Computed: true, Description: description, DescriptionKind: tfprotov6.StringKindMarkdown}
 }
 
-// WriteOnly declares an optional, write-only attribute. It must be at the top level. It is not marked sensitive:
+// WriteOnly declares an optional, write-only attribute. It must not be inside a set. It is not marked sensitive:
 // the CLI never has its value to show, and the mark would make it walk every instance's state again at each step.
 func WriteOnly(name string, kind tftypes.Type, description string) *tfprotov6.SchemaAttribute {
 	attribute := Optional(name, kind, description)

@@ -96,7 +96,7 @@ type Call struct {
 	Run *run.Run
 	// Config, Prior and Planned are nil where the request has none. Only Config has write-only values.
 	Config, Prior, Planned *Values
-	// State is the result. The server nulls its top-level write-only attributes and, after an apply, its unknowns.
+	// State is the result. The server nulls its write-only attributes and, after an apply, its unknowns.
 	State       *Values
 	SaveOnError bool
 	// Private and Identity are handed back as they came, unless changed.

@@ -96,7 +96,7 @@ func (c *Call) encode(values *Values) *tfprotov6.DynamicValue {
 		if slices.Contains(values.layout.writeOnly, name) {
 			object.Write(null)
 		} else {
-			object.Write(values.Encoded(name))
+			object.Write(values.layout.nested[name].withValuesOf(values.Encoded(name), nil))
 		}
 	}
 	return &tfprotov6.DynamicValue{MsgPack: object.Bytes()}

@@ -2,7 +2,9 @@ package server
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -20,7 +22,9 @@ func RevisionAttribute() *tfprotov6.SchemaAttribute {
 // until apply.
 func (c *Call) PlanRevision() {
 	c.State.SetRevision("")
-	if len(c.Config.givenWriteOnly()) > 0 {
+	// A block that is not known yet may turn out to have some.
+	blocks := slices.Collect(maps.Keys(c.Config.layout.nested))
+	if len(c.Config.givenWriteOnly()) > 0 || slices.ContainsFunc(blocks, c.Config.hasUnknownBlock) {
 		c.State.SetUnknown(Revision)
 	}
 }
@@ -37,25 +41,43 @@ func (v *Values) SetRevision(revision string) {
 func (c *Call) Arguments() *Values {
 	arguments := c.Planned.Clone()
 	arguments.Copy(c.Config, arguments.layout.writeOnly...)
+	arguments.setNestedWriteOnly(c.Config)
 	return arguments
 }
 
+// givenWriteOnly lists the write-only attributes that are set, those inside blocks by their dotted paths.
 func (v *Values) givenWriteOnly() []string {
-	return slices.DeleteFunc(slices.Clone(v.layout.writeOnly), v.IsNull)
+	given := slices.DeleteFunc(slices.Clone(v.layout.writeOnly), v.IsNull)
+	for _, name := range slices.Sorted(maps.Keys(v.layout.nested)) {
+		given = append(given, v.layout.nested[name].given(name, v.Encoded(name))...)
+	}
+	return given
+}
+
+// rootOf gives the top-level attribute or block of a dotted path.
+func rootOf(dotted string) path.Path {
+	name, _, _ := strings.Cut(dotted, ".")
+	return path.Root(name)
 }
 
 // refuseWriteOnly is for a CLI that would store the values.
 func (c *Call) refuseWriteOnly() {
 	for _, name := range c.Config.givenWriteOnly() {
-		c.Diagnostics.AddAttributeError(path.Root(name), "Write-only argument not supported", name+" needs Terraform 1.11 or OpenTofu 1.11, or later.")
+		c.Diagnostics.AddAttributeError(rootOf(name), "Write-only argument not supported", name+" needs Terraform 1.11 or OpenTofu 1.11, or later.")
 	}
 }
 
 // refuseIgnoredWriteOnly stops an update whose plan did not see its write-only values. For ignore_changes the CLI
 // puts the state's null in their place, which a plan cannot tell from their removal.
 func (c *Call) refuseIgnoredWriteOnly() {
-	if given := c.Config.givenWriteOnly(); len(given) > 0 && c.Planned.IsNull(Revision) {
-		c.Diagnostics.AddAttributeError(path.Root(given[0]), "Write-only argument in ignore_changes",
+	given := c.Config.givenWriteOnly()
+	if len(given) == 0 {
+		return
+	}
+	// An ignored block may have other entries in the plan than in the configuration.
+	lacksEntry := len(c.Arguments().givenWriteOnly()) < len(given)
+	if c.Planned.IsNull(Revision) || lacksEntry {
+		c.Diagnostics.AddAttributeError(rootOf(given[0]), "Write-only argument in ignore_changes",
 			fmt.Sprintf("ignore_changes makes %[1]s look removed to every plan, so nothing was written. Take it out of ignore_changes, and do not "+
 				"use all. To write it only when you choose, set %[1]s_version.", given[0]))
 	}

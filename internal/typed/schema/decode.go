@@ -32,6 +32,8 @@ func (f *Field) decode(live any) any {
 		return f.Default
 	case live == nil:
 		return nil
+	case f.Type.isObjectText():
+		return f.Type.fromJSON(live)
 	case f.Type != Object:
 		return mapValues(live, f.Type.fromJSON)
 	case len(Entries(live)) == 0:

@@ -1,9 +1,11 @@
 package schema
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 )
 
 // Change is everything that decides what is sent for an object.
@@ -103,6 +105,8 @@ func (e encoder) field(f *Field, change Change, path string, immutable bool) any
 		return []any{}
 	case f.isUnset(planned), defaulted && impliedAlready:
 		return nil
+	case f.OmitZero && isZero(planned) && live == nil:
+		return nil
 	case planned == Unknown:
 		return planned
 	case f.Mode == OptionalComputed:
@@ -126,8 +130,10 @@ func (e encoder) value(f *Field, v any, change Change, path string, immutable bo
 		return live
 	case f.Type == Object:
 		return e.entries(f, change, path, immutable)
-	case live != nil && f.Collection == Set && f.matches(v, live):
-		return live // in its order
+	case live != nil && f.keepsSpelling() && f.matches(v, live):
+		return live
+	case f.Sorted:
+		v = slices.SortedFunc(slices.Values(Entries(v)), func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
 	}
 	if entries, ok := v.(map[string]any); ok {
 		v = withoutNulls(entries)

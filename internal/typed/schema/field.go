@@ -41,6 +41,11 @@ type Field struct {
 	Pointer bool
 	// ZeroIsUnset says that a configuration may write "" or 0 to mean null.
 	ZeroIsUnset bool
+	// OmitZero keeps a zero from being sent, except over another value. A custom resource would store it, and its
+	// controller would drop it again.
+	OmitZero bool
+	// Sorted says that the order of a List of strings means nothing. A new one is sent sorted.
+	Sorted bool
 
 	// Default is planned and sent if the configuration omits the field.
 	Default any
@@ -66,7 +71,7 @@ type Field struct {
 // Type is what one value of a field is, as an argument and in JSON.
 type Type int
 
-// All but Bool, Int and Object are strings as arguments.
+// All but Bool, Int, Seconds and Object are strings as arguments.
 const (
 	String      Type = iota
 	Bool             // a boolean on both sides
@@ -78,6 +83,10 @@ const (
 	Text             // base64 in JSON, plain as an argument
 	Base64           // base64 on both sides
 	Object           // has Fields
+	Seconds          // a duration such as "1m30s" in JSON, and a number as an argument
+	YAMLObject       // an object in JSON, and its YAML text as an argument
+	JSONObject       // an object in JSON, and its JSON text as an argument
+	Documents        // text on both sides, which equals any text with the same YAML or JSON documents
 )
 
 // Collection is how many values a field holds, and in what.
@@ -144,6 +153,8 @@ func (f *Field) isRead() bool { return f.Mode != WriteOnly && !f.isProviderOnly(
 
 // isSent reports whether Encode puts the field in the manifest.
 func (f *Field) isSent() bool { return f.isRead() && f.Mode != Computed }
+
+func (f *Field) isUnordered() bool { return f.Collection == Set || f.Sorted }
 
 func (f *Field) isAtomic() bool { return f.Ownership == Atomic || f.Ownership == AtomicEvenIfEmpty }
 

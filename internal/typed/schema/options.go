@@ -45,6 +45,8 @@ var (
 	Sensitive     Edit = func(f *Field) { f.Sensitive = true }
 	ZeroIsUnset   Edit = func(f *Field) { f.ZeroIsUnset = true }
 	KeepIfRemoved Edit = func(f *Field) { f.KeepIfRemoved = true }
+	OmitZero      Edit = func(f *Field) { f.OmitZero = true }
+	Sorted        Edit = func(f *Field) { f.Sorted = true }
 	ServerAdded   Edit = func(f *Field) { f.ServerAdded = true }
 )
 

@@ -39,7 +39,7 @@ func (p planner) object(f *Field, config, prior, atIndex Value, path string, imm
 			// It is planned as it is.
 		case c.Type == Object:
 			v = p.entries(c, v, had, atIndex[c.Name], path+c.Name, c.isImmutable(immutable))
-		case had != nil && c.sameNumbers(v, had) && reflect.DeepEqual(had, atIndex[c.Name]):
+		case had != nil && c.sameMeaning(v, had) && reflect.DeepEqual(had, atIndex[c.Name]):
 			// Terraform accepts a prior value in place of the configured one only at the same position.
 			v = had
 		}
@@ -98,9 +98,10 @@ func (p planner) entries(f *Field, config, prior, atIndex any, path string, immu
 	return f.fromEntries(entries)
 }
 
-// sameNumbers reports whether two arguments are the same quantities or file modes, such as "0.5" and "500m".
-func (f *Field) sameNumbers(a, b any) bool {
-	if f.Type != Quantity && f.Type != Octal {
+// sameMeaning reports whether two arguments are spellings of one value, such as "0.5" and "500m".
+func (f *Field) sameMeaning(a, b any) bool {
+	hasSpellings := slices.Contains([]Type{Quantity, Octal, YAMLObject, JSONObject, Documents}, f.Type)
+	if !hasSpellings && !f.Sorted {
 		return false
 	}
 	return f.matches(a, mapValues(b, func(item any) any {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,9 @@ import (
 func (t Type) toJSON(v any) (any, error) {
 	if _, ok := v.(float64); ok {
 		return nil, errors.New("must be a whole number of at most 64 bits")
+	}
+	if seconds, ok := v.(int64); ok && t == Seconds {
+		return encodeSeconds(seconds)
 	}
 	text, ok := v.(string)
 	if !ok {
@@ -51,6 +55,8 @@ func (t Type) toJSON(v any) (any, error) {
 			return nil, errors.New("must be base64")
 		}
 		return base64.StdEncoding.EncodeToString(raw), nil
+	case YAMLObject, JSONObject:
+		return t.ParseObject(text)
 	}
 	return text, nil
 }
@@ -68,6 +74,10 @@ func (t Type) fromJSON(v any) any {
 		// The server has checked the base64. Terraform takes only UTF-8.
 		raw, _ := base64.StdEncoding.DecodeString(fmt.Sprint(v))
 		return strings.ToValidUTF8(string(raw), "\uFFFD")
+	case Seconds:
+		return decodeSeconds(v)
+	case YAMLObject, JSONObject:
+		return t.formatObject(v)
 	}
 	return v
 }
@@ -76,7 +86,7 @@ func (t Type) zero() any {
 	switch t {
 	case Bool:
 		return false
-	case Int:
+	case Int, Seconds:
 		return int64(0)
 	}
 	return ""
@@ -88,7 +98,17 @@ func (t Type) matches(argument, live any) bool {
 	if err != nil || want == Unknown {
 		return false
 	}
-	return want == live || t == Quantity && document.SameQuantity(want, live)
+	switch t {
+	case Quantity:
+		return want == live || document.SameQuantity(want, live)
+	case Seconds:
+		return argument == decodeSeconds(live)
+	case YAMLObject, JSONObject:
+		return reflect.DeepEqual(want, live)
+	case Documents:
+		return SameDocuments(want, live)
+	}
+	return want == live
 }
 
 // isUnset reports whether v is one of the ways to leave the field out.
@@ -109,13 +129,16 @@ func (f *Field) matches(argument, live any) bool {
 	case []any:
 		items, _ := live.([]any)
 		same := func(a, b any) bool { return f.Type.matches(f.orZero(a), b) }
-		if f.Collection == Set {
+		if f.isUnordered() {
 			return sameSet(argument, items, same)
 		}
 		return slices.EqualFunc(argument, items, same)
 	case map[string]any:
 		entries, _ := live.(map[string]any)
 		return maps.EqualFunc(withoutNulls(argument), entries, f.Type.matches)
+	}
+	if live == nil && f.Type.isObjectText() {
+		live = map[string]any{}
 	}
 	if live == nil {
 		implied := f.DefaultIsImplied && argument == f.Default
