@@ -54,7 +54,7 @@ func Do(ctx context.Context, attempt func() error) error {
 		pause := max(pauses.Step(), classified.After)
 		waitOut := classified.Starting && budget > DefaultBudget
 		limit := budget
-		isThrottled := classified.ServerUp && classified.After > 0
+		isThrottled := classified.After > 0 && !classified.Outage
 		if isThrottled && budget > 0 {
 			limit = max(budget, throttleBudget)
 		}

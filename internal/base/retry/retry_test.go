@@ -27,6 +27,8 @@ func TestHowLongAFailureIsBorne(t *testing.T) {
 		"a start to the end of the context":         {&failure.Error{Err: down, Transient: true, Starting: true}, time.Minute, time.Hour, time.Hour},
 		"a start only briefly in a plan":            {&failure.Error{Err: down, Transient: true, Starting: true}, retry.DefaultBudget, time.Second, retry.DefaultBudget},
 		"a busy server's pause in a plan":           {busy(5 * time.Second), retry.DefaultBudget, 55 * time.Second, time.Minute},
+		"and that of its own 503":                   {&failure.Error{Err: down, Transient: true, After: 5 * time.Second}, retry.DefaultBudget, 55 * time.Second, time.Minute},
+		"but not a gateway's":                       {&failure.Error{Err: down, Transient: true, Outage: true, After: 5 * time.Second}, retry.DefaultBudget, 0, 0},
 		"but not one of a day":                      {busy(24 * time.Hour), retry.DefaultBudget, 0, 0},
 		"and none for a caller that retries itself": {busy(5 * time.Second), 0, 0, 0},
 		"a pause as long as the server asks":        {&failure.Error{Err: down, Transient: true, After: 40 * time.Second}, time.Minute, 40 * time.Second, 40 * time.Second},

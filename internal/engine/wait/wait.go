@@ -159,14 +159,17 @@ func explanation(condition map[string]any) string {
 }
 
 // isReady goes on waiting when kstatus says Failed, since a crash loop may end once another resource of the run exists.
-// Only a failed Job is final.
+// Only a failed Job or Pod is final.
 func isReady(object *unstructured.Unstructured) (string, error) {
 	result, err := status.Compute(object)
 	isJob := object.GetAPIVersion() == "batch/v1" && object.GetKind() == "Job"
+	isPod := object.GetAPIVersion() == "v1" && object.GetKind() == "Pod"
+	phase, _, _ := unstructured.NestedString(object.Object, "status", "phase")
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("its status does not follow the conventions that ready = true relies on, so use fields or condition: %w", err)
-	case result.Status == status.FailedStatus && isJob:
+	case result.Status == status.FailedStatus && isJob, phase == "Failed" && isPod:
+		// kstatus calls a Pod that has failed Current.
 		return "", fmt.Errorf("it has failed: %s", result.Message)
 	case result.Status != status.CurrentStatus:
 		return fmt.Sprintf("it is %s (%s)", result.Status, result.Message), nil

@@ -42,6 +42,7 @@ func TestEachCheckSaysWhatIsLacking(t *testing.T) {
 		{Spec{Ready: true}, fmt.Sprintf(job, "active: 1"), "it has no condition Complete"},
 		{Spec{Ready: true}, fmt.Sprintf(job, "conditions: [{type: Complete, status: 'True'}]"), ""},
 		{Spec{Ready: true}, fmt.Sprintf(job, "failed: 1, conditions: [{type: Failed, status: 'True'}]"), "error: it has failed: Job Failed. failed: 1/1"},
+		{Spec{Ready: true}, "{apiVersion: v1, kind: Pod, status: {phase: Failed}}", "error: it has failed: Pod has completed, but not successfully"},
 		{fields("status.ips[0]", "*"), "status: {ips: []}", "status.ips[0] is not set"},
 		{fields("status.count", "^3$"), "status: {count: 3}", ""},
 		{fields("status.phase", "Bound"), "status: {phase: Lost}", `status.phase is "Lost", which does not match "Bound"`},

@@ -19,7 +19,7 @@ func Wait() *tfprotov6.SchemaNestedBlock {
 	block := server.SingleBlock("wait", "Wait until everything in this block holds.",
 		server.Optional("fields", tftypes.Map{ElementType: tftypes.String},
 			"Field paths, such as `status.podIPs[0].ip`, each with a regular expression to match, or `*` for any value."),
-		server.Optional("ready", tftypes.Bool, "Wait until the object is ready by the rules of kstatus, and until a Job is complete."),
+		server.Optional("ready", tftypes.Bool, "Wait until the object is ready by the rules of kstatus, and until a Job is complete. A failed Job or Pod is an error."),
 		server.Optional("rollout", tftypes.Bool, "Wait for a Deployment, DaemonSet or StatefulSet to roll out."))
 	block.Block.BlockTypes = []*tfprotov6.SchemaNestedBlock{condition}
 	return block
