@@ -27,7 +27,7 @@ func rancherBlock() *tfprotov6.SchemaNestedBlock {
 }
 
 func clusterBlock() *tfprotov6.SchemaNestedBlock {
-	exec := server.SingleBlock("exec", "A credential plugin. It runs once for each cluster, and again when its credential expires.",
+	exec := server.SingleBlock("exec", "A credential plugin. It runs once, and again when its credential expires or is refused.",
 		text("api_version", "Required. The plugin's API version, such as `client.authentication.k8s.io/v1`."),
 		text("command", "Required. The program to run."),
 		texts("args", "The program's arguments."),

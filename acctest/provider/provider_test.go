@@ -9,9 +9,12 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
@@ -120,7 +123,8 @@ provider "farrier" {
 }`, tunnel(t, &proxied), plugin, tunnel(t, &idle)) + configMapsOn(namespace, "token", "certificate", "proxy", "environment", "exec"))
 
 		w.Plan().Apply()
-		if made := cluster.List(t, "v1", "ConfigMap", namespace); len(made) != 15 {
+		isRootCA := func(object unstructured.Unstructured) bool { return object.GetName() == "kube-root-ca.crt" }
+		if made := slices.DeleteFunc(cluster.List(t, "v1", "ConfigMap", namespace), isRootCA); len(made) != 15 {
 			t.Errorf("%d ConfigMaps", len(made))
 		}
 		if err := os.Remove(plugin + ".runs"); err != nil {

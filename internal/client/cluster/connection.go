@@ -45,13 +45,22 @@ type Exec struct {
 }
 
 func (c Connection) withEnvironment() Connection {
-	for name, field := range map[string]*string{
-		"KUBE_TOKEN": &c.Token, "KUBE_USER": &c.Username, "KUBE_PASSWORD": &c.Password,
-		"KUBE_CLIENT_CERT_DATA": &c.ClientCertificate, "KUBE_CLIENT_KEY_DATA": &c.ClientKey,
+	variables := map[string]*string{
 		"KUBE_CLUSTER_CA_CERT_DATA": &c.ClusterCACertificate, "KUBE_TLS_SERVER_NAME": &c.TLSServerName,
 		"KUBE_PROXY_URL": &c.ProxyURL, "KUBE_CTX": &c.ConfigContext,
 		"KUBE_CTX_AUTH_INFO": &c.ConfigContextAuthInfo, "KUBE_CTX_CLUSTER": &c.ConfigContextCluster,
-	} {
+	}
+	// The environment may complete the block's credential. A second one would make the requests those of another user.
+	if !c.hasCredential() {
+		variables["KUBE_TOKEN"] = &c.Token
+	}
+	if !c.hasCredential() || c.Username != "" {
+		variables["KUBE_USER"], variables["KUBE_PASSWORD"] = &c.Username, &c.Password
+	}
+	if !c.hasCredential() || c.ClientCertificate+c.ClientKey != "" {
+		variables["KUBE_CLIENT_CERT_DATA"], variables["KUBE_CLIENT_KEY_DATA"] = &c.ClientCertificate, &c.ClientKey
+	}
+	for name, field := range variables {
 		*field = cmp.Or(*field, os.Getenv(name))
 	}
 	if host := os.Getenv("KUBE_HOST"); c.Host == nil && host != "" {
@@ -86,34 +95,50 @@ func (c Connection) restConfig() (*rest.Config, error) {
 		return nil, errors.New("the kubeconfig names no server; set config_context or host")
 	}
 	if err != nil {
-		return nil, err
+		return nil, withoutProxyURLs(err, base)
 	}
-	if config.ExecProvider != nil {
-		config.ExecProvider.StdinUnavailable = true
-	}
+	config.AuthConfigPersister = kubeconfig.Persister(base, config.AuthProvider)
 	return config, nil
+}
+
+// withoutProxyURLs keeps a proxy's password out of client-go's complaint about its URL.
+func withoutProxyURLs(err error, base *api.Config) error {
+	for name, cluster := range base.Clusters {
+		if cluster.ProxyURL != "" && strings.Contains(err.Error(), strconv.Quote(cluster.ProxyURL)) {
+			return fmt.Errorf("the proxy-url of the kubeconfig's cluster %q must be an http, https or socks5 URL", name)
+		}
+	}
+	return err
+}
+
+func (c Connection) hasCredential() bool {
+	return c.Token+c.Username+c.ClientCertificate != "" || c.Exec != nil
 }
 
 // clearOverridden takes out of a kubeconfig what would win over the block's arguments. client-go only merges the two, and
 // a token file or a client certificate would then make the requests those of another user.
 func (c Connection) clearOverridden(base *api.Config) {
-	hasCredential := c.Token+c.Username+c.ClientCertificate != "" || c.Exec != nil
-	for _, user := range base.AuthInfos {
-		if !hasCredential {
-			continue
-		}
-		user.Token, user.TokenFile, user.Exec, user.AuthProvider = "", "", nil, nil
-		user.ClientCertificate, user.ClientCertificateData = "", nil
-		// The kubeconfig may still have the other half of a pair.
-		if c.Username == "" {
-			user.Username, user.Password = "", ""
-		}
-		if c.ClientCertificate == "" || c.ClientKey != "" {
-			user.ClientKey, user.ClientKeyData = "", nil
+	if c.hasCredential() {
+		for _, user := range base.AuthInfos {
+			c.clearCredentials(user)
 		}
 	}
-	for _, cluster := range base.Clusters {
-		cluster.InsecureSkipTLSVerify = cluster.InsecureSkipTLSVerify && c.Insecure == nil
+	if c.Insecure != nil {
+		for _, cluster := range base.Clusters {
+			cluster.InsecureSkipTLSVerify = false
+		}
+	}
+}
+
+func (c Connection) clearCredentials(user *api.AuthInfo) {
+	user.Token, user.TokenFile, user.Exec, user.AuthProvider = "", "", nil, nil
+	user.ClientCertificate, user.ClientCertificateData = "", nil
+	// The kubeconfig may still have the other half of a pair.
+	if c.Username == "" {
+		user.Username, user.Password = "", ""
+	}
+	if c.ClientCertificate == "" || c.ClientKey != "" {
+		user.ClientKey, user.ClientKeyData = "", nil
 	}
 }
 

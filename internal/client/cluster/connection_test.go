@@ -108,6 +108,29 @@ func TestACredentialInTheBlockIsTheOnlyOneThatIsSent(t *testing.T) {
 	}
 }
 
+func TestTheEnvironmentCompletesTheBlocksCredentialAndAddsNoOther(t *testing.T) {
+	tempt(t)
+	t.Setenv("KUBE_CLIENT_CERT_DATA", "-----BEGIN theirs")
+	t.Setenv("KUBE_CLIENT_KEY_DATA", "-----BEGIN key")
+	for _, given := range []struct {
+		connection Connection
+		want       string
+	}{
+		{Connection{Token: "mine"}, "mine"},
+		{Connection{Exec: &Exec{APIVersion: "client.authentication.k8s.io/v1", Command: "my-plugin"}}, ""},
+		{Connection{ClientCertificate: "-----BEGIN mine"}, "-----BEGIN mine-----BEGIN key"},
+	} {
+		given.connection.FromEnvironment = true
+		config, err := given.connection.restConfig()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := config.BearerToken + string(config.CertData) + string(config.KeyData); got != given.want {
+			t.Errorf("%+v presents %q", given.connection, got)
+		}
+	}
+}
+
 func TestInsecureInTheBlockOverridesTheKubeconfigBothWays(t *testing.T) {
 	unverified := strings.Replace(twoContexts, `"https://a.invalid"`, `"https://a.invalid", insecure-skip-tls-verify: true`, 1)
 	for _, given := range []struct {
@@ -141,6 +164,7 @@ func TestABadConnectionNamesItsArgumentAndQuotesNoSecret(t *testing.T) {
 		{Connection{ConfigPath: path, Kubeconfig: twoContexts}, "only one of"},
 		{Connection{ConfigPath: path, ConfigContext: "c"}, `context "c"`},
 		{Connection{Kubeconfig: path}, "config_path a path"},
+		{Connection{Kubeconfig: strings.Replace(twoContexts, `"https://a.invalid"`, `"https://a.invalid", proxy-url: "ftp://me:token-x@p.invalid"`, 1)}, "proxy-url"},
 		{Connection{Kubeconfig: "apiVersion: v1\nkind: Config\n"}, "names no server"},
 		{Connection{Kubeconfig: strings.Replace(twoContexts, "{name: b, user", "{name: a, user", 1)}, `duplicate name "a"`},
 		{Connection{Kubeconfig: strings.Replace(twoContexts, "token-a}}", "token-a}", 1)}, "line "},

@@ -1,5 +1,5 @@
 // Package kube is a thin client for one Kubernetes API server, over unstructured objects. client-go supplies the
-// transport and the credentials. Its dynamic client is not used because it reads any 404, a proxy's too, as NotFound,
+// transport. Its dynamic client is not used because it reads any 404, a proxy's too, as NotFound,
 // follows redirects, and quotes whole objects in errors.
 //
 // Every method retries transient failures within the context's retry budget (package retry). Every error is
@@ -19,9 +19,9 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"k8s.io/client-go/rest"
+	clienttransport "k8s.io/client-go/transport"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/memo"
@@ -43,6 +43,7 @@ type connection struct {
 	trust     Trust
 	anonymous *rest.Config
 	transport http.RoundTripper
+	oidc      *oidcLogin
 	endpoint  transport.Endpoint
 	discovery discovery
 	cache     readCache
@@ -60,17 +61,42 @@ func New(name string, config *rest.Config) (*Client, error) {
 		return nil, fmt.Errorf("cluster %q: host: %w", name, err)
 	}
 	c.server = strings.TrimSuffix(server.String(), "/")
-	c.transport, err = rest.TransportFor(config)
+	settings, err := c.transportConfig(config)
+	if err != nil {
+		return nil, c.withName(err)
+	}
+	c.transport, err = clienttransport.New(settings)
 	if err != nil {
 		return nil, fmt.Errorf("cluster %q: check its certificates and keys: %w", name, err)
 	}
-	// TransportFor has just read the same files.
+	// The transport has just read the same files.
 	_ = rest.LoadTLSFiles(config)
 	c.trust = Trust{CA: string(config.CAData), ServerName: config.ServerName, Insecure: config.Insecure}
-	if config.ExecProvider != nil {
-		c.transport = withExecTimeout(c.transport)
-	}
 	return c, nil
+}
+
+// transportConfig puts Farrier's handling of an exec plugin or an auth provider in the place of client-go's.
+func (c *Client) transportConfig(config *rest.Config) (*clienttransport.Config, error) {
+	static := *config
+	static.ExecProvider, static.AuthProvider = nil, nil
+	settings, err := static.TransportConfig()
+	switch {
+	case err != nil:
+		return nil, err
+	case config.ExecProvider != nil:
+		plugin, err := execPluginFor(config)
+		if err != nil {
+			return nil, err
+		}
+		plugin.install(settings)
+	case config.AuthProvider != nil:
+		c.oidc, err = oidcLoginFor(config)
+		if err != nil {
+			return nil, err
+		}
+		settings.Wrap(c.oidc.wrap)
+	}
+	return settings, nil
 }
 
 // WithToken makes a client with the same server, proxy and tunnel, which presents this token and no other credential.
@@ -103,11 +129,14 @@ type Request struct {
 	Body                []byte
 	// NonIdempotent says that the request must not take effect twice, so it is not retried after a lost reply.
 	NonIdempotent bool
-	// Sensitive lists values to redact from errors.
+	// Sensitive lists values to redact from errors and warnings.
 	Sensitive []string
 	// ClassifyError, if set, handles error replies that are not a Status, for paths outside the Kubernetes API.
 	// If it returns nil, the reply is taken to come from a proxy.
 	ClassifyError func(reply *http.Response, body []byte) error
+
+	// about is the object or the collection that Path leads to, if any.
+	about Ref
 }
 
 // Do sends a request and gives the body of a successful reply. Its errors name the cluster but no object.
@@ -153,21 +182,29 @@ func (c *Client) attempt(ctx context.Context, request Request) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return transport.ReadBody(reply)
+	body, err := transport.ReadBody(reply)
+	c.reportWarnings(ctx, request, reply.Header, body)
+	return body, err
 }
 
 // send makes one attempt, and gives only a successful reply.
 func (c *Client) send(ctx context.Context, request Request) (*http.Response, error) {
 	reply, err := c.roundTrip(ctx, request)
 	if err == nil && reply.StatusCode == http.StatusUnauthorized {
-		// A 401 makes client-go run the exec plugin again, for the next request.
+		// A 401 makes the next request run the exec plugin again.
 		reply.Body.Close()
 		reply, err = c.roundTrip(ctx, request)
+	}
+	if c.oidc != nil && c.oidc.caution() != "" {
+		c.warn(ctx, Warning{Text: c.oidc.caution()})
 	}
 	if err != nil {
 		return nil, err
 	}
-	return transport.RequireSuccess(reply, request.replyError)
+	return transport.RequireSuccess(reply, func(reply *http.Response, body []byte) error {
+		c.reportWarnings(ctx, request, reply.Header, nil)
+		return request.replyError(reply, body)
+	})
 }
 
 func (c *Client) roundTrip(ctx context.Context, request Request) (*http.Response, error) {
@@ -186,30 +223,4 @@ func (c *Client) roundTrip(ctx context.Context, request Request) (*http.Response
 		outgoing.Header.Set("Content-Type", "application/json")
 	}
 	return c.transport.RoundTrip(outgoing)
-}
-
-// A plugin may be waiting for somebody to log in through a browser.
-const execPluginTimeout = 3 * time.Minute
-
-// withExecTimeout lets a request end although client-go cannot interrupt a hanging exec plugin.
-func withExecTimeout(next http.RoundTripper) http.RoundTripper {
-	return transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
-		type result struct {
-			reply *http.Response
-			err   error
-		}
-		done := make(chan result, 1)
-		go func() {
-			reply, err := next.RoundTrip(request) //nolint:bodyclose // The caller closes it, or the cancelled context does.
-			done <- result{reply, err}
-		}()
-		select {
-		case r := <-done:
-			return r.reply, r.err
-		case <-time.After(execPluginTimeout):
-			return nil, failure.Outage(fmt.Errorf("no answer from the exec plugin within %s", execPluginTimeout))
-		case <-request.Context().Done():
-			return nil, failure.New(failure.Unreachable, "no answer from the exec plugin or the server: %w", context.Cause(request.Context()))
-		}
-	})
 }

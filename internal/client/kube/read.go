@@ -33,6 +33,7 @@ func (c *Client) requestObject(ctx context.Context, verb string, ref Ref, reques
 		return nil, c.objectError(verb, ref, err)
 	}
 	ref = resource.NormalizeRef(ref)
+	request.about = ref
 	request.Path, err = resource.path(ref.Namespace, below...)
 	if err != nil {
 		return nil, c.objectError(verb, ref, err)
@@ -92,7 +93,7 @@ func (q Query) request(resource Resource) (Request, error) {
 	if q.FieldSelector != "" {
 		values.Set("fieldSelector", q.FieldSelector)
 	}
-	return Request{Method: http.MethodGet, Path: path, Query: values}, err
+	return Request{Method: http.MethodGet, Path: path, Query: values, about: q.ref()}, err
 }
 
 // List fetches every page of a query, bypassing the cache.

@@ -12,7 +12,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 )
 
-func TestARefusalNamesTheFieldAndQuotesNoContent(t *testing.T) {
+func TestARefusalNamesTheFieldAndQuotesNoContentOfASecret(t *testing.T) {
 	namespace := cluster.Namespace(t)
 	cluster.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: %s}, stringData: {theirs: neighbour4711}}`, namespace))
 	client := connect(t, cluster.Config())
@@ -24,16 +24,15 @@ func TestARefusalNamesTheFieldAndQuotesNoContent(t *testing.T) {
 	}{
 		{types.MergePatchType, `{"dta":{"a":"ours4711"}}`, "dta"},
 		{types.MergePatchType, `{"data":{"a":"ours4711!"}}`, "base64"},
-		{types.MergePatchType, `{"metadata":{"labels":{"a":4711}}}`, "labels"},
-		{types.MergePatchType, `{"metadata":{"labels":{"a":"ours4711!"}}}`, "metadata.labels"},
-		{types.MergePatchType, `{"type":"ours4711"}`, "type"},
+		{types.MergePatchType, `{"data":{"a":4711}}`, "data"},
+		{types.MergePatchType, `{"metadata":{"labels":{"a":"ours4711!"}},"stringData":{"a":"ours4711!"}}`, "metadata.labels"},
 		{types.JSONPatchType, `[{"op":"add","path":"/dta","value":"ours4711"}]`, "dta"},
 		{types.StrategicMergePatchType, `{"dta":{"a":"ours4711"}}`, "dta"},
 		{types.StrategicMergePatchType, `{"metadata":{"ownerReferences":[{"name":"ours4711"}]}}`, "uid"},
 		{types.ApplyPatchType, `{` + head + `"metadata":{"name":"s"},"dta":{"a":"ours4711"}}`, "dta"},
 		{types.ApplyPatchType, `{` + head + `"metadata":{"name":"s"},"immutable":"ours4711"}`, "immutable"},
 		{types.ApplyPatchType, `{` + head + `"metadata":{"name":"s"},"data":["ours4711"]}`, "data"},
-		{types.ApplyPatchType, `{` + head + `"metadata":{"name":"s","finalizers":["a.io/ours4711","a.io/ours4711"]}}`, "finalizers"},
+		{types.ApplyPatchType, `{` + head + `"metadata":{"name":"s","finalizers":["a.io/ours4711","a.io/ours4711"]},"stringData":{"a":"ours4711"}}`, "finalizers"},
 	} {
 		_, err := client.Patch(t.Context(), kube.Core("Secret", namespace, "s"), refused.kind, []byte(refused.patch), kube.WriteOptions{})
 		if !failure.Is(err, failure.Refused) || failure.Of(err).Transient && refused.kind != types.StrategicMergePatchType {

@@ -14,7 +14,8 @@ import (
 	"terraform-provider-farrier/internal/client/transport"
 )
 
-// Causes returns the fields that the API server blamed, if err is its refusal.
+// Causes returns the fields that the API server blamed, if err is its refusal. The Field of a conflict between field
+// managers is not redacted, so that it can be compared. Show its Message, which starts with the redacted one.
 func Causes(err error) []metav1.StatusCause {
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.ErrStatus.Details != nil {
 		return refusal.ErrStatus.Details.Causes
@@ -68,7 +69,7 @@ func (r Request) replyError(reply *http.Response, body []byte) error {
 	}
 
 	status.Code = int32(reply.StatusCode)
-	refusal := &apierrors.StatusError{ErrStatus: redactStatus(status, r.Sensitive)}
+	refusal := &apierrors.StatusError{ErrStatus: r.redaction().status(status)}
 	if status.Code == http.StatusUnauthorized {
 		refusal.ErrStatus.Message = "the server rejected the credentials (401); check that those in the provider block are right and have not expired"
 	}

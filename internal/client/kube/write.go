@@ -26,7 +26,7 @@ type WriteOptions struct {
 	DryRun      bool
 	// Force lets Apply take fields from other managers.
 	Force bool
-	// Sensitive lists values to redact from errors. A Secret's own content is always redacted.
+	// Sensitive lists values to redact from errors and warnings. A Secret's own content is always redacted.
 	Sensitive []string
 }
 
@@ -97,10 +97,10 @@ func (c *Client) Patch(ctx context.Context, ref Ref, kind types.PatchType, patch
 }
 
 // Delete requests an object's deletion. It returns the object if finalizers or a grace period keep it, and nil if it is
-// gone at once. It fails with Gone if the object was gone already.
-func (c *Client) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptions) (*unstructured.Unstructured, error) {
+// gone at once. It fails with Gone if the object was gone already. sensitive is as in WriteOptions.
+func (c *Client) Delete(ctx context.Context, ref Ref, options metav1.DeleteOptions, sensitive ...string) (*unstructured.Unstructured, error) {
 	body, _ := json.Marshal(options) // DeleteOptions always encode.
-	left, err := c.write(ctx, "delete", ref, Request{Method: http.MethodDelete, Body: body}, ref.Name)
+	left, err := c.write(ctx, "delete", ref, Request{Method: http.MethodDelete, Body: body, Sensitive: sensitive}, ref.Name)
 	if err != nil || left.GetDeletionTimestamp() == nil {
 		return nil, err
 	}

@@ -2,11 +2,9 @@
 package kubeconfig
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -15,16 +13,13 @@ import (
 	"terraform-provider-farrier/internal/base/document"
 )
 
-// client-go's errors may quote the users of a kubeconfig with their tokens, so only these parts are passed on.
-var safeErrorParts = regexp.MustCompile(`line \d+: [\w ':-]+|duplicate name "[^"]*"|illegal base64 data|cannot unmarshal \w+ into Go [\w .-]+`)
-
 func Parse(text string) (*api.Config, error) {
 	if err := document.CheckLimits(text); err != nil {
 		return nil, fmt.Errorf("not a valid kubeconfig: %w", err)
 	}
 	config, err := clientcmd.Load([]byte(text))
 	if err != nil {
-		return nil, invalid(err)
+		return nil, explain(text)
 	}
 	return config, nil
 }
@@ -47,12 +42,13 @@ func Load(paths []string) (*api.Config, error) {
 	}
 	config, err := rules.Load()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", strings.Join(paths, ", "), invalid(err))
+		// Each file has parsed, and client-go's error could quote the credentials of a pipe.
+		return nil, fmt.Errorf("%s: not a valid kubeconfig: check it with kubectl config view", strings.Join(paths, ", "))
 	}
 	return config, nil
 }
 
-// checkFile checks a file against the size limits. It skips a pipe, which can be read only once.
+// checkFile checks that a file parses. It skips a pipe, which can be read only once.
 func checkFile(path string) error {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return err
@@ -61,8 +57,8 @@ func checkFile(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := document.CheckLimits(string(text)); err != nil {
-		return fmt.Errorf("%s: not a valid kubeconfig: %w", path, err)
+	if _, err := Parse(string(text)); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
@@ -75,10 +71,6 @@ func ExpandHome(path string) (string, error) {
 	}
 	home, err := os.UserHomeDir()
 	return filepath.Join(home, rest), err
-}
-
-func invalid(err error) error {
-	return fmt.Errorf("not a valid kubeconfig: %s", cmp.Or(safeErrorParts.FindString(err.Error()), "check it with kubectl config view"))
 }
 
 // Access is a bearer token with the address and TLS settings of its server.

@@ -103,7 +103,7 @@ func (d *deletion) attempt(ctx context.Context) error {
 	if d.propagation != "" {
 		options.PropagationPolicy = &d.propagation
 	}
-	d.terminating, err = d.client.Delete(ctx, kube.RefOf(ledger.Live()), options)
+	d.terminating, err = d.client.Delete(ctx, kube.RefOf(ledger.Live()), options, ledger.SensitiveValues()...)
 	return err
 }
 

@@ -125,7 +125,7 @@ func (s State) newConflicts(client *kube.Client, refusal error, live *unstructur
 	var theirs []string
 	for _, cause := range conflicts(refusal) {
 		if !ours[cause.Field] {
-			theirs = append(theirs, fmt.Sprintf("%s (%s)", strings.TrimPrefix(cause.Field, "."), cause.Message))
+			theirs = append(theirs, cause.Message)
 		}
 	}
 	if len(theirs) == 0 {

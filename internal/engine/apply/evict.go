@@ -16,7 +16,6 @@ import (
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
-	"terraform-provider-farrier/internal/engine/redact"
 )
 
 // Server-side apply keeps all that others own, even an env entry's value beside our valueFrom,
@@ -126,7 +125,7 @@ func (w *write) writeDirectly(ctx context.Context, s *simulation, live *unstruct
 		return nil, fmt.Errorf("encoding the change of %s: %w", w.state.Ref, err)
 	}
 	// The client cannot pick a Secret's content out of a JSON patch.
-	secretContent := redact.Of(live.Object, nil).Values(s.content)
+	secretContent := w.view.ledger.SensitiveValues(live.Object, s.content)
 	options := kube.WriteOptions{FieldManager: interimManager, DryRun: dryRun, Sensitive: slices.Concat(w.sensitive, secretContent)}
 	return w.client.Patch(ctx, w.state.Ref, types.JSONPatchType, patch, options)
 }

@@ -85,7 +85,7 @@ func (w *write) bodyFor(live *unstructured.Unstructured) (body *unstructured.Uns
 	body = w.withMark(plain)
 	body.SetUID(live.GetUID())
 	w.resetRetainedFields(body, live)
-	w.sensitive = append(w.sensitive, ledger.WriteOnlyPaths().Values(live.Object, ledger.Object())...)
+	w.sensitive = append(w.sensitive, ledger.SensitiveValues(live.Object)...)
 	if w.writeOnly == nil || ledger.IsWriteOnlyStale(w.recordOwner()) || w.changesSharedList() {
 		return w.withWriteOnly(body), true, nil
 	}

@@ -172,7 +172,7 @@ func fieldsOf(path objectpath.Path) (names []string) {
 }
 
 func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteOptions) (*unstructured.Unstructured, error) {
-	options.FieldManager, options.Sensitive = e.owner.Manager, e.sensitiveValues()
+	options.FieldManager, options.Sensitive = e.owner.Manager, e.sensitiveValues(change.To)
 	return e.ledger.store.Client.Change(ctx, change, options)
 }
 

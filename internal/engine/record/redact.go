@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -65,30 +66,51 @@ func Redact(object map[string]any) (map[string]any, error) {
 	return paths.Redact(record{}.writeTo(object, header{})), nil
 }
 
-// WriteOnlyValues gives the strings that the write-only claims are about to write, which no error may quote. The name of
-// a list entry is in a claim's path and not in its value, so a message can still point at a field.
+// WriteOnlyValues gives what the write-only claims are about to write, which no message may quote. That includes what
+// identifies a list entry, unless it is a name, so that a message can still point at a field.
 func WriteOnlyValues(claims []Claim) (values []string) {
 	for _, c := range claims {
-		if c.WriteOnly {
-			values = kube.AppendStrings(values, c.Value)
+		if !c.WriteOnly {
+			continue
+		}
+		values = kube.AppendScalars(values, c.Value)
+		for _, step := range c.Path[len(redact.Location(c.Path)):] {
+			key := maps.Clone(step.Key)
+			delete(key, "name")
+			values = kube.AppendScalars(kube.AppendScalars(values, key), step.Entry)
 		}
 	}
 	return values
 }
 
-// sensitiveValues gives the strings that no error of the edit may quote: what it writes as write-only, and what the
-// claims in the companion hold or have displaced.
-func (e *Edit) sensitiveValues() []string {
-	values := WriteOnlyValues(e.claims)
-	var paths redact.Paths
-	for _, entry := range e.was {
+// SensitiveValues gives what no message about the object may quote: all that is secret in it, in the other states of it
+// that are given, and in the originals that the record keeps.
+func (l *Ledger) SensitiveValues(states ...map[string]any) (values []string) {
+	paths := redact.Of(l.object, l.WriteOnlyPaths())
+	for _, entry := range l.whole {
 		for _, c := range entry.Claims {
 			if c.inCompanion() {
-				paths, values = append(paths, c.Path), kube.AppendStrings(values, c.Original)
+				paths, values = paths.With(c.Path), kube.AppendScalars(values, c.Original)
 			}
 		}
 	}
-	return append(values, paths.Values(e.before)...)
+	return append(values, valuesAt(paths, append(slices.Clip(states), l.object)...)...)
+}
+
+// sensitiveValues adds what the edit writes, which may not be on record yet, to the ledger's.
+func (e *Edit) sensitiveValues(result map[string]any) []string {
+	written := valuesAt(writeOnlyPaths(withoutDigests(e.claims)), result)
+	return slices.Concat(WriteOnlyValues(e.claims), written, e.ledger.SensitiveValues(e.before, result))
+}
+
+func valuesAt(paths redact.Paths, objects ...map[string]any) (values []string) {
+	for _, object := range objects {
+		for _, path := range paths {
+			value, _ := path.Get(object)
+			values = kube.AppendScalars(values, value)
+		}
+	}
+	return values
 }
 
 // WithWriteOnlyPaths prepares live for Redact: it gives it with an annotation that lists all the WriteOnlyPaths, those of

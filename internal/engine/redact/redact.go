@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"terraform-provider-farrier/internal/client/kube"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
@@ -91,17 +90,6 @@ func (p Paths) Redact(object map[string]any) map[string]any {
 		_ = Location(path).Remove(object)
 	}
 	return object
-}
-
-// Values gives the strings that the objects have at p, which no error may quote.
-func (p Paths) Values(objects ...map[string]any) (values []string) {
-	for _, path := range p {
-		for _, object := range objects {
-			value, _ := path.Get(object)
-			values = kube.AppendStrings(values, value)
-		}
-	}
-	return values
 }
 
 // Below gives the paths that lead into a field, or into the list entry of that name, relative to it.

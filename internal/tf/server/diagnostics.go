@@ -22,6 +22,7 @@ func (c *Call) OneOf(name string, allowed ...string) {
 
 // diagnostics must come last in a response's literal, since encoding can add a problem.
 func (c *Call) diagnostics() []*tfprotov6.Diagnostic {
+	c.reportWarnings()
 	if c.problem != nil {
 		c.Diagnostics.AddError("Bug in Farrier", "A value does not fit its schema. Please report this: "+c.problem.Error())
 	}

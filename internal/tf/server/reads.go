@@ -14,7 +14,7 @@ func (s *Server) ValidateDataResourceConfig(ctx context.Context, request *tfprot
 func (s *Server) ReadDataSource(ctx context.Context, request *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
 	source := s.dataSources[request.TypeName]
 	call := s.fromConfig(source.layout(), request.Config)
-	source.methods.Read(ctx, call)
+	source.methods.Read(call.collectWarnings(ctx), call)
 	return &tfprotov6.ReadDataSourceResponse{State: call.encode(call.State), Diagnostics: call.diagnostics()}, nil
 }
 
@@ -25,7 +25,7 @@ func (s *Server) ValidateEphemeralResourceConfig(ctx context.Context, request *t
 func (s *Server) OpenEphemeralResource(ctx context.Context, request *tfprotov6.OpenEphemeralResourceRequest) (*tfprotov6.OpenEphemeralResourceResponse, error) {
 	ephemeral := s.ephemerals[request.TypeName]
 	call := s.fromConfig(ephemeral.layout(), request.Config)
-	ephemeral.methods.Open(ctx, call)
+	ephemeral.methods.Open(call.collectWarnings(ctx), call)
 	return &tfprotov6.OpenEphemeralResourceResponse{Result: call.encode(call.State), Private: call.Private, Diagnostics: call.diagnostics()}, nil
 }
 
@@ -36,8 +36,8 @@ func (*Server) RenewEphemeralResource(_ context.Context, request *tfprotov6.Rene
 
 // CloseEphemeralResource releases the lease that Open took, if any. It only warns of a failure: the run's work is done.
 func (s *Server) CloseEphemeralResource(ctx context.Context, request *tfprotov6.CloseEphemeralResourceRequest) (*tfprotov6.CloseEphemeralResourceResponse, error) {
-	call := &Call{}
-	if err := s.run().Leases.Release(ctx, string(request.Private)); err != nil {
+	call := &Call{Run: s.run()}
+	if err := call.Run.Leases.Release(call.collectWarnings(ctx), string(request.Private)); err != nil {
 		call.Diagnostics.AddWarning("Credential not revoked",
 			fmt.Sprintf("%v.\n\nFarrier tries once more before it exits. Failing that, the credential lasts until its ttl ends.", err))
 	}

@@ -38,7 +38,7 @@ func (s *Server) ReadResource(ctx context.Context, request *tfprotov6.ReadResour
 	call.Prior = call.decode(resource.layout(), request.CurrentState)
 	call.State = call.Prior.Clone()
 	if call.State != nil {
-		resource.methods.Read(ctx, call)
+		resource.methods.Read(call.collectWarnings(ctx), call)
 	}
 	return &tfprotov6.ReadResourceResponse{
 		NewState: call.encode(call.State), Private: call.Private, NewIdentity: call.encodeIdentity(resource.methods), Diagnostics: call.diagnostics(),
@@ -57,6 +57,12 @@ func (s *Server) PlanResourceChange(ctx context.Context, request *tfprotov6.Plan
 	} else {
 		call.State.setNestedWriteOnly(nil)
 	}
+	// The CLI drops the warnings of a replacement's second plan, the only create that has private state. They must not
+	// count as given.
+	plansReplacement := call.Prior == nil && len(request.PriorPrivate) > 0
+	if !plansReplacement {
+		ctx = call.collectWarnings(ctx)
+	}
 	if call.State != nil || call.Prior != nil {
 		resource.methods.Plan(ctx, call)
 	}
@@ -74,6 +80,7 @@ func (s *Server) ApplyResourceChange(ctx context.Context, request *tfprotov6.App
 	call.Prior = call.decode(resource.layout(), request.PriorState)
 	call.Planned = call.decode(resource.layout(), request.PlannedState)
 	call.State = call.Planned.Clone()
+	ctx = call.collectWarnings(ctx)
 
 	switch {
 	case call.Planned == nil:

@@ -50,7 +50,7 @@ func (s *Server) ImportResourceState(ctx context.Context, request *tfprotov6.Imp
 	call.decodeIdentity(request.Identity)
 	call.State = call.empty(resource.layout())
 	if importer, ok := resource.methods.(Importer); ok {
-		importer.Import(ctx, request.ID, call)
+		importer.Import(call.collectWarnings(ctx), request.ID, call)
 	} else {
 		call.Diagnostics.AddError("Cannot import", request.TypeName+" has nothing to import. Apply it instead.")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -107,6 +108,8 @@ type Call struct {
 	Diagnostics diag.Diagnostics
 
 	problem error
+	// warnings are the API servers'. It is nil for a call that collects none.
+	warnings *kube.Warnings
 }
 
 // RequireReplace adds a top-level attribute to Replace.
