@@ -32,7 +32,7 @@ func TestDriftIsShownFieldByFieldWithoutItsSecrets(t *testing.T) {
 		encoded := base64.StdEncoding.EncodeToString([]byte(intruded))
 		w.Forbid(intruded)
 		password := configureFiveObjects(w, ns)
-		w.Plan().Apply().ExpectNoWarnings()
+		w.Plan().Apply().ExpectWarning("Secret data in manifest")
 		revision := w.Attr("farrier_manifest.secret", "revision")
 
 		lab.Patch(t, "v1", "ConfigMap", ns, "kept", `{"metadata": {"annotations": {"cattle.io/status": "x"}}, "data": {"theirs": "x"}}`)

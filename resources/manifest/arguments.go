@@ -18,8 +18,6 @@ import (
 type arguments struct {
 	apply.Spec
 	wait wait.Spec
-	// unnamed says that it is not known yet which object is meant.
-	unnamed bool
 }
 
 // naming are the paths at which an unknown value leaves it open which object is meant.
@@ -36,7 +34,7 @@ func decode(values *server.Values) (desired arguments, err error) {
 	desired.ForceClaims = desired.Force
 
 	manifest := tfvalue.ToGo(values.Get("manifest"))
-	desired.unnamed = desired.Partial && slices.ContainsFunc(naming, func(path field.Path) bool { return path.Get(manifest) == tfvalue.Unknown{} })
+	desired.Unnamed = desired.Partial && slices.ContainsFunc(naming, func(path field.Path) bool { return path.Get(manifest) == tfvalue.Unknown{} })
 	if desired.Object, err = content(manifest); err != nil {
 		return desired, fmt.Errorf("manifest: %w", err)
 	}

@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 
+	"terraform-provider-farrier/internal/run"
+
+	tfvalue "terraform-provider-farrier/internal/tf/value"
+
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -38,7 +42,7 @@ func (resource) Schema() *tfprotov6.Schema {
 
 			server.Computed(uid, text, "The object's uid."),
 			lifecycle.OwnerIDAttribute(),
-			server.Computed(status, dynamic, "The object's status."),
+			server.Computed(status, dynamic, "The object's status, as of the last refresh or `wait`."),
 			server.RevisionAttribute(),
 			lifecycle.DriftAttribute("The paths that have drifted, without their values. Empty after an apply."),
 		},
@@ -49,17 +53,49 @@ func (resource) Schema() *tfprotov6.Schema {
 		tfschema.Wait(), tfschema.Timeouts("create", "update", "delete"))
 }
 
+// Loaded implements server.Watcher.
+func (resource) Loaded(state *server.Values) { run.NoteLoaded(state.String(lifecycle.OwnerID)) }
+
 func (resource) Validate(_ context.Context, call *server.Call) {
 	call.OneOf("on_destroy", "delete", "keep")
 	tfschema.ValidateTimeouts(call)
-	lifecycle.Report(&call.Diagnostics, "Invalid manifest", validate(call.Config))
+	desired, err := decode(call.Config)
+	if err == nil {
+		err = validate(call.Config, desired)
+	}
+	lifecycle.Report(&call.Diagnostics, "Invalid manifest", err)
+	if err == nil && hasPlainSecretData(call.Config, desired) {
+		// The warning is not tied to the argument, because the CLI would then quote its lines.
+		call.Diagnostics.AddWarning("Secret data in manifest",
+			"This Secret has data or stringData in manifest, so its values are stored in the state and in saved plans. "+
+				"Move them to manifest_wo, which is stored nowhere.")
+	}
 }
 
-func validate(config *server.Values) error {
-	desired, err := decode(config)
-	if err != nil {
-		return err
+// hasPlainSecretData counts a value that is not known yet, but no empty one, which only holds a key's place.
+func hasPlainSecretData(config *server.Values, desired arguments) bool {
+	if !desired.Ref().IsSecret() {
+		return false
 	}
+	manifest, isObject := tfvalue.ToGo(config.Get("manifest")).(map[string]any)
+	if !isObject {
+		manifest = desired.Object
+	}
+	for _, name := range []string{"data", "stringData"} {
+		if manifest[name] == (tfvalue.Unknown{}) {
+			return true
+		}
+		entries, _ := manifest[name].(map[string]any)
+		for _, value := range entries {
+			if value != nil && value != "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func validate(config *server.Values, desired arguments) error {
 	if desired.WriteOnlyVersion != "" && config.IsNull("manifest_wo") {
 		return errors.New("manifest_wo_version is set without manifest_wo")
 	}

@@ -68,12 +68,18 @@ func (adapter) EncodeState(step *lifecycle.Step, s state) error {
 	evident.UID = s.object.UID
 	step.Private = s.object.WithoutAttributes(evident).Encode()
 
-	step.State.SetNull(status)
-	if s.live == nil || s.live.Object[status] == nil {
+	err := encodeStatus(step.State, s.live)
+	step.KeepPlanned(status, server.Revision)
+	return err
+}
+
+func encodeStatus(state *server.Values, live *unstructured.Unstructured) error {
+	state.SetNull(status)
+	if live == nil || live.Object[status] == nil {
 		return nil
 	}
-	visible, err := record.Redact(s.live.Object)
-	step.State.Set(status, tfvalue.FromGo(visible[status]))
+	visible, err := record.Redact(live.Object)
+	state.Set(status, tfvalue.FromGo(visible[status]))
 	return err
 }
 

@@ -55,7 +55,8 @@ func (e edit) write(ctx context.Context, in *scope.Scope, client *kube.Client) (
 		return nil, err
 	}
 	wait := func(ctx context.Context, written apply.WriteResult) (*unstructured.Unstructured, error) {
-		return e.kind.Wait(ctx, client, e.planned, written.Live, e.isNew(written.Live))
+		neverReady := e.isNew(written.Live) || e.stored.WaitFailed
+		return e.kind.Wait(ctx, client, e.planned, written.Live, neverReady)
 	}
 	written, err := object.Write(ctx, in, client, e.stored, spec, wait)
 	if written == nil {

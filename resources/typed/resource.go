@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-farrier/internal/run"
+
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"terraform-provider-farrier/internal/tf/lifecycle"
@@ -45,6 +47,7 @@ type resource struct {
 var _ interface {
 	server.Resource
 	server.Loader
+	server.Watcher
 	server.Importer
 	server.Identified
 	server.Mover
@@ -73,6 +76,9 @@ func (r *resource) steps() []string {
 	}
 	return []string{"create", "update", "delete"}
 }
+
+// Loaded implements server.Watcher.
+func (r *resource) Loaded(state *server.Values) { run.NoteLoaded(state.String(lifecycle.OwnerID)) }
 
 func (r *resource) Validate(_ context.Context, call *server.Call) {
 	tfschema.ValidateTimeouts(call)

@@ -72,6 +72,7 @@ func (a adapter) EncodeState(step *lifecycle.Step, s state) error {
 		tfschema.Write(a.kind.Schema(), s.arguments, step.State)
 	}
 	step.SetObject(s.object)
+	step.KeepPlanned(server.Revision)
 	step.SetDrift(s.drift)
 	step.Private = encodePrivate(s.object.WithoutAttributes(a.evident(s.arguments)), s.private)
 	return nil

@@ -1,6 +1,8 @@
 // Package change names what a plan can find that apply has to do, in the same words for every engine and every type.
 package change
 
+import "terraform-provider-farrier/internal/base/field"
+
 // Kind is what it takes to make the cluster what the configuration says. A later kind takes more than an earlier one.
 type Kind int
 
@@ -22,6 +24,8 @@ type ReplacementError struct {
 	Reason string
 	// Attributes are what the plan blames. Terraform ignores those that have not changed.
 	Attributes []string
+	// Fields are places inside attributes that it blames. Each starts with the name of its attribute.
+	Fields []field.Path
 }
 
 func (e *ReplacementError) Error() string {

@@ -93,6 +93,8 @@ func (w *waiter) handleError(ctx context.Context, err error) (bool, error) {
 	seenBefore := w.last != nil
 	notServedYet := IsNotServed(err) && failure.Is(err, failure.Refused) && !seenBefore
 	switch {
+	case IsNeverServed(err):
+		return false, failure.New(failure.Refused, "%w", err)
 	case failure.Is(err, failure.Gone), notServedYet:
 		return w.report(nil)
 	case failure.Is(err, failure.Unreachable) && seenBefore && ctx.Err() == nil:

@@ -73,7 +73,21 @@ func (e *NotServedError) Error() string {
 	if e.ServedAs != "" {
 		return fmt.Sprintf("the cluster does not serve %s as %s; use %s", e.Kind, e.APIVersion, e.ServedAs)
 	}
+	if e.isBuiltIn() {
+		return fmt.Sprintf("the cluster does not serve the kind %s of %s, and no CRD can add it to that group; check their spelling, "+
+			"and that this release of Kubernetes has that version and its API server has not turned it off (--runtime-config)", e.Kind, e.APIVersion)
+	}
 	return fmt.Sprintf("the cluster does not serve the kind %s of %s; check their spelling, or install the CRD", e.Kind, e.APIVersion)
+}
+
+func (e *NotServedError) isBuiltIn() bool {
+	return IsBuiltInGroup(schema.FromAPIVersionAndKind(e.APIVersion, e.Kind).Group)
+}
+
+// IsNeverServed reports whether err is about a kind that is not served, and that no CRD can supply. No wait helps then.
+func IsNeverServed(err error) bool {
+	missing, ok := errors.AsType[*NotServedError](err)
+	return ok && missing.isBuiltIn()
 }
 
 // IsNotServed reports whether err says that a kind is not served at the asked version.
@@ -99,10 +113,13 @@ func (c *Client) Resource(ctx context.Context, apiVersion, kind string) (Resourc
 	return resource, nil
 }
 
-// AwaitResource is Resource, but waits for a kind that is not served yet until the context ends.
+// AwaitResource is Resource, but waits for a CRD that does not serve the kind yet until the context ends.
 func (c *Client) AwaitResource(ctx context.Context, apiVersion, kind string) (resource Resource, err error) {
 	err = retry.OnLater(ctx, func() (err error) {
 		resource, err = c.Resource(ctx, apiVersion, kind)
+		if IsNeverServed(err) {
+			return failure.New(failure.Refused, "%w", err)
+		}
 		if IsNotServed(err) {
 			return retry.Later(err)
 		}

@@ -110,6 +110,8 @@ func (r *resource) expectPlan(spec apply.Spec, want apply.PlanResult) {
 	r.Helper()
 	got, err := r.plan(spec)
 	r.must(err)
+	// What explains a plan has tests of its own.
+	got.Immutable, got.Overwritten, got.Existing, got.Unchecked = nil, nil, nil, nil
 	r.expect("the plan", got, want)
 }
 

@@ -3,6 +3,8 @@ package apply
 import (
 	"context"
 
+	"terraform-provider-farrier/internal/base/field"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,6 +21,13 @@ type PlanResult struct {
 	Change change.Kind
 	// Evicted names the fields of others that the write will remove.
 	Evicted []string
+	// Immutable are the fields that call for a Replace, as far as they can be told.
+	Immutable []field.Path
+	// Overwritten gives the path and the live value of all that an adoption takes from others.
+	Overwritten []string
+	// Existing is set for a create whose name is taken, and Unchecked for a change that the server has not validated.
+	Existing  *Existing
+	Unchecked *Unchecked
 }
 
 // Plan compares a spec with the state, which is nil for a create, and with the live object. Only a change costs
@@ -26,11 +35,15 @@ type PlanResult struct {
 // The spec must name the state's object: see State.Rename.
 func Plan(ctx context.Context, current *run.Run, client *kube.Client, state *State, spec Spec) (PlanResult, error) {
 	if state == nil {
-		return PlanResult{Change: change.Update}, planCreate(ctx, current, client, spec)
+		plan, err := planCreate(ctx, current, client, spec)
+		plan.Change = change.Update
+		return plan, err
 	}
 	seen, err := Read(ctx, client, state.withPrevious(spec))
 	if failure.Is(err, failure.Gone) {
-		return PlanResult{Change: change.Recreate}, planCreate(ctx, current, client, spec)
+		plan, err := planCreate(ctx, current, client, spec)
+		plan.Change = change.Recreate
+		return plan, err
 	} else if err != nil {
 		return PlanResult{}, err
 	}
@@ -51,7 +64,15 @@ func Plan(ctx context.Context, current *run.Run, client *kube.Client, state *Sta
 	if !changed && !writeOnlyAddedOrRemoved && !seen.View.ledger.IsWriteOnlyStale(w.recordOwner()) {
 		return PlanResult{}, nil
 	}
-	return planUpdate(ctx, current, w, seen)
+	w.view = seen.View
+	if err := w.view.ReadCompanion(ctx); err != nil {
+		return PlanResult{}, err
+	}
+	plan, err := planUpdate(ctx, current, w, seen)
+	if w.state.Adopted {
+		plan.Overwritten = w.describeOverwritten(ctx, seen.Live)
+	}
+	return plan, err
 }
 
 // planUpdate dry-runs an update, to learn whether it evicts fields, needs a replacement or cannot be made.
@@ -59,11 +80,11 @@ func planUpdate(ctx context.Context, current *run.Run, w *write, seen ReadResult
 	update := PlanResult{Change: change.Update}
 	noteCRDChange(current, w.client, w.spec)
 	if hasCRDChange(current, w.client, w.state.Ref) {
+		update.Unchecked = &Unchecked{Cause: CRDChanges, Ref: w.state.Ref}
 		return update, nil
 	}
-	w.view = seen.View
-	if err := w.view.ReadCompanion(ctx); err != nil {
-		return update, err
+	if _, err := w.client.Resource(ctx, w.state.Ref.APIVersion, w.state.Ref.Kind); kube.IsNeverServed(err) {
+		return update, failure.New(failure.Refused, "%w", err)
 	}
 	body, _, err := w.bodyFor(seen.Live)
 	if err != nil {
@@ -78,11 +99,16 @@ func planUpdate(ctx context.Context, current *run.Run, w *write, seen ReadResult
 	switch {
 	case isUnknownField(err):
 		return update, err
-	case w.spec.Partial:
-		return update, nil
 	case !isFinal(err) && w.staysHeadless(body, seen.Live):
-		return PlanResult{Change: change.Replace}, nil
-	case !isFinal(err):
+		plan := PlanResult{Change: change.Replace, Immutable: []field.Path{{"spec", "clusterIP"}}}
+		if err != nil {
+			plan.Unchecked = w.uncheckedAfter(err)
+			_, err = w.checkSchema(ctx, body, plan.Unchecked)
+		}
+		return plan, err
+	case w.spec.Partial, err != nil && !isFinal(err):
+		return w.planLocally(ctx, body, seen.Live, err)
+	case err == nil:
 		return PlanResult{Change: change.Update, Evicted: w.describeEvicted(evicted, seen.Live)}, nil
 	case !apierrors.IsInvalid(err), w.state.Adopted, !w.isValid(ctx):
 		return update, err
@@ -91,7 +117,7 @@ func planUpdate(ctx context.Context, current *run.Run, w *write, seen ReadResult
 	immutable := w.isImmutable(ctx, seen.Live)
 	switch {
 	case immutable && !holdsData(w.state.Ref):
-		return PlanResult{Change: change.Replace}, nil
+		return PlanResult{Change: change.Replace, Immutable: w.refusedFields(body, seen.Live, err)}, nil
 	case !immutable && w.prior.Imported:
 		// The fields that are in the way may go once apply has taken them over.
 		return update, nil

@@ -2,93 +2,126 @@ package apply
 
 import (
 	"context"
-	"fmt"
-	"hash"
-	"hash/fnv"
-	"maps"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/immutable"
+	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
 )
 
-// dryRunsPerFieldSet is how many new objects with the same fields get a dry run in one run. A misspelt field is in all of
-// them or in none, so more would only make a large plan slow; a bad value in a later one is found by apply.
-// That is harmless only for an addition. Terraform plans the new half of a replacement as it plans any create, and
-// deletes the old half first, so there is no limit in a run that has met a resource with a state.
-const dryRunsPerFieldSet = 12
-
-// fieldSet is the key under which a run counts the dry runs of new objects that have the same fields.
-type fieldSet struct {
-	cluster kube.Key
-	hash    uint64
+// Existing is an object that has the name of one that is to be created.
+type Existing struct {
+	UID types.UID
+	// Owner is the id that it is marked with, or empty.
+	Owner string
+	// Refusal is what the create will fail with, unless the object goes first. It is nil if the create can adopt it.
+	Refusal error
 }
 
 // planCreate dry-runs a create, and gives only the errors that apply would surely meet too.
-func planCreate(ctx context.Context, current *run.Run, client *kube.Client, spec Spec) error {
+func planCreate(ctx context.Context, current *run.Run, client *kube.Client, spec Spec) (plan PlanResult, err error) {
 	ref := spec.Ref()
 	noteCRDChange(current, client, spec)
-	if hasCRDChange(current, client, ref) {
-		return nil
+	if ref.APIVersion == "" || ref.Kind == "" {
+		return PlanResult{Unchecked: &Unchecked{Cause: UnknownValues, Ref: ref}}, nil
 	}
 	resource, err := client.Resource(ctx, ref.APIVersion, ref.Kind)
 	switch {
-	case kube.IsNotServed(err) && isBuiltIn(ref), isRemovedVersion(err):
-		return failure.New(failure.Refused, "%w", err)
-	case kube.IsNotServed(err), failure.Is(err, failure.Forbidden):
-		return nil
+	case kube.IsNeverServed(err):
+		return plan, failure.New(failure.Refused, "%w", err)
+	case kube.IsNotServed(err):
+		return PlanResult{Unchecked: &Unchecked{Cause: CRDMissing, Ref: ref}}, nil
+	case failure.Is(err, failure.Forbidden):
+		return PlanResult{Unchecked: &Unchecked{Cause: Inconclusive, Ref: ref, Err: err, NoSchema: true}}, nil
 	case err != nil:
-		return err
-	case ref.Name == "":
+		return plan, err
+	}
+	isNamed := ref.Name != "" && !spec.Unnamed
+	if ref.Name == "" {
 		ref.Name = namePrefix(spec) + "xxxxx"
 	}
-
-	fields := fnv.New64a()
-	fmt.Fprint(fields, ref.APIVersion, ref.Kind)
-	hashFields(fields, merge(spec.Object, spec.WriteOnly), false)
-	if current.Count(fieldSet{client.Key(), fields.Sum64()}) > dryRunsPerFieldSet && current.Phase() == run.Fresh {
-		return nil
-	}
-
 	w := newWrite(client, resource.NormalizeRef(ref), State{}, spec)
+
+	mayExist := true
+	switch {
+	case hasCRDChange(current, client, ref):
+		plan.Unchecked = &Unchecked{Cause: CRDChanges, Ref: w.state.Ref}
+	case spec.Unnamed:
+		plan.Unchecked = &Unchecked{Cause: UnknownValues, Ref: spec.Ref()}
+		_, err = w.checkSchema(ctx, w.fullBody(), plan.Unchecked)
+	default:
+		mayExist, plan.Unchecked, err = w.dryRunCreate(ctx)
+	}
+	if err == nil && isNamed && mayExist {
+		w.planOverExisting(ctx, &plan)
+	}
+	return plan, err
+}
+
+// dryRunCreate has the new object validated, by the schema if the server does not do it.
+func (w *write) dryRunCreate(ctx context.Context) (mayExist bool, unchecked *Unchecked, err error) {
 	body := w.fullBody()
 	body.SetResourceVersion(noSuchVersion)
+	_, err = w.client.Apply(ctx, body, w.options(true, true))
+	isTaken := apierrors.IsConflict(err)
+	mayExist = err != nil && !kube.NamespaceMissing(err)
 	// With unknown values, or over an adopted object's own fields, the final object may be valid where this one is not.
-	isComplete := !spec.Partial && !spec.Adopt
-	_, err = client.Apply(ctx, body, w.options(true, true))
-	if apierrors.IsConflict(err) && isComplete {
+	isComplete := !w.spec.Partial && !w.spec.Adopt
+	if isTaken && isComplete {
 		// That the name is taken is for apply to judge, as this run may free it. A create is validated all the same.
 		err = w.tryCreate(ctx)
 	}
 	if isUnknownField(err) || isFinal(err) && isComplete {
-		return err
+		return mayExist, nil, err
 	}
-	return nil
+
+	// The server reads a body by its schema before it looks for the name or the namespace.
+	fitsSchema := err == nil || isTaken || kube.NamespaceMissing(err)
+	isChecked := err == nil || isTaken || isFinal(err)
+	if w.spec.Partial || !isChecked {
+		unchecked = w.uncheckedAfter(err)
+	}
+	if fitsSchema {
+		return mayExist, unchecked, nil
+	}
+	_, err = w.checkSchema(ctx, w.fullBody(), unchecked)
+	return mayExist, unchecked, err
 }
 
-// freeMaps are the fields whose keys are the user's own, and so cannot be misspelt.
-var freeMaps = []string{"labels", "annotations", "data", "stringData", "binaryData"}
+// planOverExisting adds what the create will do about an object that has its name, if it can read one.
+func (w *write) planOverExisting(ctx context.Context, plan *PlanResult) {
+	live, err := w.client.GetCached(ctx, w.state.Ref)
+	if err != nil {
+		if plan.Unchecked != nil && !failure.Is(err, failure.Gone) {
+			plan.Unchecked.Unread = true
+		}
+		return
+	}
+	spec := w.spec
+	spec.Owner = run.NewOwnerID() // as the create will, so that no mark is its own
+	switch spec.actionOn(live) {
+	case refuseExisting, awaitDestroy:
+		plan.Existing = &Existing{UID: live.GetUID(), Owner: OwnerOf(live), Refusal: &ExistsError{Cluster: w.client.Name(), Ref: w.state.Ref, Owner: OwnerOf(live)}}
+	case adoptExisting:
+		adoption := newWrite(w.client, w.state.Ref, State{Adopted: true, Owner: spec.Owner}, spec)
+		adoption.planAdoption(ctx, live, plan)
+	}
+}
 
-// hashFields hashes the field names and the types in value, and none of its values.
-func hashFields(digest hash.Hash, value any, free bool) {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			_, isText := value[key].(string)
-			if !free || !isText {
-				fmt.Fprintf(digest, "%q{", key)
-				hashFields(digest, value[key], slices.Contains(freeMaps, key))
-				fmt.Fprint(digest, "}")
-			}
-		}
-	case []any:
-		for _, item := range value {
-			hashFields(digest, item, false)
-		}
-	default:
-		fmt.Fprintf(digest, "%T", value)
+func (w *write) planAdoption(ctx context.Context, live *unstructured.Unstructured, plan *PlanResult) {
+	// Without the record, no value is shown.
+	if ledger, err := w.state.store(w.client).OpenCached(ctx, live, record.CompanionIfAllowed); err == nil {
+		w.view = View{ledger: ledger, adopted: true}
+	}
+	plan.Existing = &Existing{UID: live.GetUID(), Owner: OwnerOf(live)}
+	plan.Overwritten = w.describeOverwritten(ctx, live)
+	changed := w.changedImmutables(immutable.Of(groupKind(w.state.Ref)), w.fullBody(), live)
+	if len(changed) > 0 {
+		plan.Existing.Refusal = w.adoptedImmutableError(changed)
 	}
 }

@@ -96,10 +96,12 @@ func TestAPlanFailsOnlyForWhatApplyWouldSurelyMeet(t *testing.T) {
 
 	reader := cluster.User(t, sandbox.Rule{Namespace: r.ns, Resources: []string{"configmaps"}, Verbs: []string{"get"}})
 	r.config = cluster.ConfigFor(reader.Token)
-	r.expectPlan(r.spec(configMap, "a: a"), update)
+	plan, err := r.plan(r.spec(configMap, "a: a"))
+	r.must(err)
+	r.expect("why there was no dry run", plan.Unchecked.Cause, apply.NotAllowed)
 }
 
-func TestManyLikeObjectsCostOneRequestEachToCreateAndTwoToDelete(t *testing.T) {
+func TestEachNewObjectCostsOneRequestToPlanOneToCreateAndTwoToDelete(t *testing.T) {
 	const count = 40
 	r := newResource(t)
 	ctx, client := r.run()
@@ -116,7 +118,7 @@ func TestManyLikeObjectsCostOneRequestEachToCreateAndTwoToDelete(t *testing.T) {
 	for _, request := range cluster.Since(t, mark).By(sandbox.ProviderAgent).In(r.ns) {
 		verbs[fmt.Sprint(request.Verb, " ", strings.Contains(request.URI, "dryRun"))]++
 	}
-	r.expect("the requests, and whether they were dry-runs", verbs, map[string]int{"patch true": 12, "patch false": count, "get false": count, "delete false": count})
+	r.expect("the requests, and whether they were dry-runs", verbs, map[string]int{"patch true": count, "patch false": count, "get false": count, "delete false": count})
 
 	_, err := apply.Plan(ctx, current, client, nil, r.spec(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: NS}, dta: {key: a}}`))
 	r.expectError(err, "dta")

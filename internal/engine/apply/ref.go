@@ -2,12 +2,9 @@ package apply
 
 import (
 	"context"
-	"errors"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/rand"
-	"k8s.io/apimachinery/pkg/version"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
@@ -25,11 +22,7 @@ func resolveRef(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, 
 	if err := spec.Validate(); err != nil {
 		return ref, err
 	}
-	resource, err := client.Resource(ctx, ref.APIVersion, ref.Kind)
-	mayBeInstalled := !isBuiltIn(ref) && !isRemovedVersion(err)
-	if kube.IsNotServed(err) && mayBeInstalled {
-		resource, err = client.AwaitResource(ctx, ref.APIVersion, ref.Kind)
-	}
+	resource, err := client.AwaitResource(ctx, ref.APIVersion, ref.Kind)
 	if err != nil {
 		// A kind that is not served would read as Gone, and the caller would take that for the loss of its object.
 		if kube.IsNotServed(err) {
@@ -42,19 +35,6 @@ func resolveRef(ctx context.Context, client *kube.Client, spec Spec) (kube.Ref, 
 		ref.Name = namePrefix(spec) + rand.String(suffixLength)
 	}
 	return resource.NormalizeRef(ref), nil
-}
-
-// isBuiltIn reports whether no CRD can ever supply the kind, as the group of a CRD has a dot.
-func isBuiltIn(ref kube.Ref) bool { return !strings.Contains(groupKind(ref).Group, ".") }
-
-// isRemovedVersion reports whether Kubernetes has dropped the asked version of a kind, so that no wait helps.
-func isRemovedVersion(err error) bool {
-	missing, ok := errors.AsType[*kube.NotServedError](err)
-	if !ok || missing.ServedAs == "" {
-		return false
-	}
-	group, asked, _ := strings.Cut(missing.APIVersion, "/")
-	return kube.IsBuiltInGroup(group) && version.CompareKubeAwareVersionStrings(asked, strings.TrimPrefix(missing.ServedAs, group+"/")) < 0
 }
 
 func namePrefix(spec Spec) string {

@@ -46,6 +46,8 @@ type Spec struct {
 	Moved bool
 	// Partial says, at plan, that some values are unknown and were left out.
 	Partial bool
+	// Unnamed says that some of those leave it open which object is meant.
+	Unnamed bool
 	// NoBaseline is for a caller that finds the drift of plain fields itself.
 	NoBaseline bool
 	// Previous is the manifest as it was last applied, where such a caller can tell. Its state has none.

@@ -5,14 +5,13 @@ package object
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
+
+	"terraform-provider-farrier/internal/run"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
@@ -40,27 +39,10 @@ func Read(ctx context.Context, in *scope.Scope, client *kube.Client, state apply
 	if err == nil {
 		seen.State = seen.State.WithRandomOwnerID(seen.Live)
 	}
+	if err == nil && seen.State.Imported {
+		run.NoteLoaded(string(seen.State.UID)) // It does not bear the resource's mark yet.
+	}
 	return seen, err
-}
-
-// Plan tells what Write would take. The state is nil for a create.
-func Plan(ctx context.Context, in *scope.Scope, client *kube.Client, state *apply.State, spec apply.Spec) (change.Kind, error) {
-	plan, err := apply.Plan(ctx, in.Run, client, state, spec)
-	// Terraform plans the update even under -replace, so an error would block the remedy too.
-	if blocked, ok := errors.AsType[*apply.BlockedError](err); ok {
-		in.Warn(change.CannotUpdate, blocked.Error()+" As it is, apply fails.")
-		return change.Update, nil
-	}
-	if len(plan.Evicted) > 0 && plan.Change != change.Replace {
-		// The diff does not show these.
-		in.Warn("Fields of other managers will be removed",
-			fmt.Sprintf("The update of %s removes what others have set in these places, because it is inside something that the "+
-				"configuration drops, or cannot stand beside a configured field: %s.", state.Ref, strings.Join(plan.Evicted, "; ")))
-	}
-	if state != nil && state.WaitFailed {
-		return max(plan.Change, change.Update), err
-	}
-	return plan.Change, err
 }
 
 // Wait waits for an object that was just written. It gives the last that it saw of it, beside an error too.
@@ -77,6 +59,7 @@ type Written struct {
 // of a failed update lets the next apply finish the work. A failed create that may have made the object has a result,
 // so that the resource is tainted, and so has a failed wait.
 func Write(ctx context.Context, in *scope.Scope, client *kube.Client, state *apply.State, spec apply.Spec, wait Wait) (*Written, error) {
+	in.Run.Count(applying{})
 	spec.Moved = in.IsFromOtherProvider()
 	result, err := apply.Write(ctx, client, state, spec)
 	for _, warning := range result.Warnings {
@@ -96,6 +79,7 @@ func Write(ctx context.Context, in *scope.Scope, client *kube.Client, state *app
 
 // Delete deletes an object that the resource owns, and reverts one that it has adopted.
 func Delete(ctx context.Context, in *scope.Scope, state apply.State, propagation metav1.DeletionPropagation) error {
+	in.Run.Count(applying{})
 	return in.Delete(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		warning, err := apply.Delete(ctx, on.Client, state, propagation)
 		if warning != "" {

@@ -87,6 +87,10 @@ func (s *Step) encodeWrite(plan scope.Plan, action Action) {
 		for _, name := range plan.Replacement.Attributes {
 			s.RequireReplace(name)
 		}
+		for _, path := range plan.Replacement.Fields {
+			s.Replace = append(s.Replace, attributePath(path))
+		}
+		s.ExplainReplacement(plan.Replacement.Reason)
 	case Blocked:
 		s.Diagnostics.AddWarning(change.CannotUpdate, s.blockedAdvice(plan.Replacement))
 	}

@@ -5,12 +5,6 @@ import (
 	"terraform-provider-farrier/internal/tf/server"
 )
 
-// mostShown is how many warnings of one kind the CLI is made to print in full.
-const mostShown = 10
-
-// summaryKey is the key under which a run counts the warnings of one kind.
-type summaryKey string
-
 // Warn adds warnings to a call.
 func Warn(call *server.Call, warnings ...run.Warning) {
 	for _, warning := range warnings {
@@ -18,13 +12,9 @@ func Warn(call *server.Call, warnings ...run.Warning) {
 	}
 }
 
-// WarnAbout adds a warning that a reviewer should see for each resource. The CLI prints one warning for each summary
-// and only counts the rest, so the first few get their subject in the summary. Its JSON output has them all.
+// WarnAbout adds a warning that a reviewer should see for each resource: see run.Run.About.
 func WarnAbout(call *server.Call, subject string, warning run.Warning) {
-	if call.Run.Count(summaryKey(warning.Summary)) <= mostShown {
-		warning.Summary += ": " + subject
-	}
-	Warn(call, warning)
+	Warn(call, call.Run.About(subject, warning))
 }
 
 // MayLookUnchanged reports whether the arguments of an update are the state's, or may turn out to be during apply.

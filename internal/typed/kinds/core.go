@@ -28,13 +28,13 @@ var coreKinds = []*Kind{{
 	Names: withV1("limit_range"), APIVersion: "v1", Kind: "LimitRange", arguments: Reflect[corev1.LimitRange],
 }, {
 	Names: withV1("resource_quota"), APIVersion: "v1", Kind: "ResourceQuota", wait: waitForQuota,
-	arguments: Reflect[corev1.ResourceQuota], immutable: []string{"spec.scopes"},
+	arguments: Reflect[corev1.ResourceQuota],
 }, {
 	Names: withV1("priority_class"), APIVersion: "scheduling.k8s.io/v1", Kind: "PriorityClass", ClusterScoped: true,
-	arguments: Reflect[schedulingv1.PriorityClass], immutable: []string{"value", "preemption_policy"},
+	arguments: Reflect[schedulingv1.PriorityClass],
 }, {
 	Names: []string{"runtime_class_v1"}, APIVersion: "node.k8s.io/v1", Kind: "RuntimeClass", ClusterScoped: true,
-	arguments: Reflect[nodev1.RuntimeClass], immutable: []string{"handler"},
+	arguments: Reflect[nodev1.RuntimeClass],
 }, {
 	Names: withV1("role"), APIVersion: rbacV1, Kind: "Role",
 	arguments: func() *schema.Field {
@@ -51,10 +51,10 @@ var coreKinds = []*Kind{{
 	},
 }, {
 	Names: withV1("role_binding"), APIVersion: rbacV1, Kind: "RoleBinding",
-	arguments: Reflect[rbacv1.RoleBinding], immutable: []string{"role_ref"},
+	arguments: Reflect[rbacv1.RoleBinding],
 }, {
 	Names: withV1("cluster_role_binding"), APIVersion: rbacV1, Kind: "ClusterRoleBinding", ClusterScoped: true,
-	arguments: Reflect[rbacv1.ClusterRoleBinding], immutable: []string{"role_ref"},
+	arguments: Reflect[rbacv1.ClusterRoleBinding],
 }}
 
 func serviceAccount() *schema.Field {

@@ -35,8 +35,6 @@ type Kind struct {
 
 	// arguments gives the tree without what every kind has. The fields after it may be unset.
 	arguments func() *schema.Field
-	// immutable lists the dotted paths of the arguments that the server cannot change.
-	immutable []string
 	// fixedName is the name of an object that the cluster makes by itself, which the resource adopts.
 	fixedName string
 	// adjustPlan changes a plan for what one field does to another. Prior is nil for a new object.
@@ -75,10 +73,7 @@ func withV1(name string) []string { return []string{name + "_v1", name} }
 // Schema returns the kind's arguments and attributes, apart from those about the cluster and the timeouts.
 func (k *Kind) Schema() *schema.Field {
 	k.once.Do(func() {
-		tree := k.arguments()
-		for _, path := range k.immutable {
-			tree = tree.With(path, schema.Immutable)
-		}
+		tree := k.withImmutable(k.arguments())
 		if k.waitArgument != nil {
 			tree = tree.With("", schema.Adding(k.waitArgument))
 		}
@@ -119,7 +114,10 @@ func (k *Kind) Manifest(change schema.Change) (map[string]any, schema.PrivateSta
 		return nil, private, err
 	}
 	manifest["apiVersion"], manifest["kind"] = k.APIVersion, k.Kind
-	metadata, _ := manifest["metadata"].(map[string]any)
+	metadata, isKnown := manifest["metadata"].(map[string]any)
+	if !isKnown {
+		return manifest, private, nil
+	}
 	ref := k.Ref(change.Planned)
 	if ref.Name != "" {
 		metadata["name"] = ref.Name

@@ -37,11 +37,6 @@ func generationOf(metadata map[string]any) any {
 	return generation
 }
 
-// ChangesOnWrite reports whether the server may change the field with any write to the object.
-func ChangesOnWrite(f *schema.Field) bool {
-	return f.Mode == schema.Computed && (f.Name == "generation" || f.Name == "resource_version")
-}
-
 func (k *Kind) metadata(style schema.Style) *schema.Field {
 	block := Metadata(k.ClusterScoped).With("", style)
 	if k.ClusterScoped && style == schema.Attribute {

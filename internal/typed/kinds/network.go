@@ -24,7 +24,6 @@ var networkKinds = []*Kind{{
 	arguments: func() *schema.Field {
 		return withLoadBalancer(Reflect[corev1.Service](), true).With("spec", schema.Converted(withoutBalancerOptions, nil))
 	},
-	immutable: []string{"spec.cluster_ip", "spec.cluster_ips", "spec.health_check_node_port", "spec.load_balancer_class"},
 }, {
 	Names: withV1("endpoints"), APIVersion: "v1", Kind: "Endpoints",
 	arguments: func() *schema.Field {
@@ -32,7 +31,7 @@ var networkKinds = []*Kind{{
 		return Reflect[corev1.Endpoints]().With("subset.port.port", schema.Int)
 	},
 }, {
-	Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice", immutable: []string{"address_type"},
+	Names: []string{"endpoint_slice_v1"}, APIVersion: "discovery.k8s.io/v1", Kind: "EndpointSlice",
 	arguments: func() *schema.Field {
 		return Reflect[discoveryv1.EndpointSlice]().With("endpoint.target_ref.namespace", schema.LegacyDefault(metav1.NamespaceDefault))
 	},
@@ -45,7 +44,7 @@ var networkKinds = []*Kind{{
 	wait: waitForLoadBalancer, adjustPlan: adjustIngressPlan, arguments: betaIngress,
 }, {
 	Names: withV1("ingress_class"), APIVersion: networkingV1, Kind: "IngressClass", ClusterScoped: true,
-	arguments: Reflect[networkingv1.IngressClass], immutable: []string{"spec.controller"},
+	arguments: Reflect[networkingv1.IngressClass],
 }, {
 	Names: withV1("network_policy"), APIVersion: networkingV1, Kind: "NetworkPolicy", arguments: Reflect[networkingv1.NetworkPolicy],
 }}

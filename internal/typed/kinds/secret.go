@@ -51,7 +51,7 @@ func secretArguments() *schema.Field {
 			&schema.Field{Name: wo + "_version", Description: fmt.Sprintf("As `%s_revision`, but a string.", wo)})
 	}
 	return Reflect[corev1.Secret]().With("", schema.Without("data", "string_data"), schema.Adding(fields...)).
-		With("type", schema.Immutable).With("data", schema.OptionalComputed, schema.From(issuedToken))
+		With("data", schema.OptionalComputed, schema.From(issuedToken))
 }
 
 // issuedToken gives what Kubernetes puts in a service account's token Secret, which is what that resource is for.
@@ -85,6 +85,8 @@ type WriteOnly struct {
 	Version string
 	// Pending says that a write may be due, and that only the apply can tell.
 	Pending bool
+	// SameVersion says that there is a version, and that it is the prior one.
+	SameVersion bool
 }
 
 // WriteOnly reads the write-only arguments of a change's Config.
@@ -112,7 +114,7 @@ func (k *Kind) WriteOnly(change schema.Change) (out WriteOnly) {
 	if len(data) == 0 {
 		return out
 	}
-	out.Manifest = manifest
+	out.Manifest, out.SameVersion = manifest, sameVersions
 	if len(versions) > 0 {
 		text, _ := json.Marshal(versions) // Strings and numbers always encode.
 		out.Version = string(text)

@@ -18,19 +18,16 @@ var storageKinds = []*Kind{{
 		return Reflect[corev1.PersistentVolume]().With("spec.claim_ref.namespace", schema.Default(metav1.NamespaceDefault)).
 			With("spec.persistent_volume_source", schema.Described("Where the volume's data is."))
 	},
-	immutable: []string{"spec.node_affinity", "spec.persistent_volume_source", "spec.volume_mode"},
 }, {
 	Names: withV1("persistent_volume_claim"), APIVersion: "v1", Kind: "PersistentVolumeClaim", wait: waitForBinding, replaceIf: storageShrunk,
-	arguments: Reflect[corev1.PersistentVolumeClaim],
-	immutable: []string{"spec.access_modes", "spec.data_source", "spec.resources.limits",
-		"spec.selector", "spec.storage_class_name", "spec.volume_mode", "spec.volume_name"},
+	arguments:    Reflect[corev1.PersistentVolumeClaim],
 	waitArgument: boolArgument("wait_until_bound", true, "Wait until the claim is bound to a volume."),
 }, {
 	Names: withV1("storage_class"), APIVersion: storageV1, Kind: "StorageClass", ClusterScoped: true,
-	arguments: Reflect[storagev1.StorageClass], immutable: []string{"parameters", "reclaim_policy", "storage_provisioner", "volume_binding_mode"},
+	arguments: Reflect[storagev1.StorageClass],
 }, {
 	Names: withV1("csi_driver"), APIVersion: storageV1, Kind: "CSIDriver", ClusterScoped: true,
-	arguments: Reflect[storagev1.CSIDriver], immutable: []string{"spec.attach_required", "spec.volume_lifecycle_modes"},
+	arguments: Reflect[storagev1.CSIDriver],
 }}
 
 // storageShrunk replaces a claim that asks for less than it did. An unknown size does not, as the data would be lost.

@@ -21,6 +21,7 @@ type written struct {
 	client  *kube.Client
 	planned schema.Value
 	reply   *unstructured.Unstructured
+	// created also holds for an object whose last wait failed.
 	created bool
 }
 
@@ -34,6 +35,16 @@ func (k *Kind) Wait(ctx context.Context, client *kube.Client, planned schema.Val
 		return reply, nil
 	}
 	return k.wait(ctx, written{client, planned, reply, created})
+}
+
+// Waits reports whether a write is followed by a wait that planned has not turned off.
+func (k *Kind) Waits(planned schema.Value) bool {
+	for name, value := range planned {
+		if strings.HasPrefix(name, "wait_") && value == false {
+			return false
+		}
+	}
+	return k.wait != nil
 }
 
 // until waits, if asked is set, until pending gives "". Any other text says what the object still lacks.

@@ -15,7 +15,7 @@ import (
 var rolloutArgument = boolArgument("wait_for_rollout", true, "Wait until the pods are up to date and available.")
 
 var workloadKinds = []*Kind{{
-	Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", immutable: []string{"spec"}, wait: waitForPod,
+	Names: withV1("pod"), APIVersion: "v1", Kind: "Pod", wait: waitForPod,
 	arguments: func() *schema.Field {
 		return Reflect[corev1.Pod]().With("spec.active_deadline_seconds", schema.Mutable).
 			With("spec.node_name", schema.OptionalComputed).With("spec.service_account_name", schema.OptionalComputed)
@@ -26,16 +26,15 @@ var workloadKinds = []*Kind{{
 	},
 }, {
 	Names: withV1("deployment"), APIVersion: "apps/v1", Kind: "Deployment", wait: waitForRollout, waitArgument: rolloutArgument,
-	arguments: Reflect[appsv1.Deployment], immutable: []string{"spec.selector"},
+	arguments: Reflect[appsv1.Deployment],
 }, {
 	Names: []string{"daemon_set_v1", "daemonset"}, APIVersion: "apps/v1", Kind: "DaemonSet", wait: waitForRollout, waitArgument: rolloutArgument,
-	arguments: Reflect[appsv1.DaemonSet], immutable: []string{"spec.selector"},
+	arguments: Reflect[appsv1.DaemonSet],
 }, {
 	Names: withV1("stateful_set"), APIVersion: "apps/v1", Kind: "StatefulSet", wait: waitForRollout, waitArgument: rolloutArgument, ReadTimeout: true,
 	arguments: func() *schema.Field {
 		return Reflect[appsv1.StatefulSet]().With("spec.volume_claim_template.metadata.namespace", schema.ImpliedDefault(metav1.NamespaceDefault))
 	},
-	immutable:        []string{"spec.pod_management_policy", "spec.selector", "spec.service_name", "spec.volume_claim_template"},
 	replaceIfRemoved: removedValue("pod_management_policy", string(appsv1.ParallelPodManagement)),
 }, {
 	Names: withV1("replication_controller"), APIVersion: "v1", Kind: "ReplicationController", wait: waitForReplicas,
@@ -45,9 +44,7 @@ var workloadKinds = []*Kind{{
 	},
 }, {
 	Names: withV1("job"), APIVersion: "batch/v1", Kind: "Job", wait: waitForJob, Propagation: metav1.DeletePropagationForeground,
-	arguments: func() *schema.Field { return Reflect[batchv1.Job]().With("spec", jobSpec) },
-	immutable: []string{"spec.backoff_limit_per_index", "spec.completion_mode", "spec.completions", "spec.managed_by",
-		"spec.pod_failure_policy", "spec.selector", "spec.success_policy", "spec.template"},
+	arguments:     func() *schema.Field { return Reflect[batchv1.Job]().With("spec", jobSpec) },
 	waitArgument:  boolArgument("wait_for_completion", true, "Wait until the job has completed."),
 	dropGenerated: dropJobSelector, replaceIfRemoved: removedValue("completion_mode", string(batchv1.IndexedCompletion)),
 }, {

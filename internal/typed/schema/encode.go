@@ -57,7 +57,7 @@ func (e encoder) object(f *Field, change Change, path string, immutable bool) ma
 	out := map[string]any{}
 	hasContent := false
 	for _, c := range f.Fields {
-		if !c.isSent() || e.skip(c, change.Planned[c.Name]) {
+		if !c.IsSent() || e.skip(c, change.Planned[c.Name]) {
 			continue
 		}
 		encoded := e.field(c, change, path+c.Name, c.isImmutable(immutable))

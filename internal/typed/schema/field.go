@@ -151,8 +151,8 @@ func (f *Field) isProviderOnly() bool { return f.JSON == "" && f.Type != Object 
 // isRead reports whether the field's value is ever taken from a live object.
 func (f *Field) isRead() bool { return f.Mode != WriteOnly && !f.isProviderOnly() }
 
-// isSent reports whether Encode puts the field in the manifest.
-func (f *Field) isSent() bool { return f.isRead() && f.Mode != Computed }
+// IsSent reports whether Encode puts the field in the manifest.
+func (f *Field) IsSent() bool { return f.isRead() && f.Mode != Computed }
 
 func (f *Field) isUnordered() bool { return f.Collection == Set || f.Sorted }
 
