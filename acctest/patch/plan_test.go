@@ -209,3 +209,25 @@ func TestASecretsDataInAPlainPatchIsWarnedOf(t *testing.T) {
 		}
 	})
 }
+
+func TestAReadOnlyPlanRefusesWhatCanNeverApplyAndSaysOnceWhatItDidNotCheck(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		ns := configMap(t, "{mode: slow}\nimmutable: true")
+		reader := cluster.User(t, sandbox.Rule{Namespace: ns, Resources: []string{"configmaps"}, Verbs: []string{"get"}})
+		provider := fmt.Sprintf(`
+provider "farrier" {
+  cluster {
+    cluster_name = "lab"
+    config_path  = %q
+  }
+}`, w.WriteFile("reader.yaml", cluster.Kubeconfig(reader.Token)))
+		w.Config(provider + patchOf(ns, "typo", `patch = { dta = {} }`) + patchOf(ns, "sealed", fast))
+		w.PlanError(`unknown field "dta"`, "the server cannot change data")
+
+		w.Config(provider + patchOf(ns, "fine", "count = 3\n"+`patch = { metadata = { labels = { "a${count.index}" = "b" } } }`))
+		if plan := w.Run("plan", "-json"); strings.Count(plan.Stdout, "may not write it") != 1 {
+			t.Errorf("want one warning:\n%s", plan.Text())
+		}
+	})
+}

@@ -95,8 +95,8 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *kubeadm.St
 
 func (adapter) EncodePlan(step *lifecycle.Step, prior *kubeadm.State, spec kubeadm.Spec, plan scope.Plan, action lifecycle.Action) {
 	if action == lifecycle.Replace {
-		step.Diagnostics.AddWarning("Token will be revoked", fmt.Sprintf("This needs a replacement, because %s. Apply revokes the token %s, "+
-			"so a machine that has it and has not joined yet cannot join.", plan.Replacement.Reason, prior.Issued.ID))
+		step.Diagnostics.AddWarning("Token will be revoked", fmt.Sprintf("Apply revokes the token %s of cluster %q, "+
+			"so a machine that has it and has not joined yet cannot join.", prior.Issued.ID, step.Scope.Prior.Name))
 	}
 	staysHere := action == lifecycle.Update && !plan.Cluster.MayBeAnother()
 	if staysHere && prior.NeedsNoWrite(spec) && !step.MayLookUnchanged() {

@@ -48,9 +48,9 @@ type Unchecked struct {
 	Unread bool
 }
 
-// uncheckedAfter explains a dry run that ended in err, which is nil if it passed with the values that are known.
-func (w *write) uncheckedAfter(err error) *Unchecked {
-	unchecked := &Unchecked{Ref: w.state.Ref}
+// UncheckedAfter explains a dry run of ref that ended in err.
+func UncheckedAfter(ref kube.Ref, err error) *Unchecked {
+	unchecked := &Unchecked{Ref: ref}
 	switch {
 	case kube.IsNotServed(err):
 		unchecked.Cause = CRDMissing
@@ -58,10 +58,17 @@ func (w *write) uncheckedAfter(err error) *Unchecked {
 		unchecked.Cause = NamespaceMissing
 	case failure.Is(err, failure.Forbidden) && hasMessage(err, "cannot patch resource", "cannot create resource"):
 		unchecked.Cause = NotAllowed
-	case w.spec.Partial:
-		unchecked.Cause = UnknownValues
 	default:
 		unchecked.Cause, unchecked.Err = Inconclusive, err
+	}
+	return unchecked
+}
+
+// uncheckedAfter also takes nil, for a dry run that passed with the values that are known.
+func (w *write) uncheckedAfter(err error) *Unchecked {
+	unchecked := UncheckedAfter(w.state.Ref, err)
+	if unchecked.Cause == Inconclusive && w.spec.Partial {
+		unchecked.Cause, unchecked.Err = UnknownValues, nil
 	}
 	return unchecked
 }
@@ -98,12 +105,7 @@ func (w *write) planLocally(ctx context.Context, body, live *unstructured.Unstru
 	if err != nil || isCallersJob {
 		return plan, err
 	}
-	fields := immutable.Of(groupKind(w.state.Ref))
-	for _, path := range known.Immutable() {
-		fields = append(fields, immutable.Field{Path: path, OnceSet: true})
-	}
-
-	changed := w.changedImmutables(fields, body, live)
+	changed := w.changedImmutables(immutable.WithSchema(groupKind(w.state.Ref), known), body, live)
 	switch {
 	case len(changed) == 0:
 		return plan, nil

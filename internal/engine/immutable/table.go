@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"terraform-provider-farrier/internal/base/field"
+	"terraform-provider-farrier/internal/engine/openapi"
 )
 
 // Field is a field that an update cannot change, with all that is in it.
@@ -39,6 +40,15 @@ func at(dotted string) (path field.Path) {
 func plain(dotted ...string) (fields []Field) {
 	for _, path := range dotted {
 		fields = append(fields, Field{Path: at(path)})
+	}
+	return fields
+}
+
+// WithSchema is Of, with the fields that a custom kind's schema guards.
+func WithSchema(kind schema.GroupKind, known *openapi.Schema) []Field {
+	fields := Of(kind)
+	for _, path := range known.Immutable() {
+		fields = append(fields, Field{Path: path, OnceSet: true})
 	}
 	return fields
 }

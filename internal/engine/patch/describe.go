@@ -29,7 +29,7 @@ func describeMissing(client *kube.Client, spec Spec, cause error) *run.Warning {
 		outcome = "Apply patches only what matches by then. What matches later shows as drift."
 	default:
 		outcome = "A patch never creates its target, so apply waits for it to appear, and fails at the timeout. " +
-			`If nothing is about to make it, check the spelling, or set when_missing = "skip".`
+			`If nothing is about to create it, check the spelling. A farrier_patch with when_missing = "skip" does not wait.`
 	}
 	return &run.Warning{Summary: "Patch target not found", Detail: found + " " + outcome}
 }

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
 )
@@ -25,6 +27,8 @@ type PlanResult struct {
 	// Targets tells a reviewer what the arguments do not: which objects a selector gains or loses, or that there are none.
 	Targets  *run.Warning
 	Warnings []run.Warning
+	// Unchecked is nil unless the server should have validated a change, and has not.
+	Unchecked *apply.Unchecked
 }
 
 // Plan compares the cluster with spec, and tries any change as a dry run. It fails for a patch that is wrong in
@@ -52,7 +56,10 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 		isStillListed := spec.Selector != "" && len(state.Patched) > 0
 		plan.Update = plan.Update || isAwaited || isStillListed
 		plan.Targets = describeMissing(client, spec, err)
-		return plan, nil
+		if !plan.Update {
+			return plan, nil
+		}
+		return plan, checkWithoutTarget(ctx, client, spec)
 	case err != nil:
 		return plan, err
 	}
@@ -61,6 +68,9 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 	plan.Targets = describeTargets(client, state, spec, objects)
 	if plan.Targets == nil && len(objects) == 0 {
 		plan.Targets = describeMissing(client, spec, nil)
+	}
+	if len(objects) == 0 && plan.Update {
+		return plan, checkWithoutTarget(ctx, client, spec)
 	}
 
 	var mu sync.Mutex
@@ -76,6 +86,7 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 		mu.Lock()
 		defer mu.Unlock()
 		plan.Update, plan.Warnings = plan.Update || update, append(plan.Warnings, warnings...)
+		plan.Unchecked = cmp.Or(plan.Unchecked, j.unchecked)
 		return err
 	})
 	sortWarnings(plan.Warnings)
@@ -93,6 +104,7 @@ func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, unkno
 		return false, nil, nil
 	}
 	if unknown {
+		j.unchecked = &apply.Unchecked{Cause: apply.UnknownValues, Ref: kube.RefOf(object)}
 		return true, nil, nil
 	}
 	// Apply may start from this copy if its resourceVersion guards the whole record, which it does not for a companion.
@@ -112,14 +124,12 @@ func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, unkno
 		return true, []run.Warning{notFitting(err)}, nil
 	case failure.Is(err, failure.Refused) && !apierrors.IsConflict(err) && !failure.Of(err).Transient:
 		return true, nil, err
-	case j.result == nil:
-		return true, nil, nil
+	case err != nil:
+		err = j.planLocally(ctx, err)
+	default:
+		err = j.checkFields(ctx, j.nullsOfAbsentFields())
 	}
-	untried := j.nullsOfAbsentFields()
-	if err != nil {
-		untried = j.wants
-	}
-	if err := j.checkFields(ctx, untried); err != nil {
+	if err != nil || j.result == nil {
 		return true, nil, err
 	}
 	warnings = j.droppedEntryWarnings()

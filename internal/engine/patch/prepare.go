@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/engine/openapi"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
@@ -31,6 +32,8 @@ type job struct {
 	// result is the object as the edit will leave it.
 	result   map[string]any
 	warnings []run.Warning
+	// unchecked is set by a plan whose change the server has not validated.
+	unchecked *apply.Unchecked
 }
 
 func (j *job) failed(err error) error {

@@ -27,6 +27,7 @@ func (j *job) planNew(ctx context.Context, object *unstructured.Unstructured, un
 		if remainingErr != nil || !helps {
 			continue
 		}
+		j.unchecked = successor.unchecked
 		if isReplaced {
 			return remaining, nil
 		}

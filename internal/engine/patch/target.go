@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	runtimeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
@@ -50,8 +49,7 @@ func (r reader) objectsAtServedVersion(ctx context.Context, t Target, state Stat
 // isUnknownBuiltIn reports whether err is about a kind that no CRD can bring: one that is misspelt, or turned off.
 func (s Spec) isUnknownBuiltIn(err error) bool {
 	skipped := s.WhenMissing == Skip && failure.Is(err, failure.Gone)
-	group := runtimeschema.FromAPIVersionAndKind(s.APIVersion, s.Kind).Group
-	return kube.IsNotServed(err) && kube.IsBuiltInGroup(group) && !skipped
+	return kube.IsNeverServed(err) && !skipped
 }
 
 // objects gives what the target names now. The failure is Gone only if a name finds nothing.

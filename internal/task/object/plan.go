@@ -60,7 +60,7 @@ func Plan(ctx context.Context, in *scope.Scope, client *kube.Client, state *appl
 	}
 	if err == nil && !isApplying(in) {
 		warnOfExisting(in, client, spec.Ref(), plan)
-		warnUnchecked(in, client, plan.Unchecked)
+		WarnUnchecked(in, client, plan.Unchecked)
 	}
 	if state != nil && state.WaitFailed {
 		plan.Change = max(plan.Change, change.Update)

@@ -9,14 +9,14 @@ import (
 	"terraform-provider-farrier/internal/run/scope"
 )
 
-// uncheckedKey makes warnUnchecked speak once for each cluster and cause.
+// uncheckedKey makes WarnUnchecked speak once for each cluster and cause.
 type uncheckedKey struct {
 	cluster kube.Key
 	cause   apply.Cause
 }
 
-// warnUnchecked says what the plan could not check, and why. It does nothing for nil.
-func warnUnchecked(in *scope.Scope, client *kube.Client, unchecked *apply.Unchecked) {
+// WarnUnchecked says what the plan could not check, and why. It does nothing for nil.
+func WarnUnchecked(in *scope.Scope, client *kube.Client, unchecked *apply.Unchecked) {
 	if unchecked == nil || isApplying(in) {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"terraform-provider-farrier/internal/engine/patch"
 	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/task/object"
 	"terraform-provider-farrier/internal/tf/lifecycle"
 	"terraform-provider-farrier/internal/tf/server"
 	tfvalue "terraform-provider-farrier/internal/tf/value"
@@ -31,6 +32,10 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, spe
 		}
 		found, err := engine.Plan(ctx, on.Client, was.patch, spec.Spec, spec.Unknown != Nothing)
 		lifecycle.Warn(step.Call, found.Warnings...)
+		// The CLIs drop the warnings of that plan, so it must not use up one that is given only once.
+		if err == nil && !step.IsReplacementsCreate() {
+			object.WarnUnchecked(step.Scope, on.Client, found.Unchecked)
+		}
 		writes := found.Update || step.IsEdited()
 		if writes && found.Targets != nil {
 			lifecycle.WarnAbout(step.Call, fmt.Sprintf("%s, on cluster %q", spec.Target, on.Name()), *found.Targets)
@@ -122,16 +127,11 @@ func (s state) keepsWriteOnly(spec Spec, drift []string) bool {
 // keepPromises gives the attributes the values that the plan showed, as the CLI insists. What the cluster has made of
 // them instead waits in the private state for the next refresh.
 func (s *state) keepPromises(step *lifecycle.Step) {
-	planned := step.Planned
-	if planned.Known(targets) && !maps.Equal(tfvalue.StringMap(planned.Get(targets)), s.patch.Patched) {
-		step.State.Copy(planned, targets)
+	step.KeepPlanned(targets, server.Revision)
+	if !maps.Equal(tfvalue.StringMap(step.State.Get(targets)), s.patch.Patched) {
 		s.private.Patched = s.patch.Patched
 	}
-	if !planned.Has(server.Revision) || !planned.Known(server.Revision) {
-		return
-	}
-	if planned.String(server.Revision) != s.patch.Revision {
-		step.State.Copy(planned, server.Revision)
+	if step.State.Has(server.Revision) && step.State.String(server.Revision) != s.patch.Revision {
 		s.private.Revision = s.patch.Revision
 	}
 }
