@@ -18,12 +18,18 @@ import (
 // An object that is gone already is no error. The warning names what stays although the user may expect it to go.
 // Without a propagation, dependents are deleted in the background.
 func Delete(ctx context.Context, client *kube.Client, state State, propagation metav1.DeletionPropagation) (warning string, err error) {
+	terminating, warning, err := RequestDelete(ctx, client, state, propagation)
+	if err != nil || terminating == nil {
+		return warning, err
+	}
+	return warning, awaitGone(ctx, client, terminating)
+}
+
+// RequestDelete is Delete without the wait. It gives the object if that outlives the request, as it does with finalizers.
+func RequestDelete(ctx context.Context, client *kube.Client, state State, propagation metav1.DeletionPropagation) (terminating *unstructured.Unstructured, warning string, err error) {
 	d := deletion{client: client, state: state, propagation: propagation}
 	err = edit(ctx, client, state.Ref, func() error { return d.attempt(ctx) })
-	if err != nil || d.terminating == nil {
-		return d.warning, failure.Unless(err, failure.Gone)
-	}
-	return d.warning, awaitGone(ctx, client, d.terminating)
+	return d.terminating, d.warning, failure.Unless(err, failure.Gone)
 }
 
 func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unstructured) error {

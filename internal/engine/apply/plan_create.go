@@ -27,6 +27,7 @@ type Existing struct {
 func planCreate(ctx context.Context, current *run.Run, client *kube.Client, spec Spec) (plan PlanResult, err error) {
 	ref := spec.Ref()
 	noteCRDChange(current, client, spec)
+	current.NoteCreate(client, ref)
 	if ref.APIVersion == "" || ref.Kind == "" {
 		return PlanResult{Unchecked: &Unchecked{Cause: UnknownValues, Ref: ref}}, nil
 	}

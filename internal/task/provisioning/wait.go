@@ -1,0 +1,193 @@
+package provisioning
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/wait"
+)
+
+// A cluster's Ready condition is a copy of its control plane's, and is still True just after an update. So the wait
+// goes by the objects that Rancher derives from the cluster, each of which says which spec its status is about.
+
+// QuietPeriod is how long Ready must have held where those objects prove nothing, or may not be read. Rancher's
+// controllers pass a change on in a second or two.
+const QuietPeriod = 10 * time.Second
+
+// waiter is one wait for one cluster.
+type waiter struct {
+	client *kube.Client
+	warn   Warn
+	// cluster is as it was last seen. The wait is for its spec and not for the one that was written, which a restore
+	// or the autoscaler may have changed since.
+	cluster *unstructured.Unstructured
+	planned map[string]any
+	pending Pending
+
+	waitsForNodes    bool
+	reachesNodesLate bool
+
+	// readySince is zero unless the cluster has been ready in every round since.
+	readySince time.Time
+	// message is the last thing that Rancher said of work in progress.
+	message string
+	// failures has the operations that have failed during this wait.
+	failures []error
+}
+
+func (w *waiter) run(ctx context.Context) error {
+	if err := w.startOperations(ctx); err != nil {
+		return err
+	}
+	err := w.poll(ctx, func() (string, error) { return w.check(ctx) })
+	w.pending.Nodes = err != nil
+	return errors.Join(append(w.failures, err)...)
+}
+
+// poll reads the cluster and calls check, until that finds nothing lacking. It outlasts an outage of Rancher, and the
+// 403 that a new cluster's creator gets at first.
+func (w *waiter) poll(ctx context.Context, check func() (lack string, err error)) error {
+	ref := kube.RefOf(w.cluster)
+	return pollUntil(ctx, w.client, "wait any longer for "+ref.String(), func() (string, error) {
+		live, err := w.client.Get(ctx, ref)
+		if failure.Unless(err, failure.Gone) != nil {
+			return "", err
+		}
+		if err != nil || live.GetUID() != w.cluster.GetUID() || live.GetDeletionTimestamp() != nil {
+			return "", fmt.Errorf("cluster %q: %s %w", w.client.Name(), ref, wait.ErrDeleted)
+		}
+		w.see(live)
+		lack, err := check()
+		if said := ranchersWord(live); lack != "" && said != "" {
+			lack += ". Rancher says: " + said
+		}
+		return lack, err
+	})
+}
+
+func (w *waiter) see(live *unstructured.Unstructured) {
+	if !isReady(live) || live.GetGeneration() != w.cluster.GetGeneration() {
+		w.readySince = time.Time{}
+	}
+	if isReady(live) && w.readySince.IsZero() {
+		w.readySince = time.Now()
+	}
+	w.cluster, w.message = live, cmp.Or(ranchersWord(live), w.message)
+}
+
+// isReady says what the cluster's own status does, which may be stale.
+func isReady(cluster *unstructured.Unstructured) bool {
+	isAccepted := isObserved(cluster) && conditionOf(cluster, "RKECluster").status != "False"
+	return isAccepted && hasBeenUp(cluster.Object) && conditionOf(cluster, "Ready").isTrue()
+}
+
+// ranchersWord gives the message of the first condition that is not True. RKECluster has the controller's refusal of a
+// spec, and Ready the planner's progress.
+func ranchersWord(cluster *unstructured.Unstructured) string {
+	for _, name := range []string{"Created", "RKECluster", "Ready", "Updated"} {
+		if found := conditionOf(cluster, name); !found.isTrue() && found.message != "" {
+			return found.message
+		}
+	}
+	return ""
+}
+
+// check says what is still lacking. The control plane comes after the pools, since new machines put it back to work.
+func (w *waiter) check(ctx context.Context) (string, error) {
+	cluster := w.cluster.Object
+	if text(cluster, "status", "clusterName") == "" {
+		return "it has no management cluster yet", nil
+	}
+	needsNodes := w.waitsForNodes && rke(cluster) != nil && !awaitsRegistration(cluster)
+	if !needsNodes && len(w.running()) == 0 {
+		return "", nil
+	}
+
+	var poolLack string
+	var poolErr error
+	if needsNodes {
+		poolLack, poolErr = w.checkPools(ctx)
+	}
+	if poolErr != nil && !apierrors.IsForbidden(poolErr) {
+		return "", poolErr
+	}
+	plane, err := w.client.Get(ctx, controlPlaneOf(w.cluster))
+	switch {
+	case failure.Is(err, failure.Gone):
+		return "it has no control plane yet", nil
+	case apierrors.IsForbidden(err):
+		return cmp.Or(poolLack, w.checkWithoutControlPlane()), nil
+	case err != nil:
+		return "", err
+	}
+	lack := w.checkOperations(plane)
+	if len(w.failures) > 0 {
+		return "", nil // A failed operation may leave the cluster unready for good.
+	}
+	if lack != "" || !needsNodes {
+		return lack, nil
+	}
+	return cmp.Or(poolLack, checkControlPlane(plane, w.cluster), w.checkReady(poolErr != nil || w.reachesNodesLate)), nil
+}
+
+func (w *waiter) checkWithoutControlPlane() string {
+	lack := w.checkReady(true)
+	if lack == "" {
+		for _, op := range w.running() {
+			w.giveUpOn(op, "the provider's user may not get its rkecontrolplanes.rke.cattle.io, which alone tells success from failure")
+		}
+	}
+	return lack
+}
+
+// checkReady also demands the QuietPeriod if mayBeStale.
+func (w *waiter) checkReady(mayBeStale bool) string {
+	switch {
+	case w.readySince.IsZero():
+		return "it is not ready"
+	case mayBeStale && time.Since(w.readySince) < QuietPeriod:
+		return fmt.Sprintf("it has been ready for less than %s, which may be from before the change", QuietPeriod)
+	}
+	return ""
+}
+
+// pollUntil repeats check until it finds nothing lacking. If time runs out, the error says "cannot" and the action, and
+// what was lacking last.
+func pollUntil(ctx context.Context, client *kube.Client, action string, check func() (lack string, err error)) error {
+	var lack string
+	var obstacle error
+	err := retry.Until(ctx, func() (bool, error) {
+		found, err := check()
+		switch {
+		case err == nil:
+			lack, obstacle = found, nil
+			return lack == "", nil
+		case ctx.Err() != nil:
+			return false, nil
+		case apierrors.IsForbidden(err), failure.Is(err, failure.Unreachable):
+			obstacle = err
+			return false, nil
+		}
+		return false, err
+	})
+	if err == nil || ctx.Err() == nil {
+		return err
+	}
+	err = fmt.Errorf("cluster %q: cannot %s: %w", client.Name(), action, context.Cause(ctx))
+	if lack != "" {
+		err = fmt.Errorf("%w. When last seen, %s", err, lack)
+	}
+	if obstacle != nil {
+		err = fmt.Errorf("%w. The last attempt failed: %s", err, obstacle.Error())
+	}
+	return err
+}
