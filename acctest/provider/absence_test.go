@@ -3,6 +3,7 @@ package provider_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -106,7 +107,7 @@ func TestAnAPIServiceWithoutABackendGetsNothingSkippedOrForgotten(t *testing.T) 
 		w.PlanError("Cannot refresh", "kubectl get apiservice v1."+p.group).ExpectNoWarnings()
 		w.Try("destroy", "-auto-approve", "-refresh=false", "-parallelism=1").ExpectError("503").ExpectNoWarnings()
 		expectResources(t, w, 3)
-		if left := cluster.List(t, "v1", "ConfigMap", ns); len(left) > 0 {
+		if left := slices.DeleteFunc(cluster.List(t, "v1", "ConfigMap", ns), isRootCA); len(left) > 0 {
 			t.Errorf("%d ConfigMaps were not destroyed", len(left))
 		}
 	})

@@ -24,6 +24,8 @@ var cluster *sandbox.Sandbox
 
 func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{Controllers: true}, &cluster) }
 
+func isRootCA(object unstructured.Unstructured) bool { return object.GetName() == "kube-root-ca.crt" }
+
 // configMapsOn gives three ConfigMaps for each named cluster.
 func configMapsOn(namespace string, clusters ...string) string {
 	return fmt.Sprintf(`
@@ -123,7 +125,6 @@ provider "farrier" {
 }`, tunnel(t, &proxied), plugin, tunnel(t, &idle)) + configMapsOn(namespace, "token", "certificate", "proxy", "environment", "exec"))
 
 		w.Plan().Apply()
-		isRootCA := func(object unstructured.Unstructured) bool { return object.GetName() == "kube-root-ca.crt" }
 		if made := slices.DeleteFunc(cluster.List(t, "v1", "ConfigMap", namespace), isRootCA); len(made) != 15 {
 			t.Errorf("%d ConfigMaps", len(made))
 		}

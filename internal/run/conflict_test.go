@@ -15,7 +15,7 @@ import (
 
 func TestAnEditThatLosesRacesIsRepeatedOnAFreshCopy(t *testing.T) {
 	var outdated []bool
-	err := run.Edit(t.Context(), nil, kube.Core("ConfigMap", "default", "busy"), func(isOutdated bool) error {
+	err := run.Edit(t.Context(), &kube.Client{}, kube.Core("ConfigMap", "default", "busy"), func(isOutdated bool) error {
 		outdated = append(outdated, isOutdated)
 		if len(outdated) < 6 {
 			return apierrors.NewConflict(schema.GroupResource{}, "busy", errors.New("it has changed"))
