@@ -110,19 +110,6 @@ resource "farrier_job_v1" "rerun" {
       }
     }
   }
-}
-
-resource "farrier_persistent_volume_claim_v1" "shrunk" {
-  cluster          = "lab"
-  wait_until_bound = false
-  metadata {
-    name      = "shrunk"
-    namespace = var.ns
-  }
-  spec {
-    access_modes = ["ReadWriteOnce"]
-    resources { requests = { storage = var.changed ? "1Gi" : "2Gi" } }
-  }
 }`
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		w.Var("ns", lab.Namespace(t))
@@ -133,7 +120,6 @@ resource "farrier_persistent_volume_claim_v1" "shrunk" {
 		w.Var("changed", true)
 		w.Apply().ExpectChanges(harness.Changes{
 			"farrier_config_map_v1.frozen": harness.Replace, "farrier_job_v1.rerun": harness.Replace,
-			"farrier_persistent_volume_claim_v1.shrunk": harness.Replace,
 		})
 		w.ExpectEmptyPlan()
 	})

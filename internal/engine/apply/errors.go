@@ -75,7 +75,7 @@ func (e *BlockedError) advice() string {
 			"again so that it is stored in the new one, and then take the old one out of the CRD's status.storedVersions."
 	case !e.Immutable:
 		return "The configuration is valid by itself, but not beside the fields that others have set. Remove those, or set them in the configuration."
-	case holdsData(e.Ref):
+	case HoldsData(e.Ref):
 		return fmt.Sprintf("To keep this %s, give the field the value that it has in the cluster. Any other needs a new one, "+
 			"and deleting this one destroys what it holds. Only if that is intended, use -replace.", e.Ref.Kind)
 	}

@@ -95,15 +95,15 @@ func (s Spec) actionOn(live *unstructured.Unstructured) createAction {
 		return resumeCreate
 	case s.Adopt:
 		return adoptExisting
-	case owner == "", holdsData(s.Ref()):
+	case owner == "", HoldsData(s.Ref()):
 		// A refusal stops the destroy too, which is better than an empty volume or namespace in place of a full one.
 		return refuseExisting
 	}
 	return awaitDestroy
 }
 
-// holdsData reports whether deleting the object destroys data.
-func holdsData(ref kube.Ref) bool {
+// HoldsData reports whether deleting the object destroys data.
+func HoldsData(ref kube.Ref) bool {
 	return slices.Contains([]schema.GroupKind{
 		{Kind: "PersistentVolume"}, {Kind: "PersistentVolumeClaim"}, {Kind: "Namespace"}, crdKind,
 	}, groupKind(ref))

@@ -116,7 +116,7 @@ func planUpdate(ctx context.Context, current *run.Run, w *write, seen ReadResult
 
 	immutable := w.isImmutable(ctx, seen.Live)
 	switch {
-	case immutable && !holdsData(w.state.Ref):
+	case immutable && !HoldsData(w.state.Ref):
 		return PlanResult{Change: change.Replace, Immutable: w.refusedFields(body, seen.Live, err)}, nil
 	case !immutable && w.prior.Imported:
 		// The fields that are in the way may go once apply has taken them over.

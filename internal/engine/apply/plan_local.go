@@ -111,7 +111,7 @@ func (w *write) planLocally(ctx context.Context, body, live *unstructured.Unstru
 		return plan, nil
 	case w.state.Adopted:
 		return plan, w.adoptedImmutableError(changed)
-	case holdsData(w.state.Ref):
+	case HoldsData(w.state.Ref):
 		err := fmt.Errorf("cluster %q: the server cannot change %s of %s", w.client.Name(), JoinPaths(changed), w.state.Ref)
 		return plan, &BlockedError{Err: err, Ref: w.state.Ref, Immutable: true}
 	case selectsOwnPods(body):
