@@ -13,6 +13,7 @@ import (
 	"terraform-provider-farrier/resources/node"
 	"terraform-provider-farrier/resources/partial"
 	"terraform-provider-farrier/resources/patch"
+	"terraform-provider-farrier/resources/ranchercluster"
 	"terraform-provider-farrier/resources/ranchersecret"
 	"terraform-provider-farrier/resources/request"
 	"terraform-provider-farrier/resources/typed"
@@ -28,6 +29,7 @@ func (p *Provider) types() server.Types {
 			"farrier_kubeadm_token":            kubeadmtoken.New(),
 			"farrier_node":                     node.New(),
 			"farrier_rancher_secret":           ranchersecret.New(),
+			"farrier_rancher_cluster_v2":       ranchercluster.New(),
 		},
 		DataSources: datasources.All(),
 		Ephemerals:  ephemeral.All(),

@@ -64,7 +64,8 @@ func (e encoder) object(f *Field, change Change, path string, immutable bool) ma
 		if encoded == nil {
 			continue
 		}
-		hasContent = hasContent || change.Config[c.Name] != nil || !isZero(encoded)
+		isBlank := isZero(encoded) && !c.Type.isObjectText()
+		hasContent = hasContent || change.Config[c.Name] != nil || !isBlank
 		entries, _ := encoded.(map[string]any)
 		if c.JSON == "" {
 			maps.Copy(out, entries)
