@@ -3,11 +3,13 @@ package apply
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"terraform-provider-farrier/internal/client/kube"
+	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
 )
@@ -37,12 +39,23 @@ func (r ReadResult) NeedsRewrite(ctx context.Context, revised Revised) (bool, er
 	switch {
 	case !equal(writablePart(r.Unpatched()), writablePart(revised.Whole)), hasWriteOnly != (r.State.WriteOnly != nil):
 		return true, nil
+	case r.setsKeptPath(revised):
+		return true, nil
 	case !hasWriteOnly:
-		return false, nil
+		return r.View.ledger.Entry(OwnerEntryID) != nil, nil // An import has found the values of an earlier owner.
 	}
 	err := r.View.ledger.ReadCompanion(ctx, record.WithCompanion)
 	owner := newWrite(nil, r.State.Ref, r.State, revised.Spec).recordOwner()
 	return r.View.ledger.IsWriteOnlyStale(owner), err
+}
+
+// setsKeptPath reports whether a plain value lies where the record says that a write-only one was left behind. Until a
+// write has told it otherwise, no refresh could read that value.
+func (r ReadResult) setsKeptPath(revised Revised) bool {
+	return slices.ContainsFunc(r.View.ledger.KeptPaths(), func(path objectpath.Path) bool {
+		plain, isSet := path.Get(revised.Object)
+		return isSet && !objectpath.HasMaps(plain)
+	})
 }
 
 // writablePart gives what a rewrite can change, apart from the record.

@@ -53,7 +53,7 @@ func (e edit) over(ctx context.Context, seen *apply.ReadResult) (outcome, error)
 	plain := provisioning.WithoutOperations(clone(configured))
 	slots := slotsOf(e.Arguments, plain)
 	desired, written := e.withWriteOnly(plain, slots, live, drift)
-	desired = e.withMigrated(ctx, withContributions(desired, e.effects), live)
+	desired = e.withMigrated(ctx, withContributions(desired, e.effects), previous, live)
 
 	whole := withDefaults(merge(live, provisioning.WithoutOperations(previous), desired), live)
 	if seen == nil && holds(desired["spec"], NotShown) {
@@ -98,12 +98,15 @@ func (e edit) kept(s slot, plain, live map[string]any) any {
 
 // withMigrated keeps the reference that Rancher has put in place of an inline cloud-provider-config, if its Secret has
 // those very bytes. That is how a moved or imported state, which has the reference, learns that nothing has changed.
-func (e edit) withMigrated(ctx context.Context, desired, live map[string]any) map[string]any {
-	desired, found := clone(desired), atSelectors.byKey(atSelectors.get(live))
+func (e edit) withMigrated(ctx context.Context, desired, previous, live map[string]any) map[string]any {
+	desired = clone(desired)
+	before, found := atSelectors.byKey(atSelectors.get(previous)), atSelectors.byKey(atSelectors.get(live))
 	for key, entry := range atSelectors.byKey(atSelectors.get(desired)) {
 		path := field.Path{"config", cloudConfigKey}
-		inline, reference := path.Get(entry), path.Get(found[key])
-		if inline == nil || !isMigrated(atSelectorConfig.child(cloudConfigKey), inline, reference) {
+		inline, isText := path.Get(entry).(string)
+		reference := path.Get(found[key])
+		isNew := isText && path.Get(before[key]) != inline
+		if !isNew || !isMigrated(atSelectorConfig.child(cloudConfigKey), inline, reference) {
 			continue
 		}
 		ref, _ := secretOf(reference)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/task/provisioning"
 	"terraform-provider-farrier/internal/typed/rancher"
 	"terraform-provider-farrier/internal/typed/schema"
@@ -57,10 +59,37 @@ func inherit(cluster map[string]any) schema.Value {
 			put(visible, field.Path{"metadata", name}, nil)
 		}
 	}
+	// Of two variables with one name, the second counts as someone else's.
+	seen := map[string]bool{}
+	variables := slices.DeleteFunc(schema.Entries(atEnvVars.get(visible)), func(variable any) bool {
+		name := objectpath.NameOf(variable)
+		isRepeated := seen[name]
+		seen[name] = true
+		return isRepeated
+	})
+	if variables != nil {
+		put(visible, atEnvVars.path(), variables)
+	}
+
 	arguments := rancher.Cluster().Decode(visible)
+	spellOutZeros(rancher.Cluster(), arguments)
 	put(arguments, field.Path{"rke_config", "local_auth_endpoint"}, nil)
 	arguments["wait_for_ready"] = true
 	return arguments
+}
+
+// spellOutZeros gives the zero to each argument that the cluster lacks, and that would get a default if it were omitted.
+func spellOutZeros(block *schema.Field, arguments schema.Value) {
+	for _, f := range block.Fields {
+		switch value := arguments[f.Name]; {
+		case f.Type == schema.Object:
+			for _, entry := range schema.Entries(value) {
+				spellOutZeros(f, entry.(schema.Value))
+			}
+		case value == nil && f.Default != nil:
+			arguments[f.Name] = reflect.Zero(reflect.TypeOf(f.Default)).Interface()
+		}
+	}
 }
 
 // isSystemKey reports whether a label or an annotation is Rancher's, Farrier's or kubectl's.

@@ -97,7 +97,8 @@ func observeFields(at location, plain map[string]any, full, live any) any {
 
 // holdsSecrets reports whether anything at or in the value here may be secret, and it is left out unless configured.
 func (at location) holdsSecrets() bool {
-	return at.mayBeSecret() || slices.ContainsFunc(slices.Concat(freeForm, []location{atEnvVars, atSelectors, atRKEConfig}), at.is)
+	leadsTo := func(inner location) bool { return inner.is(at) || inner.isBelow(at) }
+	return at.mayBeSecret() || leadsTo(atEnvVars) || slices.ContainsFunc(freeForm, leadsTo)
 }
 
 // observeEntries gives the configured entries that are still there, in their configured order.

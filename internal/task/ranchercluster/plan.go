@@ -53,7 +53,8 @@ func (e edit) planUpdate(ctx context.Context, seen *apply.ReadResult) (change.Ki
 		return change.None, err
 	}
 	if len(result.WriteOnly) > 0 && e.prior.Object.WriteOnly == nil {
-		if err := e.requireRecord(ctx); err != nil {
+		store := record.Store{Client: e.client}
+		if err := store.Require(ctx, seen.Live.GetNamespace()); err != nil {
 			return change.None, err
 		}
 	}
@@ -72,10 +73,6 @@ func (e edit) compare(ctx context.Context, seen *apply.ReadResult) (result outco
 	}
 	isDue, err = seen.NeedsRewrite(ctx, result.Revised)
 	return result, isDue, err
-}
-
-func (e edit) requireRecord(ctx context.Context) error {
-	return record.Store{Client: e.client}.Require(ctx, Ref(e.Planned).Namespace)
 }
 
 func (e edit) planCreate(ctx context.Context) error {

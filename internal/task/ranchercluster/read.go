@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/task/object"
@@ -17,7 +18,11 @@ import (
 func (r Resource) Read(ctx context.Context, prior State) (next *State, err error) {
 	err = r.Scope.Read(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		seen, err := object.Read(ctx, r.Scope, on.Client, prior.Object)
-		if err != nil {
+		// A create that never saw its cluster stays in the state, so that the update which makes one finds its parts.
+		wasNeverSeen := prior.Object.UID == "" && !prior.Object.Imported
+		if wasNeverSeen && failure.Is(err, failure.Gone) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		refreshed, err := prior.refresh(ctx, seen)

@@ -179,7 +179,7 @@ func clusterUpgradeStrategy() *schema.Field {
 		return block(name, json, "How "+nodes+" are drained before they restart.",
 			flag("enabled", "enabled", "Drains them", schema.Default(true)),
 			flag("force", "force", "Also deletes pods that have no controller"),
-			flag("ignore_daemon_sets", "ignoreDaemonSets", "Leaves the pods of DaemonSets", schema.Default(true), clusterPointer),
+			flag("ignore_daemon_sets", "ignoreDaemonSets", "Leaves the pods of DaemonSets", schema.ImpliedDefault(true), clusterPointer),
 			flag("ignore_errors", "ignoreErrors", "Goes on after a failed drain"),
 			flag("delete_empty_dir_data", "deleteEmptyDirData", "Also deletes pods that have an emptyDir"),
 			flag("disable_eviction", "disableEviction", "Deletes pods whatever their disruption budgets say"),
