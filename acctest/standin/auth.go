@@ -17,14 +17,21 @@ type User struct {
 	Password string
 	Token    string // what token_key takes
 
-	admin bool
+	admin, standard bool
+	grants          []grant // those that hold during one request
 }
 
-// NewStandardUser adds a user who may create Secrets in fleet-default and nothing else. Cluster.Grant,
-// or a binding to User.ID on an API server, gives more.
+// NewStandardUser adds a user who may create clusters, machine configs and some Secrets, and gets a creator's rights.
+// Cluster.Grant, or a binding to User.ID on an API server, gives more.
 func (r *Rancher) NewStandardUser() User {
 	name := randomName(5)
-	return r.addUser("standard-"+name, "u-"+name, false)
+	return r.addUser(User{Username: "standard-" + name, ID: "u-" + name, standard: true})
+}
+
+// NewBaseUser adds a user with the global role User-Base, who may log in and create nothing.
+func (r *Rancher) NewBaseUser() User {
+	name := randomName(5)
+	return r.addUser(User{Username: "base-" + name, ID: "u-" + name})
 }
 
 // NewExtKey gives u an API key of the ext.cattle.io kind, which never expires either.
@@ -32,13 +39,13 @@ func (r *Rancher) NewExtKey(u User) string {
 	return r.issue(Token{user: u, Ext: true, given: true}).bearer()
 }
 
-func (r *Rancher) addUser(username, id string, admin bool) User {
-	u := User{ID: id, Username: username, Password: randomName(24), admin: admin}
+func (r *Rancher) addUser(u User) User {
+	u.Password = randomName(24)
 	u.Token = r.issue(Token{user: u, given: true}).bearer()
 	r.rememberSecret(u.Password)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.users[username] = u
+	r.users[u.Username] = u
 	return u
 }
 
@@ -47,17 +54,22 @@ func (u User) identity() transport.ImpersonationConfig {
 	if u.admin {
 		groups = append(groups, "system:masters")
 	}
+	if u.standard {
+		groups = append(groups, standardUsers)
+	}
+	for _, g := range u.grants {
+		groups = append(groups, g.group)
+	}
 	return transport.ImpersonationConfig{UserName: u.ID, Groups: groups}
 }
 
 // caller finds the live token that req carries. A scoped token counts only under its cluster's routes.
 func (r *Rancher) caller(req *http.Request) (Token, bool) {
 	bearer := bearerOf(req)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, t := range r.tokens {
-		if t.bearer() == bearer && t.alive() {
-			return *t, t.Cluster == "" || t.Cluster == req.PathValue("cluster")
+	for _, t := range r.findTokens(Token.alive) {
+		if t.bearer() == bearer {
+			t.user = r.world.withGrants(req.Context(), t.user)
+			return t, t.Cluster == "" || t.Cluster == req.PathValue("cluster")
 		}
 	}
 	return Token{}, false

@@ -3,6 +3,7 @@ package standin
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 const (
 	credentialNamespace = "cattle-global-data"
 	credentialPrefix    = "harvestercredentialConfig-"
+	// credentialType is that of a cloud credential that was written as a Secret, and not through /v3.
+	credentialType = "provisioning.cattle.io/cloud-credential"
 )
 
 // AddCloudCredential adds a Harvester cloud credential of type "imported" and returns its id.
@@ -63,13 +66,16 @@ func (r *Rancher) getCloudCredential(w http.ResponseWriter, req *http.Request, c
 }
 
 func (r *Rancher) listCloudCredentials(w http.ResponseWriter, req *http.Request, caller Token) {
-	list, err := r.world.local.in(secrets, credentialNamespace).List(req.Context(), metav1.ListOptions{LabelSelector: "cattle.io/creator=norman"})
+	list, err := r.world.local.in(secrets, credentialNamespace).List(req.Context(), metav1.ListOptions{})
 	if err != nil {
 		r.relay(w, err)
 		return
 	}
 	var views []object
 	for _, secret := range list.Items {
+		if secret.GetLabels()["cattle.io/creator"] != "norman" && secret.Object["type"] != credentialType {
+			continue
+		}
 		if _, err := r.world.local.as(caller.user).get(req.Context(), secrets, credentialNamespace, secret.GetName()); err == nil {
 			views = append(views, r.cloudCredentialView(&secret))
 		}
@@ -78,9 +84,14 @@ func (r *Rancher) listCloudCredentials(w http.ResponseWriter, req *http.Request,
 }
 
 func (r *Rancher) cloudCredentialView(secret *unstructured.Unstructured) object {
+	annotations := secret.GetAnnotations()
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return strings.HasPrefix(key, "field.cattle.io/") })
 	view := r.normanView("cloudCredential", credentialNamespace+":"+secret.GetName(), secret.GetCreationTimestamp().Time, object{
-		"name": secret.GetAnnotations()["field.cattle.io/name"], "uuid": secret.GetUID(), "labels": secret.GetLabels(), "annotations": object{},
+		"name": secret.GetAnnotations()["field.cattle.io/name"], "uuid": secret.GetUID(), "annotations": annotations,
 	})
+	if labels := secret.GetLabels(); len(labels) > 0 {
+		view["labels"] = labels
+	}
 	config := object{}
 	for key, value := range secretData(secret) {
 		if name, ok := strings.CutPrefix(key, credentialPrefix); ok && name != "kubeconfigContent" {

@@ -51,7 +51,7 @@ func (r *Rancher) clusterView(obj *unstructured.Unstructured) object {
 			view["state"] = map[any]string{"True": "active", "False": "unavailable"}[condition["status"]]
 		}
 	}
-	if c := r.world.cluster(id); c != nil && r.since("2.15") {
+	if c := r.world.cluster(id); c != nil && !c.imported && r.since("2.15") {
 		view["info"] = object{"provisioningClusterRef": object{
 			"apiVersion": "provisioning.cattle.io/v1", "kind": "Cluster", "namespace": c.Namespace, "name": c.Name,
 		}}

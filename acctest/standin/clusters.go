@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 )
 
@@ -17,18 +15,21 @@ type Cluster struct {
 	Namespace, Name   string // of the provisioning cluster
 	RegistrationToken string
 
-	world *world
-	uid   types.UID
+	world    *world
+	uid      types.UID
+	imported bool
 
 	// The rest is guarded by world.mu.
-	server    *apiServer // nil until provisioned
-	pending   *apiServer // what the first node will bring
-	tunnel    context.Context
-	cut       context.CancelFunc
-	harvester string // its version, if it is one
-	accounts  bool   // the proxy takes service accounts' tokens
-	held      bool   // its nodes are slow to take a new spec
-	joins     [][]string
+	server        *apiServer // nil until provisioned
+	pending       *apiServer // what the first node will bring
+	tunnel        context.Context
+	cut           context.CancelFunc
+	harvester     string // its version, if it is one
+	harvesterDown bool
+	unnoticed     bool // Rancher still counts it as connected
+	accounts      bool // the proxy takes service accounts' tokens
+	held          bool // its nodes are slow to take a new spec
+	joins         [][]string
 }
 
 // ClusterSpec describes a cluster to add.
@@ -93,7 +94,14 @@ func (c *Cluster) Attach(ctx context.Context, config *rest.Config) error {
 }
 
 // Disconnect takes the cluster's agent down, which also ends the requests in flight.
-func (c *Cluster) Disconnect(ctx context.Context) error { return c.change(ctx, c.disconnect) }
+func (c *Cluster) Disconnect(ctx context.Context) error {
+	return c.change(ctx, func() { c.disconnect(); c.unnoticed = false })
+}
+
+// DisconnectUnnoticed is Disconnect as it is in the first seconds, before the cluster's conditions say so.
+func (c *Cluster) DisconnectUnnoticed(ctx context.Context) error {
+	return c.change(ctx, func() { c.disconnect(); c.unnoticed = true })
+}
 
 // Connect brings the agent back.
 func (c *Cluster) Connect(ctx context.Context) error {
@@ -112,32 +120,6 @@ func (c *Cluster) Delete(ctx context.Context) error {
 	}
 	_, err := c.world.reconcile(ctx, c.Namespace, c.Name)
 	return err
-}
-
-// Grant makes u a member: it may see the cluster and pass the proxy. Rights inside the cluster are that
-// API server's to give.
-func (c *Cluster) Grant(ctx context.Context, u User) error {
-	local, metadata := c.world.local, object{"name": c.ID + "-" + u.ID}
-	rule := func(res resource, name string) object {
-		return object{"apiGroups": []any{res.Group}, "resources": []any{res.Resource}, "resourceNames": []any{name}, "verbs": []any{"get"}}
-	}
-	_, err := local.ensure(ctx, clusterRoles, "ClusterRole", object{
-		"metadata": metadata, "rules": []any{rule(managementClusters, c.ID), rule(provisioningClusters, c.Name)},
-	})
-	if err != nil {
-		return err
-	}
-	_, err = local.ensure(ctx, clusterRoleBindings, "ClusterRoleBinding", object{
-		"metadata": metadata,
-		"roleRef":  object{"apiGroup": clusterRoles.Group, "kind": "ClusterRole", "name": metadata["name"]},
-		"subjects": []any{object{"apiGroup": clusterRoles.Group, "kind": "User", "name": u.ID}},
-	})
-	if err != nil {
-		return err
-	}
-	return wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		return c.world.mayReach(ctx, u, c.ID) == nil, nil
-	})
 }
 
 // change edits the cluster under the lock, and returns once its conditions say so.
@@ -166,16 +148,17 @@ func (c *Cluster) disconnect() {
 
 // link is the way to a cluster at one moment.
 type link struct {
-	server         *apiServer      // nil until provisioned
-	tunnel         context.Context // nil while the agent is down
-	harvester      string
-	accounts, held bool
+	server                   *apiServer      // nil until provisioned
+	tunnel                   context.Context // nil while the agent is down
+	harvester                string
+	accounts, held           bool
+	harvesterDown, unnoticed bool
 }
 
 func (c *Cluster) link() link {
 	c.world.mu.Lock()
 	defer c.world.mu.Unlock()
-	return link{c.server, c.tunnel, c.harvester, c.accounts, c.held}
+	return link{c.server, c.tunnel, c.harvester, c.accounts, c.held, c.harvesterDown, c.unnoticed}
 }
 
 func (l link) connected() bool { return l.server != nil && l.tunnel != nil }

@@ -18,6 +18,9 @@ import (
 const (
 	idAnnotation          = "provisioning.cattle.io/management-cluster-name"
 	displayNameAnnotation = "provisioning.cattle.io/management-cluster-display-name"
+
+	// rancherManager is the field manager of most controllers, and of whatever a user writes through /v1.
+	rancherManager = "rancher"
 )
 
 // startController registers the local cluster, then follows provisioning clusters until stop is called.
@@ -79,7 +82,9 @@ func (w *world) reconcile(ctx context.Context, namespace, name string) (c *Clust
 		if err != nil && !gone {
 			return err
 		}
-		if c != nil && (gone || c.uid != obj.GetUID()) {
+		deleting := !gone && obj.GetDeletionTimestamp() != nil
+		replaced := c != nil && !gone && c.uid != obj.GetUID()
+		if c != nil && (gone || deleting) || replaced {
 			if err := w.dismantle(ctx, c); err != nil {
 				return err
 			}
@@ -87,6 +92,9 @@ func (w *world) reconcile(ctx context.Context, namespace, name string) (c *Clust
 		}
 		if gone {
 			return nil
+		}
+		if deleting {
+			return w.finalize(ctx, obj)
 		}
 		if c == nil {
 			if c, err = w.establish(ctx, obj); err != nil {
@@ -97,6 +105,9 @@ func (w *world) reconcile(ctx context.Context, namespace, name string) (c *Clust
 			return err
 		}
 		if err := w.syncControlPlane(ctx, c, obj); err != nil {
+			return err
+		}
+		if err := w.ownMachineConfigs(ctx, obj); err != nil {
 			return err
 		}
 		return w.syncProvisioning(ctx, c, obj)
@@ -111,7 +122,7 @@ func (w *world) establish(ctx context.Context, obj *unstructured.Unstructured) (
 	c := &Cluster{
 		ID:        cmp.Or(obj.GetAnnotations()[idAnnotation], "c-m-"+randomName(8)),
 		Namespace: obj.GetNamespace(), Name: obj.GetName(), RegistrationToken: randomName(54),
-		world: w, uid: obj.GetUID(),
+		world: w, uid: obj.GetUID(), imported: field(obj.Object, "spec", "rkeConfig") == nil,
 	}
 	if err := w.createRegistration(ctx, c); err != nil {
 		return nil, err
@@ -142,19 +153,23 @@ func (w *world) syncManagement(ctx context.Context, c *Cluster, source *unstruct
 		return err
 	}
 	l, want := c.link(), obj.DeepCopy()
-	ready, provider := "Unknown", "rke2"
+	connected := truth(l.connected() || l.unnoticed)
+	ready := w.condition("Ready", "Unknown")
 	if l.server != nil {
-		ready = truth(l.connected())
+		ready = w.condition("Ready", connected)
 	}
-	if l.harvester != "" {
-		provider = "harvester"
+	if ready["status"] == "False" {
+		ready["reason"], ready["message"] = "Disconnected", "Cluster agent is not connected"
 	}
-	conditions := []any{w.condition("Ready", ready), w.condition("Updated", progress(l))}
+	conditions, provider := []any{ready}, source.GetLabels()["provider.cattle.io"]
+	if !c.imported {
+		conditions, provider = append(conditions, w.condition("Updated", progress(l))), "rke2"
+	}
 	if l.server != nil {
 		conditions = append(conditions, w.condition("Provisioned", "True"))
 	}
 	if c.ID != "local" { // which has no agent
-		conditions = append(conditions, w.condition("Connected", truth(l.connected())))
+		conditions = append(conditions, w.condition("Connected", connected))
 	}
 	want.SetLabels(source.GetLabels())
 	want.Object["status"] = object{"provider": provider, "conditions": conditions}
@@ -171,9 +186,12 @@ func (w *world) syncProvisioning(ctx context.Context, c *Cluster, obj *unstructu
 		if err := unstructured.SetNestedField(obj.Object, c.Name, "metadata", "annotations", displayNameAnnotation); err != nil {
 			return err
 		}
-		if obj, err = client.Update(ctx, obj, metav1.UpdateOptions{}); err != nil {
+		if obj, err = client.Update(ctx, obj, metav1.UpdateOptions{FieldManager: rancherManager}); err != nil {
 			return err
 		}
+	}
+	if obj, err = w.addFinalizers(ctx, obj); err != nil {
+		return err
 	}
 	l := c.link()
 	status := object{
@@ -190,7 +208,7 @@ func (w *world) syncProvisioning(ctx context.Context, c *Cluster, obj *unstructu
 		return nil
 	}
 	obj.Object["status"] = status
-	_, err = client.UpdateStatus(ctx, obj, metav1.UpdateOptions{})
+	_, err = client.UpdateStatus(ctx, obj, metav1.UpdateOptions{FieldManager: rancherManager})
 	return err
 }
 

@@ -89,7 +89,10 @@ func (r *Rancher) createExtToken(w http.ResponseWriter, req *http.Request, calle
 }
 
 func extTokenView(t Token) object {
-	spec := object{"userID": t.user.ID, "description": t.Description, "ttl": t.TTL.Milliseconds(), "enabled": true}
+	spec := object{"userID": t.user.ID, "ttl": t.TTL.Milliseconds(), "enabled": true}
+	if t.Description != "" {
+		spec["description"] = t.Description
+	}
 	if t.Cluster != "" {
 		spec["clusterName"] = t.Cluster
 	}

@@ -17,7 +17,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-const cloudProviderRole = "harvesterhci.io:cloudprovider"
+const (
+	cloudProviderRole = "harvesterhci.io:cloudprovider"
+	harvesterPath     = "/v1/harvester/kubeconfig"
+)
 
 // AddHarvester seeds an API server as Harvester's and imports it. The version, such as "v1.6.0", chooses
 // how its kubeconfig endpoint behaves. Harvesters may share an API server, with each other and with Rancher.
@@ -31,7 +34,17 @@ func (r *Rancher) AddHarvester(ctx context.Context, name string, server *rest.Co
 	if err != nil {
 		return nil, err
 	}
-	return c, c.change(ctx, func() { c.harvester = version })
+	return c, c.StartHarvester(ctx, version)
+}
+
+// StartHarvester serves that release of Harvester's own API on a cluster that SeedHarvester has seeded.
+func (c *Cluster) StartHarvester(ctx context.Context, version string) error {
+	return c.change(ctx, func() { c.harvester, c.harvesterDown = version, false })
+}
+
+// StopHarvester takes Harvester's own API away, while its cluster stays connected.
+func (c *Cluster) StopHarvester(ctx context.Context) error {
+	return c.change(ctx, func() { c.harvesterDown = true })
 }
 
 // kubeconfigCall is one request to Harvester's endpoint, which acts under Harvester's own identity.
@@ -97,7 +110,9 @@ func (k kubeconfigCall) run(ctx context.Context) (config, token string, err erro
 		return "", "", invalidContent{err}
 	}
 	account, data, err := k.account(ctx)
-	if err != nil {
+	if err != nil && k.readOnly {
+		return "", "", invalidContent{fmt.Errorf("fail to get serviceAccount: %w", err)}
+	} else if err != nil {
 		return "", "", invalidContent{fmt.Errorf("fail to create serviceAccount: %w", err)}
 	}
 	if err := k.bind(ctx, account, roleBindings, "RoleBinding", k.Namespace, cloudProviderRole); err != nil {

@@ -1,15 +1,19 @@
 package standin
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
 	"log"
 	"net/http"
 	"net/http/httputil"
+	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // proxy serves /k8s/clusters/<id>/. Its failures are Rancher's own and look nothing like an API server's.
@@ -20,23 +24,17 @@ func (r *Rancher) proxy(w http.ResponseWriter, req *http.Request) {
 		r.proxyV1(w, req, id, path)
 		return
 	}
-	caller, ok := r.caller(req)
-	if c := r.world.cluster(id); isJWT(req) && c != nil && c.link().accounts && c.link().connected() {
-		forward(w, req, path, c.link().server.withBearer(bearerOf(req)))
+	if id == "local" {
+		r.proxyLocal(w, req, path)
 		return
 	}
-	switch {
-	case !ok && id == "local":
-		replyStatus(w, apierrors.NewUnauthorized("Unauthorized"))
+	if isJWT(req) {
+		r.proxyAccount(w, req, id, path)
 		return
-	case !ok:
+	}
+	caller, ok := r.caller(req)
+	if !ok {
 		mustAuthenticate(w)
-		return
-	case id == "local" && strings.HasPrefix(path, extPrefix):
-		r.extAPI(w, req)
-		return
-	case id == "local": // open to every user: the API server alone decides
-		forward(w, req, path, r.world.local.as(caller.user))
 		return
 	}
 	if err := r.world.mayReach(req.Context(), caller.user, id); err != nil {
@@ -52,16 +50,77 @@ func (r *Rancher) proxy(w http.ResponseWriter, req *http.Request) {
 	case l.server == nil:
 		routerError(w, http.StatusServiceUnavailable, "ClusterUnavailable", "cluster not provisioned")
 	case !l.connected():
+		r.awaitAgent(req)
 		agentDown(w)
 	default:
 		ctx, cancel := context.WithCancel(req.Context())
 		defer cancel()
 		defer context.AfterFunc(l.tunnel, cancel)()
-		forward(w, req.WithContext(ctx), path, l.server.as(caller.user))
+		r.forwardAs(w, req.WithContext(ctx), path, l.server, caller.user.inside(c))
 	}
 }
 
-// proxyV1 serves a cluster's own /v1 API. Rancher takes about 14 s to give up on an agent; this does not.
+// proxyLocal is open to every user and service account: the API server alone decides. Only Kubernetes' own APIs reach it.
+func (r *Rancher) proxyLocal(w http.ResponseWriter, req *http.Request, path string) {
+	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	switch caller, ok := r.caller(req); {
+	case path == "/healthz":
+		replyText(w, http.StatusOK, "ok")
+	case !slices.Contains([]string{"api", "apis", "openapi", "version"}, first):
+		http.NotFound(w, req)
+	case isJWT(req):
+		forward(w, req, path, r.world.local.withBearer(bearerOf(req)), nil)
+	case !ok:
+		replyStatus(w, apierrors.NewUnauthorized("Unauthorized"))
+	case strings.HasPrefix(path, extPrefix):
+		r.extAPI(w, req)
+	default:
+		r.forwardAs(w, req, path, r.world.local, caller.user)
+	}
+}
+
+// proxyAccount serves a service account's token.
+func (r *Rancher) proxyAccount(w http.ResponseWriter, req *http.Request, id, path string) {
+	var l link
+	if c := r.world.cluster(id); c != nil {
+		l = c.link()
+	}
+	if !l.accounts || !l.connected() {
+		routerError(w, http.StatusForbidden, "Forbidden", unauthenticated(id).Error())
+		return
+	}
+	forward(w, req, path, l.server.withBearer(bearerOf(req)), nil)
+}
+
+func (r *Rancher) awaitAgent(req *http.Request) {
+	r.mu.Lock()
+	wait := r.agentWait
+	r.mu.Unlock()
+	select {
+	case <-req.Context().Done():
+	case <-time.After(wait):
+	}
+}
+
+// forwardAs makes the request as u, who gets a creator's rights to what it creates.
+func (r *Rancher) forwardAs(w http.ResponseWriter, req *http.Request, path string, server *apiServer, u User) {
+	forward(w, req, path, server.as(u), func(reply *http.Response) error {
+		if u.admin || reply.StatusCode != http.StatusCreated || req.URL.Query().Has("dryRun") {
+			return nil
+		}
+		defer reply.Body.Close()
+		body, err := io.ReadAll(reply.Body)
+		if err != nil {
+			return err
+		}
+		reply.Body = io.NopCloser(bytes.NewReader(body))
+		var created unstructured.Unstructured
+		_ = created.UnmarshalJSON(body) // what is not JSON has no kind, and brings no rights
+		return r.grantCreator(context.WithoutCancel(req.Context()), server, u, &created)
+	})
+}
+
+// proxyV1 serves a cluster's own /v1 API.
 func (r *Rancher) proxyV1(w http.ResponseWriter, req *http.Request, id, path string) {
 	caller, ok := r.caller(req)
 	if !ok || id != "local" && r.world.mayReach(req.Context(), caller.user, id) != nil {
@@ -74,8 +133,13 @@ func (r *Rancher) proxyV1(w http.ResponseWriter, req *http.Request, id, path str
 	}
 	switch {
 	case !l.connected():
+		r.awaitAgent(req)
 		replyText(w, http.StatusInternalServerError, "lost connection to cluster: failed to find Session for client stv-cluster-"+id)
-	case path == "/v1/harvester/kubeconfig" && l.harvester != "":
+	case path == harvesterPath && l.harvester == "":
+		w.WriteHeader(http.StatusNotFound)
+	case path == harvesterPath && l.harvesterDown:
+		replyText(w, http.StatusServiceUnavailable, "Handler disconnected\n")
+	case path == harvesterPath:
 		r.harvesterKubeconfig(w, req, l)
 	case id == "local":
 		r.steve(w, req, path, caller)
@@ -84,7 +148,7 @@ func (r *Rancher) proxyV1(w http.ResponseWriter, req *http.Request, id, path str
 	}
 }
 
-func forward(w http.ResponseWriter, req *http.Request, path string, server *apiServer) {
+func forward(w http.ResponseWriter, req *http.Request, path string, server *apiServer, onReply func(*http.Response) error) {
 	(&httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL.Path, p.Out.URL.RawPath = path, ""
@@ -95,15 +159,16 @@ func forward(w http.ResponseWriter, req *http.Request, path string, server *apiS
 				}
 			}
 		},
-		Transport:     server.transport,
-		FlushInterval: -1, // watches stream
-		ErrorLog:      log.New(io.Discard, "", 0),
-		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, _ error) { agentDown(w) },
+		Transport:      server.transport,
+		ModifyResponse: onReply,
+		FlushInterval:  -1, // watches stream
+		ErrorLog:       log.New(io.Discard, "", 0),
+		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, _ error) { agentDown(w) },
 	}).ServeHTTP(w, req)
 }
 
 func agentDown(w http.ResponseWriter) {
-	replyText(w, http.StatusInternalServerError, "cluster agent disconnected")
+	replyText(w, http.StatusInternalServerError, "error trying to reach service: cluster agent disconnected")
 }
 
 func routerError(w http.ResponseWriter, status int, code, message string) {

@@ -16,6 +16,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
@@ -35,6 +36,8 @@ type Rancher struct {
 	mu          sync.Mutex
 	settings    map[string]string
 	pageSize    int
+	rightsDelay time.Duration
+	agentWait   time.Duration
 	users       map[string]User // by Username
 	tokens      []*Token
 	secrets     []string
@@ -58,7 +61,11 @@ func Start(ctx context.Context, local *rest.Config) (*Rancher, error) {
 	}
 	r := serve(w)
 	w.serverURL, w.caCert = r.URL, r.CACert
-	if r.endWorld, err = w.startController(ctx); err != nil {
+	err = r.registerWebhook(ctx)
+	if err == nil {
+		r.endWorld, err = w.startController(ctx)
+	}
+	if err != nil {
 		r.Close()
 		return nil, err
 	}
@@ -70,7 +77,7 @@ func Start(ctx context.Context, local *rest.Config) (*Rancher, error) {
 func (r *Rancher) Fork() *Rancher { return serve(r.world) }
 
 func serve(w *world) *Rancher {
-	r := &Rancher{world: w, users: map[string]User{}, pageSize: 1000}
+	r := &Rancher{world: w, users: map[string]User{}, pageSize: 1000, rightsDelay: defaultRightsDelay}
 	r.routes = r.newRoutes()
 	r.server = httptest.NewUnstartedServer(http.HandlerFunc(r.serveHTTP))
 	r.server.EnableHTTP2 = true
@@ -88,7 +95,7 @@ func serve(w *world) *Rancher {
 		"server-url":                           r.URL,
 		"server-version":                       "v2.15.0",
 	}
-	r.Admin = r.addUser("admin", "user-"+randomName(5), true)
+	r.Admin = r.addUser(User{Username: "admin", ID: "user-" + randomName(5), admin: true})
 	return r
 }
 
@@ -116,6 +123,14 @@ func (r *Rancher) SetPageSize(n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.pageSize = n
+}
+
+// SetAgentWait sets how long the proxy holds a request for a cluster whose agent is down. Rancher holds it for about
+// 30 seconds, and the default here is not to.
+func (r *Rancher) SetAgentWait(wait time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.agentWait = wait
 }
 
 // Intercept puts i in front of the server, in place of any earlier one. Nil removes it.
@@ -163,6 +178,10 @@ func atLeast(have, want string) bool {
 }
 
 func (r *Rancher) serveHTTP(w http.ResponseWriter, req *http.Request) {
+	if req.URL.Path == webhookPath { // another program, in a real Rancher
+		admitCluster(w, req)
+		return
+	}
 	r.mu.Lock()
 	r.requests = append(r.requests, Request{req.Method, req.URL.Path, req.URL.RawQuery, req.UserAgent()})
 	intercept := r.interceptor
@@ -206,6 +225,9 @@ func (r *Rancher) newRoutes() http.Handler {
 	}
 
 	mux.HandleFunc("/k8s/clusters/{cluster}/", r.proxy)
+	mux.HandleFunc("GET /v1/{type}/{id...}", r.authenticated(func(w http.ResponseWriter, req *http.Request, caller Token) {
+		r.steve(w, req, req.URL.Path, caller)
+	}))
 	mux.HandleFunc("/apis/ext.cattle.io/", r.extAPI)
 	return mux
 }

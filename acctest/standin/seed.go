@@ -86,6 +86,9 @@ func (k customKind) definition() object {
 		"name": k.Version, "served": true, "storage": true,
 		"schema": object{"openAPIV3Schema": object{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
 	}
+	if k.resource == provisioningClusters {
+		version["schema"] = object{"openAPIV3Schema": clusterSchema()}
+	}
 	if k.status {
 		version["subresources"] = object{"status": object{}}
 	}
@@ -95,4 +98,15 @@ func (k customKind) definition() object {
 			"group": k.Group, "scope": k.scope, "names": object{"kind": k.kind, "plural": k.Resource}, "versions": []any{version},
 		},
 	}
+}
+
+// clusterSchema takes any fields, and knows a machine pool by its name, as Rancher's does from 2.12.
+func clusterSchema() object {
+	having := func(name string, schema object) object {
+		return object{"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": object{name: schema}}
+	}
+	pool := having("name", object{"type": "string"})
+	pool["required"] = []any{"name"}
+	pools := object{"type": "array", "items": pool, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": []any{"name"}}
+	return having("spec", having("rkeConfig", having("machinePools", pools)))
 }

@@ -42,9 +42,12 @@ func (r *Rancher) steve(w http.ResponseWriter, req *http.Request, path string, c
 		// The rancher2 provider would sleep five seconds if the controller had not caught up.
 		_, err = r.world.reconcile(context.WithoutCancel(req.Context()), obj.GetNamespace(), obj.GetName())
 	}
+	if err == nil && req.Method == http.MethodPost {
+		err = r.grantCreator(context.WithoutCancel(req.Context()), r.world.local, caller.user, obj)
+	}
 	if err != nil {
 		status := statusOf(err)
-		reply(w, int(status.Code), normanError(int(status.Code), string(status.Reason), status.Message))
+		reply(w, int(status.Code), object{"type": "error", "status": status.Code, "code": status.Reason, "message": status.Message})
 		return
 	}
 	id = obj.GetNamespace() + "/" + obj.GetName()
@@ -72,9 +75,9 @@ func steveCall(req *http.Request, server *apiServer, res resource, id string) (*
 		delete(obj.Object, own)
 	}
 	if req.Method == http.MethodPost {
-		obj, err := server.in(res, obj.GetNamespace()).Create(ctx, obj, metav1.CreateOptions{FieldManager: "rancher"})
+		obj, err := server.in(res, obj.GetNamespace()).Create(ctx, obj, metav1.CreateOptions{FieldManager: rancherManager})
 		return obj, http.StatusCreated, err
 	}
-	obj, err := server.in(res, obj.GetNamespace()).Update(ctx, obj, metav1.UpdateOptions{FieldManager: "rancher"})
+	obj, err := server.in(res, obj.GetNamespace()).Update(ctx, obj, metav1.UpdateOptions{FieldManager: rancherManager})
 	return obj, http.StatusOK, err
 }

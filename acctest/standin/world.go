@@ -19,6 +19,7 @@ type world struct {
 
 	mu       sync.Mutex
 	clusters []*Cluster
+	grants   []grant
 	prepared map[string]machines // by cluster name
 }
 
@@ -84,13 +85,4 @@ func (w *world) forget(c *Cluster) {
 	defer w.mu.Unlock()
 	c.disconnect()
 	w.clusters = slices.DeleteFunc(w.clusters, func(other *Cluster) bool { return other == c })
-}
-
-// mayReach applies Rancher's one condition for a cluster: get on its management object.
-func (w *world) mayReach(ctx context.Context, u User, id string) error {
-	if u.admin {
-		return nil
-	}
-	_, err := w.local.as(u).get(ctx, managementClusters, "", id)
-	return err
 }
