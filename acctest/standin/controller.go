@@ -161,7 +161,7 @@ func (w *world) syncManagement(ctx context.Context, c *Cluster, source *unstruct
 	if ready["status"] == "False" {
 		ready["reason"], ready["message"] = "Disconnected", "Cluster agent is not connected"
 	}
-	conditions, provider := []any{ready}, source.GetLabels()["provider.cattle.io"]
+	conditions, provider := []any{w.condition("SystemProjectCreated", "True"), ready}, source.GetLabels()["provider.cattle.io"]
 	if !c.imported {
 		conditions, provider = append(conditions, w.condition("Updated", progress(l))), "rke2"
 	}
@@ -186,6 +186,7 @@ func (w *world) syncProvisioning(ctx context.Context, c *Cluster, obj *unstructu
 		if err := unstructured.SetNestedField(obj.Object, c.Name, "metadata", "annotations", displayNameAnnotation); err != nil {
 			return err
 		}
+		spellOutStructs(obj.Object)
 		if obj, err = client.Update(ctx, obj, metav1.UpdateOptions{FieldManager: rancherManager}); err != nil {
 			return err
 		}
@@ -210,6 +211,18 @@ func (w *world) syncProvisioning(ctx context.Context, c *Cluster, obj *unstructu
 	obj.Object["status"] = status
 	_, err = client.UpdateStatus(ctx, obj, metav1.UpdateOptions{FieldManager: rancherManager})
 	return err
+}
+
+// spellOutStructs adds some of the empty structs that a cluster gets when a controller writes its Go type back.
+func spellOutStructs(cluster object) {
+	add := func(parent any, name string) {
+		if fields, ok := parent.(object); ok && fields[name] == nil {
+			fields[name] = object{}
+		}
+	}
+	add(cluster["spec"], "localClusterAuthEndpoint")
+	add(field(cluster, "spec", "rkeConfig"), "dataDirectories")
+	add(field(cluster, "spec", "rkeConfig"), "machinePoolDefaults")
 }
 
 func displayName(provisioning *unstructured.Unstructured) string {

@@ -72,6 +72,8 @@ func (r *Rancher) proxyLocal(w http.ResponseWriter, req *http.Request, path stri
 		forward(w, req, path, r.world.local.withBearer(bearerOf(req)), nil)
 	case !ok:
 		replyStatus(w, apierrors.NewUnauthorized("Unauthorized"))
+	case strings.HasPrefix(path, "/apis/management.cattle.io/v3/clusters") && r.world.mayReach(req.Context(), caller.user, "local") != nil:
+		w.WriteHeader(http.StatusForbidden) // whatever RBAC allows
 	case strings.HasPrefix(path, extPrefix):
 		r.extAPI(w, req)
 	default:

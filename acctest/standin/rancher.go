@@ -218,6 +218,12 @@ func (r *Rancher) newRoutes() http.Handler {
 		"GET /v3/clusters/{cluster}":             r.getCluster,
 		"POST /v3/clusters/{cluster}":            r.generateKubeconfig,
 		"GET /v3/clusterregistrationtokens/{id}": r.getRegistration,
+		"POST /v3/users":                         r.administered(r.createUser),
+		"DELETE /v3/users/{id}":                  r.administered(r.deleteUser),
+		"POST /v3/globalrolebindings":            r.administered(r.bindGlobalRole),
+		"POST /v3/projects":                      r.administered(r.createProject),
+		"DELETE /v3/projects/{id}":               r.administered(r.deleteProject),
+		"POST /v3/projectroletemplatebindings":   r.administered(r.bindProjectRole),
 		"GET /v3/cloudcredentials":               r.listCloudCredentials,
 		"GET /v3/cloudcredentials/{id}":          r.getCloudCredential,
 	} {

@@ -74,13 +74,6 @@ func (c *Cluster) GrantProject(ctx context.Context, u User) (string, error) {
 	return c.ID + ":p-" + randomName(5), err
 }
 
-// Revoke takes away all that u has been granted, and leaves the objects as they are.
-func (r *Rancher) Revoke(u User) {
-	r.world.mu.Lock()
-	defer r.world.mu.Unlock()
-	r.world.grants = slices.DeleteFunc(r.world.grants, func(g grant) bool { return g.user == u.ID })
-}
-
 func (c *Cluster) exists(context.Context) bool { return c.world.cluster(c.ID) == c }
 
 // grantCreator gives u the rights that follow from having created obj.
@@ -115,7 +108,11 @@ func (r *Rancher) grantCreator(ctx context.Context, server *apiServer, u User, o
 		live, err := server.get(ctx, own.resource, own.namespace, own.name)
 		return err == nil && live.GetUID() == obj.GetUID()
 	}
-	return r.world.grant(ctx, server, grant{user: u.ID, from: time.Now().Add(delay), holds: holds}, append(inside, own)...)
+	if err := r.world.grant(ctx, server, grant{user: u.ID, from: time.Now().Add(delay), holds: holds}, own); err != nil || inside == nil {
+		return err
+	}
+	// The rights inside a namespace can be the last to come.
+	return r.world.grant(ctx, server, grant{user: u.ID, from: time.Now().Add(3 * delay), holds: holds}, inside...)
 }
 
 // grant binds the rules to a new group, and returns once the API server honours them.
