@@ -38,6 +38,7 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (ReadResult,
 	for _, name := range []string{"labels", "annotations"} {
 		maps.DeleteFunc(mapAt(applied, "metadata", name), func(key string, _ any) bool { return isSystemKey(key) })
 	}
+	dropRanchersAdditions(applied, ref)
 	applied = merge(sanitize(applied, ref), ref.Object().Object)
 
 	state := State{Ref: ref, UID: live.GetUID(), Owner: run.NewOwnerID(), FormerOwner: OwnerOf(live), Applied: applied, Imported: true}
@@ -54,7 +55,8 @@ func authored(visible map[string]any, live *unstructured.Unstructured) map[strin
 	}
 	fields := fieldpath.NewSet()
 	for _, entry := range entries {
-		written := entry.Subresource == "" && !isController(entry, entries)
+		fields = fields.Union(rewrittenByRancher(entry))
+		written := entry.Subresource == "" && !isController(entry, entries) && !isRanchersController(entry)
 		scaledByHand := entry.Subresource == "scale" && strings.HasPrefix(entry.Manager, "kubectl")
 		if written || scaledByHand {
 			fields = fields.Union(entry.Fields)
@@ -69,7 +71,7 @@ func authored(visible map[string]any, live *unstructured.Unstructured) map[strin
 
 // isController takes whoever reports an object's status for its controller, unless they also applied it.
 func isController(entry managedfields.Entry, all []managedfields.Entry) bool {
-	if entry.Operation == managedfields.Apply || strings.HasPrefix(entry.Manager, "kubectl") {
+	if entry.Operation == managedfields.Apply || strings.HasPrefix(entry.Manager, "kubectl") || isRanchersAPI(entry) {
 		return false
 	}
 	return entry.Manager == "kube-controller-manager" || slices.ContainsFunc(all, func(other managedfields.Entry) bool {
@@ -82,6 +84,7 @@ func isController(entry managedfields.Entry, all []managedfields.Entry) bool {
 func isSystemKey(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
 	return key == redact.LastApplied || key == "kubernetes.io/metadata.name" ||
+		slices.Contains(ranchersKeys, key) ||
 		slices.Contains([]string{"lifecycle.cattle.io", "deployment.kubernetes.io", "pv.kubernetes.io"}, domain)
 }
 
