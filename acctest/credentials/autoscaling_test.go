@@ -12,7 +12,9 @@ const provisioning = "provisioning.cattle.io/v1"
 // applyAutoscaling applies the example that patches a machine pool of rancher2's cluster, and gives the cluster's name.
 func applyAutoscaling(t *testing.T, w *harness.Workspace) string {
 	t.Helper()
-	r, name := newRancher(t, w), sandbox.Name("patched")
+	r, user := newRancherAndUser(t, w)
+	allowSecrets(t, user)
+	name := sandbox.Name("patched")
 	r.Prepare(name, local.Config())
 	w.Example("patch-rancher-cluster")
 	w.Var("name", name)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
@@ -68,7 +69,8 @@ resource "rancher2_cluster_v2" "c" {
 func TestEachAttributeThatNamesARancherClusterMeansTheSameCluster(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		r, name := newRancher(t, w), sandbox.Name("named")
+		r, _ := newRancherAndUser(t, w)
+		name := sandbox.Name("named")
 		r.Prepare(name, local.Config())
 		furnish(t, name, local)
 		configureGuest(w, name, "name")
@@ -90,7 +92,8 @@ func TestEachAttributeThatNamesARancherClusterMeansTheSameCluster(t *testing.T) 
 func TestResourcesFollowARancherClusterThatIsRebuilt(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		r, name := newRancher(t, w), sandbox.Name("rebuilt")
+		r, _ := newRancherAndUser(t, w)
+		name := sandbox.Name("rebuilt")
 		r.Prepare(name, local.Config(), spare.Config())
 		furnish(t, name, local, spare)
 		configureGuest(w, name, "id")
@@ -112,10 +115,17 @@ func TestResourcesFollowARancherClusterThatIsRebuilt(t *testing.T) {
 // settled applies the tenants to a new cluster, by name, under var.when_unreachable.
 func settled(t *testing.T, w *harness.Workspace) (*standin.Rancher, *standin.Cluster) {
 	t.Helper()
-	r := newRancher(t, w)
+	return settledIn(t, w, "")
+}
+
+// settledIn is settled with a prefix for the cluster's name, such as "fleet-default/".
+func settledIn(t *testing.T, w *harness.Workspace, prefix string) (*standin.Rancher, *standin.Cluster) {
+	t.Helper()
+	r, user := newRancherAndUser(t, w)
 	c := addCluster(t, r, standin.ClusterSpec{Name: sandbox.Name("away"), Server: local.Config()})
+	must(t, c.GrantOwner(t.Context(), user))
 	furnish(t, c.Name, local)
-	w.Var("cluster", c.Name)
+	w.Var("cluster", prefix+c.Name)
 	w.Var("when_unreachable", "fail")
 	w.Config(`
 provider "farrier" {
@@ -135,7 +145,8 @@ func expectInState(t *testing.T, w *harness.Workspace, want int) {
 func TestADisconnectedClusterFailsTheApply(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		_, c := settled(t, w)
+		r, c := settled(t, w)
+		r.SetAgentWait(time.Hour)
 		must(t, c.Disconnect(t.Context()))
 		w.ApplyError("cluster agent disconnected", "when_unreachable")
 		expectInState(t, w, 2)
@@ -169,7 +180,7 @@ func TestADisconnectedClusterThatIsForgottenKeepsItsObjects(t *testing.T) {
 func TestOnlyRanchersOwnAPICanSayThatAClusterIsGone(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		r, c := settled(t, w)
+		r, c := settledIn(t, w, "fleet-default/")
 		r.Intercept(func(reply http.ResponseWriter, request *http.Request, next http.Handler) {
 			if !strings.HasPrefix(request.URL.Path, "/k8s/clusters/"+c.ID) {
 				next.ServeHTTP(reply, request)
@@ -193,6 +204,7 @@ func TestResourcesStayWithTheirClusterWhenANamesakeAppearsAndNewOnesMustChoose(t
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		r, c := settled(t, w)
 		namesake := addCluster(t, r, standin.ClusterSpec{Name: c.Name, Namespace: "fleet-other", Server: spare.Config()})
+		w.Setenv("RANCHER_TOKEN_KEY", r.Admin.Token) // who sees both
 		w.ExpectEmptyPlan()
 		w.WriteFile("extra.tf", `
 resource "farrier_manifest" "new" {
@@ -206,7 +218,7 @@ resource "farrier_manifest" "new" {
 func TestAMemberFollowsARebuildAlthoughRancherHidesDeletions(t *testing.T) {
 	t.Parallel()
 	r, name := fork(t), sandbox.Name("member")
-	member := r.NewStandardUser()
+	member := r.NewBaseUser()
 	newRun := func() *run.Run {
 		return run.New(cluster.Config{Rancher: &cluster.Rancher{Config: rancher.Config{APIURL: r.URL, CACerts: r.CACert, TokenKey: member.Token}}})
 	}
@@ -214,7 +226,7 @@ func TestAMemberFollowsARebuildAlthoughRancherHidesDeletions(t *testing.T) {
 	first := addCluster(t, r, standin.ClusterSpec{Name: name})
 	must(t, first.Delete(t.Context()))
 	was := cluster.ID("rancher:" + first.ID)
-	if _, err := newRun().Clusters.ByID(t.Context(), "fleet-default/"+name, was); !failure.Is(err, failure.Forbidden) || !strings.Contains(err.Error(), "state rm") {
+	if _, err := newRun().Clusters.ByID(t.Context(), "fleet-default/"+name, was); !failure.Is(err, failure.Unreachable) || !strings.Contains(err.Error(), "state rm") {
 		t.Errorf("without a successor: %v", err)
 	}
 
@@ -223,7 +235,7 @@ func TestAMemberFollowsARebuildAlthoughRancherHidesDeletions(t *testing.T) {
 	if on, err := newRun().Clusters.Resolve(t.Context(), "fleet-default/"+name, was); err != nil || on.ID != cluster.ID("rancher:"+second.ID) {
 		t.Errorf("got %v, %v, want the rebuilt cluster", on, err)
 	}
-	if _, err := newRun().Clusters.ByID(t.Context(), name, was); !failure.Is(err, failure.Forbidden) {
+	if _, err := newRun().Clusters.ByID(t.Context(), name, was); !failure.Is(err, failure.Unreachable) {
 		t.Errorf("a namesake was taken for proof: %v", err)
 	}
 }

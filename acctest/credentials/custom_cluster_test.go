@@ -80,7 +80,7 @@ func applyCustomCluster(t *testing.T, w *harness.Workspace, name string) (*stand
 	t.Helper()
 	defaultNamespace.Lock()
 	t.Cleanup(defaultNamespace.Unlock)
-	r := newRancher(t, w)
+	r, _ := newRancherAndUser(t, w)
 	r.PrepareCustom(name, local.Config(), spare.Config())
 	m := newMachine(t, w, r)
 	forbidFallback(t, w)
@@ -136,7 +136,8 @@ func TestACustomClusterIsRebuiltInOneApplyAndDestroyedWithItsWorkloads(t *testin
 func TestAfterAFailedJoinTheRetryPlansAndTheDestroyDoesNotWait(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		r, name := newRancher(t, w), sandbox.Name("failed")
+		r, _ := newRancherAndUser(t, w)
+		name := sandbox.Name("failed")
 		m := newMachine(t, w, r)
 		forbidFallback(t, w)
 		m.program(t, "sudo", "exit 1")

@@ -13,7 +13,9 @@ import (
 func TestWriteOnlyValuesReachTheNodesByReference(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		r, name := newRancher(t, w), sandbox.Name("secrets")
+		r, user := newRancherAndUser(t, w)
+		allowSecrets(t, user)
+		name := sandbox.Name("secrets")
 		r.Prepare(name, local.Config())
 		w.Example("rancher-secrets")
 		w.Var("name", name)

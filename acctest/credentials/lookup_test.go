@@ -71,7 +71,7 @@ func TestAStandardUserIsToldWhatRanchers403MayMean(t *testing.T) {
 	t.Parallel()
 	r := fork(t)
 	client := connect(t, r, rancher.Config{TokenKey: "\uFEFF" + r.NewStandardUser().Token + "\r\n"})
-	if _, err := client.FindCluster(t.Context(), "fleet-default/mistyped"); !failure.Is(err, failure.Forbidden) || !strings.Contains(err.Error(), "no such cluster") {
+	if _, err := client.FindCluster(t.Context(), "fleet-default/mistyped"); !failure.Is(err, failure.Gone) || !strings.Contains(err.Error(), "has no such cluster") {
 		t.Errorf("got %v", err)
 	}
 	own, err := client.FindCluster(t.Context(), "local")

@@ -10,6 +10,7 @@ import (
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
+	"terraform-provider-farrier/acctest/tools"
 )
 
 // local is Rancher's own cluster, and stands behind most others too. spare is for a cluster that must be another one.
@@ -43,6 +44,25 @@ func newRancher(t *testing.T, w *harness.Workspace) *standin.Rancher {
 	w.Setenv("RANCHER_TOKEN_KEY", r.Admin.Token)
 	w.Setenv("RANCHER_CA_CERTS", r.CACert)
 	return r
+}
+
+// newRancherAndUser is newRancher for a test whose subject is open to any user. It runs as the administrator under
+// Terraform and as a standard user under OpenTofu, which covers both at the cost of one.
+func newRancherAndUser(t *testing.T, w *harness.Workspace) (*standin.Rancher, standin.User) {
+	t.Helper()
+	r := newRancher(t, w)
+	user := r.Admin
+	if w.CLI == tools.Tofu {
+		user = r.NewStandardUser()
+	}
+	w.Setenv("RANCHER_TOKEN_KEY", user.Token)
+	return r, user
+}
+
+// allowSecrets gives the rights that the security guide names for a Secret beside a cluster.
+func allowSecrets(t *testing.T, user standin.User) {
+	t.Helper()
+	local.Grant(t, user.ID, sandbox.Rule{Namespace: "fleet-default", Resources: []string{"secrets"}, Verbs: []string{"get", "create", "update", "patch", "delete"}})
 }
 
 func expectNoTokens(t *testing.T, r *standin.Rancher, after string) {

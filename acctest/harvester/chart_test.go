@@ -90,7 +90,8 @@ const byName = "harvester_cluster = var.harvester\n"
 func (l *lab) serveAsMember(w *harness.Workspace) {
 	l.t.Helper()
 	l.serve(w)
-	member := l.member()
+	member := l.NewBaseUser() // A standard user could tell that the guest does not exist.
+	must(l.t, l.harvester.Grant(l.t.Context(), member))
 	server.Grant(l.t, member.ID, l.onAccounts("get", "create", "update", "patch", "delete"), l.listMachines())
 	w.Setenv("RANCHER_TOKEN_KEY", member.Token)
 	w.Var("harvester", l.harvester.ID)

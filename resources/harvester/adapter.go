@@ -32,7 +32,12 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *cloudprovi
 func (adapter) EncodePlan(step *lifecycle.Step, prior *cloudprovider.State, spec cloudprovider.Spec, plan cloudprovider.Plan, _ lifecycle.Action) {
 	encodeReference(step.State, spec)
 	step.State.SetStringOrUnknown("chart_values", plan.ChartValues)
-	step.State.SetUnknown("secret_uid", "previous_token_active")
+	if !plan.KeepsSecret {
+		step.State.SetUnknown("secret_uid")
+	}
+	if !plan.KeepsPreviousToken {
+		step.State.SetUnknown(previousTokenActive)
+	}
 	if prior != nil {
 		plan.Restart.Warn(step.Scope, prior.Spec.Guest)
 	}
@@ -53,6 +58,8 @@ func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *cloudprov
 func (adapter) Delete(ctx context.Context, step *lifecycle.Step, prior cloudprovider.State) error {
 	return clusters(step).Delete(ctx, prior)
 }
+
+const previousTokenActive = "previous_token_active"
 
 const (
 	secretKey  = "secret"
@@ -105,7 +112,10 @@ func (adapter) EncodeState(step *lifecycle.Step, state cloudprovider.State) erro
 	step.State.SetString(lifecycle.OwnerID, state.Owner)
 	step.State.SetStringOrNull("secret_uid", ranchersecret.UID(state.Secret))
 	step.State.SetString(server.Revision, state.Account.Revision)
-	step.State.SetBool("previous_token_active", state.PreviousTokenActive())
+	step.State.SetBool(previousTokenActive, state.PreviousTokenActive())
+	if step.Planned != nil && step.Planned.Known(previousTokenActive) {
+		step.State.Copy(step.Planned, previousTokenActive) // Should someone else have changed it, the next refresh says so.
+	}
 	step.SetDrift(state.Drift)
 
 	account, _ := json.Marshal(storedAccount{accountVersion, state.Account, state.WillRestart, state.MayRestart}) // Plain values always encode.

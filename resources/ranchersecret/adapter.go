@@ -67,6 +67,9 @@ func (adapter) EncodeState(step *lifecycle.Step, s state) error {
 	step.State.SetString("uid", string(s.secret.UID))
 	step.State.SetString(lifecycle.OwnerID, s.secret.Owner)
 	step.State.SetString(server.Revision, s.secret.Revision)
+	if step.Planned != nil && step.Planned.Known(server.Revision) {
+		step.State.Copy(step.Planned, server.Revision) // Should the apply have repaired new drift, the next refresh says so.
+	}
 	step.State.SetString("reference", decode(step.State).Reference())
 	step.SetDrift(s.drift)
 	step.Private = lifecycle.Private{secretKey: s.secret.Encode()}.Encode()
@@ -99,14 +102,50 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *state, des
 		if isNew && err == nil {
 			_, err = ranchersecret.PlanCreate(ctx, step.Scope, on.Client, prior.stored(), desired.Secret)
 		}
-		// Every update leaves the uid unknown, so a Secret that has to be made again needs no more than an update.
-		return min(kind, change.Update), err
+		if kind != change.None && err == nil && !keepsData(step) {
+			err = requireWatched(ctx, step, on, desired.Secret)
+		}
+		if kind == change.Replace {
+			return change.Update, err // Only an immutable Secret needs that, and apply says so.
+		}
+		return kind, err
 	})
 }
 
-func (adapter) EncodePlan(step *lifecycle.Step, _ *state, desired spec, _ scope.Plan, _ lifecycle.Action) {
-	// Whether data_wo is written may turn out otherwise by the time of the apply, so every update leaves revision unknown.
-	step.State.SetUnknown("uid", server.Revision, "reference")
+// keepsData reports whether data_wo_version rules out a write of data_wo. It goes by the state alone, so the plan that
+// Terraform makes again during the apply agrees with the first.
+func keepsData(step *lifecycle.Step) bool {
+	if step.Prior == nil || step.Prior.String(server.Revision) == "" {
+		return false
+	}
+	version := step.Config.String("data_wo_version")
+	return version != "" && version == step.Prior.String("data_wo_version") && len(lifecycle.Drift(step.Prior)) == 0
+}
+
+func requireWatched(ctx context.Context, step *lifecycle.Step, on *cluster.Cluster, secret ranchersecret.Secret) error {
+	if len(secret.AuthorizedClusters) == 0 {
+		return nil
+	}
+	changes, err := ranchersecret.HasNewData(ctx, on.Client, secret)
+	if !changes {
+		return err
+	}
+	return ranchersecret.RequireWatched(ctx, step.Run, on.Client, secret, "namespace")
+}
+
+func (adapter) EncodePlan(step *lifecycle.Step, _ *state, desired spec, plan scope.Plan, action lifecycle.Action) {
+	isNew := action != lifecycle.Update || len(step.Replace) > 0 || plan.Change == change.Recreate
+	// A uid that the first plan has promised must stay known in the second, even if that has to do without the cluster.
+	isUnchecked := !plan.Cluster.Answered() && step.Scope.MayReplace()
+	mayBeNew := isNew || isUnchecked || plan.Cluster.MayBeAnother()
+	if mayBeNew {
+		step.State.SetUnknown("uid")
+	}
+	// Without a version, data_wo may have another value by the time of the apply.
+	if mayBeNew || !keepsData(step) {
+		step.State.SetUnknown(server.Revision)
+	}
+	step.State.SetUnknown("reference")
 	if step.Config.Known("namespace", "name") {
 		step.State.SetString("reference", desired.Reference())
 	}

@@ -36,7 +36,7 @@ func (resource) Schema() *tfprotov6.Schema {
 		[]*tfprotov6.SchemaAttribute{
 			tfschema.Defaulted(lifecycle.Cluster, text, "Rancher's own cluster. "+lifecycle.ClusterDescription+" Defaults to `local`."),
 			server.Required("name", text, "The Secret's name. An existing Secret of that name is refused; import it instead."),
-			tfschema.Defaulted("namespace", text, "The namespace of the clusters that use it. Defaults to `fleet-default`."),
+			tfschema.Defaulted("namespace", text, "The namespace of the clusters that use it. Rancher notices new content only there. Defaults to `fleet-default`."),
 			tfschema.Defaulted("type", text, "The Secret's type. Where it fixes the keys, the plan checks them. Defaults to `Opaque`."),
 			tfschema.RequiredSecret("data_wo", texts, "The content, as plain text by key. It is never stored, and is written whenever the Secret differs from it."),
 			server.Optional("data_wo_version", text, "Set this if `data_wo` has a new value on every run. It is then written only when this changes, or on drift."),

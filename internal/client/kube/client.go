@@ -48,6 +48,8 @@ type connection struct {
 	discovery discovery
 	cache     readCache
 	reviews   memo.Map[resourceAttributes, bool]
+
+	explainOutage func(context.Context, error) error
 }
 
 // New makes a client without contacting the cluster. The name is the user's, for messages.

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -26,6 +27,28 @@ func (c *Client) probe(ctx context.Context) error {
 	return nil
 }
 
+var errNoReadyz = errors.New("there is no /readyz")
+
+// CheckReady fails unless the API server says that it is ready. Rancher does not pass /readyz on to its own cluster, so
+// there it is enough that the server answers.
+func (c *Client) CheckReady(ctx context.Context) error {
+	_, err := c.Do(ctx, Request{Method: http.MethodGet, Path: "/readyz", ClassifyError: func(reply *http.Response, _ []byte) error {
+		if reply.StatusCode == http.StatusNotFound {
+			return errNoReadyz
+		}
+		return nil
+	}})
+	if errors.Is(err, errNoReadyz) {
+		return c.withName(c.endpoint.Call(ctx, func() error { return c.probe(ctx) }))
+	}
+	return err
+}
+
+// ExplainOutages lets whoever knows the proxy in front of the server reword its outages. Call it before the first request.
+func (c *Client) ExplainOutages(explain func(ctx context.Context, outage error) error) {
+	c.explainOutage = explain
+}
+
 func (c *Client) notKubernetes() error {
 	return failure.New(failure.Unreachable, "%s does not answer as a Kubernetes API server does; check the host", c.server)
 }
@@ -47,6 +70,9 @@ func (c *Client) confirmOutage(ctx context.Context, path string, err error) erro
 		return err
 	}
 	if failure.Down(c.probe(ctx)) {
+		if c.explainOutage != nil {
+			return c.explainOutage(ctx, err)
+		}
 		return err
 	}
 	partial := failure.Of(err)

@@ -66,17 +66,24 @@ func (c *Client) RequirePermissions(ctx context.Context, needed Permissions) err
 		c.name, strings.Join(missing, ", "), needed.Resource, where, needed.role())
 }
 
+// IsAllowedNow asks about a verb on a resource of the core group, for a caller that waits for it.
+func (c *Client) IsAllowedNow(ctx context.Context, verb, resource, namespace string) (bool, error) {
+	return c.review(ctx, resourceAttributes{Resource: resource, Namespace: namespace, Verb: verb})
+}
+
 func (c *Client) allowed(ctx context.Context, asked resourceAttributes) (bool, error) {
-	return c.reviews.Get(ctx, asked, func() (bool, error) {
-		body, _ := json.Marshal(map[string]any{"spec": map[string]any{"resourceAttributes": asked}}) // Strings always encode.
-		body, err := c.Do(ctx, Request{Method: http.MethodPost, Path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", Body: body})
-		if err != nil {
-			return false, fmt.Errorf("checking the right to %s %s: %w", asked.Verb, asked.Resource, err)
-		}
-		var review struct{ Status struct{ Allowed bool } }
-		err = json.Unmarshal(body, &review)
-		return review.Status.Allowed, err
-	})
+	return c.reviews.Get(ctx, asked, func() (bool, error) { return c.review(ctx, asked) })
+}
+
+func (c *Client) review(ctx context.Context, asked resourceAttributes) (bool, error) {
+	body, _ := json.Marshal(map[string]any{"spec": map[string]any{"resourceAttributes": asked}}) // Strings always encode.
+	body, err := c.Do(ctx, Request{Method: http.MethodPost, Path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", Body: body})
+	if err != nil {
+		return false, fmt.Errorf("checking the right to %s %s: %w", asked.Verb, asked.Resource, err)
+	}
+	var review struct{ Status struct{ Allowed bool } }
+	err = json.Unmarshal(body, &review)
+	return review.Status.Allowed, err
 }
 
 // role returns the YAML of a Role with the permissions. It is indented, because the CLIs rewrap lines that are not.

@@ -20,7 +20,7 @@ const pageSize = 500
 
 // Get fetches an object, bypassing the cache. It fails with Gone only if the API server says so of the object or its kind.
 func (c *Client) Get(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
-	return c.requestObject(ctx, "read", ref, Request{Method: http.MethodGet}, ref.Name)
+	return c.getWithRights(ctx, ref)
 }
 
 // requestObject sends a request for a path below ref's collection, and decodes the object that comes back.
@@ -105,6 +105,9 @@ func (c *Client) List(ctx context.Context, query Query) ([]*unstructured.Unstruc
 			// The snapshot was compacted between two pages. As client-go's pager does, list again without paging.
 			objects, next, limit = nil, "", 0
 			continue
+		}
+		if apierrors.IsForbidden(err) && c.lacksNamespace(ctx, query.ref()) {
+			return nil, nil
 		}
 		if err != nil {
 			return nil, err

@@ -40,10 +40,14 @@ type Client struct {
 	extEndpoint transport.Endpoint
 	// clusterEndpoints holds a *transport.Endpoint for each cluster id, since a cluster's outage is not Rancher's.
 	clusterEndpoints sync.Map
-	session          memo.Map[struct{}, string]
-	logins           tokenAttempts
-	settings         memo.Map[string, string]
-	trust            memo.Map[struct{}, kube.Trust]
+	// disconnected holds the ids of the clusters whose agent Rancher has said to be away.
+	disconnected sync.Map
+	// own is the client of Rancher's own cluster.
+	own      memo.Map[struct{}, *kube.Client]
+	session  memo.Map[struct{}, string]
+	logins   tokenAttempts
+	settings memo.Map[string, string]
+	trust    memo.Map[struct{}, kube.Trust]
 }
 
 // New makes a client without contacting Rancher.
@@ -72,15 +76,23 @@ func proxyPath(id string) string { return "/k8s/clusters/" + url.PathEscape(id) 
 
 // Proxy makes a Kubernetes client for the cluster with this id. The name is for messages.
 func (c *Client) Proxy(name, id string) (*kube.Client, error) {
-	return kube.New(name, &rest.Config{Host: c.ProxyURL(id), Transport: transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
+	proxy, err := kube.New(name, &rest.Config{Host: c.ProxyURL(id), Transport: transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
 		token, err := c.token(request.Context())
 		if err != nil {
 			return nil, err
 		}
 		request = request.Clone(request.Context())
 		request.Header.Set("Authorization", "Bearer "+token)
+		if err := c.checkAgent(request, id); err != nil {
+			return nil, err
+		}
 		return c.transport.RoundTrip(request)
 	})})
+	if err != nil {
+		return nil, err
+	}
+	proxy.ExplainOutages(func(ctx context.Context, outage error) error { return c.blameAgent(ctx, id, outage) })
+	return proxy, nil
 }
 
 // Request is a call of Rancher's API.

@@ -13,7 +13,6 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
-	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/client/transport"
 )
 
@@ -81,6 +80,9 @@ func (c *Client) listClusters(ctx context.Context, query url.Values) ([]Cluster,
 	if failure.Is(err, failure.Gone) {
 		err = wrongAPIURL(err)
 	}
+	for _, cluster := range byID {
+		c.noteAgent(cluster)
+	}
 	return slices.SortedFunc(maps.Values(byID), func(a, b Cluster) int { return cmp.Compare(a.ID, b.ID) }), err
 }
 
@@ -116,7 +118,7 @@ func (c *Client) AwaitReady(ctx context.Context, cluster Cluster) error {
 		if err != nil {
 			return false, err
 		}
-		_, readyzErr := proxy.Do(retry.WithBudget(ctx, 0), kube.Request{Method: http.MethodGet, Path: "/readyz"})
+		readyzErr := proxy.CheckReady(retry.WithBudget(ctx, 0))
 		// A reply from Rancher also clears any outage that was cached for it during the wait.
 		now, err := c.ClusterByID(transport.IgnoreCachedOutage(ctx), cluster.ID)
 		if readyzErr == nil && err == nil {
@@ -145,8 +147,8 @@ func (c *Client) AwaitReady(ctx context.Context, cluster Cluster) error {
 }
 
 // AcceptsServiceAccountToken reports whether the proxy lets a service account's token through to the cluster, which it
-// does only where "JWT Authentication" is turned on.
+// does only where "JWT Authentication" is turned on. Elsewhere it takes the caller for an anonymous one, and answers 403.
 func (c *Client) AcceptsServiceAccountToken(ctx context.Context, id, token string) bool {
 	err := c.doAs(ctx, token, Request{Method: http.MethodGet, Path: proxyPath(id) + "/version"}, nil)
-	return StatusCode(err) != http.StatusUnauthorized
+	return !failure.Is(err, failure.Forbidden)
 }

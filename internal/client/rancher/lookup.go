@@ -15,6 +15,7 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
 )
 
 var clusterID = regexp.MustCompile(`^(local|c-[a-z0-9-]+)$`)
@@ -33,23 +34,51 @@ func (c *Client) ClusterByID(ctx context.Context, id string) (Cluster, error) {
 	if failure.Is(err, failure.Gone) && !namesCluster {
 		return Cluster{}, wrongAPIURL(err)
 	}
+	if err == nil {
+		c.noteAgent(cluster)
+	}
 	return cluster, err
 }
 
 // RefreshCluster is ClusterByID for a cluster that was once found by name. Only administrators get NotFound for a deleted
-// cluster. Others get Forbidden, which counts as Gone only if the provisioning cluster of that name has another id.
+// cluster. Others get Forbidden, which counts as Gone only if the name is that of a provisioning cluster, and that no longer
+// exists or has another id.
 func (c *Client) RefreshCluster(ctx context.Context, name, id string) (Cluster, error) {
 	cluster, err := c.ClusterByID(ctx, id)
 	if StatusCode(err) != http.StatusForbidden {
 		return cluster, err
 	}
+	presence := kube.PresenceUnknown
 	if namespace, provisioned, ok := strings.Cut(name, "/"); ok {
+		presence = c.presenceOf(ctx, provisioningCluster(namespace, provisioned))
+		if presence == kube.Absent {
+			return Cluster{}, failure.New(failure.Gone, "Rancher has deleted %s", id)
+		}
 		if successor, err := c.provisionedCluster(ctx, namespace, provisioned); err == nil && successor.ID != id {
 			return Cluster{}, failure.New(failure.Gone, "Rancher has rebuilt %s as %s", id, successor.ID)
 		}
 	}
-	return Cluster{}, fmt.Errorf("%w. Either this user has lost access to the cluster, or it has been deleted, which Rancher tells only "+
-		"administrators. If it is deleted, run once as an administrator or drop its resources with `terraform state rm`", err)
+	if presence == kube.Present {
+		return Cluster{}, fmt.Errorf("%w. A cluster of that name still exists, and this user has no access to it; add the user under "+
+			"its Members, or drop its resources with `terraform state rm`", err)
+	}
+	// Nothing is known of the cluster, so when_unreachable applies.
+	return Cluster{}, failure.New(failure.Unreachable, "%w. Either this user has lost access to the cluster, or it has been deleted, which "+
+		"Rancher tells only administrators. If it is deleted, set when_unreachable = \"forget\" in the rancher block and destroy its "+
+		"resources, or drop them with `terraform state rm`", err)
+}
+
+func provisioningCluster(namespace, name string) kube.Ref {
+	return kube.Ref{APIVersion: "provisioning.cattle.io/v1", Kind: "Cluster", Namespace: namespace, Name: name}
+}
+
+// presenceOf asks Rancher's own cluster about an object that the user may not read.
+func (c *Client) presenceOf(ctx context.Context, ref kube.Ref) kube.Presence {
+	own, err := c.own.Get(ctx, struct{}{}, func() (*kube.Client, error) { return c.Proxy("local", "local") })
+	if err != nil {
+		return kube.PresenceUnknown
+	}
+	return own.PresenceOf(ctx, ref)
 }
 
 // FindCluster fetches a cluster by id, by the id of a rancher2_cluster_v2 (namespace/name), by the id of a Harvester
@@ -106,7 +135,7 @@ func (c *Client) provisionedCluster(ctx context.Context, namespace, name string)
 		case failure.Is(err, failure.Gone):
 			return fmt.Errorf("it is not declared in the provider block, and Rancher has no such cluster: %w", err)
 		case StatusCode(err) == http.StatusForbidden:
-			return explainForbidden(err)
+			return c.explainHiddenCluster(ctx, provisioningCluster(namespace, name), err)
 		case err != nil:
 			return withoutRetry(err)
 		}
@@ -124,9 +153,23 @@ func (c *Client) provisionedCluster(ctx context.Context, namespace, name string)
 	return cluster, err
 }
 
+// explainHiddenCluster classifies the 403 for a provisioning cluster that is being looked up. As with a lookup by name,
+// one that is not known to exist counts as not built yet. No resource is on it, so none can leave the state by that.
+func (c *Client) explainHiddenCluster(ctx context.Context, ref kube.Ref, refusal error) error {
+	switch c.presenceOf(ctx, ref) {
+	case kube.Absent:
+		return failure.New(failure.Gone, "it is not declared in the provider block, and Rancher has no such cluster")
+	case kube.Present:
+		// Its creator's rights may be on their way.
+		hidden := fmt.Errorf("%w. The cluster exists; add this user under its Members", refusal)
+		return &failure.Error{Kind: failure.Forbidden, Transient: true, Err: hidden}
+	}
+	return &failure.Error{Kind: failure.Gone, Err: explainForbidden(refusal)}
+}
+
 // explainForbidden words the 403 that a standard user gets both for a missing cluster and for someone else's.
 func explainForbidden(err error) error {
-	return fmt.Errorf("%w. Either there is no such cluster, which Rancher tells only administrators, or this user is not a member of it; "+
+	return fmt.Errorf("%w. Either there is no such cluster, or this user is not a member of it; "+
 		"check the name, or add the user under the cluster's Members", err)
 }
 

@@ -18,6 +18,7 @@ import (
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
+	"terraform-provider-farrier/internal/client/kube"
 )
 
 // Registration holds the commands that join machines to a cluster or import one. Every field contains the token.
@@ -27,9 +28,6 @@ type Registration struct {
 	NodeCommand, InsecureNodeCommand               string
 	WindowsNodeCommand, InsecureWindowsNodeCommand string
 }
-
-// Rancher grants a new cluster's creator its permissions a moment after making it.
-const permissionsLag = 10 * time.Second
 
 // Registration waits for the cluster's default registration token, which needs no node. The token is shared with
 // Rancher's UI and with the nodes, so Farrier neither makes nor deletes it.
@@ -48,7 +46,7 @@ func (c *Client) Registration(ctx context.Context, cluster Cluster) (registratio
 		case failure.Is(err, failure.Gone):
 			_, err := c.ClusterByID(ctx, cluster.ID)
 			return false, err
-		case StatusCode(err) == http.StatusForbidden && time.Since(start) < permissionsLag:
+		case StatusCode(err) == http.StatusForbidden && time.Since(start) < kube.RightsLag:
 			return false, nil
 		case StatusCode(err) == http.StatusForbidden:
 			return false, fmt.Errorf("%w; the user needs the Cluster Owner role, or get on clusterregistrationtokens in namespace %s", err, cluster.ID)

@@ -40,6 +40,9 @@ func Create(ctx context.Context, client *kube.Client, spec Spec) (WriteResult, e
 	spec.Owner = cmp.Or(spec.Owner, run.NewOwnerID())
 	c := creation{client: client, ref: ref, spec: spec, started: time.Now()}
 	err = edit(ctx, client, ref, func() error { return c.attempt(ctx) })
+	if err == nil {
+		c.awaitRightsInside(ctx)
+	}
 	return c.result, err
 }
 
@@ -48,6 +51,8 @@ type creation struct {
 	ref     kube.Ref
 	spec    Spec
 	started time.Time
+	// refusedSince is when the wait for the rights to a posted object began.
+	refusedSince time.Time
 	// result outlives a failed attempt, which may have written something.
 	result WriteResult
 }
@@ -60,29 +65,45 @@ func (c *creation) attempt(ctx context.Context) error {
 		w.state.NeedsRead = true
 		c.result = WriteResult{State: w.state, Written: true}
 	}
+	isOurs := c.result.Written && !c.result.State.Adopted
+	if isOurs && w.mustPost(err) {
+		return c.awaitRights(ctx, err)
+	}
 	return err
 }
 
 func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
 	body := w.fullBody()
 	body.Object = record.Announce(body.Object, w.recordOwner(), w.writeOnlyClaims())
-	body.SetResourceVersion(noSuchVersion)
-	live, err := c.client.Apply(ctx, body, w.options(false, false))
+	live, err := c.client.Apply(ctx, asNew(body), w.options(false, false))
 	if err == nil {
 		recorded, err := w.recordWriteOnly(ctx, live)
 		c.result = w.result(cmp.Or(recorded, live))
 		return err
 	}
-	if !apierrors.IsConflict(err) {
+	if w.mustPost(err) && !c.result.Written {
+		err = c.post(ctx, w, body, err)
+	}
+	isTaken := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+	if !isTaken {
 		return err
 	}
 	live, err = c.client.Get(ctx, c.ref)
 	if failure.Is(err, failure.Gone) {
 		return retry.Later(err)
+	} else if kube.IsHidden(err) {
+		return nameTakenByHidden(err)
 	} else if err != nil {
 		return err
 	}
 	return c.handleExisting(ctx, live)
+}
+
+// asNew gives a copy of body whose apply can only create.
+func asNew(body *unstructured.Unstructured) *unstructured.Unstructured {
+	body = body.DeepCopy()
+	body.SetResourceVersion(noSuchVersion)
+	return body
 }
 
 // handleExisting deals with the object that a create found under its name.

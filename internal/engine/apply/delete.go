@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/run"
@@ -34,12 +35,23 @@ func RequestDelete(ctx context.Context, client *kube.Client, state State, propag
 
 func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unstructured) error {
 	uid := left.GetUID()
-	_, err := client.Await(ctx, kube.RefOf(left), func(live *unstructured.Unstructured) (bool, error) {
+	isGone := func(live *unstructured.Unstructured) (bool, error) {
 		if live != nil {
 			left = live
 		}
 		return live == nil || live.GetUID() != uid, nil
+	}
+	// Rights that were granted by name go shortly before the object.
+	err := retry.OnLater(ctx, func() error {
+		_, err := client.Await(ctx, kube.RefOf(left), isGone)
+		if kube.IsHidden(err) {
+			return retry.Later(err)
+		}
+		return err
 	})
+	if kube.MayBeAbsent(err) {
+		return nil // The server has accepted the deletion, and this user will see no more of it.
+	}
 	if err != nil && ctx.Err() != nil {
 		return fmt.Errorf("%w. It is still being deleted%s", err, describeFinalizers(left))
 	}

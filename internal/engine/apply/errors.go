@@ -163,6 +163,6 @@ func (w *write) isValid(ctx context.Context) bool {
 
 // tryCreate is a dry run that has the manifest validated as a new object before the server looks at its name.
 func (w *write) tryCreate(ctx context.Context) error {
-	_, err := w.client.Create(ctx, w.fullBody(), w.options(true, false))
+	_, err := w.client.Create(ctx, kube.ForDryRunCreate(w.fullBody()), w.options(true, false))
 	return err
 }

@@ -66,10 +66,11 @@ func planCreate(ctx context.Context, current *run.Run, client *kube.Client, spec
 
 // dryRunCreate has the new object validated, by the schema if the server does not do it.
 func (w *write) dryRunCreate(ctx context.Context) (mayExist bool, unchecked *Unchecked, err error) {
-	body := w.fullBody()
-	body.SetResourceVersion(noSuchVersion)
-	_, err = w.client.Apply(ctx, body, w.options(true, true))
-	isTaken := apierrors.IsConflict(err)
+	_, err = w.client.Apply(ctx, asNew(kube.ForDryRunCreate(w.fullBody())), w.options(true, true))
+	if w.mustPost(err) {
+		err = w.tryCreate(ctx)
+	}
+	isTaken := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
 	mayExist = err != nil && !kube.NamespaceMissing(err)
 	// With unknown values, or over an adopted object's own fields, the final object may be valid where this one is not.
 	isComplete := !w.spec.Partial && !w.spec.Adopt
@@ -97,6 +98,10 @@ func (w *write) dryRunCreate(ctx context.Context) (mayExist bool, unchecked *Unc
 // planOverExisting adds what the create will do about an object that has its name, if it can read one.
 func (w *write) planOverExisting(ctx context.Context, plan *PlanResult) {
 	live, err := w.client.GetCached(ctx, w.state.Ref)
+	if kube.IsHidden(err) {
+		plan.Existing = &Existing{Refusal: nameTakenByHidden(err)}
+		return
+	}
 	if err != nil {
 		if plan.Unchecked != nil && !failure.Is(err, failure.Gone) {
 			plan.Unchecked.Unread = true

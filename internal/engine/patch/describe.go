@@ -18,6 +18,9 @@ const MostNamed = 20
 // describeMissing tells what apply will do about a target, or a kind, that the cluster does not have.
 func describeMissing(client *kube.Client, spec Spec, cause error) *run.Warning {
 	found := fmt.Sprintf("Cluster %q has no %s.", client.Name(), spec.Target)
+	if kube.MayBeAbsent(cause) {
+		found = fmt.Sprintf("Cluster %q has no %s, or this user may not read it.", client.Name(), spec.Target)
+	}
 	if kube.IsNotServed(cause) || kube.MaybeStored(cause) {
 		found += fmt.Sprintf(" It does not serve that kind as %s.", spec.APIVersion)
 	}

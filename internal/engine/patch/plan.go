@@ -48,14 +48,16 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 		}
 	}
 	versionWithdrawn := kube.ServedAs(err) != "" && state.Target.ref() == spec.ref()
+	mayNotBeBuiltYet := state.OwnerID == "" && kube.MayBeAbsent(err)
 	switch {
 	case versionWithdrawn || spec.isUnknownBuiltIn(err):
 		return plan, failure.New(failure.Refused, "%w", err)
-	case failure.Is(err, failure.Gone) || kube.IsNotServed(err):
+	case failure.Is(err, failure.Gone) || kube.IsNotServed(err) || mayNotBeBuiltYet:
 		isAwaited := spec.WhenMissing != Skip && spec.Selector == ""
 		isStillListed := spec.Selector != "" && len(state.Patched) > 0
 		plan.Update = plan.Update || isAwaited || isStillListed
 		plan.Targets = describeMissing(client, spec, err)
+		plan.Warnings = companionWarnings(ctx, client, spec)
 		if !plan.Update {
 			return plan, nil
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"net/http"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -47,7 +46,7 @@ func toDeclared(ctx context.Context, current *run.Run, request Request) (Credent
 	}
 	if request.Wait {
 		forever := retry.WithBudget(ctx, time.Duration(math.MaxInt64))
-		if _, err := on.Do(forever, kube.Request{Method: http.MethodGet, Path: "/readyz"}); err != nil {
+		if err := on.CheckReady(forever); err != nil {
 			return Credentials{}, err
 		}
 	}

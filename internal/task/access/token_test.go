@@ -173,7 +173,9 @@ func TestAnInsecureProviderStillHandsOutTheCAWhereItFits(t *testing.T) {
 func atThirdProbe(r *standin.Rancher, act func()) {
 	var probes atomic.Int32
 	r.Intercept(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
-		if strings.HasSuffix(req.URL.Path, "/readyz") && probes.Add(1) == 3 {
+		// A cluster that Rancher calls disconnected is asked for /version first.
+		isProbe := strings.HasSuffix(req.URL.Path, "/readyz") || strings.HasSuffix(req.URL.Path, "/version")
+		if isProbe && probes.Add(1) == 3 {
 			act()
 		}
 		next.ServeHTTP(w, req)

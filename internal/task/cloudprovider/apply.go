@@ -72,6 +72,8 @@ func (c Clusters) Apply(ctx context.Context, prior *State, spec Spec, planned Pl
 }
 
 func (w *write) run(ctx context.Context, prior *State) error {
+	ctx, cancel := w.Rancher.Timeout.Start(ctx) // One limit for all four steps.
+	defer cancel()
 	account, secret := prior.footprints()
 	if err := w.Rancher.Write(ctx, secret, w.prepare); err != nil {
 		return err
@@ -144,6 +146,12 @@ func (w *write) deliver(ctx context.Context, on *cluster.Cluster) error {
 			"It was left as it is; plan again, without -refresh=false")
 	}
 	secret := w.state.Spec.Secret(w.state.Owner, kubeconfig).WithTypeOf(w.state.Secret)
+	// A plan refuses only what is certain to change the kubeconfig.
+	if w.delivered.Text != "" && w.delivered.Text != kubeconfig {
+		if err := ranchersecret.RequireWatched(ctx, w.Rancher.Run, on.Client, secret, namespaceArgument); err != nil {
+			return err
+		}
+	}
 	if w.state.Secret != nil && kubeconfig == w.delivered.Text {
 		kind, err := ranchersecret.Plan(ctx, w.Rancher.Run, on.Client, w.state.Secret, secret)
 		if err != nil || kind == change.None {

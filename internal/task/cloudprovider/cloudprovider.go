@@ -25,6 +25,8 @@ import (
 // SecretSuffix follows the guest's name in the Secret's default name.
 const SecretSuffix = "-harvester-cloud-provider"
 
+const namespaceArgument = "secret_namespace"
+
 // Clusters are the resource's two clusters, for one step.
 type Clusters struct{ Harvester, Rancher *scope.Scope }
 
@@ -96,12 +98,21 @@ func (s State) rename(spec Spec) *change.ReplacementError {
 	}
 	compare("namespace", s.Spec.Account.Namespace, spec.Account.Namespace)
 	compare("service_account_name", s.Spec.Account.Name, spec.Account.Name)
-	compare("secret_namespace", s.Spec.SecretNamespace, spec.SecretNamespace)
+	compare(namespaceArgument, s.Spec.SecretNamespace, spec.SecretNamespace)
 	compare("secret_name", s.Spec.SecretName, spec.SecretName)
 	if changed == nil {
 		return nil
 	}
+	accountFollows := spec.Account.Name == spec.Guest && s.Spec.Account.Name == s.Spec.Guest
+	secretFollows := spec.SecretName == spec.Guest+SecretSuffix && s.Spec.SecretName == s.Spec.Guest+SecretSuffix
+	if accountFollows || secretFollows {
+		compare("guest_cluster_name", s.Spec.Guest, spec.Guest)
+	}
 	return &change.ReplacementError{Reason: fmt.Sprintf("%s changed for guest cluster %q", strings.Join(changed, " and "), s.Spec.Guest), Attributes: changed}
+}
+
+func (s State) hasSecretOf(spec Spec) bool {
+	return spec.SecretNamespace == s.Spec.SecretNamespace && spec.SecretName == s.Spec.SecretName
 }
 
 // footprints gives what the resource has on its two clusters. The state is nil for a create.
@@ -119,8 +130,14 @@ func (s *State) footprints() (account, secret *scope.Footprint) {
 // Delete removes the Secret first. That fails if a create of this run has just found it in its way, and the account
 // must then stay too.
 func (c Clusters) Delete(ctx context.Context, state State) error {
+	ctx, cancel := c.Rancher.Timeout.Start(ctx) // One limit for both clusters.
+	defer cancel()
 	if err := object.Delete(ctx, c.Rancher, *state.Secret, metav1.DeletePropagationBackground); err != nil {
 		return err
+	}
+	if ctx.Err() != nil {
+		// A Harvester that had no time to answer must not be forgotten.
+		return fmt.Errorf("%s is still on Harvester: %w", state.Spec.Account, context.Cause(ctx))
 	}
 	return c.Harvester.Delete(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		left, err := harvester.On(on).Release(ctx, state.accountSpec(state.Spec), state.Account)

@@ -31,6 +31,8 @@ type Plan struct {
 	ChartValues string
 	// Restart applies only if the resource is written at all.
 	Restart Restart
+	// KeepsSecret says that a write leaves the Secret's uid as it is, and KeepsPreviousToken whether that token is active.
+	KeepsSecret, KeepsPreviousToken bool
 }
 
 // addReplacement takes nil for no cause. The plan gives the first reason, and blames the attributes of all.
@@ -89,8 +91,39 @@ func (c Clusters) Plan(ctx context.Context, prior *State, spec Spec) (Plan, erro
 	plan := Plan{Plan: scope.Plan{Cluster: secret.Cluster}, ChartValues: chart.values()}
 	if prior != nil {
 		c.planUpdate(&plan, *prior, spec, account, secret)
+		c.planWhatStays(&plan, *prior, spec, secret)
+	}
+	if plan.Restart == CertainRestart && prior.hasSecretOf(spec) {
+		return plan, c.requireWatched(ctx, spec, secret)
 	}
 	return plan, nil
+}
+
+// requireWatched refuses a new kubeconfig that the guest's nodes would not get, while their old token may be revoked.
+func (c Clusters) requireWatched(ctx context.Context, spec Spec, secret scope.Plan) error {
+	if secret.Cluster != scope.Same || spec.Guest == "" {
+		return nil
+	}
+	on, err := c.Rancher.Resolve(ctx)
+	if err != nil {
+		return err
+	}
+	return ranchersecret.RequireWatched(ctx, c.Rancher.Run, on.Client, spec.Secret("", ""), namespaceArgument)
+}
+
+// planWhatStays finds the results that an update cannot change.
+func (c Clusters) planWhatStays(plan *Plan, prior State, spec Spec, secret scope.Plan) {
+	if plan.Change == change.Replace {
+		return
+	}
+	// What the first plan has promised must stay known in the second, even if that has to do without the cluster.
+	isUnchecked := !secret.Cluster.Answered() && c.Rancher.MayReplace()
+	isMissing := secret.Change != change.None || slices.Contains(prior.Drift, secretDrift) || ranchersecret.UID(prior.Secret) == ""
+	mayBeAnother := isUnchecked || secret.Cluster.MayBeAnother() || !prior.hasSecretOf(spec)
+	plan.KeepsSecret = !isMissing && !mayBeAnother
+
+	revokes := prior.PreviousTokenActive() && !spec.KeepPrevious
+	plan.KeepsPreviousToken = plan.Restart == NoRestart && !revokes && !prior.Account.Imported
 }
 
 func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *State, spec Spec, guest harvester.Guest) (kind change.Kind, err error) {
@@ -99,12 +132,11 @@ func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *St
 	if prior != nil {
 		stored, owner = prior.Secret, prior.Owner
 		_, err := ranchersecret.Read(ctx, client, *stored)
-		keepsName := spec.SecretNamespace == prior.Spec.SecretNamespace && spec.SecretName == prior.Spec.SecretName
 		isGone := failure.Is(err, failure.Gone)
 		if err != nil && !isGone {
 			return change.None, err
 		}
-		if !isGone && keepsName {
+		if !isGone && prior.hasSecretOf(spec) {
 			return change.None, nil
 		}
 		if isGone && !slices.Contains(prior.Drift, secretDrift) {
@@ -115,13 +147,16 @@ func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *St
 	case spec.SecretNamespace == "":
 		return kind, nil
 	case spec.SecretName == "", spec.Guest == "":
-		return kind, ranchersecret.RequirePermissions(ctx, client, spec.SecretNamespace)
+		return kind, ranchersecret.PlanPermissions(ctx, client, spec.SecretNamespace)
 	}
 	taken, err := ranchersecret.PlanCreate(ctx, c.Rancher, client, stored, spec.Secret(owner, ""))
 	// A marked Secret is that of a tainted instance or of an old address, whose destroy takes the account along.
 	isMarked := taken != nil && taken.Owner != ""
 	if prior == nil && (isMarked || guest.Exists) {
 		PossibleRestart.Warn(c.Rancher, spec.Guest)
+	}
+	if prior == nil && isMarked {
+		return kind, ranchersecret.RequireWatched(ctx, c.Rancher.Run, client, spec.Secret("", ""), namespaceArgument)
 	}
 	return kind, err
 }

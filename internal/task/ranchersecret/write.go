@@ -22,6 +22,15 @@ func RequirePermissions(ctx context.Context, client *kube.Client, namespace stri
 	return client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "update", "patch", "delete"}})
 }
 
+// PlanPermissions is RequirePermissions for a plan. The rights in a namespace that does not exist yet come with it.
+func PlanPermissions(ctx context.Context, client *kube.Client, namespace string) error {
+	err := RequirePermissions(ctx, client, namespace)
+	if failure.Is(err, failure.Forbidden) && client.PresenceOf(ctx, kube.Core("Namespace", "", namespace)) == kube.Absent {
+		return nil
+	}
+	return err
+}
+
 // NameTakenError says that the name belongs to someone else's Secret.
 type NameTakenError struct{ apply.ExistsError }
 
@@ -88,7 +97,7 @@ func Plan(ctx context.Context, current *run.Run, client *kube.Client, state *app
 	}
 	willWrite := err == nil && plan.Change != change.None
 	if willWrite || failure.Is(err, failure.Forbidden) {
-		err = cmp.Or(RequirePermissions(ctx, client, secret.Namespace), err)
+		err = cmp.Or(PlanPermissions(ctx, client, secret.Namespace), err)
 	}
 	return plan.Change, err
 }
@@ -96,7 +105,7 @@ func Plan(ctx context.Context, current *run.Run, client *kube.Client, state *app
 // PlanCreate checks what would stop a new Secret. A taken name only warns, since the run may free it. It gives the Secret
 // that has the name, if one does. The state is nil in the plan of a create.
 func PlanCreate(ctx context.Context, in *scope.Scope, client *kube.Client, state *apply.State, secret Secret) (*NameTakenError, error) {
-	if err := RequirePermissions(ctx, client, secret.Namespace); err != nil {
+	if err := PlanPermissions(ctx, client, secret.Namespace); err != nil {
 		return nil, err
 	}
 	_, err := CheckNameFree(ctx, client, secret)
