@@ -14,7 +14,7 @@ PACKAGES  ?= ./...
 TESTFLAGS ?= -p 2 -parallel 2
 
 .PHONY: docs docs-check bench dist race fuzz faults model mutants
-.PHONY: build install tools test vet lint sandbox
+.PHONY: build install tools test test-rancher vet lint sandbox
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY) .
@@ -28,6 +28,11 @@ tools:
 
 test: build tools
 	FARRIER_PROVIDER_DIR='$(CURDIR)/bin' go test -count=1 -timeout 30m $(TESTFLAGS) $(PACKAGES)
+
+# Runs against the Rancher of RANCHER_URL, RANCHER_TOKEN_KEY (an administrator's) and RANCHER_CA_CERTS. It makes and removes
+# users, a project, namespaces and clusters without machines, all named farrier-test-*. `make test` runs it on the stand-in.
+test-rancher: build tools
+	FARRIER_PROVIDER_DIR='$(CURDIR)/bin' go test -count=1 -timeout 60m -v $(TESTFLAGS) ./acctest/rancher -real
 
 # Runs under both CLIs. DEMOFLAGS takes -cli terraform or -cli tofu.
 .PHONY: demo
