@@ -111,19 +111,12 @@ func (a account) post(path string, body map[string]any) string {
 	return made.ID
 }
 
-// postForTest is post for what is deleted when the test ends.
-func (a account) postForTest(path string, body map[string]any) string {
-	a.t.Helper()
-	id := a.post(path, body)
-	a.t.Cleanup(func() { must(a.t, a.Do(a.ctx, rancher.Request{Method: http.MethodDelete, Path: path + "/" + id}, nil)) })
-	return id
-}
-
 // newStandardUser makes a user for this test. Its tokens and its bindings go with it.
 func (a account) newStandardUser() account {
 	a.t.Helper()
 	name, password := uniqueName(), rand.Text()
-	id := a.postForTest("/v3/users", map[string]any{"username": name, "password": password, "enabled": true})
+	a.t.Cleanup(func() { a.removeUser(name) })
+	id := a.post("/v3/users", map[string]any{"username": name, "password": password, "enabled": true})
 	a.post("/v3/globalrolebindings", map[string]any{"userId": id, "globalRoleId": "user"})
 
 	var session struct{ Token string }
@@ -137,10 +130,27 @@ func (a account) newStandardUser() account {
 	return user
 }
 
+// removeUser goes by the name, since the reply with the id may have been lost.
+func (a account) removeUser(name string) {
+	a.t.Helper()
+	var users struct {
+		Data []struct{ ID, Username string }
+	}
+	must(a.t, a.Get(a.ctx, "/v3/users?username="+name, &users))
+	for _, user := range users.Data {
+		if user.Username == name {
+			must(a.t, a.Do(a.ctx, rancher.Request{Method: http.MethodDelete, Path: "/v3/users/" + user.ID}, nil))
+		}
+	}
+}
+
 // newProject makes a project in Rancher's own cluster for this test, and gives its id.
 func (a account) newProject(owner account) string {
 	a.t.Helper()
-	id := a.postForTest("/v3/projects", map[string]any{"clusterId": "local", "name": uniqueName()})
+	id := a.post("/v3/projects", map[string]any{"clusterId": "local", "name": uniqueName()})
+	a.t.Cleanup(func() {
+		must(a.t, a.Do(a.ctx, rancher.Request{Method: http.MethodDelete, Path: "/v3/projects/" + id}, nil))
+	})
 	// Rancher makes the namespace for the project's bindings a moment after the project.
 	sandbox.Eventually(a.t, "the project to take an owner", func() bool {
 		binding := map[string]any{"projectId": id, "userId": owner.id, "roleTemplateId": "project-owner"}

@@ -218,6 +218,7 @@ func (r *Rancher) newRoutes() http.Handler {
 		"GET /v3/clusters/{cluster}":             r.getCluster,
 		"POST /v3/clusters/{cluster}":            r.generateKubeconfig,
 		"GET /v3/clusterregistrationtokens/{id}": r.getRegistration,
+		"GET /v3/users":                          r.administered(r.listUsers),
 		"POST /v3/users":                         r.administered(r.createUser),
 		"DELETE /v3/users/{id}":                  r.administered(r.deleteUser),
 		"POST /v3/globalrolebindings":            r.administered(r.bindGlobalRole),

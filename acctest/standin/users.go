@@ -30,6 +30,16 @@ func (r *Rancher) createUser(w http.ResponseWriter, _ *http.Request, body object
 	r.replyNorman(w, http.StatusCreated, object{"type": "user", "id": u.ID})
 }
 
+func (r *Rancher) listUsers(w http.ResponseWriter, req *http.Request, _ object) {
+	var views []object
+	r.mu.Lock()
+	for _, u := range r.users {
+		views = append(views, object{"type": "user", "id": u.ID, "username": u.Username})
+	}
+	r.mu.Unlock()
+	r.replyCollection(w, req, "user", views)
+}
+
 func (r *Rancher) deleteUser(w http.ResponseWriter, req *http.Request, _ object) {
 	id := req.PathValue("id")
 	for _, t := range r.findTokens(func(t Token) bool { return t.user.ID == id }) {
