@@ -194,7 +194,7 @@ func TestAGatewayThatTakesOnlyItsOwnTokensDoesNotCondemnALiveOne(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "v1.7.0")
 	config := server.ConfigFor(l.Admin.Token)
-	config.Host, config.CAData = l.URL+"/k8s/clusters/local", []byte(l.CACert)
+	config.Host, config.CAData = l.URL+"/k8s/clusters/"+l.harvester.ID, []byte(l.CACert)
 	client, err := kube.New("harvester", config)
 	must(t, err)
 	expectAlive(t, "the token", l.obtain(harvester.Cluster{Client: client}, "prod").Token)

@@ -113,7 +113,7 @@ func (c Clusters) requireWatched(ctx context.Context, spec Spec, secret scope.Pl
 
 // planWhatStays finds the results that an update cannot change.
 func (c Clusters) planWhatStays(plan *Plan, prior State, spec Spec, secret scope.Plan) {
-	if plan.Change == change.Replace {
+	if plan.Change == change.Replace && c.Rancher.MayReplace() {
 		return
 	}
 	// What the first plan has promised must stay known in the second, even if that has to do without the cluster.

@@ -94,6 +94,8 @@ func classifyError(reply *http.Response, body []byte) error {
 		message = string(plain[1])
 	}
 
+	// A cluster's own /v1 API has no body for a route that it lacks, where a gateway has a page.
+	lacksRoute := reply.StatusCode == http.StatusNotFound && (decoded.Type == "error" || len(body) == 0)
 	switch {
 	case message != "":
 		// A 500 is about the VIP, which waiting will not fix, or else about a write of Harvester's own.
@@ -102,7 +104,7 @@ func classifyError(reply *http.Response, body []byte) error {
 	case reply.StatusCode == http.StatusUnauthorized:
 		return failure.New(failure.Forbidden, "%s answered 401; the Rancher user must be a member of the Harvester cluster, "+
 			"with a token that has not expired and is not scoped to another cluster", endpointPath)
-	case reply.StatusCode == http.StatusNotFound && decoded.Type == "error", reply.StatusCode == http.StatusMethodNotAllowed:
+	case lacksRoute, reply.StatusCode == http.StatusMethodNotAllowed:
 		return fmt.Errorf("it does not serve %s; check that this is a Harvester cluster", endpointPath)
 	}
 	return nil
