@@ -42,6 +42,11 @@ resource "farrier_rancher_secret" "a" {
 			t.Errorf("something is unknown without cause:\n%s", updated.Text())
 		}
 
+		// An update that only marks an import must still show, or the CLI would skip it.
+		w.Run("state", "rm", "farrier_rancher_secret.a")
+		w.Import("farrier_rancher_secret.a", l.namespace+"/a")
+		w.ExpectPlan(harness.Changes{"farrier_rancher_secret.a": harness.Update})
+
 		w.Var("guest", "edge")
 		w.Var("name", "b")
 		w.Plan().ExpectText(`guest_cluster_name = "prod" -> "edge" # forces replacement`, `name = "a" -> "b" # forces replacement`)

@@ -142,7 +142,10 @@ func (adapter) EncodePlan(step *lifecycle.Step, _ *state, desired spec, plan sco
 		step.State.SetUnknown("uid")
 	}
 	// Without a version, data_wo may have another value by the time of the apply.
-	if mayBeNew || !keepsData(step) {
+	mayWriteData := mayBeNew || !keepsData(step)
+	// The CLI skips an update that shows no change, such as the one that marks an imported Secret.
+	mayShowNothing := desired.Partial || step.Prior != nil && step.State.Same(step.Prior)
+	if mayWriteData || mayShowNothing {
 		step.State.SetUnknown(server.Revision)
 	}
 	step.State.SetUnknown("reference")

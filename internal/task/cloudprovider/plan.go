@@ -120,7 +120,8 @@ func (c Clusters) planWhatStays(plan *Plan, prior State, spec Spec, secret scope
 	isUnchecked := !secret.Cluster.Answered() && c.Rancher.MayReplace()
 	isMissing := secret.Change != change.None || slices.Contains(prior.Drift, secretDrift) || ranchersecret.UID(prior.Secret) == ""
 	mayBeAnother := isUnchecked || secret.Cluster.MayBeAnother() || !prior.hasSecretOf(spec)
-	plan.KeepsSecret = !isMissing && !mayBeAnother
+	// The CLI skips an update that shows no change, and the one that marks an imported Secret would show none.
+	plan.KeepsSecret = !isMissing && !mayBeAnother && !ranchersecret.NeedsOwnerMark(prior.Secret)
 
 	revokes := prior.PreviousTokenActive() && !spec.KeepPrevious
 	plan.KeepsPreviousToken = plan.Restart == NoRestart && !revokes && !prior.Account.Imported
