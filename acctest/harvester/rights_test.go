@@ -143,32 +143,22 @@ func TestAMemberWithoutRightsIsWarnedAndCanNeitherRotateNorRevoke(t *testing.T) 
 	}
 }
 
-func TestAStandardUserIsShownTheRoleBeforeAnythingIsWritten(t *testing.T) {
+func TestAStandardUserIsShownTheRoleAndTheTypeBeforeAnythingIsWritten(t *testing.T) {
 	t.Parallel()
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		l := newLab(t, "v1.7.0")
 		l.serve(w)
 		w.Setenv("RANCHER_TOKEN_KEY", l.member().Token)
-		w.Var("harvester", l.harvester.ID)
 		w.Config(`
 resource "farrier_rancher_secret" "a" {
   name    = var.namespace
   data_wo = { a = "b" }
-}
-resource "farrier_harvester_cloud_provider" "a" {
-  harvester_cluster  = var.harvester
-  namespace          = var.namespace
-  guest_cluster_name = var.namespace
 }`)
 		writes := w.Requests(server, func() {
-			refused := w.ApplyError("may not get, update, patch, delete secrets in the namespace fleet-default", "kind: Role")
-			if len(refused.Errors()) != 2 {
-				t.Errorf("both must refuse:\n%s", refused.Text())
-			}
+			w.ApplyError("may not get, update, patch, delete secrets in the namespace fleet-default", "kind: Role", "provisioning.cattle.io/cloud-credential")
 		}).Writes()
 		if len(writes) > 0 {
 			t.Errorf("wrote %v", writes)
 		}
-		l.expectPresent(l.namespace, none)
 	})
 }

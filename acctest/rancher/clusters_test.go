@@ -81,7 +81,7 @@ resource "farrier_manifest" "workload" {
 }`)
 		w.ExpectPlan(harness.Changes{
 			"rancher2_cluster_v2.this": harness.Create, "farrier_patch.autoscaling": harness.Create, "farrier_manifest.workload": harness.Create,
-		}).ExpectWarning("The patch needs rights on Secrets", "kind: Role")
+		})
 	})
 }
 

@@ -36,7 +36,7 @@ func (r Ref) IsGrantedByName() bool {
 	case provisioningGroup, "rke-machine-config.cattle.io":
 		return true
 	case "":
-		isCloudCredential := r.IsSecret() && r.Namespace == "cattle-global-data"
+		isCloudCredential := r.IsSecret() && r.Namespace == CloudCredentialNamespace
 		return kind.Kind == "Namespace" || isCloudCredential
 	}
 	return false
@@ -129,7 +129,7 @@ func (c *Client) explainForbidden(ctx context.Context, ref Ref, refusal error) e
 	if c.lacksNamespace(ctx, ref) {
 		return c.objectError("read", ref, failure.New(failure.Gone, "its namespace does not exist"))
 	}
-	if !ref.IsGrantedByName() {
+	if !ref.IsGrantedByName() && !c.IsSecretByName(ctx, ref) {
 		return refusal
 	}
 	switch presence := c.PresenceOf(ctx, ref); presence {

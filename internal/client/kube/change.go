@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -26,7 +27,8 @@ func (c Change) IsEmpty() bool { return len(mergePatch(c.From.Object, c.To)) == 
 // its preconditions.
 //
 // It first sends a merge patch with the resourceVersion. That never succeeds on an object which others write to faster
-// than a request travels, so after a conflict it sends a JSON patch that tests the fields themselves.
+// than a request travels, so after a conflict it sends a JSON patch that tests the fields themselves. A Secret
+// that the user may update and not patch is put whole.
 func (c *Client) Change(ctx context.Context, change Change, options WriteOptions) (*unstructured.Unstructured, error) {
 	ref, patch := RefOf(change.From), mergePatch(change.From.Object, change.To)
 	if ref.IsSecret() {
@@ -40,6 +42,11 @@ func (c *Client) Change(ctx context.Context, change Change, options WriteOptions
 	}
 	body, _ := json.Marshal(patch) // Plain values always encode.
 	reply, mergeErr := c.Patch(ctx, ref, types.MergePatchType, body, options)
+	if apierrors.IsForbidden(mergeErr) && c.IsSecretByName(ctx, ref) {
+		whole := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(change.To)}
+		whole.SetResourceVersion(change.From.GetResourceVersion())
+		return c.Update(ctx, whole, options)
+	}
 	if !apierrors.IsConflict(mergeErr) {
 		return reply, mergeErr
 	}

@@ -31,6 +31,9 @@ func (w *write) apply(ctx context.Context, body, live *unstructured.Unstructured
 	unmanagedImport := w.prior.Imported && len(managedfields.Of(live.Object)) == 0
 	force := w.spec.Force || unmanagedImport
 	reply, err := w.client.Apply(ctx, body, w.options(needsMore, force))
+	if w.mustPut(ctx, err) {
+		return w.put(ctx, body, live, false)
+	}
 	if len(conflicts(err)) > 0 {
 		if err := w.prior.newConflicts(w.client, err, live); err != nil {
 			return nil, err

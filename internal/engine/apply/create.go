@@ -76,6 +76,9 @@ func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
 	body := w.fullBody()
 	body.Object = record.Announce(body.Object, w.recordOwner(), w.writeOnlyClaims())
 	live, err := c.client.Apply(ctx, asNew(body), w.options(false, false))
+	if w.mustPut(ctx, err) && kube.GoesToCreator(body) {
+		live, err = c.postSecret(ctx, w, body)
+	}
 	if err == nil {
 		recorded, err := w.recordWriteOnly(ctx, live)
 		c.result = w.result(cmp.Or(recorded, live))

@@ -131,6 +131,10 @@ func (w *write) dryRunApply(ctx context.Context, body, live *unstructured.Unstru
 		body, _ = w.keepingEmptied(body, live)
 	}
 	_, err := w.client.Apply(ctx, body, w.options(true, true))
+	if w.mustPut(ctx, err) && !w.state.Adopted {
+		_, err = w.put(ctx, body, live, true)
+		return nil, err
+	}
 	if isInvalid(err) || err == nil && !w.state.Adopted {
 		return w.evictions(ctx, body, live, err)
 	}

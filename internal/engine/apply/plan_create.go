@@ -67,7 +67,7 @@ func planCreate(ctx context.Context, current *run.Run, client *kube.Client, spec
 // dryRunCreate has the new object validated, by the schema if the server does not do it.
 func (w *write) dryRunCreate(ctx context.Context) (mayExist bool, unchecked *Unchecked, err error) {
 	_, err = w.client.Apply(ctx, asNew(kube.ForDryRunCreate(w.fullBody())), w.options(true, true))
-	if w.mustPost(err) {
+	if w.mustPost(err) || w.mustPut(ctx, err) && kube.GoesToCreator(w.fullBody()) {
 		err = w.tryCreate(ctx)
 	}
 	isTaken := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)

@@ -10,7 +10,7 @@ import (
 )
 
 // companionWarnings is for a target that does not exist yet. The rights that Rancher grants by name will come with it,
-// and those on Secrets will not.
+// and those on the Secrets of a namespace will not.
 func companionWarnings(ctx context.Context, client *kube.Client, spec Spec) []run.Warning {
 	if !spec.needsCompanion() || !spec.ref().IsGrantedByName() {
 		return nil

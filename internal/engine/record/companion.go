@@ -24,6 +24,15 @@ import (
 // CompanionType is the type of the Secrets that hold records.
 const CompanionType = "farrier.io/record"
 
+const companionPrefix = "farrier-record-"
+
+// IsCompanion reports whether a Secret holds a record. That of a standard user in Rancher has the one type to which
+// Rancher gives its creator rights.
+func IsCompanion(secret *unstructured.Unstructured) bool {
+	secretType := secret.Object["type"]
+	return secretType == CompanionType || secretType == kube.CreatorSecretType && strings.HasPrefix(secret.GetName(), companionPrefix)
+}
+
 const (
 	recordKey     = "record"
 	compressedKey = "record.gz"
@@ -37,7 +46,7 @@ const (
 func (l *Ledger) companionRef() kube.Ref { return l.companionOf(string(l.live.GetUID())) }
 
 func (l *Ledger) companionOf(uid string) kube.Ref {
-	return kube.Core("Secret", l.store.namespace(l.live.GetNamespace()), "farrier-record-"+uid)
+	return kube.Core("Secret", l.store.namespace(l.live.GetNamespace()), companionPrefix+uid)
 }
 
 // ReadCompanion reads the companion, if the scope asks for it and it has not been asked for yet.
@@ -55,6 +64,8 @@ func (l *Ledger) ReadCompanion(ctx context.Context, scope Scope) error {
 	switch {
 	case apierrors.IsForbidden(err) && scope == CompanionIfAllowed:
 		return nil
+	case kube.IsHidden(err):
+		return fmt.Errorf("the record of %s is another user's: %w", kube.RefOf(l.live), err)
 	case apierrors.IsForbidden(err):
 		if missing := l.store.Require(ctx, l.live.GetNamespace()); failure.Is(missing, failure.Forbidden) {
 			return missing
@@ -186,6 +197,10 @@ func (l *Ledger) writeCompanion(ctx context.Context, text string) (*unstructured
 	secret.SetOwnerReferences([]metav1.OwnerReference{{
 		APIVersion: l.live.GetAPIVersion(), Kind: l.live.GetKind(), Name: l.live.GetName(), UID: l.live.GetUID(),
 	}})
+	if client.IsSecretByName(ctx, ref) {
+		secret.Object["type"] = kube.CreatorSecretType
+		return client.CreateGranted(ctx, secret, kube.WriteOptions{})
+	}
 	return client.Create(ctx, secret, kube.WriteOptions{})
 }
 

@@ -69,7 +69,7 @@ func (s Store) Open(ctx context.Context, live *unstructured.Unstructured, scope 
 // is empty for a cluster-scoped object.
 func (s Store) Require(ctx context.Context, namespace string) error {
 	err := s.Client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: s.namespace(namespace), Verbs: []string{"get", "create", "update", "delete"}})
-	if err != nil {
+	if err != nil && !s.Client.GrantsSecretsByName(ctx, s.namespace(namespace)) {
 		return fmt.Errorf("what is secret of Farrier's record goes in a Secret: %w", err)
 	}
 	return nil

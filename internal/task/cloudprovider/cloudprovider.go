@@ -49,7 +49,7 @@ func (s Spec) Secret(owner, kubeconfig string) ranchersecret.Secret {
 	return ranchersecret.Secret{
 		Namespace: s.SecretNamespace, Name: s.SecretName, Type: ranchersecret.DefaultType, Owner: owner,
 		AuthorizedClusters: []string{s.Guest}, Data: map[string]string{harvester.CredentialKey: kubeconfig},
-	}
+	}.WithTypeOf(nil)
 }
 
 // State is what a resource keeps between runs.

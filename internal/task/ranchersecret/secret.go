@@ -41,6 +41,9 @@ type Secret struct {
 	Version string
 	// Partial says, at plan, that some values are unknown and were left out.
 	Partial bool
+
+	// anyType says that Type is only a preference.
+	anyType bool
 }
 
 // Reference is how rancher2_cluster_v2 names the Secret.
@@ -75,8 +78,9 @@ func (s Secret) spec() apply.Spec {
 }
 
 // WithTypeOf gives the Secret the type of the state's, if there is one. Rancher reads a kubeconfig from a Secret of any
-// type, and an imported one's cannot change.
+// type, and an imported one's cannot change. A new one gets the type that its creator needs.
 func (s Secret) WithTypeOf(state *apply.State) Secret {
+	s.anyType = true
 	if state != nil && state.Ref == s.Ref() {
 		if was, ok := state.Applied["type"].(string); ok {
 			s.Type = was

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,10 +17,31 @@ import (
 	"terraform-provider-farrier/internal/run/scope"
 )
 
-// RequirePermissions checks the permissions that the Secret's whole life needs. A standard Rancher user has only the
-// first of them, and would otherwise create a Secret that nobody can refresh or destroy.
+// RequirePermissions checks the permissions that a Secret's whole life needs. Rancher gives a standard user enough of
+// them by name, if the Secret has the right type.
 func RequirePermissions(ctx context.Context, client *kube.Client, namespace string) error {
+	if client.GrantsSecretsByName(ctx, namespace) {
+		return nil
+	}
+	return requireInNamespace(ctx, client, namespace)
+}
+
+func requireInNamespace(ctx context.Context, client *kube.Client, namespace string) error {
 	return client.RequirePermissions(ctx, kube.Permissions{Resource: "secrets", Namespace: namespace, Verbs: []string{"create", "get", "update", "patch", "delete"}})
+}
+
+// forCreator gives a new Secret the type that its creator needs. With any other, a standard user would create a Secret that
+// nobody can refresh or destroy.
+func (s Secret) forCreator(ctx context.Context, client *kube.Client) (Secret, error) {
+	if s.Type == kube.CreatorSecretType || !client.GrantsSecretsByName(ctx, s.Namespace) {
+		return s, nil
+	}
+	if s.anyType {
+		s.Type = kube.CreatorSecretType
+		return s, nil
+	}
+	return s, fmt.Errorf("%w\n\nOr set type = %q, to which Rancher gives its creator rights. That does for a secret:// reference, "+
+		"a selector file and S3, and not for a registry", requireInNamespace(ctx, client, s.Namespace), kube.CreatorSecretType)
 }
 
 // PlanPermissions is RequirePermissions for a plan. The rights in a namespace that does not exist yet come with it.
@@ -108,6 +130,9 @@ func PlanCreate(ctx context.Context, in *scope.Scope, client *kube.Client, state
 	if err := PlanPermissions(ctx, client, secret.Namespace); err != nil {
 		return nil, err
 	}
+	if _, err := secret.forCreator(ctx, client); err != nil {
+		return nil, err
+	}
 	_, err := CheckNameFree(ctx, client, secret)
 	taken, ok := errors.AsType[*NameTakenError](err)
 	if !ok {
@@ -125,6 +150,13 @@ func PlanCreate(ctx context.Context, in *scope.Scope, client *kube.Client, state
 func Write(ctx context.Context, client *kube.Client, state *apply.State, secret Secret) (apply.WriteResult, error) {
 	if err := RequirePermissions(ctx, client, secret.Namespace); err != nil {
 		return apply.WriteResult{}, err
+	}
+	if state == nil || state.Ref != secret.Ref() {
+		var err error
+		secret, err = secret.forCreator(ctx, client)
+		if err != nil {
+			return apply.WriteResult{}, err
+		}
 	}
 	result, err := apply.Write(ctx, client, state, secret.spec())
 	if exists, taken := errors.AsType[*apply.ExistsError](err); taken {

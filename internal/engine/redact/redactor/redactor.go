@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -62,6 +63,13 @@ func companionScopes(ctx context.Context, client *kube.Client, objects []*unstru
 		query.Namespace = metav1.NamespaceAll
 	}
 	companions, err := client.List(ctx, query)
+	if err == nil && strings.Contains(objects[0].GetAPIVersion(), ".cattle.io/") {
+		// Those that standard users have made for Rancher's own objects.
+		query.FieldSelector, query.LabelSelector = "type="+kube.CreatorSecretType, "app.kubernetes.io/managed-by=farrier"
+		var granted []*unstructured.Unstructured
+		granted, err = client.List(ctx, query)
+		companions = append(companions, granted...)
+	}
 	scopes := map[types.UID]record.Scope{}
 	for _, companion := range companions {
 		for _, owner := range companion.GetOwnerReferences() {
