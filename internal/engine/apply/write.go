@@ -86,7 +86,8 @@ func (w *write) bodyFor(live *unstructured.Unstructured) (body *unstructured.Uns
 	body.SetUID(live.GetUID())
 	w.resetRetainedFields(body, live)
 	w.sensitive = append(w.sensitive, ledger.SensitiveValues(live.Object)...)
-	if w.writeOnly == nil || ledger.IsWriteOnlyStale(w.recordOwner()) || w.changesSharedList() {
+	changesPaths := w.changesSharedList() || w.movesWriteOnly()
+	if w.writeOnly == nil || ledger.IsWriteOnlyStale(w.recordOwner()) || changesPaths {
 		return w.withWriteOnly(body), true, nil
 	}
 	return body, false, ledger.CopyWriteOnly(w.state.entryID(), body.Object)

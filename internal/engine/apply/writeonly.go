@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/run"
 )
 
@@ -45,6 +47,22 @@ func (w *write) changesSharedList() bool {
 		now, _ := path.Get(w.state.Applied)
 		return path != nil && !equal(was, now)
 	})
+}
+
+// movesWriteOnly reports whether other fields are write-only than the state or the record says. If a run has died after
+// writing them, their digest shows no change, and a field that has become plain would stay write-only.
+func (w *write) movesWriteOnly() bool {
+	if w.spec.WriteOnlyVersion != "" || w.state.Adopted {
+		return false
+	}
+	was, _ := w.prior.WriteOnly.MarshalJSON() // An outline always encodes.
+	now, _ := redact.OutlineOf(w.writeOnly).MarshalJSON()
+	isDropped := func(c record.RecordedClaim) bool {
+		_, isConfigured := c.Path.Get(w.writeOnly)
+		return !isConfigured
+	}
+	stateDiffers := w.prior.WriteOnly != nil && !bytes.Equal(was, now)
+	return stateDiffers || slices.ContainsFunc(w.view.ledger.WriteOnlyClaims(w.state.entryID()), isDropped)
 }
 
 // sharedList finds a list on a recorded path in which write-only entries are merged with the manifest's, and whose
