@@ -2,6 +2,7 @@ package standin
 
 import (
 	"net/http"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -71,6 +72,9 @@ func (r *Rancher) generateKubeconfig(w http.ResponseWriter, req *http.Request, c
 		return
 	}
 	t := r.issue(Token{user: caller.user, kubeconfig: true, TTL: r.minutes("kubeconfig-default-token-ttl-minutes")})
+	if strings.Contains(req.UserAgent(), "terraform-provider-farrier") {
+		r.rememberSecret(t.secret)
+	}
 	config, err := kubeconfig(text(obj.Object, "spec", "displayName"), r.URL+"/k8s/clusters/"+obj.GetName(), r.CACert, t.bearer(), "")
 	if err != nil {
 		r.relay(w, err)

@@ -122,7 +122,7 @@ func schemaView(id, collection string) object {
 
 func (r *Rancher) normanSchemas(w http.ResponseWriter, _ *http.Request, _ Token) {
 	var schemas []object
-	for _, kind := range []string{"cloudCredential", "cluster", "clusterRegistrationToken", "setting", "token"} {
+	for _, kind := range []string{"cloudCredential", "cluster", "clusterRegistrationToken", "nodeDriver", "setting", "token"} {
 		schemas = append(schemas, schemaView(kind, r.collectionURL(kind)))
 	}
 	r.replyNorman(w, http.StatusOK, object{"type": "collection", "resourceType": "schema", "data": schemas})

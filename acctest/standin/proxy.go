@@ -78,6 +78,9 @@ func (r *Rancher) proxyLocal(w http.ResponseWriter, req *http.Request, path stri
 		r.extAPI(w, req)
 	default:
 		r.forwardAs(w, req, path, r.world.local, caller.user)
+		if req.Method != http.MethodGet && strings.Contains(path, "/"+credentialNamespace+"/secrets") {
+			r.SyncCredentialTokens(context.WithoutCancel(req.Context()))
+		}
 	}
 }
 

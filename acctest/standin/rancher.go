@@ -148,8 +148,8 @@ func (r *Rancher) Requests() []Request {
 }
 
 // Secrets lists, for the leak check, every password and token that this server has given out, Harvester's
-// included. It leaves out the two that the rancher2 provider always stores: tokens made by
-// generateKubeconfig, and Cluster.RegistrationToken.
+// included. It leaves out the two that the rancher2 provider always stores: tokens that it has
+// generateKubeconfig make, and Cluster.RegistrationToken.
 func (r *Rancher) Secrets() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -227,6 +227,9 @@ func (r *Rancher) newRoutes() http.Handler {
 		"POST /v3/projectroletemplatebindings":   r.administered(r.bindProjectRole),
 		"GET /v3/cloudcredentials":               r.listCloudCredentials,
 		"GET /v3/cloudcredentials/{id}":          r.getCloudCredential,
+		"GET /v3/nodedrivers/{id}":               r.getNodeDriver,
+		"POST /v3/cloudcredentials":              r.postCloudCredential,
+		"DELETE /v3/cloudcredentials/{id}":       r.deleteCloudCredential,
 	} {
 		mux.HandleFunc(pattern, r.authenticated(handler))
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 )
@@ -95,7 +96,9 @@ func (r *Rancher) grantCreator(ctx context.Context, server *apiServer, u User, o
 		}
 		return c.grantOwner(ctx, u, delay)
 	case kind.Group == harvesterConfigs.Group:
-		own.resource = harvesterConfigs
+		own.resource, _ = meta.UnsafeGuessKindToResource(kind)
+	case kind.Kind == "Secret" && isCloudCredential(obj) && obj.GetAnnotations()[creatorAnnotation] == u.ID:
+		own.resource = secrets
 	case kind.Kind == "Secret" && obj.Object["type"] == credentialType:
 		own.resource, own.verbs = secrets, []string{"get", "update", "delete"}
 	case kind.Kind == "Namespace" && obj.GetAnnotations()[projectAnnotation] != "":

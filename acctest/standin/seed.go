@@ -49,6 +49,7 @@ func (s *apiServer) seedRancher(ctx context.Context) error {
 		customKind{registrationTokens, "ClusterRegistrationToken", "Namespaced", false},
 		customKind{controlPlanes, "RKEControlPlane", "Namespaced", false},
 		customKind{harvesterConfigs, "HarvesterConfig", "Namespaced", false},
+		customKind{vsphereConfigs, "VmwarevsphereConfig", "Namespaced", false},
 	)
 }
 
@@ -88,6 +89,9 @@ func (k customKind) definition() object {
 	}
 	if k.resource == provisioningClusters {
 		version["schema"] = object{"openAPIV3Schema": clusterSchema()}
+	}
+	if defaults := driverDefaults[k.resource]; defaults != nil {
+		version["schema"] = object{"openAPIV3Schema": machineConfigSchema(defaults)}
 	}
 	if k.status {
 		version["subresources"] = object{"status": object{}}

@@ -13,8 +13,9 @@ import (
 
 // steveTypes are the types of Steve, Rancher's /v1 API, that the rancher2 provider needs for a cluster.
 var steveTypes = map[string]resource{
-	"provisioning.cattle.io.cluster":               provisioningClusters,
-	"rke-machine-config.cattle.io.harvesterconfig": harvesterConfigs,
+	"provisioning.cattle.io.cluster":                   provisioningClusters,
+	"rke-machine-config.cattle.io.harvesterconfig":     harvesterConfigs,
+	"rke-machine-config.cattle.io.vmwarevsphereconfig": vsphereConfigs,
 }
 
 // steve serves /v1/<type>s[/<namespace>/<name>] of the local cluster.

@@ -22,8 +22,9 @@ type Token struct {
 
 	user       User
 	secret     string
-	given      bool // an API key that a test was handed
-	kubeconfig bool // made by generateKubeconfig
+	given      bool   // an API key that a test was handed
+	kubeconfig bool   // made by generateKubeconfig
+	adoptedBy  string // the cloud credential's Secret with which it goes
 }
 
 // Issued lists every token that clients have asked for, logins included, oldest first. It leaves out
