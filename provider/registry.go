@@ -7,8 +7,10 @@ import (
 	"terraform-provider-farrier/ephemeral"
 	"terraform-provider-farrier/functions"
 	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/resources/cloudcredential"
 	"terraform-provider-farrier/resources/harvester"
 	"terraform-provider-farrier/resources/kubeadmtoken"
+	"terraform-provider-farrier/resources/machineconfig"
 	"terraform-provider-farrier/resources/manifest"
 	"terraform-provider-farrier/resources/node"
 	"terraform-provider-farrier/resources/partial"
@@ -23,13 +25,15 @@ func (p *Provider) types() server.Types {
 	types := server.Types{
 		Provider: p,
 		Resources: map[string]server.Resource{
-			"farrier_manifest":                 manifest.New(),
-			"farrier_patch":                    patch.New(),
-			"farrier_harvester_cloud_provider": harvester.New(),
-			"farrier_kubeadm_token":            kubeadmtoken.New(),
-			"farrier_node":                     node.New(),
-			"farrier_rancher_secret":           ranchersecret.New(),
-			"farrier_rancher_cluster_v2":       ranchercluster.New(),
+			"farrier_rancher_cluster_v2":        ranchercluster.New(),
+			"farrier_manifest":                  manifest.New(),
+			"farrier_patch":                     patch.New(),
+			"farrier_harvester_cloud_provider":  harvester.New(),
+			"farrier_kubeadm_token":             kubeadmtoken.New(),
+			"farrier_node":                      node.New(),
+			"farrier_rancher_secret":            ranchersecret.New(),
+			"farrier_rancher_cloud_credential":  cloudcredential.New(),
+			"farrier_rancher_machine_config_v2": machineconfig.New(),
 		},
 		DataSources: datasources.All(),
 		Ephemerals:  ephemeral.All(),

@@ -158,6 +158,33 @@ var kinds = []kind{
 			authorized_clusters = ["guest"]`,
 	},
 	{
+		name: "cloud credential", resource: "farrier_rancher_cloud_credential", inRancher: true,
+		common: `
+			rancher_cluster = "LOCAL"
+			name            = "LANE"
+			driver          = "amazonec2"`,
+		created: `
+			config    = { accessKey = "one", defaultRegion = "one" }
+			config_wo = { secretKey = var.first }`,
+		updated: `
+			config    = { accessKey = "two" }
+			config_wo = { secretKey = var.second }`,
+	},
+	{
+		name: "machine config", resource: "farrier_rancher_machine_config_v2", inRancher: true,
+		common: `
+			rancher_cluster = "LOCAL"
+			fleet_namespace = "SPACE"
+			generate_name   = "LANE"
+			driver          = "harvester"`,
+		created: `
+			config    = { cpuCount = 1, cpuModel = "one" }
+			config_wo = { sshPassword = var.first }`,
+		updated: `
+			config    = { cpuCount = 4, enableEfi = true }
+			config_wo = { sshPassword = var.second }`,
+	},
+	{
 		name: "Harvester declared", resource: "farrier_harvester_cloud_provider",
 		common: guest + `
 			harvester_cluster = "LANE"

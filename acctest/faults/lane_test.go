@@ -43,6 +43,9 @@ var (
 		`\d{4}-\d\d-\d\dT[\d:]{8}Z`,                 // a time
 		`\bfarrier-[a-z2-7]{8}\b`,                   // an adopter's field manager
 		`"trigger":"\w+"`,                           // a digest of a rotation's cause
+		`\bcc-[a-z2-7]{5}\b`,                        // a cloud credential
+		`\bnc-LANE-[a-z0-9]{5}\b`,                   // a machine config
+		`\buser-[a-z2-7]{5}\b`,                      // a run's own administrator
 		`-token-[a-z2-7]{10}\b`,                     // a rotated token's Secret
 	}, "|"))
 )

@@ -13,7 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"terraform-provider-farrier/acctest/faults"
+	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/task/machineconfig"
 )
 
 const tokenType = "kubernetes.io/service-account-token"
@@ -38,6 +41,7 @@ func (r *run) snapshot() snapshot {
 			objects = append(objects, object)
 		}
 	}
+	objects = r.withRanchersObjects(objects)
 	tokens := map[string][]string{}
 	for _, object := range objects {
 		if token := decodeSecret(r.t, object)["token"]; object.Object["type"] == tokenType {
@@ -51,6 +55,9 @@ func (r *run) snapshot() snapshot {
 	texts := map[string][]string{}
 	for _, object := range objects {
 		name := laneName.FindString(fmt.Sprint(object.GetName(), object.GetOwnerReferences()))
+		if object.GetNamespace() == kube.CloudCredentialNamespace {
+			name = credentialsLane(objects, object)
+		}
 		if r.lanes[object.GetNamespace()] != nil {
 			name = object.GetNamespace()
 		}
@@ -75,6 +82,39 @@ func (r *run) snapshot() snapshot {
 		taken[name] = strings.Join(objects, "---\n")
 	}
 	return taken
+}
+
+// withRanchersObjects adds the cloud credentials and the machine configs. The config of a killed create is in no state.
+// Rancher's nightly job deletes that, and its companion with it, so both are left out.
+func (r *run) withRanchersObjects(objects []unstructured.Unstructured) []unstructured.Unstructured {
+	state := r.w.State()
+	for _, config := range cluster.List(r.t, machineconfig.APIVersion, machineconfig.HarvesterKind, r.namespace) {
+		l := r.lanes[laneName.FindString(config.GetName())]
+		instance, isInState := state.Resources[l.address()]
+		wasKilled := l.faulted(create) && l.fault.Symptom == faults.Silence
+		if !wasKilled || isInState && instance.Get("name") == config.GetName() {
+			objects = append(objects, config)
+			continue
+		}
+		objects = slices.DeleteFunc(objects, func(object unstructured.Unstructured) bool {
+			return strings.HasSuffix(object.GetName(), string(config.GetUID()))
+		})
+	}
+	for _, secret := range cluster.List(r.t, "v1", "Secret", kube.CloudCredentialNamespace) {
+		secret.SetKind("Secret")
+		objects = append(objects, secret)
+	}
+	return objects
+}
+
+// credentialsLane gives the name that Rancher shows for a cloud credential, or for the one whose companion this is.
+func credentialsLane(objects []unstructured.Unstructured, secret unstructured.Unstructured) string {
+	for _, object := range objects {
+		if strings.HasSuffix(secret.GetName(), string(object.GetUID())) {
+			secret = object
+		}
+	}
+	return secret.GetAnnotations()["field.cattle.io/name"]
 }
 
 // decodeSecret turns a Secret's data into text, in place.
