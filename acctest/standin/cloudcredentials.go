@@ -98,7 +98,10 @@ func (r *Rancher) cloudCredentialView(secret *unstructured.Unstructured) object 
 	if labels := secret.GetLabels(); len(labels) > 0 {
 		view["labels"] = labels
 	}
-	view["description"] = secret.GetAnnotations()["field.cattle.io/description"]
+	description := secret.GetAnnotations()["field.cattle.io/description"]
+	if description != "" {
+		view["description"] = description
+	}
 	for key, value := range secretData(secret) {
 		driver, name, _ := strings.Cut(key, "-")
 		if slices.Contains([]string{"kubeconfigContent", "secretKey", "password"}, name) {

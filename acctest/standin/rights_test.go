@@ -22,7 +22,10 @@ func TestACreatorsRightsComeLateAndGoWithTheObject(t *testing.T) {
 		user := r.NewStandardUser()
 		expect := func(want int, method, path, name string) {
 			t.Helper()
-			body := map[string]any{"apiVersion": kind.apiVersion, "kind": kind.kind, "metadata": map[string]any{"name": name}, "type": "provisioning.cattle.io/cloud-credential"}
+			body := map[string]any{"apiVersion": kind.apiVersion, "kind": kind.kind, "metadata": map[string]any{"name": name}}
+			if kind.kind == "Secret" {
+				body["type"] = "provisioning.cattle.io/cloud-credential"
+			}
 			if got := send(t, r, user.Token, method, api+kind.collection+path, body); got.status != want {
 				t.Errorf("%s of a %s gave %d %s, want %d", method, kind.kind, got.status, got.text, want)
 			}
