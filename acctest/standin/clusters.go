@@ -18,6 +18,7 @@ type Cluster struct {
 	world    *world
 	uid      types.UID
 	imported bool
+	rollout  rollout
 
 	// The rest is guarded by world.mu.
 	server        *apiServer // nil until provisioned
@@ -29,6 +30,7 @@ type Cluster struct {
 	unnoticed     bool // Rancher still counts it as connected
 	accounts      bool // the proxy takes service accounts' tokens
 	held          bool // its nodes are slow to take a new spec
+	troubles      troubles
 	joins         [][]string
 }
 

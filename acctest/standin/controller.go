@@ -36,12 +36,15 @@ func (w *world) startController(ctx context.Context) (stop func(), err error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		wait.UntilWithContext(ctx, w.follow, 200*time.Millisecond)
-	}()
-	return func() { cancel(); <-done }, nil
+	w.running = ctx
+	var followers wait.Group
+	followers.Start(func() { wait.UntilWithContext(ctx, w.follow, 200*time.Millisecond) })
+	for _, inputs := range []resource{secrets, configsOf(drivers[0]), configsOf(drivers[1])} {
+		followers.Start(func() {
+			wait.UntilWithContext(ctx, func(ctx context.Context) { w.followInputs(ctx, inputs) }, time.Second)
+		})
+	}
+	return func() { cancel(); followers.Wait() }, nil
 }
 
 // follow returns at the first failure. The next watch starts with every cluster, so nothing is missed.
@@ -84,6 +87,11 @@ func (w *world) reconcile(ctx context.Context, namespace, name string) (c *Clust
 		}
 		deleting := !gone && obj.GetDeletionTimestamp() != nil
 		replaced := c != nil && !gone && c.uid != obj.GetUID()
+		if c != nil && deleting && !replaced {
+			if waiting, err := w.awaitMachines(ctx, c, obj); waiting || err != nil {
+				return err
+			}
+		}
 		if c != nil && (gone || deleting) || replaced {
 			if err := w.dismantle(ctx, c); err != nil {
 				return err
@@ -104,10 +112,10 @@ func (w *world) reconcile(ctx context.Context, namespace, name string) (c *Clust
 		if err := w.syncManagement(ctx, c, obj); err != nil {
 			return err
 		}
-		if err := w.syncControlPlane(ctx, c, obj); err != nil {
+		if err := w.ownMachineConfigs(ctx, obj); err != nil {
 			return err
 		}
-		if err := w.ownMachineConfigs(ctx, obj); err != nil {
+		if err := w.syncNodes(ctx, c, obj); err != nil {
 			return err
 		}
 		return w.syncProvisioning(ctx, c, obj)
@@ -138,6 +146,9 @@ func (w *world) dismantle(ctx context.Context, c *Cluster) error {
 		return err
 	}
 	if err := w.local.delete(ctx, controlPlanes, c.Namespace, c.Name); err != nil {
+		return err
+	}
+	if err := w.deleteDeployments(ctx, c, nil); err != nil {
 		return err
 	}
 	w.forget(c)
@@ -197,10 +208,7 @@ func (w *world) syncProvisioning(ctx context.Context, c *Cluster, obj *unstructu
 	l := c.link()
 	status := object{
 		"clusterName": c.ID, "fleetWorkspaceName": c.Namespace, "observedGeneration": obj.GetGeneration(),
-		"conditions": []any{
-			w.condition("Created", "True"), w.condition("Updated", progress(l)),
-			w.condition("Provisioned", progress(l)), w.condition("Ready", progress(l)),
-		},
+		"conditions": w.clusterConditions(c),
 	}
 	if l.server != nil {
 		status["ready"] = true // and so it stays, whatever happens to the agent
@@ -232,7 +240,7 @@ func displayName(provisioning *unstructured.Unstructured) string {
 func (w *world) condition(kind, status string) object {
 	condition := object{"type": kind, "status": status, "lastUpdateTime": timestamp(w.started)}
 	if status == "Unknown" {
-		condition["reason"], condition["message"] = "Waiting", "waiting for at least one control plane, etcd, and worker node to be registered"
+		condition["reason"], condition["message"] = "Waiting", noNodesMessage
 	}
 	return condition
 }

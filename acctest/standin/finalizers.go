@@ -35,7 +35,7 @@ func (w *world) finalize(ctx context.Context, cluster *unstructured.Unstructured
 		if !metav1.IsControlledBy(config, cluster) {
 			return nil
 		}
-		return w.local.delete(ctx, harvesterConfigs, config.GetNamespace(), config.GetName())
+		return w.local.delete(ctx, configsOf(config.GetKind()), config.GetNamespace(), config.GetName())
 	})
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (w *world) ownMachineConfigs(ctx context.Context, cluster *unstructured.Uns
 			return nil
 		}
 		config.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(cluster, cluster.GroupVersionKind())})
-		_, err := w.local.in(harvesterConfigs, config.GetNamespace()).Update(ctx, config, metav1.UpdateOptions{FieldManager: rancherManager})
+		_, err := w.local.in(configsOf(config.GetKind()), config.GetNamespace()).Update(ctx, config, metav1.UpdateOptions{FieldManager: rancherManager})
 		return err
 	})
 }
@@ -63,7 +63,7 @@ func (w *world) eachMachineConfig(ctx context.Context, cluster *unstructured.Uns
 		if name == "" {
 			continue
 		}
-		config, err := w.local.get(ctx, harvesterConfigs, cluster.GetNamespace(), name)
+		config, err := w.local.get(ctx, configsOf(text(pool, "machineConfigRef", "kind")), cluster.GetNamespace(), name)
 		if err == nil {
 			err = visit(config)
 		}

@@ -3,11 +3,9 @@ package standin
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -22,13 +20,18 @@ type NodePlan struct {
 // NodePlan plays Rancher's planner for a cluster of fleet-default. What would stall the planner, such as a
 // Secret that is missing, of the wrong type or not authorized for the cluster, is an error.
 func (r *Rancher) NodePlan(ctx context.Context, name string) (NodePlan, error) {
-	plan := NodePlan{Files: map[string]string{}, Registries: map[string]map[string]string{}, S3: map[string]string{}}
 	cluster, err := r.world.local.get(ctx, provisioningClusters, "fleet-default", name)
 	if err != nil {
-		return plan, err
+		return NodePlan{}, err
 	}
+	return r.world.nodePlan(ctx, cluster)
+}
+
+func (w *world) nodePlan(ctx context.Context, cluster *unstructured.Unstructured) (NodePlan, error) {
+	plan := NodePlan{Files: map[string]string{}, Registries: map[string]map[string]string{}, S3: map[string]string{}}
+	name := cluster.GetName()
 	config, _ := field(cluster.Object, "spec", "rkeConfig").(object)
-	p := planner{r.world.local, name, config}
+	p := planner{w.local, name, config}
 	for _, step := range []func(context.Context, *NodePlan) error{p.cloudProvider, p.files, p.registries, p.s3} {
 		if err := step(ctx, &plan); err != nil {
 			return plan, fmt.Errorf("planning cluster %s: %w", name, err)
@@ -131,31 +134,4 @@ func (p planner) s3(ctx context.Context, plan *NodePlan) error {
 		plan.S3[key[strings.LastIndex(key, "-")+1:]] = value
 	}
 	return nil
-}
-
-// HoldNodes keeps the nodes on the spec that they have, as during a rolling restart, or lets them catch up.
-func (c *Cluster) HoldNodes(ctx context.Context, held bool) error {
-	return c.change(ctx, func() { c.held = held })
-}
-
-// syncControlPlane mirrors rkeConfig into the RKEControlPlane, whose appliedSpec says what every node has.
-func (w *world) syncControlPlane(ctx context.Context, c *Cluster, source *unstructured.Unstructured) error {
-	spec, ok := field(source.Object, "spec", "rkeConfig").(object)
-	if !ok {
-		return nil
-	}
-	obj, err := w.local.ensure(ctx, controlPlanes, "RKEControlPlane", object{"metadata": object{"namespace": c.Namespace, "name": c.Name}})
-	if err != nil {
-		return err
-	}
-	want := obj.DeepCopy()
-	want.Object["spec"] = spec
-	if l := c.link(); l.connected() && !l.held {
-		want.Object["status"] = object{"appliedSpec": spec}
-	}
-	if reflect.DeepEqual(want, obj) {
-		return nil
-	}
-	_, err = w.local.in(controlPlanes, c.Namespace).Update(ctx, want, metav1.UpdateOptions{})
-	return err
 }

@@ -182,6 +182,10 @@ func (r *Rancher) serveHTTP(w http.ResponseWriter, req *http.Request) {
 		admitCluster(w, req)
 		return
 	}
+	if req.URL.Path == specWebhookPath {
+		r.admitSpec(w, req)
+		return
+	}
 	r.mu.Lock()
 	r.requests = append(r.requests, Request{req.Method, req.URL.Path, req.URL.RawQuery, req.UserAgent()})
 	intercept := r.interceptor

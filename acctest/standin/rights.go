@@ -62,8 +62,8 @@ func (c *Cluster) GrantOwner(ctx context.Context, u User) error { return c.grant
 
 func (c *Cluster) grantOwner(ctx context.Context, u User, delay time.Duration) error {
 	all := []string{"*"}
-	return c.world.grant(ctx, c.world.local, grant{user: u.ID, from: time.Now().Add(delay), holds: c.exists, owns: c},
-		rule{managementClusters, "", c.ID, all}, rule{provisioningClusters, c.Namespace, c.Name, all}, rule{registrationTokens, c.ID, "", all})
+	return c.world.grant(ctx, c.world.local, grant{user: u.ID, from: time.Now().Add(delay), holds: c.exists, owns: c}, append(c.derivedRights(),
+		rule{managementClusters, "", c.ID, all}, rule{provisioningClusters, c.Namespace, c.Name, all}, rule{registrationTokens, c.ID, "", all})...)
 }
 
 // GrantProject makes u the owner of a new project, and gives the value of field.cattle.io/projectId for its namespaces.

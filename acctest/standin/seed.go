@@ -43,20 +43,19 @@ func SeedHarvester(ctx context.Context, config *rest.Config) error {
 }
 
 func (s *apiServer) seedRancher(ctx context.Context) error {
-	return s.seed(ctx, rancherSeed,
+	return s.seed(ctx, rancherSeed, append(derivedKinds(),
 		customKind{provisioningClusters, "Cluster", "Namespaced", true},
 		customKind{managementClusters, "Cluster", "Cluster", false},
 		customKind{registrationTokens, "ClusterRegistrationToken", "Namespaced", false},
-		customKind{controlPlanes, "RKEControlPlane", "Namespaced", false},
+		customKind{controlPlanes, "RKEControlPlane", "Namespaced", true},
 		customKind{harvesterConfigs, "HarvesterConfig", "Namespaced", false},
 		customKind{vsphereConfigs, "VmwarevsphereConfig", "Namespaced", false},
-	)
+	)...)
 }
 
 func (s *apiServer) seed(ctx context.Context, documents string, kinds ...customKind) error {
-	crds := resource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 	for _, k := range kinds {
-		if _, err := s.ensure(ctx, crds, "CustomResourceDefinition", k.definition()); err != nil {
+		if _, err := s.ensure(ctx, definitions, "CustomResourceDefinition", k.definition()); err != nil {
 			return fmt.Errorf("defining %s: %w", k.GroupResource(), err)
 		}
 	}

@@ -32,7 +32,7 @@ func (r *Rancher) registerWebhook(ctx context.Context) error {
 	}
 	_, err := local.create(ctx, configurations, "MutatingWebhookConfiguration", object{
 		"metadata": object{"name": name},
-		"webhooks": []any{object{
+		"webhooks": []any{r.specWebhook(), object{
 			"name": name + ".clusters.provisioning.cattle.io", "admissionReviewVersions": []any{"v1"}, "sideEffects": "None", "timeoutSeconds": 30,
 			"clientConfig": object{"url": r.URL + webhookPath, "caBundle": base64.StdEncoding.EncodeToString([]byte(r.CACert))},
 			"rules": []any{object{

@@ -15,7 +15,10 @@ type world struct {
 	started           time.Time
 	serverURL, caCert string // as raw registration tokens have them
 
+	running context.Context // ends with the controller
+
 	reconciling sync.Mutex
+	step        time.Duration // how long each stage of a rollout lasts
 
 	mu       sync.Mutex
 	clusters []*Cluster
