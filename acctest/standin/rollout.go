@@ -269,6 +269,7 @@ func restartStamp(source *unstructured.Unstructured, plan NodePlan) string {
 	}
 	for _, values := range settings {
 		delete(values, "cloud-provider-config")
+		delete(values, "revision") // which stands here for all the keys that RKE2 does not know
 	}
 	rest := object{
 		"registries": config["registries"], "etcd": config["etcd"], "generation": config["provisionGeneration"],

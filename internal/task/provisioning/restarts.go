@@ -15,6 +15,10 @@ import (
 // provisionGeneration, and of the node's files but for the dynamic ones. Chart values and the additional manifest are
 // dynamic, and the upgrade strategy is in no file.
 
+// MarkerSetting is a key of the node configuration that RKE2 does not know, and that the planner therefore leaves out.
+// A new value restarts nothing, but its arrival in appliedSpec shows that the nodes have the Secrets written before it.
+const MarkerSetting = "revision"
+
 // restartCause is an argument that ends up in the stamp.
 type restartCause struct {
 	argument string
@@ -137,6 +141,9 @@ func (c Change) addNodeSettings(restarts *effects) {
 			return settings[key]
 		}
 		chance := c.changes(setting, sameFreeForm)
+		if key == "cloud-provider-config" && previous[key] != nil && planned[key] != nil {
+			chance = min(chance, may) // Another Secret may have the same content.
+		}
 		changed[chance] = append(changed[chance], key)
 	}
 	for _, chance := range []chance{will, may} {
@@ -165,6 +172,7 @@ func nodeSettings(cluster map[string]any) (settings map[string][]any, isKnown bo
 			}
 		}
 	}
+	delete(settings, MarkerSetting)
 	return settings, isKnown
 }
 

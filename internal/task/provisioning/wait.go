@@ -53,6 +53,13 @@ func (w *waiter) run(ctx context.Context) error {
 	return errors.Join(append(w.failures, err)...)
 }
 
+// AwaitNodes waits until the nodes run the cluster's spec. It reports whether the cluster has any.
+func AwaitNodes(ctx context.Context, client *kube.Client, cluster *unstructured.Unstructured) (hasNodes bool, err error) {
+	w := &waiter{client: client, cluster: cluster, waitsForNodes: true}
+	err = w.run(ctx)
+	return hasBeenUp(w.cluster.Object), err
+}
+
 // poll reads the cluster and calls check, until that finds nothing lacking. It outlasts an outage of Rancher, and the
 // 403 that a new cluster's creator gets at first.
 func (w *waiter) poll(ctx context.Context, check func() (lack string, err error)) error {
