@@ -57,6 +57,9 @@ func AwaitRemoval(ctx context.Context, client *kube.Client, terminating *unstruc
 			return "", unlessRemoved(err)
 		}
 		live, err = client.Get(ctx, management)
+		if failure.Is(err, failure.Forbidden) {
+			return "", nil // Rancher itself keeps a standard user from this API, with a 403 that is no Status.
+		}
 		// One that is not being deleted has moved to another workspace.
 		if err != nil || live.GetDeletionTimestamp() == nil {
 			return "", unlessRemoved(err)
