@@ -185,6 +185,24 @@ var kinds = []kind{
 			config_wo = { sshPassword = var.second }`,
 	},
 	{
+		name: "Rancher cluster", resource: "farrier_rancher_cluster_v2", inRancher: true,
+		common: `
+			rancher_cluster    = "LOCAL"
+			fleet_namespace    = "SPACE"
+			name               = "LANE"
+			kubernetes_version = "v1.34.3+rke2r1"`,
+		created: `rke_config {
+			chart_values    = "{mode: one, level: one}"
+			chart_values_wo = "password: ${var.first}"
+			machine_selector_config { config_wo = { cloud-provider-config = var.first } }
+		}`,
+		updated: `rke_config {
+			chart_values    = "{mode: two, added: two}"
+			chart_values_wo = "password: ${var.second}"
+			machine_selector_config { config_wo = { cloud-provider-config = var.second } }
+		}`,
+	},
+	{
 		name: "Harvester declared", resource: "farrier_harvester_cloud_provider",
 		common: guest + `
 			harvester_cluster = "LANE"

@@ -175,11 +175,17 @@ func (r *run) recover(s step, killed bool) map[string]driver.Action {
 
 var completed = regexp.MustCompile(`(?m)^\w+\.(u\d{4}): (\w+) complete after`)
 
+// unfinished is the warning that a cluster's create gives in place of an error, which would taint it.
+var unfinished = regexp.MustCompile(`Warning: The cluster is not ready: (u\d{4})`)
+
 // succeeded gives the lanes whose step an apply has reported as complete.
 func succeeded(s step, apply harness.Result) map[string]bool {
 	names := map[string]bool{}
 	for _, match := range completed.FindAllStringSubmatch(apply.Stdout, -1) {
 		names[match[1]] = s == destroy || match[2] != "Destruction" // which is only half of a replacement
+	}
+	for _, match := range unfinished.FindAllStringSubmatch(apply.Text(), -1) {
+		names[match[1]] = false
 	}
 	return names
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"terraform-provider-farrier/acctest/faults"
+	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/task/machineconfig"
@@ -42,6 +43,7 @@ func (r *run) snapshot() snapshot {
 		}
 	}
 	objects = r.withRanchersObjects(objects)
+	objects = append(objects, r.provisioningClusters()...)
 	tokens := map[string][]string{}
 	for _, object := range objects {
 		if token := decodeSecret(r.t, object)["token"]; object.Object["type"] == tokenType {
@@ -115,6 +117,21 @@ func credentialsLane(objects []unstructured.Unstructured, secret unstructured.Un
 		}
 	}
 	return secret.GetAnnotations()["field.cattle.io/name"]
+}
+
+// provisioningClusters gives the run's clusters with only what Farrier writes, since Rancher's share comes in its own time.
+func (r *run) provisioningClusters() (clusters []unstructured.Unstructured) {
+	for _, live := range cluster.List(r.t, "provisioning.cattle.io/v1", "Cluster", r.namespace) {
+		written := kube.RefOf(&live).Object()
+		annotations := live.GetAnnotations()
+		maps.DeleteFunc(annotations, func(key, _ string) bool { return !strings.HasPrefix(key, "farrier.io/") })
+		written.SetAnnotations(annotations)
+		for _, name := range []string{"chartValues", "machineSelectorConfig"} {
+			written.Object[name] = sandbox.Field(&live, "spec", "rkeConfig", name)
+		}
+		clusters = append(clusters, *written)
+	}
+	return clusters
 }
 
 // decodeSecret turns a Secret's data into text, in place.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
@@ -32,24 +33,27 @@ func (r Resource) Apply(ctx context.Context, prior *State, spec Spec) (next *Sta
 		e.prior.Object.Owner = cmp.Or(e.prior.Object.Owner, run.NewOwnerID())
 		parts.Owner = e.prior.Object.Owner
 		next, err = e.apply(ctx, parts, seen)
-		if next != nil {
-			return err
+		switch {
+		case err == nil:
+		case prior == nil && next != nil:
+			e.leaveUnfinished(next, err)
+			return nil
+		case prior == nil:
+			next, err = e.rollBack(ctx, parts, err)
+		case next == nil:
+			// The prior arguments make the next apply try again, and what the parts have made is not forgotten.
+			next = new(*prior)
+			next.Parts = parts.states
 		}
-		if prior == nil {
-			return errors.Join(err, rollBack(ctx, parts))
-		}
-		// The prior arguments make the next apply try again, and what the parts have made is not forgotten.
-		next = new(*prior)
-		next.Parts = parts.states
 		return err
 	})
-	if prior == nil && next != nil && err != nil {
-		next.Pending.UID, next.Pending.Nodes = next.Object.UID, true
-		r.Scope.Warn("The cluster is not ready: "+Ref(spec.Planned).Name, failure.Sentence(err)+
-			"\n\nThe cluster is kept, and the next apply finishes its create. Until then, what depends on it may fail.")
-		return next, nil
-	}
 	return next, err
+}
+
+func (e edit) leaveUnfinished(state *State, cause error) {
+	state.Pending.UID, state.Pending.Nodes = state.Object.UID, true
+	e.Scope.Warn("The cluster is not ready: "+Ref(e.Planned).Name, failure.Sentence(cause)+
+		"\n\nThe cluster is kept, and the next apply finishes its create. Until then, what depends on it may fail.")
 }
 
 // apply gives no state unless the cluster may have been written.
@@ -134,11 +138,16 @@ func (e edit) resolve(result outcome, last *unstructured.Unstructured) schema.Va
 	return rancher.Cluster().ResolveUnknowns(e.Planned, last.Object)
 }
 
-const rollBackTimeout = 30 * time.Second
+const rollBackTimeout = 10 * time.Second
 
-// rollBack removes what the parts have made for a cluster that was not, also after an interrupt.
-func rollBack(ctx context.Context, parts *visits) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollBackTimeout)
+// rollBack removes what the parts have made for a cluster that was not, also after an interrupt. If that fails too, it
+// gives a state, whose destroy does it. Tainting that is safe, since no cluster has its mark.
+func (e edit) rollBack(ctx context.Context, parts *visits, cause error) (*State, error) {
+	ctx, cancel := context.WithTimeout(retry.WithBudget(context.WithoutCancel(ctx), retry.DefaultBudget), rollBackTimeout)
 	defer cancel()
-	return parts.afterDelete(ctx)
+	if parts.afterDelete(ctx) == nil {
+		return nil, cause
+	}
+	spec := apply.Spec{Object: Ref(e.Planned).Object().Object, Owner: parts.Owner, NoBaseline: true}
+	return &State{Arguments: rancher.Cluster().ResolveUnknowns(e.Planned, nil), Object: apply.Recover(spec, ""), Parts: parts.states}, cause
 }

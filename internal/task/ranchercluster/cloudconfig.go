@@ -74,8 +74,29 @@ func withSecrets(visit Visit, work func(secretStates) error) error {
 	return err
 }
 
+// findLost finds the Secrets of a lost state by their usual names and the resource's mark.
+func (s secretStates) findLost(ctx context.Context, visit Visit) error {
+	if !visit.StateMayBeLost || len(s) > 0 {
+		return nil
+	}
+	for _, key := range atSelectors.keysOf(atSelectors.get(plainManifest(visit.Arguments, visit.Arguments))) {
+		secret := slot{}.secret(Ref(visit.Arguments), key, visit.Owner, nil)
+		live, err := visit.Client.GetCached(ctx, secret.Ref())
+		if !kube.IsHidden(err) && failure.Unless(err, failure.Gone) != nil {
+			return err
+		}
+		if err == nil && apply.OwnerOf(live) == visit.Owner {
+			s[key], _ = secret.DecodeState(nil, string(live.GetUID())) // There is nothing to decode.
+		}
+	}
+	return nil
+}
+
 func (cloudConfigs) Read(ctx context.Context, visit Visit) (drift []string, err error) {
 	err = withSecrets(visit, func(secrets secretStates) error {
+		if err := secrets.findLost(ctx, visit); err != nil {
+			return err
+		}
 		for _, key := range slices.Sorted(maps.Keys(secrets)) {
 			seen, err := ranchersecret.Read(ctx, visit.Client, secrets[key])
 			if failure.Unless(err, failure.Gone) != nil {
@@ -86,6 +107,8 @@ func (cloudConfigs) Read(ctx context.Context, visit Visit) (drift []string, err 
 			}
 			if err == nil {
 				secrets[key] = seen.State
+			} else if visit.Live == nil {
+				delete(secrets, key)
 			}
 		}
 		return nil
@@ -261,6 +284,9 @@ func (cloudConfigs) AfterWrite(ctx context.Context, visit Visit) error {
 
 func (cloudConfigs) AfterDelete(ctx context.Context, visit Visit) error {
 	return withSecrets(visit, func(secrets secretStates) error {
+		if err := secrets.findLost(ctx, visit); err != nil {
+			return err
+		}
 		return secrets.delete(ctx, visit.Client, slices.Sorted(maps.Keys(secrets)))
 	})
 }

@@ -21,7 +21,8 @@ import (
 type Part interface {
 	// Name is the key of its state.
 	Name() string
-	// Read refreshes its state, and names what has drifted.
+	// Read refreshes its state, and names what has drifted. If the cluster is gone, the resource stays in the state until
+	// no part has private state left.
 	Read(ctx context.Context, visit Visit) (drift []string, err error)
 	// Plan tells what BeforeWrite would do, and writes nothing. Its contribution may have schema.Unknown in it.
 	Plan(ctx context.Context, visit Visit) (Effect, error)
@@ -29,8 +30,7 @@ type Part interface {
 	BeforeWrite(ctx context.Context, visit Visit) (Effect, error)
 	// AfterWrite runs once the cluster is written and its wait has succeeded. Until it has, Plan must ask for an update.
 	AfterWrite(ctx context.Context, visit Visit) error
-	// AfterDelete runs once the cluster is gone, and after a create that has not made one. The destroy of a tainted
-	// resource has no state to give it.
+	// AfterDelete runs once the cluster is gone, and after a create that has not made one.
 	AfterDelete(ctx context.Context, visit Visit) error
 }
 
@@ -45,8 +45,9 @@ type Visit struct {
 	Arguments schema.Value
 	// Live is the cluster, or nil if there is none. It must not be changed.
 	Live *unstructured.Unstructured
-	// State is the part's to change.
-	State *PartState
+	// State is the part's to change. StateMayBeLost says that the resource may be tainted, and so have none.
+	State          *PartState
+	StateMayBeLost bool
 }
 
 // PartState is kept in private state, and so must hold no secret.
@@ -80,7 +81,7 @@ type visits struct {
 func (r Resource) visit(client *kube.Client, prior *State, arguments schema.Value, live *unstructured.Unstructured) *visits {
 	v := &visits{Visit: Visit{Scope: r.Scope, Client: client, Arguments: arguments, Live: live}, parts: r.Parts, states: map[string]PartState{}}
 	if prior != nil {
-		v.Owner = prior.Object.Owner
+		v.Owner, v.StateMayBeLost = prior.Object.Owner, prior.Object.NeedsRead && !prior.Object.Imported
 		maps.Copy(v.states, prior.Parts)
 	}
 	return v
@@ -138,6 +139,10 @@ func (v *visits) afterWrite(ctx context.Context) error {
 
 func (v *visits) afterDelete(ctx context.Context) error {
 	return v.each(func(part Part, visit Visit) error { return part.AfterDelete(ctx, visit) })
+}
+
+func (v *visits) haveRemains() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(v.states)), func(state PartState) bool { return state.Private != nil })
 }
 
 // storedEffects gives the contributions that the parts last made.

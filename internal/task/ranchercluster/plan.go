@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/client/cluster"
@@ -34,6 +35,7 @@ func (r Resource) Plan(ctx context.Context, prior *State, spec Spec) (scope.Plan
 		case seen != nil:
 			return e.planUpdate(ctx, seen)
 		case prior != nil:
+			e.warnOfRecreate()
 			return change.Recreate, e.planCreate(ctx)
 		}
 		return change.Update, e.planCreate(ctx)
@@ -82,6 +84,14 @@ func (e edit) planCreate(ctx context.Context) error {
 	}
 	e.warnIfTaken(ctx)
 	return result.change.Plan(ctx, e.client, e.Scope.Warn)
+}
+
+func (e edit) warnOfRecreate() {
+	ref := e.prior.Object.Ref
+	if slices.Contains(e.prior.Drift, ref.String()) {
+		e.Scope.Warn("The cluster will be created: "+ref.Name, fmt.Sprintf("Rancher does not have %s, so this update creates it. "+
+			"The resource has stayed in the state because it still has what that cluster used, such as a Secret.", ref))
+	}
 }
 
 // warnIfTaken is for a cluster that another provider has made. A marked one may be the one that this create replaces.

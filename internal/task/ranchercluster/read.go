@@ -2,12 +2,14 @@ package ranchercluster
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/task/object"
 	"terraform-provider-farrier/internal/typed/rancher"
@@ -18,10 +20,10 @@ import (
 func (r Resource) Read(ctx context.Context, prior State) (next *State, err error) {
 	err = r.Scope.Read(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		seen, err := object.Read(ctx, r.Scope, on.Client, prior.Object)
-		// A create that never saw its cluster stays in the state, so that the update which makes one finds its parts.
-		wasNeverSeen := prior.Object.UID == "" && !prior.Object.Imported
-		if wasNeverSeen && failure.Is(err, failure.Gone) {
-			return nil
+		_, isDisowned := errors.AsType[*apply.DisownedError](err)
+		if failure.Is(err, failure.Gone) && !isDisowned {
+			next, err = r.readRemains(ctx, on.Client, prior, err)
+			return err
 		} else if err != nil {
 			return err
 		}
@@ -36,6 +38,20 @@ func (r Resource) Read(ctx context.Context, prior State) (next *State, err error
 		return err
 	})
 	return next, err
+}
+
+// readRemains keeps the state of a cluster that is gone for as long as its parts have something left, such as after a
+// destroy that was cut short. Only this resource may delete that, or use it for a new cluster.
+func (r Resource) readRemains(ctx context.Context, client *kube.Client, prior State, gone error) (*State, error) {
+	parts := r.visit(client, &prior, prior.Arguments, nil)
+	if _, err := parts.read(ctx); err != nil {
+		return nil, err
+	}
+	if !parts.haveRemains() {
+		return nil, gone
+	}
+	prior.Parts, prior.Drift = parts.states, []string{prior.Object.Ref.String()}
+	return &prior, nil
 }
 
 func (s State) refresh(ctx context.Context, seen apply.ReadResult) (State, error) {
