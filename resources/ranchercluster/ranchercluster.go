@@ -64,6 +64,8 @@ func (resource) Validate(_ context.Context, call *server.Call) {
 	tfschema.ValidateTimeouts(call)
 	tfschema.ValidateNotEmpty(call, rancherCluster, "name")
 	tfschema.IsNamespace.Validate(call, "fleet_namespace")
+	tfschema.ValidateHarvesterValues(call, rancher.CloudProviderBlock+".")
+	tfschema.IsName.Validate(call, rancher.CloudProviderBlock+".secret_name")
 
 	config := decode(call, call.Config)
 	for _, problem := range ranchercluster.Validate(config) {

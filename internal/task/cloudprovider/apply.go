@@ -1,6 +1,7 @@
 package cloudprovider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ type Planned struct {
 	ChartValues string
 	// Revision is nil if it was unknown. Otherwise the plan has ruled out a restart.
 	Revision *string
+	// Owner is the id for a create, which otherwise draws one.
+	Owner string
 }
 
 // write is one Apply. Its steps go back and forth between the two clusters: nothing is made on Harvester before Rancher
@@ -43,7 +46,7 @@ type write struct {
 // Apply creates or updates. The prior state is nil for a create. Beside an error it gives a state only if a create may
 // have made something: that is tainted, and its destroy removes whatever bears the owner id.
 func (c Clusters) Apply(ctx context.Context, prior *State, spec Spec, planned Planned) (*State, error) {
-	was := State{Spec: spec, Owner: run.NewOwnerID()}
+	was := State{Spec: spec, Owner: cmp.Or(planned.Owner, run.NewOwnerID())}
 	if prior != nil {
 		was = *prior
 	}
@@ -81,7 +84,7 @@ func (w *write) run(ctx context.Context, prior *State) error {
 	if err := w.Harvester.Write(ctx, account, w.issue); err != nil {
 		return err
 	}
-	if err := w.Rancher.Write(ctx, nil, w.deliver); err != nil {
+	if err := w.Rancher.Write(ctx, nil, w.deliver); err != nil || w.InGuest {
 		return err
 	}
 	return w.Harvester.Write(ctx, nil, w.retire)
@@ -177,7 +180,7 @@ func (w *write) retire(ctx context.Context, on *cluster.Cluster) (err error) {
 func (w *write) warnAfterCreate() {
 	harvester.WarnOfUnchecked(w.Harvester.Warn, fmt.Sprintf("guest cluster %q", w.accountSpec.Guest), w.issued.Unchecked)
 	// The CLIs drop the warnings of the plan that -replace asks for, so this may be the first chance to say it.
-	if w.chart.guest.Exists && w.state.Account.CreatedAccount() {
+	if w.chart.guest.Exists && w.state.Account.CreatedAccount() && !w.InGuest {
 		w.Rancher.Warn("The guest cluster's nodes will restart",
 			fmt.Sprintf("Guest cluster %q exists already, and gets a new Harvester kubeconfig. %s", w.accountSpec.Guest, restartAdvice))
 	}

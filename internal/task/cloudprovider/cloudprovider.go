@@ -28,7 +28,12 @@ const SecretSuffix = "-harvester-cloud-provider"
 const namespaceArgument = "secret_namespace"
 
 // Clusters are the resource's two clusters, for one step.
-type Clusters struct{ Harvester, Rancher *scope.Scope }
+type Clusters struct {
+	Harvester, Rancher *scope.Scope
+	// InGuest says that the resource is the guest cluster's own. That words the warnings of restarts itself, and calls
+	// Revoke once it has restarted the pods.
+	InGuest bool
+}
 
 // Spec is what a resource wants. In a plan, a name that is not known yet is empty.
 type Spec struct {

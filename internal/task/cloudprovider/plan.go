@@ -153,7 +153,8 @@ func (c Clusters) planSecret(ctx context.Context, client *kube.Client, prior *St
 	taken, err := ranchersecret.PlanCreate(ctx, c.Rancher, client, stored, spec.Secret(owner, ""))
 	// A marked Secret is that of a tainted instance or of an old address, whose destroy takes the account along.
 	isMarked := taken != nil && taken.Owner != ""
-	if prior == nil && (isMarked || guest.Exists) {
+	mayHaveNodes := isMarked || guest.Exists
+	if prior == nil && mayHaveNodes && !c.InGuest {
 		PossibleRestart.Warn(c.Rancher, spec.Guest)
 	}
 	if prior == nil && isMarked {
@@ -198,7 +199,8 @@ func (c Clusters) planUpdate(plan *Plan, prior State, spec Spec, account, secret
 
 	keepsPrevious := prior.PreviousTokenActive() && !prior.WillRestart
 	hasPrevious := rotates || keepsPrevious
-	if hasPrevious && keepsAccount && spec.KeepPrevious {
+	staysValid := hasPrevious && keepsAccount && spec.KeepPrevious
+	if staysValid && !c.InGuest {
 		c.Harvester.Warn("The previous token stays valid", fmt.Sprintf("The token that guest cluster %q had before its rotation is kept alive. "+
 			"Once its cloud-provider and CSI pods have restarted, set keep_previous_token = false to revoke it. The next rotation does so too.", prior.Spec.Guest))
 	}

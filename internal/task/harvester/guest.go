@@ -3,6 +3,7 @@ package harvester
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"strings"
 
@@ -112,8 +113,7 @@ const (
 
 	chartName = "harvester-cloud-provider"
 
-	// nodePath is where Rancher puts that kubeconfig on an RKE2 node.
-	nodePath = "/var/lib/rancher/rke2/etc/config-files/cloud-provider-config"
+	defaultDataDirectory = "/var/lib/rancher/rke2"
 )
 
 // MachineSelectorConfig is the node configuration that selects Harvester and refers to its kubeconfig.
@@ -121,12 +121,33 @@ func MachineSelectorConfig(reference string) string {
 	return encode(map[string]any{"cloud-provider-name": "harvester", "cloud-provider-config": reference})
 }
 
-// ChartValues are those that Rancher's dashboard gives the cloud provider's chart, with a Guest's ClusterName.
+// ClusterNamePath leads to a Guest's ClusterName in a cluster's chart values.
+var ClusterNamePath = []string{chartName, "global", "cattle", "clusterName"}
+
+// ChartSetting is one value in a cluster's chart values.
+type ChartSetting struct {
+	Path  []string
+	Value any
+}
+
+// ChartSettings are those that Rancher's dashboard gives the cloud provider's chart. The CSI driver's chart needs one
+// only for a data directory other than RKE2's own.
+func ChartSettings(clusterName any, dataDirectory string) []ChartSetting {
+	files := path.Join(cmp.Or(dataDirectory, defaultDataDirectory), "etc/config-files")
+	settings := []ChartSetting{{ClusterNamePath, clusterName}, {[]string{chartName, "cloudConfigPath"}, files + "/cloud-provider-config"}}
+	if dataDirectory != "" {
+		settings = append(settings, ChartSetting{[]string{"harvester-csi-driver", "cloudConfig", "hostPath"}, files + "/"})
+	}
+	return settings
+}
+
+// ChartValues are the ChartSettings as YAML, with a Guest's ClusterName.
 func ChartValues(clusterName string) string {
-	return encode(map[string]any{chartName: map[string]any{
-		"cloudConfigPath": nodePath,
-		"global":          map[string]any{"cattle": map[string]any{"clusterName": clusterName}},
-	}})
+	values := map[string]any{}
+	for _, setting := range ChartSettings(clusterName, "") {
+		_ = unstructured.SetNestedField(values, setting.Value, setting.Path...) // No path leads through another's value.
+	}
+	return encode(values)
 }
 
 func encode(document map[string]any) string {

@@ -12,18 +12,17 @@ package harvester
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/rancher"
 )
 
 // The roles that Harvester binds, whichever it is asked for.
@@ -57,17 +56,7 @@ func (a Account) standardToken() string { return a.Name + "-token" }
 func (a Account) bindingName() string { return a.Namespace + "-" + a.Name }
 
 // shortened is the name that Harvester uses from 1.9 where earlier versions use the whole.
-func shortened(name string) string {
-	const limit = 63
-	if len(name) <= limit {
-		return name
-	}
-	kept := name[:57]
-	if strings.ContainsAny(kept[56:], "-.") {
-		kept = kept[:56]
-	}
-	return fmt.Sprintf("%s-%x", kept, sha256.Sum256([]byte(name)))[:limit]
-}
+func shortened(name string) string { return rancher.ShortenName(name) }
 
 // getter is Get for a write, and GetCached for a refresh.
 type getter func(context.Context, kube.Ref) (*unstructured.Unstructured, error)

@@ -30,7 +30,8 @@ func (c Change) checkMachineConfigs(ctx context.Context, client *kube.Client, re
 		ref := p.config(cluster.Namespace)
 		isKnown := !slices.Contains([]string{ref.Kind, ref.Namespace, ref.Name, cluster.Name}, "")
 		isToBeCreated := c.Run != nil && c.Run.PlansCreate(client, ref)
-		if checked[ref] || !isKnown || isToBeCreated || !p.usesNodeDriver() {
+		mustExist := isKnown && !isToBeCreated && p.usesNodeDriver()
+		if checked[ref] || !mustExist {
 			continue
 		}
 		checked[ref] = true

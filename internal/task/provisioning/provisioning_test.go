@@ -10,7 +10,6 @@ import (
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
-
 // clusterWith decodes a cluster from the inside of its rkeConfig. A "?" stands for an unknown value.
 func clusterWith(t *testing.T, rkeConfig string) map[string]any {
 	t.Helper()

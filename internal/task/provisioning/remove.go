@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
@@ -51,12 +52,14 @@ func AwaitRemoval(ctx context.Context, client *kube.Client, terminating *unstruc
 	return pollUntil(ctx, client, "wait any longer for the deletion of "+ref.String(), func() (string, error) {
 		live, err := client.Get(ctx, ref)
 		switch {
+		case kube.IsHidden(err):
+			return "it still existed, though this user's rights to it had gone", nil
 		case err == nil && live.GetUID() == terminating.GetUID():
 			return describeHold(live), nil
 		case !isRemoved(err), management.Name == "":
 			return "", unlessRemoved(err)
 		}
-		live, err = client.Get(ctx, management)
+		live, err = client.Get(retry.WithBudget(ctx, 0), management)
 		if failure.Is(err, failure.Forbidden) {
 			return "", nil // Rancher itself keeps a standard user from this API, with a 403 that is no Status.
 		}

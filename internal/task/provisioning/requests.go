@@ -96,7 +96,7 @@ func (w *waiter) checkOperations(plane *unstructured.Unstructured) (lack string)
 			w.pending.Operations[op.field] = progress
 			w.failures = append(w.failures, errors.New(progress.Failure))
 		case !progress.Request.is(op.requestIn(rke(w.cluster.Object))):
-			w.giveUpOn(op, "someone else has changed its request")
+			w.stopFollowing(op, "someone else has changed its request")
 		case phase == "":
 			lack = cmp.Or(lack, "the "+op.noun+" has not finished")
 		default:
@@ -114,7 +114,7 @@ func (w *waiter) running() []operation {
 	})
 }
 
-func (w *waiter) giveUpOn(op operation, reason string) {
+func (w *waiter) stopFollowing(op operation, reason string) {
 	delete(w.pending.Operations, op.field)
 	w.warn("The outcome of the "+op.noun+" is not known",
 		fmt.Sprintf("The %s of cluster %q was asked for, but %s. Check it in Rancher's dashboard.", op.noun, w.cluster.GetName(), reason))

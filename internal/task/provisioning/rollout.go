@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/client/rancher"
 )
@@ -143,7 +144,8 @@ func (w *waiter) hasCurrentTemplate(ctx context.Context, p pool, deployment *uns
 	if !p.usesNodeDriver() {
 		return text(used, "name") == p.config(namespace).Name, nil
 	}
-	config, err := w.client.Get(ctx, p.config(namespace))
+	// Without a budget, a config that is hidden from this user holds up no round.
+	config, err := w.client.Get(retry.WithBudget(ctx, 0), p.config(namespace))
 	if err != nil {
 		return false, err
 	}

@@ -61,7 +61,8 @@ func normalize(value any, dropZeros bool) any {
 	case map[string]any:
 		fields := map[string]any{}
 		for key, item := range value {
-			if item = normalize(item, dropZeros); item != nil {
+			item = normalize(item, dropZeros)
+			if item != nil {
 				fields[key] = item
 			}
 		}

@@ -150,7 +150,7 @@ func (w *waiter) checkWithoutControlPlane() string {
 	lack := w.checkReady(true)
 	if lack == "" {
 		for _, op := range w.running() {
-			w.giveUpOn(op, "the provider's user may not get its rkecontrolplanes.rke.cattle.io, which alone tells success from failure")
+			w.stopFollowing(op, "the provider's user may not get its rkecontrolplanes.rke.cattle.io, which alone tells success from failure")
 		}
 	}
 	return lack

@@ -35,7 +35,7 @@ type Resource struct {
 
 // New gives a resource with the part that every cluster has, and with those given.
 func New(in *scope.Scope, parts ...Part) Resource {
-	return Resource{Scope: in, Parts: append([]Part{cloudConfigs{}}, parts...)}
+	return Resource{Scope: in, Parts: append([]Part{cloudConfigs{}, cloudProvider{}}, parts...)}
 }
 
 // Spec is what a plan or an apply asks for.

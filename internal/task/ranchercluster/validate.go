@@ -14,7 +14,7 @@ import (
 // Validate finds the mistakes in single arguments. It passes over what is unknown.
 func Validate(config schema.Value) []schema.Problem {
 	table := rancher.Cluster()
-	return append(table.Validate(config), checkBlock(table, config, nil)...)
+	return slices.Concat(table.Validate(config), checkBlock(table, config, nil), validateCloudProvider(config))
 }
 
 // checks say what is wrong with a value, by the argument's name. They are rules of Rancher's CRD and of Kubernetes,

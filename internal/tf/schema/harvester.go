@@ -24,16 +24,21 @@ func HarvesterArguments() []*tfprotov6.SchemaAttribute {
 
 // ValidateHarvesterArguments checks HarvesterArguments and service_account_name.
 func ValidateHarvesterArguments(call *server.Call) {
-	Check(checkCredentialID).Validate(call, "cloud_credential_id")
-	ValidateNotEmpty(call, "harvester_cluster")
-	IsNamespace.Validate(call, "namespace")
-	IsName.Validate(call, "service_account_name")
-	IsServer.Validate(call, "server")
+	ValidateHarvesterValues(call, "")
 
 	hasBothOrNeither := call.Config.IsNull("cloud_credential_id") == call.Config.IsNull("harvester_cluster")
 	if hasBothOrNeither && call.Config.Known("cloud_credential_id", "harvester_cluster") {
 		call.Diagnostics.AddAttributeError(path.Root("cloud_credential_id"), "Invalid Attribute Combination", "Set exactly one of cloud_credential_id and harvester_cluster.")
 	}
+}
+
+// ValidateHarvesterValues checks each of those arguments by itself. The prefix is empty, or a block's name and a dot.
+func ValidateHarvesterValues(call *server.Call, prefix string) {
+	Check(checkCredentialID).Validate(call, prefix+"cloud_credential_id")
+	ValidateNotEmpty(call, prefix+"harvester_cluster")
+	IsNamespace.Validate(call, prefix+"namespace")
+	IsName.Validate(call, prefix+"service_account_name")
+	IsServer.Validate(call, prefix+"server")
 }
 
 func checkCredentialID(text string) error {

@@ -32,6 +32,7 @@ var Cluster = sync.OnceValue(func() *schema.Field {
 		clusterAgent("cluster_agent_deployment_customization", "clusterAgentDeploymentCustomization", "How the cluster agent is deployed."),
 		clusterAgent("fleet_agent_deployment_customization", "fleetAgentDeploymentCustomization", "How Fleet's agent is deployed."),
 		clusterRKEConfig(),
+		clusterHarvester(),
 
 		flag("wait_for_ready", "", "Waits until the nodes run what was written", schema.Default(true)),
 		text("id", "id", "`NAMESPACE/NAME`, which every `cluster` argument takes.", schema.Computed),

@@ -146,7 +146,12 @@ func (f *Field) serverMaySet() bool { return f.Mode == Computed || f.Mode == Opt
 
 func (f *Field) hasDefault() bool { return f.Default != nil || f.LegacyDefault != nil }
 
-func (f *Field) isProviderOnly() bool { return f.JSON == "" && f.Type != Object && f.From == nil }
+func (f *Field) isProviderOnly() bool {
+	if f.JSON != "" || f.From != nil {
+		return false
+	}
+	return f.Type != Object || len(f.Fields) > 0 && !slices.ContainsFunc(f.Fields, func(c *Field) bool { return !c.isProviderOnly() })
+}
 
 // isRead reports whether the field's value is ever taken from a live object.
 func (f *Field) isRead() bool { return f.Mode != WriteOnly && !f.isProviderOnly() }
