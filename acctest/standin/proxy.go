@@ -154,6 +154,12 @@ func (r *Rancher) proxyV1(w http.ResponseWriter, req *http.Request, id, path str
 }
 
 func forward(w http.ResponseWriter, req *http.Request, path string, server *apiServer, onReply func(*http.Response) error) {
+	// An API server refuses before it reads the body. The client then stops sending, and the proxy would wait for the rest.
+	body, err := io.ReadAll(req.Body)
+	if err != nil {
+		return
+	}
+	req.Body = io.NopCloser(bytes.NewReader(body))
 	(&httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL.Path, p.Out.URL.RawPath = path, ""
