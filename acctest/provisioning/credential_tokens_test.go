@@ -226,3 +226,19 @@ func TestACredentialStaysForAClusterThatItsUserCannotSeeAndGoesAfterItsRemoval(t
 	must(t, o.destroy(t.Context()))
 	o.expectOnlyItsToken("the destroy")
 }
+
+func TestBeforeRancher212ATokenThatFarrierDidNotMakeIsNamedAndNotRevoked(t *testing.T) {
+	t.Parallel()
+	l := newRancher(t)
+	l.addHarvester()
+	l.SetVersion("v2.11.3")
+	o := l.newCredentialOwner(t, l.Admin.Token)
+	o.spec.Harvester, o.spec.WriteOnly = "", map[string]string{"kubeconfigContent": l.generateKubeconfig(t)}
+	shared := l.KubeconfigTokens()[0].Name
+	must(t, o.write(t.Context()))
+	must(t, o.destroy(t.Context()))
+	l.expectKubeconfigTokens(t, shared)
+	if len(o.warnings) != 1 || !strings.Contains(o.warnings[0], shared) {
+		t.Errorf("the warnings are %q", o.warnings)
+	}
+}

@@ -112,28 +112,24 @@ func holds(ctx context.Context, client *kube.Client, ref kube.Ref, token string)
 // retire ends what a Secret held before it got another kubeconfig, or was deleted. It revokes only the tokens that Farrier
 // has made, since another may be in a second credential too.
 func retire(ctx context.Context, in *scope.Scope, id string, former rancher.Kubeconfig, tokens []string) error {
-	if len(tokens) == 0 && former.TokenName == "" {
-		return nil
-	}
-	api, err := in.Run.Clusters.Rancher(ctx)
-	if err != nil && len(tokens) == 0 {
-		return nil //nolint:nilerr // Without a rancher block there is only nobody to ask for the warning below.
-	} else if err != nil {
-		return err
-	}
 	for _, name := range tokens {
 		kubeconfig := rancher.Kubeconfig{TokenName: name}
 		if name == former.TokenName {
 			kubeconfig = former
 		}
-		if err := api.RevokeKubeconfig(ctx, kubeconfig); err != nil {
+		api, err := in.Run.Clusters.Rancher(ctx)
+		if err == nil {
+			err = api.RevokeKubeconfig(ctx, kubeconfig)
+		}
+		if err != nil {
 			return fmt.Errorf("the token %s of the cloud credential %s is still valid, so try again: %w", name, id, err)
 		}
 	}
 	if former.TokenName == "" || slices.Contains(tokens, former.TokenName) {
 		return nil
 	}
-	if validity, _ := api.CheckKubeconfig(ctx, former); validity.Works {
+	drift, _, err := checkKubeconfig(ctx, in, former)
+	if err == nil && drift != driftToken {
 		in.Warn("A token is still valid", fmt.Sprintf("The cloud credential %s held the token %s, which Farrier did not make and so did not revoke. "+
 			"Unless something else uses it, delete it in Rancher, under Account & API Keys.", id, former.TokenName))
 	}
