@@ -168,6 +168,9 @@ func (w *world) stageOf(c *Cluster, source *unstructured.Unstructured, isUnplann
 		r.progress = "waiting for etcd restore"
 	case l.held, !l.connected(), isUnplannable:
 		r.progress = "configuring bootstrap node(s): waiting for plan to be applied"
+		if w.step == 0 {
+			r.progress = "" // Ready stays stale, which lets rancher2's update end early
+		}
 	case elapsed < 2*w.step:
 		w.reconcileAfter(c, 2*w.step-elapsed)
 		r.progress = "configuring bootstrap node(s): waiting for probes"
