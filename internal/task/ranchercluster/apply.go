@@ -112,7 +112,8 @@ func (e edit) create(ctx context.Context) (outcome, *apply.WriteResult, error) {
 		return result, nil, err
 	}
 	spec := result.Spec
-	spec.Object = result.Whole
+	// A standard user posts the cluster and then applies it, by when Rancher has respelt some of its values.
+	spec.Object, spec.Force = result.Whole, true
 	created, err := apply.Create(ctx, e.client, spec)
 	if exists, isTaken := errors.AsType[*apply.ExistsError](err); isTaken {
 		err = errors.New(exists.WithRemedy("choose another name, add a moved block, or import it"))

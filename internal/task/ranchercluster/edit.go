@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -119,7 +120,7 @@ func (e edit) withMigrated(ctx context.Context, desired, previous, live map[stri
 	return desired
 }
 
-// withDefaults gives a new cluster and a new pool what rancher2 gives them, and what later writes leave alone.
+// withDefaults gives a new cluster and a new pool what rancher2 gives them. Later writes leave that alone.
 func withDefaults(whole, live map[string]any) map[string]any {
 	whole = clone(whole)
 	fill := func(parent any, value any, path ...any) {
@@ -130,6 +131,13 @@ func withDefaults(whole, live map[string]any) map[string]any {
 	if live == nil {
 		fill(whole, map[string]any{}, "spec", "rkeConfig")
 		fill(whole, false, "spec", "enableNetworkPolicy")
+	}
+	// Rancher would spell out a missing config as null, which is drift in a list that the record has whole.
+	selectors := atSelectors.byKey(atSelectors.get(live))
+	for key, entry := range atSelectors.byKey(atSelectors.get(whole)) {
+		if !reflect.DeepEqual(entry, selectors[key]) {
+			fill(entry, map[string]any{}, "config")
+		}
 	}
 	existing := atPools.byKey(atPools.get(live))
 	for key, pool := range atPools.byKey(atPools.get(whole)) {
