@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"terraform-provider-farrier/acctest/harness"
-	"terraform-provider-farrier/acctest/leak"
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/internal/client/kube"
 )
@@ -228,7 +225,7 @@ moved {
   to   = farrier_rancher_cloud_credential.aws
 }`)
 		w.Apply().ExpectWarning("with the token "+old, "rotate_when_changed")
-		expectNotInStateFile(t, w, secretKey, old+":")
+		expectNotInState(t, w, secretKey, old+":")
 		w.ExpectEmptyPlan()
 		if !cmp.Equal(before, content()) {
 			t.Error("the move has changed a credential")
@@ -238,7 +235,7 @@ moved {
 		const block = "\nimport {\n  to = %s\n  id = %q\n}"
 		w.Configf(bothCredentials+block+block, harvesterCredential, ids[0], awsCredential, ids[1])
 		w.Apply()
-		expectNotInStateFile(t, w, secretKey, old+":")
+		expectNotInState(t, w, secretKey, old+":")
 		if !cmp.Equal(before, content()) || w.Attr(awsCredential, "id") != ids[1] {
 			t.Error("the import has changed a credential")
 		}
@@ -247,18 +244,6 @@ moved {
 		w.Apply().ExpectNoWarnings()
 		l.expectKubeconfigTokens(t, w.Attr(harvesterCredential, "token_name"))
 	})
-}
-
-// expectNotInStateFile is for a secret that rancher2 has had, and that is therefore in the state's backup.
-func expectNotInStateFile(t *testing.T, w *harness.Workspace, secrets ...string) {
-	t.Helper()
-	state, err := os.ReadFile(filepath.Join(w.Dir, "terraform.tfstate"))
-	must(t, err)
-	var evidence leak.Evidence
-	must(t, evidence.AddFile("terraform.tfstate", state))
-	for _, finding := range evidence.Search(secrets...) {
-		t.Errorf("leak: %s", finding)
-	}
 }
 
 // generateKubeconfig makes a kubeconfig for Harvester as the rancher2 provider's data source does.

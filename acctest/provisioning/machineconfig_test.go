@@ -220,7 +220,7 @@ moved {
 }`)
 		expectUnchanged := func() {
 			t.Helper()
-			expectNotInStateFile(t, w, password)
+			expectNotInState(t, w, password)
 			expectSameMachines(t, nodes, liveConfig(t, w, nodesConfig))
 			expectSameMachines(t, vsphere, liveConfig(t, w, vsphereConfig))
 		}

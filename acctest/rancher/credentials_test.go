@@ -161,3 +161,71 @@ resource "farrier_rancher_secret" "a" {
 		}
 	})
 }
+
+func TestAMoveOfRancher2sCredentialAndMachineConfigChangesNeither(t *testing.T) {
+	t.Parallel()
+	eachUser(t, func(t *testing.T, w *harness.Workspace, admin, _ account) {
+		const block = `
+  generate_name = "farrier-test"
+  harvester_config {
+    vm_namespace = "vms"
+    ssh_user     = "ubuntu"
+    disk_info    = jsonencode({ disks = [{ imageName = "public/ubuntu", size = 40 }] })
+    network_info = jsonencode({ interfaces = [{ networkName = "vms/vlan1" }] })`
+		// A Rancher that has just started takes a moment to show rancher2 the driver's kind.
+		sandbox.Eventually(t, "the machine config's schema", func() bool {
+			return admin.Get(admin.ctx, "/k8s/clusters/local/v1/schemas/rke-machine-config.cattle.io.harvesterconfig", nil) == nil
+		})
+		w.Var("name", uniqueName())
+		w.Config(`
+resource "rancher2_cloud_credential" "s3" {
+  name = var.name
+  s3_credential_config {
+    access_key = "access"
+    secret_key = "secret"
+  }
+}
+resource "rancher2_machine_config_v2" "nodes" {` + block + `
+    user_data = "#cloud-config\npassword: secret\n"
+  }
+}`)
+		w.Apply()
+		namespace, name, _ := strings.Cut(w.Attr("rancher2_cloud_credential.s3", "id").(string), ":")
+		secret := kube.Core("Secret", namespace, name)
+		config := machineconfig.Ref(machineconfig.HarvesterKind, "fleet-default", w.Attr("rancher2_machine_config_v2.nodes", "name").(string))
+		t.Cleanup(func() {
+			admin.remove(secret)
+			admin.remove(config)
+		})
+		data, generation := kube.SecretData(admin.get(secret)), admin.get(config).GetGeneration()
+
+		w.Config(`
+resource "farrier_rancher_cloud_credential" "s3" {
+  name      = var.name
+  driver    = "s3"
+  config    = { accessKey = "access" }
+  config_wo = { secretKey = "secret" }
+}
+resource "farrier_rancher_machine_config_v2" "nodes" {` + block + `
+    user_data_wo = yamlencode({ password = "secret" })
+  }
+}
+moved {
+  from = rancher2_cloud_credential.s3
+  to   = farrier_rancher_cloud_credential.s3
+}
+moved {
+  from = rancher2_machine_config_v2.nodes
+  to   = farrier_rancher_machine_config_v2.nodes
+}`)
+		w.Apply().ExpectWarning("secret is still valid")
+		w.ExpectEmptyPlan()
+		if !maps.Equal(data, kube.SecretData(admin.get(secret))) || admin.get(config).GetGeneration() != generation {
+			t.Error("the move has changed the credential or the config")
+		}
+		w.Destroy()
+		if admin.get(secret) != nil || admin.get(config) != nil {
+			t.Error("destroy has left the credential or the config")
+		}
+	})
+}
