@@ -18,7 +18,6 @@ import (
 	"terraform-provider-farrier/internal/client/rancher"
 )
 
-
 // rolloutStep outlasts the requests of a wait that would believe a stale Ready.
 const rolloutStep = 300 * time.Millisecond
 

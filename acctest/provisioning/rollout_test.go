@@ -23,8 +23,6 @@ import (
 	"terraform-provider-farrier/internal/task/provisioning"
 )
 
-
-
 // These tests drive package provisioning with no CLI, on clusters that are written as plain objects.
 
 // plainCluster is a cluster of one pool, "all", with a machine config of the cluster's name.
