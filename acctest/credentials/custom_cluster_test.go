@@ -155,3 +155,29 @@ func TestAfterAFailedJoinTheRetryPlansAndTheDestroyDoesNotWait(t *testing.T) {
 		}
 	})
 }
+
+func TestFarrierAloneBuildsACustomClusterWithNoSecretInTheState(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		defaultNamespace.Lock()
+		t.Cleanup(defaultNamespace.Unlock)
+		r, _ := newRancherAndUser(t, w)
+		w.ForbidAll(r.Secrets)
+		name := sandbox.Name("alone")
+		r.PrepareCustom(name, local.Config())
+		t.Cleanup(func() { local.Delete(t, "v1", "ConfigMap", "default", "welcome") })
+		w.Example("custom-cluster-alone")
+		w.Var("name", name)
+		w.Var("nodes", map[string]any{"first": newMachine(t, w, r).node("etcd", "controlplane", "worker")})
+
+		w.Apply()
+		if len(r.Cluster(name).Joins()) != 1 || local.Get(t, "v1", "ConfigMap", "default", "welcome") == nil {
+			t.Fatal("the cluster lacks its node or its ConfigMap")
+		}
+		w.ExpectEmptyPlan()
+		w.Destroy()
+		if r.Cluster(name) != nil {
+			t.Error("the cluster is still there")
+		}
+	})
+}

@@ -1,5 +1,5 @@
-// Command demo runs examples/harvester with the real rancher2 provider against a sandbox, and checks each thing that
-// it says about it. It does so under Terraform, and then under OpenTofu.
+// Command demo runs examples/harvester with the real rancher2 provider against a sandbox, moves its cluster to Farrier,
+// and checks each thing that it says about it. It does so under Terraform, and then under OpenTofu.
 package main
 
 import (

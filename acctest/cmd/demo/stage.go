@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,7 +18,11 @@ import (
 	"terraform-provider-farrier/acctest/tools"
 )
 
-const example = "harvester"
+// The second example is the first after the move, and is copied over it.
+const (
+	example      = "harvester"
+	movedExample = "harvester-moved"
+)
 
 // What the example names, and what it is to make.
 const (
@@ -68,6 +73,7 @@ func (s *stage) set(ctx context.Context, cli tools.Tool) (err error) {
 	if _, err := s.cluster.ApplyYAML(ctx, scenery); err != nil {
 		return err
 	}
+	s.rancher.PlayRollouts(100 * time.Millisecond)
 	s.rancher.Prepare("prod", s.cluster.Config())
 	environment := s.workspace.Env
 	environment["RANCHER_URL"], environment["RANCHER_TOKEN_KEY"], environment["RANCHER_CA_CERTS"] = s.rancher.URL, s.rancher.Admin.Token, s.rancher.CACert

@@ -39,6 +39,10 @@ var story = []scene{
 	{"plan", (*stage).showDrift},
 	{"apply", (*stage).repair},
 	{"state", (*stage).searchForTokens},
+	{"state", (*stage).findRancher2sTokens},
+	{"move", (*stage).move},
+	{"state", (*stage).findNoSecret},
+	{"plan", (*stage).settle},
 	{"destroy", (*stage).destroy},
 }
 
@@ -151,5 +155,8 @@ func (s *stage) destroy(ctx context.Context) (string, error) {
 	if _, err := s.run(ctx, nil, "destroy", "-auto-approve"); err != nil {
 		return "", err
 	}
-	return "The account, its ClusterRoleBinding and the Secret are gone, and the VM has its first value back.", s.expect(ctx, "LiveMigrateIfPossible", false)
+	if s.rancher.Cluster("prod") != nil {
+		return "", errors.New("the cluster is still there")
+	}
+	return "The cluster, the account, its binding and the Secret are gone, and the VM has its first value back.", s.expect(ctx, "LiveMigrateIfPossible", false)
 }
