@@ -36,7 +36,7 @@ type lane struct {
 var (
 	lanesMade atomic.Int64
 	// A lane's name is one short of a kubeadm token's id, and its letter is in no uid or generated name.
-	laneName = regexp.MustCompile(`u\d{4}`)
+	laneName = regexp.MustCompile(`\bu\d{4}\b`) // A random name may have these characters inside it.
 
 	arbitrary = regexp.MustCompile(strings.Join([]string{
 		`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, // a uid
