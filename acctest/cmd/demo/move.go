@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/client-go/tools/clientcmd"
+
 	"terraform-provider-farrier/acctest/driver"
 	"terraform-provider-farrier/acctest/leak"
 )
@@ -21,12 +23,23 @@ func (s *stage) secretsInState() ([]leak.Finding, error) {
 	}
 	var evidence leak.Evidence
 	err = evidence.AddFile(driver.StateFile, content)
-	return evidence.Search(slices.Concat(s.tokens, s.rancher.Secrets())...), err
+	return evidence.Search(slices.Concat(s.tokens, s.rancher2Tokens, s.rancher.Secrets())...), err
 }
 
 func (s *stage) findRancher2sTokens(context.Context) (string, error) {
+	state, err := s.workspace.State()
+	if err != nil {
+		return "", err
+	}
+	text, _ := state.Resources["rancher2_cluster_v2.prod"].Get("kube_config").(string)
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(text))
+	if err != nil {
+		return "", err
+	}
+	s.rancher2Tokens = []string{config.BearerToken, s.rancher.Cluster("prod").RegistrationToken}
+
 	found, err := s.secretsInState()
-	if err == nil && len(found) < 2 {
+	if err == nil && len(found) != len(s.rancher2Tokens) {
 		err = fmt.Errorf("found %d secrets, and rancher2 stores two", len(found))
 	}
 	return "But rancher2_cluster_v2 has stored a kubeconfig with all of its user's rights, and the join token.", err

@@ -51,6 +51,8 @@ type stage struct {
 	// evidence is all that the CLI has printed or stored, and tokens are those that nodes were given, oldest first.
 	evidence leak.Evidence
 	tokens   []string
+	// rancher2Tokens are the two that rancher2_cluster_v2 stores.
+	rancher2Tokens []string
 }
 
 func (s *stage) set(ctx context.Context, cli tools.Tool) (err error) {
