@@ -279,3 +279,33 @@ rke_config {
 		w.ExpectPlan(updatesCluster).ExpectWarning("restart: " + name)
 	})
 }
+
+func TestTheEphemeralHarvesterKubeconfigGoesStraightIntoACluster(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newRancher(t)
+		l.addHarvester()
+		l.serve(w, l.Admin)
+		name := l.name("ephemeral")
+		w.Config(fmt.Sprintf(`
+ephemeral "farrier_harvester_cloud_provider_kubeconfig" "guest" {
+  cloud_credential_id  = %q
+  namespace            = %q
+  service_account_name = %q
+}`, l.credential, l.namespace, name) + clusterNamed(clusterAddress, name, `
+rke_config {
+  machine_selector_config {
+    config    = "cloud-provider-name: harvester"
+    config_wo = { cloud-provider-config = ephemeral.farrier_harvester_cloud_provider_kubeconfig.guest.kubeconfig }
+  }
+}`))
+		w.Apply()
+		token := kube.SecretData(server.Get(t, "v1", "Secret", l.namespace, name+"-token"))["token"]
+		w.Forbid(token)
+		plan, err := l.NodePlan(t.Context(), name)
+		if err != nil || !strings.Contains(plan.CloudProviderConfig, token) {
+			t.Errorf("the nodes do not get the account's token: %v", err)
+		}
+		w.ExpectEmptyPlan()
+	})
+}

@@ -86,7 +86,7 @@ func decode(call *server.Call, values *server.Values) schema.Value {
 	return tfschema.Read(call, rancher.Cluster(), values)
 }
 
-// propose gives the plan the table's defaults, and keeps the state's spelling of what means the same.
+// propose gives the plan the table's defaults, and keeps the state's text where the configuration's means the same.
 func propose(call *server.Call) {
 	tfschema.SetDefault(call, rancherCluster, ranchersecret.DefaultCluster)
 	table, prior := rancher.Cluster(), decode(call, call.Prior)

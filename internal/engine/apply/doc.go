@@ -2,6 +2,8 @@
 // and [Import] each have a file of their name. A [Spec] says what an object should be, and a [State] remembers what
 // was made of it.
 //
+// [Rewrite] is an update without a server-side apply, for an owner that merges by itself.
+//
 // Its terms:
 //   - The mark is the [OwnerAnnotation], which holds the owner id that the state has too. ownership.go has the rule
 //     for what a resource may update and delete.

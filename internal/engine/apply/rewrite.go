@@ -156,7 +156,8 @@ func (w *write) putUnlessChanged(ctx context.Context, part map[string]any, basis
 		if !run.LostRace(err) {
 			return reply, err
 		}
-		if live, err = w.client.Get(ctx, w.state.Ref); err != nil {
+		live, err = w.client.Get(ctx, w.state.Ref)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -66,7 +66,8 @@ func (e edit) apply(ctx context.Context, parts *visits, seen *apply.ReadResult) 
 	if err := result.change.Prepare(ctx, e.client); err != nil {
 		return nil, err
 	}
-	if e.effects, err = parts.effects(ctx, Part.BeforeWrite); err != nil {
+	e.effects, err = parts.effects(ctx, Part.BeforeWrite)
+	if err != nil {
 		return nil, err
 	}
 
@@ -112,7 +113,7 @@ func (e edit) create(ctx context.Context) (outcome, *apply.WriteResult, error) {
 		return result, nil, err
 	}
 	spec := result.Spec
-	// A standard user posts the cluster and then applies it, by when Rancher has respelt some of its values.
+	// A standard user posts the cluster and then applies it, by when Rancher has normalised some of its values.
 	spec.Object, spec.Force = result.Whole, true
 	created, err := apply.Create(ctx, e.client, spec)
 	if exists, isTaken := errors.AsType[*apply.ExistsError](err); isTaken {

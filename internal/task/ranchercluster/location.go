@@ -85,7 +85,8 @@ func (at location) zeroCounts() bool {
 // other map is one structure, which goes whole.
 func (at location) isShared() bool {
 	isFreeForm := at.isInFreeForm() || slices.ContainsFunc(freeForm, at.is)
-	return isFreeForm || slices.Contains(usersMaps, at.last()) || at.last() == "registries" || at.is(atRKEConfig)
+	hasSharedParts := at.is(atRKEConfig) || at.is(atRKEConfig.child("registries"))
+	return isFreeForm || hasSharedParts || slices.Contains(usersMaps, at.last())
 }
 
 // isKeyed reports whether the list here is merged entry by entry.

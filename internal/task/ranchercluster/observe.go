@@ -20,8 +20,8 @@ var publicSettings = []string{
 	"profile", "system-default-registry", "tls-san", "write-kubeconfig-mode", "node-label", "node-taint",
 }
 
-// conceal gives a value with NotShown in place of all in it that may be secret.
-func conceal(at location, value any) any {
+// redact gives a value with NotShown in place of all in it that may be secret.
+func redact(at location, value any) any {
 	_, isReference := secretOf(value)
 	isSetting := at.parent().is(atGlobalConfig) || at.parent().is(atSelectorConfig)
 	if isSetting && (isReference || slices.Contains(publicSettings, at.last())) {
@@ -33,14 +33,14 @@ func conceal(at location, value any) any {
 	case map[string]any:
 		fields := make(map[string]any, len(value))
 		for key, child := range value {
-			fields[key] = conceal(at.child(key), child)
+			fields[key] = redact(at.child(key), child)
 		}
 		return fields
 	case []any:
 		if at.isKeyed() {
 			entries := make([]any, len(value))
 			for i, entry := range value {
-				entries[i] = conceal(at, entry)
+				entries[i] = redact(at, entry)
 			}
 			return entries
 		}
@@ -73,7 +73,7 @@ func observe(at location, plain, full, live any) any {
 	if _, hasKeys := live.(map[string]any); hasKeys && at.mayBeSecret() {
 		return NotShown
 	}
-	return conceal(at, normalize(at, live))
+	return redact(at, normalize(at, live))
 }
 
 func observeFields(at location, plain map[string]any, full, live any) any {

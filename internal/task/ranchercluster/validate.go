@@ -74,7 +74,8 @@ func between(least, most int64) func(any) string {
 func checkCount(value any) string {
 	number, isPercentage := strings.CutSuffix(fmt.Sprint(value), "%")
 	n, err := strconv.ParseUint(number, 10, 32)
-	if err != nil || isPercentage && (n < 1 || n > 100) {
+	isOutOfRange := isPercentage && (n < 1 || n > 100)
+	if err != nil || isOutOfRange {
 		return `must be a number, or a percentage such as "10%"`
 	}
 	return ""

@@ -131,7 +131,7 @@ func (e encoder) value(f *Field, v any, change Change, path string, immutable bo
 		return live
 	case f.Type == Object:
 		return e.entries(f, change, path, immutable)
-	case live != nil && f.keepsSpelling() && f.matches(v, live):
+	case live != nil && f.keepsEquivalent() && f.matches(v, live):
 		return live
 	case f.Sorted:
 		v = slices.SortedFunc(slices.Values(Entries(v)), func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })

@@ -98,10 +98,10 @@ func (p planner) entries(f *Field, config, prior, atIndex any, path string, immu
 	return f.fromEntries(entries)
 }
 
-// sameMeaning reports whether two arguments are spellings of one value, such as "0.5" and "500m".
+// sameMeaning reports whether two arguments are forms of one value, such as "0.5" and "500m".
 func (f *Field) sameMeaning(a, b any) bool {
-	hasSpellings := slices.Contains([]Type{Quantity, Octal, YAMLObject, JSONObject, Documents}, f.Type)
-	if !hasSpellings && !f.Sorted {
+	hasSeveralForms := slices.Contains([]Type{Quantity, Octal, YAMLObject, JSONObject, Documents}, f.Type)
+	if !hasSeveralForms && !f.Sorted {
 		return false
 	}
 	return f.matches(a, mapValues(b, func(item any) any {

@@ -13,8 +13,8 @@ import (
 // isObjectText reports whether an argument of the type is the text of what JSON has as an object.
 func (t Type) isObjectText() bool { return t == YAMLObject || t == JSONObject }
 
-// keepsSpelling reports whether a live value that means the same as the argument is sent as it is.
-func (f *Field) keepsSpelling() bool {
+// keepsEquivalent reports whether a live value that means the same as the argument is sent as it is.
+func (f *Field) keepsEquivalent() bool {
 	return f.isUnordered() || f.Type == Documents || f.Type == Seconds
 }
 
