@@ -48,10 +48,10 @@ func farrierVerifies(server *sshd.Server, file string) error {
 	return client.Close()
 }
 
-// expectAsOpenSSH checks each file, in which KEY is the host's key, CA its authority, OTHER neither, and PORT the port.
+// expectAsOpenSSH checks each file, in which KEY is the host's key, SIGNER its authority, OTHER neither, and PORT the port.
 func expectAsOpenSSH(t *testing.T, server *sshd.Server, key, authority sshd.Key, files map[string]bool) {
 	t.Helper()
-	fill := strings.NewReplacer("KEY", key.Public, "CA", authority.Public, "OTHER", sshd.NewKey(t).Public, "PORT", strconv.Itoa(server.Port),
+	fill := strings.NewReplacer("KEY", key.Public, "SIGNER", authority.Public, "OTHER", sshd.NewKey(t).Public, "PORT", strconv.Itoa(server.Port),
 		"HASHED", knownhosts.HashHostname("localhost"), "WITHPORT", knownhosts.HashHostname(fmt.Sprintf("[localhost]:%d", server.Port)))
 	for text, want := range files {
 		file := localFile(t, fill.Replace(text)+"\n")
@@ -65,26 +65,26 @@ func expectAsOpenSSH(t *testing.T, server *sshd.Server, key, authority sshd.Key,
 func TestAPlainHostKeyIsVerifiedAsOpenSSHDoes(t *testing.T) {
 	server := sshd.Start(t)
 	expectAsOpenSSH(t, server, server.HostKey, sshd.NewKey(t), map[string]bool{
-		"localhost KEY":                         true,
-		"other,[LOCALHOST]:PORT KEY a b c d":    true,
-		"l?cal* KEY\r":                          true,
-		"HASHED KEY":                            true,
-		"WITHPORT KEY":                          true,
-		"nonsense\n\tlocalhost\tKEY":            true,
-		"localhost OTHER\nlocalhost KEY":        true,
-		"localhost OTHER\n[localhost]:PORT KEY": true,
-		"@cert-authority * CA\nlocalhost KEY":   true,
-		"*,!localhost KEY":                      true,
-		"[localhost]:PORT OTHER\nlocalhost KEY": false,
-		"*,!localhost,![localhost]:* KEY":       false,
-		"localhost:PORT KEY":                    false,
-		"[localhost]:22 KEY":                    false,
-		"[l]ocalhost KEY":                       false,
-		"127.0.0.1 KEY":                         false,
-		"@cert-authority [localhost]:PORT KEY":  false,
-		"@unknown localhost KEY":                false,
-		"localhost KEY\n@revoked LOCALHOST KEY": false,
-		"[localhost]:PORT KEY\n@revoked * KEY":  false,
+		"localhost KEY":                           true,
+		"other,[LOCALHOST]:PORT KEY a b c d":      true,
+		"l?cal* KEY\r":                            true,
+		"HASHED KEY":                              true,
+		"WITHPORT KEY":                            true,
+		"nonsense\n\tlocalhost\tKEY":              true,
+		"localhost OTHER\nlocalhost KEY":          true,
+		"localhost OTHER\n[localhost]:PORT KEY":   true,
+		"@cert-authority * SIGNER\nlocalhost KEY": true,
+		"*,!localhost KEY":                        true,
+		"[localhost]:PORT OTHER\nlocalhost KEY":   false,
+		"*,!localhost,![localhost]:* KEY":         false,
+		"localhost:PORT KEY":                      false,
+		"[localhost]:22 KEY":                      false,
+		"[l]ocalhost KEY":                         false,
+		"127.0.0.1 KEY":                           false,
+		"@cert-authority [localhost]:PORT KEY":    false,
+		"@unknown localhost KEY":                  false,
+		"localhost KEY\n@revoked LOCALHOST KEY":   false,
+		"[localhost]:PORT KEY\n@revoked * KEY":    false,
 	})
 }
 
@@ -104,17 +104,17 @@ func certified(t *testing.T, edit func(*ssh.Certificate)) (server *sshd.Server, 
 func TestAHostCertificateIsVerifiedAsOpenSSHDoes(t *testing.T) {
 	server, key, authority := certified(t, func(*ssh.Certificate) {})
 	expectAsOpenSSH(t, server, key, authority, map[string]bool{
-		"@cert-authority * CA":                          true,
-		"@cert-authority LOCALHOST CA":                  true,
-		"@cert-authority * CA\nlocalhost OTHER":         true,
+		"@cert-authority * SIGNER":                      true,
+		"@cert-authority LOCALHOST SIGNER":              true,
+		"@cert-authority * SIGNER\nlocalhost OTHER":     true,
 		"@cert-authority * OTHER\n[localhost]:PORT KEY": true,
 		"localhost KEY":                                 true,
 		"@cert-authority * OTHER":                       false,
-		"@cert-authority *.example.com CA":              false,
-		"@cert-authority\t* CA":                         false,
-		"localhost CA":                                  false,
-		"@cert-authority * CA\n@revoked * KEY":          false,
-		"localhost KEY\n@revoked * CA":                  false,
+		"@cert-authority *.example.com SIGNER":          false,
+		"@cert-authority\t* SIGNER":                     false,
+		"localhost SIGNER":                              false,
+		"@cert-authority * SIGNER\n@revoked * KEY":      false,
+		"localhost KEY\n@revoked * SIGNER":              false,
 	})
 }
 
@@ -125,7 +125,7 @@ func TestAnInvalidCertificateLeavesOnlyItsPlainKey(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			server, key, authority := certified(t, spoil)
-			expectAsOpenSSH(t, server, key, authority, map[string]bool{"@cert-authority * CA": false, "@cert-authority * CA\nlocalhost KEY": true})
+			expectAsOpenSSH(t, server, key, authority, map[string]bool{"@cert-authority * SIGNER": false, "@cert-authority * SIGNER\nlocalhost KEY": true})
 		})
 	}
 }
