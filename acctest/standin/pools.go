@@ -16,7 +16,6 @@ import (
 	"terraform-provider-farrier/internal/client/rancher"
 )
 
-
 var (
 	machineDeployments = resource{Group: "cluster.x-k8s.io", Version: "v1beta2", Resource: "machinedeployments"}
 	etcdSnapshots      = resource{Group: "rke.cattle.io", Version: "v1", Resource: "etcdsnapshots"}

@@ -189,5 +189,5 @@ func (w *world) mayReach(ctx context.Context, u User, id string) error {
 // unauthenticated is the refusal of a service account's token where the proxy does not take those.
 func unauthenticated(id string) error {
 	return apierrors.NewForbidden(managementClusters.GroupResource(), id,
-		fmt.Errorf(`User "system:unauthenticated" cannot get resource "clusters" in API group %q at the cluster scope`, managementClusters.Group)) //nolint:staticcheck // The API server's wording.
+		fmt.Errorf(`User "system:unauthenticated" cannot get resource "clusters" in API group %q at the cluster scope`, managementClusters.Group))
 }

@@ -23,7 +23,7 @@ import (
 func Delete(ctx context.Context, in *scope.Scope, state apply.State) error {
 	return in.Delete(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		// A replacement needs the machine configs, which would be collected with their owner.
-		live, err := on.Client.Get(ctx, state.Ref)
+		live, err := on.Get(ctx, state.Ref)
 		if err == nil && live.GetUID() == state.UID {
 			err = machineconfig.Detach(ctx, on.Client, live)
 		}

@@ -120,12 +120,13 @@ func (w *waiter) check(ctx context.Context) (string, error) {
 	}
 
 	var poolLack string
-	var poolErr error
+	var poolsAreHidden bool
 	if needsNodes {
-		poolLack, poolErr = w.checkPools(ctx)
-	}
-	if poolErr != nil && !apierrors.IsForbidden(poolErr) {
-		return "", poolErr
+		lack, err := w.checkPools(ctx)
+		poolLack, poolsAreHidden = lack, apierrors.IsForbidden(err)
+		if err != nil && !poolsAreHidden {
+			return "", err
+		}
 	}
 	plane, err := w.client.Get(ctx, controlPlaneOf(w.cluster))
 	switch {
@@ -143,7 +144,7 @@ func (w *waiter) check(ctx context.Context) (string, error) {
 	if lack != "" || !needsNodes {
 		return lack, nil
 	}
-	return cmp.Or(poolLack, checkControlPlane(plane, w.cluster), w.checkReady(poolErr != nil || w.reachesNodesLate)), nil
+	return cmp.Or(poolLack, checkControlPlane(plane, w.cluster), w.checkReady(poolsAreHidden || w.reachesNodesLate)), nil
 }
 
 func (w *waiter) checkWithoutControlPlane() string {
@@ -179,7 +180,7 @@ func pollUntil(ctx context.Context, client *kube.Client, action string, check fu
 			lack, obstacle = found, nil
 			return lack == "", nil
 		case ctx.Err() != nil:
-			return false, nil
+			return false, context.Cause(ctx)
 		case apierrors.IsForbidden(err), failure.Is(err, failure.Unreachable):
 			obstacle = err
 			return false, nil
