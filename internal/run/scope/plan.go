@@ -129,7 +129,8 @@ func (s *Scope) ask(ctx context.Context, work Work) (Status, error) {
 
 	// Terraform plans an update again just before it applies it, without a refresh, and by then what was planned as
 	// known must stay so. Only the cluster can tell whether it is the same or was rebuilt, so it gets the update's wait.
-	canWait := s.MayDefer && s.nextPolicy() == cluster.Defer
+	// A write to a cluster that is only busy is not deferred, so it needs that answer too.
+	canWait := s.MayDefer && s.nextPolicy() == cluster.Defer && failure.Down(err)
 	mustAnswer := s.Prior != nil && s.Run.Phase() != run.Refreshed && !canWait
 	if mustAnswer && failure.Is(err, failure.Unreachable) {
 		ctx, cancel := s.Timeout.start(ctx, s.nextPolicy())
