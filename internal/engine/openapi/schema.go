@@ -112,19 +112,35 @@ func (s *Schema) Key(path objectpath.Path, entry any, fields []string) map[strin
 }
 
 // Immutable gives the fields that a CRD guards with the rule "self == oldSelf". It does not look into lists and maps.
-func (s *Schema) Immutable() []field.Path { return immutableBelow(s.root, nil) }
+// It leaves out a value that the rule may find equal in another spelling, since a change of that needs no new object.
+func (s *Schema) Immutable() []field.Path { return immutableBelow(s.root, nil, false) }
 
-func immutableBelow(at *Node, path field.Path) (paths []field.Path) {
+func immutableBelow(at *Node, path field.Path, isGuarded bool) (paths []field.Path) {
 	if at == nil {
 		return nil
 	}
-	if len(path) > 0 && slices.ContainsFunc(at.Rules, validationRule.forbidsChange) {
+	hasRule := len(path) > 0 && slices.ContainsFunc(at.Rules, validationRule.forbidsChange)
+	isGuarded = isGuarded || hasRule
+	if isGuarded && !at.hasSeveralSpellings() {
 		return []field.Path{path}
 	}
 	for _, name := range slices.Sorted(maps.Keys(at.Properties)) {
-		paths = append(paths, immutableBelow(at.Properties[name], path.Child(name))...)
+		paths = append(paths, immutableBelow(at.Properties[name], path.Child(name), isGuarded)...)
 	}
 	return paths
+}
+
+// hasSeveralSpellings reports whether the value is or holds one that CEL compares by its meaning: a list whose order does
+// not count, a duration or a time.
+func (n *Node) hasSeveralSpellings() bool {
+	switch {
+	case n == nil:
+		return false
+	case n.ListType == "set", n.ListType == "map", n.Format == "duration", n.Format == "date-time":
+		return true
+	}
+	children := append(slices.Collect(maps.Values(n.Properties)), n.Items, n.Additional.Node)
+	return slices.ContainsFunc(children, (*Node).hasSeveralSpellings)
 }
 
 func (r validationRule) forbidsChange() bool {
