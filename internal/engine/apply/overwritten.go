@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
@@ -38,10 +40,61 @@ func (w *write) describeOverwritten(ctx context.Context, live *unstructured.Unst
 			lines = append(lines, path.Redacted()+" = (secret)")
 			continue
 		}
-		text, _ := document.EncodeJSON(old) // What the server has sent always encodes.
-		lines = append(lines, fmt.Sprintf("%s = %s", path, strings.TrimSpace(text)))
+		lines = append(lines, fmt.Sprintf("%s = %s", path, w.quoteOld(path, old)))
 	}
 	return lines
+}
+
+// quoteOld leaves out of an old value the entries and lines that the configured one has too, or may turn out to have.
+func (w *write) quoteOld(path objectpath.Path, old any) string {
+	configured, _ := path.Get(w.spec.Object)
+	if w.spec.Partial && hasUnknown(configured) {
+		return "(not shown, since the new value is not known yet and may be the same)"
+	}
+	kept := sets.New[string]()
+	for _, value := range kube.AppendScalars(nil, configured) {
+		kept.Insert(strings.Split(value, "\n")...)
+	}
+	text, _ := document.EncodeJSON(withoutLines(old, kept)) // What the server has sent always encodes.
+	return strings.TrimSpace(text)
+}
+
+// hasUnknown is for a partial manifest, which has a null for each unknown value.
+func hasUnknown(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), hasUnknown)
+	case []any:
+		return slices.ContainsFunc(value, hasUnknown)
+	}
+	return value == nil
+}
+
+// withoutLines copies a value with a placeholder for each line of its strings that is in hidden.
+func withoutLines(value any, hidden sets.Set[string]) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := map[string]any{}
+		for name, child := range value {
+			fields[name] = withoutLines(child, hidden)
+		}
+		return fields
+	case []any:
+		entries := make([]any, len(value))
+		for i, entry := range value {
+			entries[i] = withoutLines(entry, hidden)
+		}
+		return entries
+	case string:
+		lines := strings.Split(value, "\n")
+		for i, line := range lines {
+			if line != "" && hidden.Has(line) {
+				lines[i] = "(as configured)"
+			}
+		}
+		return strings.Join(lines, "\n")
+	}
+	return value
 }
 
 // isClaimed reports whether the resource has set the value before, so that the plan's diff has the old one too.

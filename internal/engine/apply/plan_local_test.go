@@ -284,8 +284,8 @@ func TestAnAdoptionListsWhatItOverwritesButNoSecret(t *testing.T) {
 		plan, err := planner.plan(ours)
 		r.must(err)
 		r.expect("the overwritten values", plan.Overwritten, []string{
-			"spec.replicas = 5", app + `.args = ["a","b"]`, app + ".env[name=C].value = (secret)", app + ".env[name=B].value = (secret)",
-			app + `.env[name=A].value = "old"`,
+			"spec.replicas = 5", app + `.args = ["(as configured)","b"]`, app + ".env[name=C].value = (secret)", app + ".env[name=B].value = (secret)",
+			app + ".env[name=A].value = (not shown, since the new value is not known yet and may be the same)",
 		})
 	}
 }
