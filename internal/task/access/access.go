@@ -96,6 +96,7 @@ func rancherToken(ctx context.Context, current *run.Run, client *rancher.Client,
 	if err != nil {
 		return Credentials{}, err
 	}
+	current.Count(leasedToken(token.Bearer))
 	credentials := Credentials{Access: kubeconfig.Access{Token: token.Bearer}, ExpiresAt: token.ExpiresAt, Lease: token.Lease}
 	credentials.setServer(client.URL(), trust)
 	credentials.warnIfTTLCut(wanted.TTL, token.TTL, "Rancher's setting auth-token-max-ttl-minutes")

@@ -9,13 +9,18 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
+	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/task/object"
 )
 
 // Plan tells what Write would do, and writes nothing. The state is nil for a create. Whether a token must be renewed is
 // for Read to find.
 func Plan(ctx context.Context, in *scope.Scope, client *kube.Client, state *State, spec Spec) (change.Kind, error) {
+	if err := spec.refuseLeasedTokens(in.Run, client); err != nil {
+		return change.None, err
+	}
 	if state == nil {
 		if err := requirePermissions(ctx, client); err != nil {
 			return change.Update, err
@@ -40,6 +45,17 @@ func Plan(ctx context.Context, in *scope.Scope, client *kube.Client, state *Stat
 		return change.Update, nil
 	}
 	return change.None, nil
+}
+
+// refuseLeasedTokens keeps a credential from being dead by the time that Rancher uses it.
+func (s Spec) refuseLeasedTokens(current *run.Run, client *kube.Client) error {
+	for field, value := range s.WriteOnly {
+		if access.HasLeasedToken(current, value) {
+			return fmt.Errorf("cluster %q: %s of the cloud credential %q has an ephemeral resource's token, which is revoked when this run ends. "+
+				"For Harvester, set harvester_cluster in place of driver and config_wo, which makes a token that lasts", client.Name(), field, s.Name)
+		}
+	}
+	return nil
 }
 
 // requirePermissions asks for what a companion in the same namespace needs, which covers the credential too.

@@ -16,6 +16,7 @@ import (
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/task/access"
 	"terraform-provider-farrier/internal/task/ranchersecret"
 	"terraform-provider-farrier/internal/typed/schema"
 )
@@ -199,6 +200,10 @@ func existingSecret(ctx context.Context, visit Visit, secrets secretStates, key 
 
 // effect tells what a write of the Secret would do.
 func (c cloudConfig) effect(ctx context.Context, visit Visit) (kind change.Kind, isNew bool, err error) {
+	if access.HasLeasedToken(visit.Scope.Run, c.secret.Data[credentialKey]) {
+		return change.None, false, fmt.Errorf("cluster %q: the %s of %s has an ephemeral resource's token, which is revoked when this run ends. "+
+			"Use harvester_cloud_provider, or the ephemeral farrier_harvester_cloud_provider_kubeconfig", visit.Client.Name(), cloudConfigKey, Ref(visit.Arguments))
+	}
 	kind, err = ranchersecret.Plan(ctx, visit.Scope.Run, visit.Client, c.state, c.secret)
 	if err != nil || kind == change.None || visit.Live == nil {
 		return min(kind, change.Update), false, err
