@@ -117,7 +117,7 @@ func (e edit) create(ctx context.Context) (outcome, *apply.WriteResult, error) {
 	spec.Object, spec.Force = result.Whole, true
 	created, err := apply.Create(ctx, e.client, spec)
 	if exists, isTaken := errors.AsType[*apply.ExistsError](err); isTaken {
-		err = errors.New(exists.WithRemedy("choose another name, add a moved block, or import it"))
+		err = nameTaken(exists)
 	}
 	if !created.Written && err != nil {
 		return result, nil, err
@@ -130,6 +130,10 @@ func (e edit) create(ctx context.Context) (outcome, *apply.WriteResult, error) {
 	e.prior = State{Object: created.State, Arguments: e.resolve(result, created.Live)}
 	_, updated, err := e.update(ctx)
 	return result, cmp.Or(updated, &created), err
+}
+
+func nameTaken(exists *apply.ExistsError) error {
+	return errors.New(exists.WithRemedy("choose another name, add a moved block, or import it"))
 }
 
 // resolve gives the planned arguments with what the cluster has decided. Last is nil if it was never seen.

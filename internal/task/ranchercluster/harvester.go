@@ -11,6 +11,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/task/cloudprovider"
 	"terraform-provider-farrier/internal/task/provisioning"
@@ -168,6 +169,9 @@ func (cloudProvider) BeforeWrite(ctx context.Context, visit Visit) (effect Effec
 		if p.block == nil {
 			return nil
 		}
+		if err := p.refuseTakenName(ctx); err != nil {
+			return err
+		}
 		if err := p.deliver(ctx); err != nil {
 			return err
 		}
@@ -181,6 +185,26 @@ func (cloudProvider) BeforeWrite(ctx context.Context, visit Visit) (effect Effec
 		return nil
 	})
 	return effect, err
+}
+
+// refuseTakenName stops a create that is bound to fail. It would first adopt the Secret and the token of the cluster that
+// has the name, and its roll-back would then delete them.
+func (p *provider) refuseTakenName(ctx context.Context) error {
+	if p.visit.Live != nil {
+		return nil
+	}
+	ref := Ref(p.visit.Arguments)
+	live, err := p.visit.Client.Get(ctx, ref)
+	if err != nil {
+		// A standard user is forbidden to get a cluster that does not exist.
+		return failure.Unless(failure.Unless(err, failure.Gone), failure.Forbidden)
+	}
+	owner := apply.OwnerOf(live)
+	isResumed := owner == p.visit.Owner || run.Resumes(owner)
+	if isResumed || live.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	return nameTaken(&apply.ExistsError{Cluster: p.visit.Client.Name(), Ref: ref, Owner: owner})
 }
 
 func (p *provider) deliver(ctx context.Context) error {
