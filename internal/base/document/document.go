@@ -37,6 +37,8 @@ var (
 	ErrEmpty = errors.New("the text holds no YAML or JSON document")
 	// ErrSeveral is wrapped by Decode's error for text that holds more than one document.
 	ErrSeveral = errors.New("one document is expected")
+	// ErrTooMany is DecodeLocated's error for text that holds more documents than its limit.
+	ErrTooMany = errors.New("the text holds too many documents")
 
 	errBigInteger = errors.New("an integer does not fit in 64 bits; quote it if it is meant as text")
 	errNotFinite  = errors.New("a number is infinite or not a number; quote it if it is meant as text")
@@ -57,7 +59,7 @@ func Decode(text string) (any, error) { return KubectlKeys.Decode(text) }
 
 // Decode reads text that holds exactly one document.
 func (k Keys) Decode(text string) (any, error) {
-	documents, err := k.decodeAll(text)
+	documents, err := k.decodeAll(text, math.MaxInt)
 	switch {
 	case err != nil:
 		return nil, err
@@ -66,13 +68,31 @@ func (k Keys) Decode(text string) (any, error) {
 	case len(documents) > 1:
 		return nil, fmt.Errorf("%w, but the text holds %d", ErrSeveral, len(documents))
 	}
-	return documents[0], nil
+	return documents[0].Value, nil
 }
 
 // DecodeAll reads every document of a YAML or JSON stream, leaving out those that are empty or null.
-func DecodeAll(text string) ([]any, error) { return KubectlKeys.decodeAll(text) }
+func DecodeAll(text string) ([]any, error) {
+	documents, err := DecodeLocated(text, math.MaxInt)
+	var values []any
+	for _, document := range documents {
+		values = append(values, document.Value)
+	}
+	return values, err
+}
 
-func (k Keys) decodeAll(text string) ([]any, error) {
+// Located is a document with its first line that is no comment or separator.
+type Located struct {
+	Value any
+	Line  int
+}
+
+// DecodeLocated is DecodeAll with each document's line. It stops reading as soon as there are more than limit.
+func DecodeLocated(text string, limit int) ([]Located, error) {
+	return KubectlKeys.decodeAll(text, limit)
+}
+
+func (k Keys) decodeAll(text string, limit int) ([]Located, error) {
 	if err := checkLength(text); err != nil {
 		return nil, err
 	}
@@ -82,10 +102,10 @@ func (k Keys) decodeAll(text string) ([]any, error) {
 	}
 	text = withoutInnerBOMs(text)
 
-	if documents, err := decodeJSON(text); !errors.Is(err, errNotJSON) {
+	if documents, err := decodeJSON(text, limit); !errors.Is(err, errNotJSON) {
 		return documents, err
 	}
-	return k.decodeYAML(text)
+	return k.decodeYAML(text, limit)
 }
 
 const bom = "\ufeff"

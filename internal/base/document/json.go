@@ -11,21 +11,35 @@ import (
 // surrogate pairs and long keys.
 var errNotJSON = errors.New("not JSON")
 
-func decodeJSON(text string) ([]any, error) {
+func decodeJSON(text string, limit int) ([]Located, error) {
 	if start := strings.TrimSpace(text); start == "" || !strings.ContainsAny(start[:1], "{[/") {
 		return nil, errNotJSON
 	}
 	reader := jsonReader{json.NewDecoder(strings.NewReader(text))}
 	reader.UseNumber()
 
-	var documents []any
+	var documents []Located
+	line, counted := 1, 0
 	for reader.More() {
+		start := len(text) - len(strings.TrimLeft(text[reader.InputOffset():], " \t\r\n"))
+		line += strings.Count(text[counted:start], "\n")
+		counted = start
+
 		value, err := reader.value(0)
+		// Two maps in a row are never YAML, whose reader would blame the second for a mistake in any later one.
+		isStream := len(documents) > 0 && text[start] == '{'
 		if err != nil {
-			return nil, explainJSON(text, int(reader.InputOffset()), err)
+			err = explainJSON(text, int(reader.InputOffset()), err)
+			if isStream && errors.Is(err, errNotJSON) {
+				err = atLine(line, errors.New("the document that starts here is not valid JSON"))
+			}
+			return nil, err
 		}
 		if value != nil {
-			documents = append(documents, value)
+			documents = append(documents, Located{value, line})
+		}
+		if len(documents) > limit {
+			return nil, ErrTooMany
 		}
 	}
 	if _, err := reader.Token(); !errors.Is(err, io.EOF) {

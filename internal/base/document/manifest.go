@@ -9,28 +9,35 @@ import (
 )
 
 // Manifests checks that each document is a Kubernetes object, and replaces a List with its items.
-func Manifests(documents []any) ([]any, error) { return unpackEach("document", documents) }
-
-// unpackEach unpacks documents or a List's items. The noun says which, for errors.
-func unpackEach(noun string, documents []any) ([]any, error) {
+func Manifests(documents []any) ([]any, error) {
 	manifests := []any{}
 	for i, document := range documents {
-		found, err := unpack(document)
+		found, err := Unpack(document)
 		if err != nil {
-			return nil, fmt.Errorf("%s %d: %w", noun, i+1, err)
+			return nil, fmt.Errorf("document %d: %w", i+1, err)
 		}
-		manifests = append(manifests, found...)
+		for _, manifest := range found {
+			manifests = append(manifests, manifest.Object)
+		}
 	}
 	return manifests, nil
 }
 
-func unpack(document any) ([]any, error) {
+// Manifest is one Kubernetes object of a document.
+type Manifest struct {
+	Object map[string]any
+	// Items is the object's number, from 1, in each List around it. The outermost is first.
+	Items []int
+}
+
+// Unpack checks that a document is a Kubernetes object, and gives it, or its items if it is a List.
+func Unpack(document any) ([]Manifest, error) {
 	if err := CheckManifest(document); err != nil {
 		return nil, err
 	}
 	manifest := document.(map[string]any)
 	if !IsList(manifest) {
-		return []any{manifest}, nil
+		return []Manifest{{Object: manifest}}, nil
 	}
 	items, ok := manifest["items"].([]any)
 	if !ok && manifest["items"] != nil {
@@ -38,15 +45,22 @@ func unpack(document any) ([]any, error) {
 	}
 	// The API server leaves the kind out of the items of, say, a ConfigMapList.
 	kind := strings.TrimSuffix(manifest["kind"].(string), "List")
-	items = slices.Clone(items)
+	var manifests []Manifest
 	for i, item := range items {
 		if fields, ok := item.(map[string]any); ok && kind != "" {
 			withKind := map[string]any{"apiVersion": manifest["apiVersion"], "kind": kind}
 			maps.Copy(withKind, fields)
-			items[i] = withKind
+			item = withKind
+		}
+		found, err := Unpack(item)
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
+		}
+		for _, inner := range found {
+			manifests = append(manifests, Manifest{inner.Object, slices.Insert(inner.Items, 0, i+1)})
 		}
 	}
-	return unpackEach("item", items)
+	return manifests, nil
 }
 
 // CheckManifest checks that a document is a map with an apiVersion and a kind.

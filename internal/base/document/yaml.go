@@ -11,10 +11,10 @@ import (
 
 var errNoAnchor = errors.New("not valid YAML or JSON: an alias refers to no anchor; quote a value that starts with *")
 
-func (k Keys) decodeYAML(text string) ([]any, error) {
+func (k Keys) decodeYAML(text string, limit int) ([]Located, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	var size aliasMeter
-	var documents []any
+	var documents []Located
 	for {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
@@ -31,8 +31,11 @@ func (k Keys) decodeYAML(text string) ([]any, error) {
 				return nil, err
 			}
 			if value != nil {
-				documents = append(documents, value)
+				documents = append(documents, Located{value, node.Line})
 			}
+		}
+		if len(documents) > limit {
+			return nil, ErrTooMany
 		}
 	}
 }
@@ -43,7 +46,9 @@ func explainYAML(text string, err error) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	switch {
 	case strings.Contains(message, "unknown anchor"):
-		return errNoAnchor
+		_, anchor, _ := strings.Cut(strings.TrimSuffix(message, "' referenced"), "'")
+		before, _, _ := strings.Cut(text, "*"+anchor)
+		return atLine(1+strings.Count(before, "\n"), errNoAnchor)
 	case strings.Contains(message, "exceeded max depth"):
 		return errTooDeep
 	case strings.HasPrefix(strings.TrimSpace(text), "```"):
