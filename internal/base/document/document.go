@@ -96,16 +96,23 @@ func (k Keys) decodeAll(text string, limit int) ([]Located, error) {
 	if err := checkLength(text); err != nil {
 		return nil, err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), text)
+	text, err := ToUTF8(text)
 	if err != nil {
-		return nil, errors.New("the text is not valid UTF-8; save it as UTF-8")
+		return nil, err
 	}
-	text = withoutInnerBOMs(text)
-
 	if documents, err := decodeJSON(text, limit); !errors.Is(err, errNotJSON) {
 		return documents, err
 	}
 	return k.decodeYAML(text, limit)
+}
+
+// ToUTF8 gives a file's text as UTF-8 without byte order marks.
+func ToUTF8(text string) (string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), text)
+	if err != nil {
+		return "", errors.New("the text is not valid UTF-8; save it as UTF-8")
+	}
+	return withoutInnerBOMs(text), nil
 }
 
 const bom = "\ufeff"

@@ -93,7 +93,18 @@ func (in *input) addFile(path string) error {
 	if err != nil {
 		return unreadable(path, err)
 	}
+	if err := checkNotBlank(path, string(text)); err != nil {
+		return err
+	}
 	return in.addText(filepath.ToSlash(path), ":", string(text))
+}
+
+// checkNotBlank refuses what a failed download or export leaves, lest the file's objects be pruned.
+func checkNotBlank(name, text string) error {
+	if strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")) == "" {
+		return fmt.Errorf("%s is empty; restore it or remove it, or write a comment in it if it is meant to hold no object", name)
+	}
+	return nil
 }
 
 // checkNeedsNoBuild refuses the file that marks a kustomize directory or a Helm chart. The name alone does not decide:

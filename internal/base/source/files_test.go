@@ -41,13 +41,14 @@ func TestPatternsFindEachFileOnceAndInOrder(t *testing.T) {
 
 func TestAPatternThatGivesNoManifestsIsRefused(t *testing.T) {
 	inFolder(t, files{
-		"good.yaml": pod, "docs/README.md": "text", "broken/a.yaml": pod, "broken/more": "-> ../gone",
+		"good.yaml": pod, "blank.yaml": "\n", "docs/README.md": "text", "broken/a.yaml": pod, "broken/more": "-> ../gone",
 		"overlay/a.yaml": "- op: remove", "overlay/kustomization.yaml": "resources: []", "bare/Kustomization": "resources: []",
 		"renamed.yaml":     "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization",
 		"chart/Chart.yaml": "apiVersion: v2\nname: a", "chart/templates/a.yaml": "{{ a }}",
 	})
 	for pattern, want := range map[string]string{
 		"":                               "a path is empty",
+		"blank.yaml":                     "blank.yaml is empty",
 		"gone.yaml":                      "cannot read gone.yaml: no such file",
 		"gone/*.yaml":                    "gone/*.yaml matches no manifest file",
 		"docs/*":                         "docs/* matches no manifest file",

@@ -67,12 +67,9 @@ func (in *input) addText(name, separator, text string) error {
 	if in.textBytes > MaxBytes {
 		return fmt.Errorf("%s: %w", name, errTooLarge)
 	}
-	documents, err := document.DecodeLocated(text, MaxObjects)
-	if errors.Is(err, document.ErrTooMany) {
-		err = errTooMany
-	}
+	documents, err := decode(name, text)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return err
 	}
 	for _, found := range documents {
 		if err := in.addDocument(fmt.Sprintf("%s%s%d", name, separator, found.Line), found.Value); err != nil {
@@ -80,6 +77,17 @@ func (in *input) addText(name, separator, text string) error {
 		}
 	}
 	return nil
+}
+
+func decode(name, text string) ([]document.Located, error) {
+	documents, err := document.DecodeLocated(text, MaxObjects)
+	if errors.Is(err, document.ErrTooMany) {
+		err = errTooMany
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return documents, nil
 }
 
 func (in *input) addDocument(place string, value any) error {
