@@ -33,8 +33,8 @@ func secretContent(resource *schema.Field) *schema.Field {
 // must be readable, since nothing on a Secret that 0.2.0 wrote says whether it has one.
 func secretToStore(ctx context.Context, call *server.Call, client *kube.Client, live *unstructured.Unstructured, config schema.Value) (map[string]any, error) {
 	ref := kube.RefOf(live)
-	if record.IsCompanion(live) {
-		return nil, failure.New(failure.Refused, "cluster %q: %s is Farrier's own record, which holds displaced secrets and stays out of the state", client.Name(), ref)
+	if record.IsBookkeeping(live) {
+		return nil, failure.New(failure.Refused, "cluster %q: %s is Farrier's own record, which can hold secrets and stays out of the state", client.Name(), ref)
 	}
 	stored, err := record.Store{Client: client}.Open(ctx, live, record.WithCompanion)
 	if failure.Is(err, failure.Forbidden) {

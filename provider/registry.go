@@ -7,6 +7,7 @@ import (
 	"terraform-provider-farrier/ephemeral"
 	"terraform-provider-farrier/functions"
 	"terraform-provider-farrier/internal/tf/server"
+	"terraform-provider-farrier/resources/absent"
 	"terraform-provider-farrier/resources/cloudcredential"
 	"terraform-provider-farrier/resources/harvester"
 	"terraform-provider-farrier/resources/kubeadmtoken"
@@ -30,6 +31,7 @@ func (p *Provider) types() server.Types {
 			"farrier_patch":                     patch.New(),
 			"farrier_harvester_cloud_provider":  harvester.New(),
 			"farrier_kubeadm_token":             kubeadmtoken.New(),
+			"farrier_absent":                    absent.New(),
 			"farrier_node":                      node.New(),
 			"farrier_rancher_secret":            ranchersecret.New(),
 			"farrier_rancher_cloud_credential":  cloudcredential.New(),

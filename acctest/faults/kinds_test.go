@@ -240,6 +240,20 @@ spec: {nodeName: LANE, terminationGracePeriodSeconds: 0, automountServiceAccount
 		updated: `token_wo = "LANEb.${var.second}"`,
 	},
 	{
+		// The update is a replacement, which restores one object and deletes the other.
+		name: "absent", resource: "farrier_absent",
+		existing: `
+{apiVersion: v1, kind: Secret, metadata: {namespace: SPACE, name: LANE-first}, data: {password: ORIGINAL}}
+---
+{apiVersion: v1, kind: Secret, metadata: {namespace: SPACE, name: LANE-second}, data: {password: ORIGINAL}}`,
+		common: onDeclared + `
+			api_version = "v1"
+			kind        = "Secret"
+			namespace   = "SPACE"`,
+		created: `name = "LANE-first"`,
+		updated: `name = "LANE-second"`,
+	},
+	{
 		name: "front labels", resource: "farrier_labels", minor: true,
 		existing: `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE, labels: {mode: theirs, level: theirs}}}`,
 		common:   onDeclared + metadata + "\napi_version = \"v1\"\nkind = \"ConfigMap\"",

@@ -46,6 +46,7 @@ var (
 		`\bcc-[a-z2-7]{5}\b`,                        // a cloud credential
 		`\bnc-LANE-[a-z0-9]{5}\b`,                   // a machine config
 		`\buser-[a-z2-7]{5}\b`,                      // a run's own administrator
+		`-[0-9a-f]{12}\b`,                           // a saved copy
 		`-token-[a-z2-7]{10}\b`,                     // a rotated token's Secret
 	}, "|"))
 )

@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/task/absent"
 	"terraform-provider-farrier/internal/task/machineconfig"
 )
 
@@ -153,6 +155,8 @@ var (
 	tokenHolder  = regexp.MustCompile(`"holder":"[\w-]+"`)
 	nodeOwner    = regexp.MustCompile(`(farrier.io/node-owner: )[\w-]+`)
 	objectOwner  = regexp.MustCompile(`(farrier.io/owner: v\d+:)[\w-]+`)
+	// Only the first owner of a saved copy is blanked, so that a second one shows.
+	copyOwner = regexp.MustCompile(`("owners":\[")[\w-]+`)
 	// Only the first holding of an account is blanked, so that a second one shows.
 	accountHolder = regexp.MustCompile(`("holders":\{")[\w-]+(":\{"guest":"[\w-]+","destination":")\w+`)
 	// These are random, or digests of what is.
@@ -188,13 +192,24 @@ func describe(t *testing.T, object unstructured.Unstructured, tokens map[string]
 	if data, _ := object.Object["data"].(map[string]any); object.Object["type"] == record.CompanionType {
 		data["record"] = describeRecord(t, data["record"])
 	}
+	if data, _ := object.Object["data"].(map[string]any); object.Object["type"] == absent.SecretType {
+		data["object.json.gz"] = describe(t, unpackCopy(t, data["object.json.gz"].(string)), tokens)
+	}
 	text, err := yaml.Marshal(object.Object)
 	must(t, err)
+	text = copyOwner.ReplaceAll(text, []byte("$1…"))
 	text = tokenHolder.ReplaceAll(text, nil)
 	text = nodeOwner.ReplaceAll(text, []byte("$1…"))
 	text = objectOwner.ReplaceAll(text, []byte("$1…"))
 	text = accountHolder.ReplaceAll(text, []byte("${1}…${2}…"))
 	return accountToken.ReplaceAllStringFunc(string(text), func(token string) string { return fmt.Sprint("the token of ", tokens[token]) })
+}
+
+func unpackCopy(t *testing.T, packed string) (object unstructured.Unstructured) {
+	reader, err := gzip.NewReader(strings.NewReader(packed))
+	must(t, err)
+	must(t, json.NewDecoder(reader).Decode(&object.Object))
+	return object
 }
 
 func describeRecord(t *testing.T, text any) (record any) {

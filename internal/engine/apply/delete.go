@@ -23,7 +23,7 @@ func Delete(ctx context.Context, client *kube.Client, state State, propagation m
 	if err != nil || terminating == nil {
 		return warning, err
 	}
-	return warning, awaitGone(ctx, client, terminating)
+	return warning, AwaitGone(ctx, client, terminating)
 }
 
 // RequestDelete is Delete without the wait. It gives the object if that outlives the request, as it does with finalizers.
@@ -33,7 +33,8 @@ func RequestDelete(ctx context.Context, client *kube.Client, state State, propag
 	return d.terminating, d.warning, failure.Unless(err, failure.Gone)
 }
 
-func awaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unstructured) error {
+// AwaitGone waits until an object that is being deleted is gone, or another has its name.
+func AwaitGone(ctx context.Context, client *kube.Client, left *unstructured.Unstructured) error {
 	uid := left.GetUID()
 	isGone := func(live *unstructured.Unstructured) (bool, error) {
 		if live != nil {

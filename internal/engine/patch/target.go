@@ -62,7 +62,7 @@ func (r reader) objects(ctx context.Context, t Target, state State) ([]*unstruct
 		return []*unstructured.Unstructured{object}, nil
 	}
 	listed, err := r.list(ctx, kube.Query{APIVersion: t.APIVersion, Kind: t.Kind, Namespace: t.Namespace, LabelSelector: t.Selector})
-	return slices.DeleteFunc(slices.Clone(listed), record.IsCompanion), failure.Unless(state.goneUnlessPatched(err), failure.Gone)
+	return slices.DeleteFunc(slices.Clone(listed), record.IsBookkeeping), failure.Unless(state.goneUnlessPatched(err), failure.Gone)
 }
 
 // goneUnlessPatched lets a kind that is not served count as missing, if the patch has changed none of its objects.

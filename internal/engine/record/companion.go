@@ -33,6 +33,12 @@ func IsCompanion(secret *unstructured.Unstructured) bool {
 	return secretType == CompanionType || secretType == kube.CreatorSecretType && strings.HasPrefix(secret.GetName(), companionPrefix)
 }
 
+// IsBookkeeping reports whether an object is a Secret that Farrier keeps for itself, such as a companion.
+func IsBookkeeping(object *unstructured.Unstructured) bool {
+	secretType, _ := object.Object["type"].(string)
+	return kube.RefOf(object).IsSecret() && (strings.HasPrefix(secretType, "farrier.io/") || IsCompanion(object))
+}
+
 const (
 	recordKey     = "record"
 	compressedKey = "record.gz"

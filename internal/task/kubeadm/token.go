@@ -107,6 +107,11 @@ func readSecret(client *kube.Client, secret *unstructured.Unstructured) (liveSec
 	return s, nil
 }
 
+// IsMarked reports whether an object is the Secret of a token that Farrier has made.
+func IsMarked(object *unstructured.Unstructured) bool {
+	return kube.RefOf(object).IsSecret() && kube.SecretData(object)[recordKey] != ""
+}
+
 // changed lists the paths whose values are not what Farrier wrote.
 func (s liveSecret) changed() []string {
 	if s.written == nil {

@@ -1,0 +1,17 @@
+terraform {
+  required_version = ">= 1.11"
+  required_providers {
+    farrier = { source = "terraform.local/farrier/farrier" }
+  }
+}
+
+variable "kubeconfig_path" {
+  type = string
+}
+
+provider "farrier" {
+  cluster {
+    cluster_name = "prod"
+    config_path  = var.kubeconfig_path
+  }
+}
