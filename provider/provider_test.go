@@ -53,7 +53,7 @@ func TestARequiredArgumentThatIsNullIsRefused(t *testing.T) {
 			}
 		}
 	}
-	for _, name := range []string{"farrier_absent", "farrier_node", "farrier_kubeadm_token", "farrier_rancher_secret", "farrier_harvester_cloud_provider"} {
+	for _, name := range []string{"farrier_absent", "farrier_restart", "farrier_node", "farrier_kubeadm_token", "farrier_rancher_secret", "farrier_harvester_cloud_provider"} {
 		expectRefused(name, schemas.ResourceSchemas[name], func(config *tfprotov6.DynamicValue) []*tfprotov6.Diagnostic {
 			response, _ := server.ValidateResourceConfig(t.Context(), &tfprotov6.ValidateResourceConfigRequest{TypeName: name, Config: config})
 			return response.Diagnostics

@@ -19,6 +19,7 @@ import (
 	"terraform-provider-farrier/resources/ranchercluster"
 	"terraform-provider-farrier/resources/ranchersecret"
 	"terraform-provider-farrier/resources/request"
+	"terraform-provider-farrier/resources/restart"
 	"terraform-provider-farrier/resources/typed"
 )
 
@@ -32,6 +33,7 @@ func (p *Provider) types() server.Types {
 			"farrier_harvester_cloud_provider":  harvester.New(),
 			"farrier_kubeadm_token":             kubeadmtoken.New(),
 			"farrier_absent":                    absent.New(),
+			"farrier_restart":                   restart.New(),
 			"farrier_node":                      node.New(),
 			"farrier_rancher_secret":            ranchersecret.New(),
 			"farrier_rancher_cloud_credential":  cloudcredential.New(),
@@ -39,6 +41,7 @@ func (p *Provider) types() server.Types {
 		},
 		DataSources: datasources.All(),
 		Ephemerals:  ephemeral.All(),
+		Actions:     map[string]server.Action{"farrier_restart": restart.Action{}},
 		Functions:   functions.All(),
 	}
 	maps.Copy(types.Resources, typed.Resources())

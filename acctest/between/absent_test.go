@@ -27,6 +27,7 @@ func TestTheExampleKeepsADaemonSetAwayAndBringsItBack(t *testing.T) {
 		install()
 		w.Example("between-applies")
 		w.Var("kubeconfig_path", cluster.KubeconfigPath)
+		w.Canary("db_password")
 		only := "-target=" + address
 
 		plan := w.ExpectPlan(harness.Changes{address: harness.Create}, only)

@@ -3,14 +3,34 @@ package between_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
+	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
 )
 
 var cluster *sandbox.Sandbox
 
 func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{}, &cluster) }
+
+// freshShop copies an example, and in the named files replaces the namespace shop with one of the test's own.
+func freshShop(t *testing.T, w *harness.Workspace, example string, files ...string) (namespace string) {
+	t.Helper()
+	namespace = cluster.Namespace(t)
+	w.Example(example)
+	for _, name := range files {
+		content, err := os.ReadFile(filepath.Join(w.Dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		w.WriteFile(name, strings.ReplaceAll(string(content), `"shop"`, strconv.Quote(namespace)))
+	}
+	return namespace
+}
 
 // workload is a manifest of a Deployment, a DaemonSet or a StatefulSet.
 func workload(kind, namespace, name string) string {

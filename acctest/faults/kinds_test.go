@@ -1,5 +1,7 @@
 package faults_test
 
+import "strings"
+
 // A kind is one resource and its life: it is created, updated and destroyed. In its texts LANE stands for a name of
 // the case's own, which is also that of its declared cluster, and SPACE for a namespace.
 type kind struct {
@@ -12,6 +14,8 @@ type kind struct {
 	inRancher bool
 	// consumes says that destroy removes what was there at the start.
 	consumes bool
+	// onlyUpdates says that create and destroy leave the cluster alone.
+	onlyUpdates bool
 	// issues names the attribute of a credential that leaves nothing on the cluster. An update replaces the resource.
 	issues string
 	// minor says that the kind does little that another does not, so the sample spends only a lane or two on it.
@@ -252,6 +256,17 @@ spec: {nodeName: LANE, terminationGracePeriodSeconds: 0, automountServiceAccount
 			namespace   = "SPACE"`,
 		created: `name = "LANE-first"`,
 		updated: `name = "LANE-second"`,
+	},
+	{
+		name: "restart", resource: "farrier_restart", onlyUpdates: true,
+		existing: strings.NewReplacer("name: LANE", "name: LANE-a, labels: {of: LANE}").Replace(deployment) + "\n---" +
+			strings.NewReplacer("name: LANE", "name: LANE-b, labels: {of: LANE}").Replace(deployment),
+		common: onDeclared + `
+			kind           = "Deployment"
+			namespace      = "SPACE"
+			label_selector = "of=LANE"`,
+		created: `triggers = { n = 1 }`,
+		updated: `triggers = { n = 2 }`,
 	},
 	{
 		name: "front labels", resource: "farrier_labels", minor: true,

@@ -20,6 +20,7 @@ import (
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/task/absent"
 	"terraform-provider-farrier/internal/task/machineconfig"
+	"terraform-provider-farrier/internal/task/restart"
 )
 
 const tokenType = "kubernetes.io/service-account-token"
@@ -167,6 +168,10 @@ var (
 // service account token, which tell a live token from a revoked one.
 func describe(t *testing.T, object unstructured.Unstructured, tokens map[string][]string) string {
 	metadata := object.Object["metadata"].(map[string]any)
+	// The id of a restart is random. The generation shows a second restart.
+	if template, _ := sandbox.Field(&object, "spec", "template", "metadata", "annotations").(map[string]any); template[restart.Annotation] != nil {
+		template[restart.Annotation] = object.GetGeneration()
+	}
 	for _, field := range []string{"resourceVersion", "generation"} {
 		delete(metadata, field)
 	}

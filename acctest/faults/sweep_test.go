@@ -72,6 +72,10 @@ func rehearse(t *testing.T, w *harness.Workspace) map[*kind]*control {
 			c.requests[s], c.after[s] = l.gate.Requests(), after[l.name]
 			t.Logf("%s: %d requests", l.describe(s), len(c.requests[s]))
 			switch {
+			case l.kind.onlyUpdates && s != update:
+				if len(c.requests[s]) > 0 {
+					t.Errorf("%s: it sent %v", l.describe(s), c.requests[s])
+				}
 			case len(c.requests[s]) == 0 && (s != destroy || l.kind.issues == ""):
 				t.Errorf("%s: no request passed its gate", l.describe(s))
 			case after[l.name] == before[l.name] && (s == destroy || !l.kind.consumes):

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"terraform-provider-farrier/acctest/harness"
+	"terraform-provider-farrier/acctest/tools"
 )
 
 // One run of each CLI validates everything: each example folder, and each block that is not part of one, is a module.
@@ -43,6 +44,9 @@ func TestEveryHCLBlockOfTheManualIsValid(t *testing.T) {
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		modules := map[string]*module{}
 		for name, content := range files {
+			if w.CLI == tools.Tofu && actionBlock.MatchString(content) {
+				continue
+			}
 			if dir := path.Dir(name); path.Ext(name) == ".tf" {
 				if modules[dir] == nil {
 					modules[dir] = &module{}
@@ -65,6 +69,9 @@ func TestEveryHCLBlockOfTheManualIsValid(t *testing.T) {
 		w.Run("validate")
 	})
 }
+
+// actionBlock matches what OpenTofu cannot parse.
+var actionBlock = regexp.MustCompile(`(?m)^action "`)
 
 type module struct {
 	text                string

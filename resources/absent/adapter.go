@@ -2,7 +2,6 @@ package absent
 
 import (
 	"context"
-	"fmt"
 	"path"
 
 	"terraform-provider-farrier/internal/base/change"
@@ -64,14 +63,7 @@ var objectArguments = []string{"api_version", "kind", "namespace", "name"}
 
 // subject names the object in a warning, as far as it is known.
 func subject(values *server.Values) string {
-	object, where := "an object that is not known yet", "a cluster that is not known yet"
-	if values.Known(objectArguments...) {
-		object = decodeSpec(values).Ref.String()
-	}
-	if values.Known(lifecycle.Cluster) {
-		where = fmt.Sprintf("cluster %q", values.String(lifecycle.Cluster))
-	}
-	return object + ", on " + where
+	return lifecycle.Subject(values, decodeSpec(values).Ref.String(), objectArguments...)
 }
 
 func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *absent.State, spec absent.Spec) (scope.Plan, error) {
@@ -99,7 +91,8 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *absent.Sta
 		}
 		return needed, err
 	})
-	if err == nil && plan.Cluster != scope.Skipped && !step.IsReplacementsCreate() {
+	isPlanned := plan.Cluster != scope.Skipped || step.IsEdited()
+	if err == nil && isPlanned && !step.IsReplacementsCreate() {
 		for _, warning := range warnings {
 			lifecycle.WarnAbout(step.Call, subject(step.Config), warning)
 		}

@@ -38,6 +38,7 @@ func Import(ctx context.Context, client *kube.Client, ref kube.Ref) (ReadResult,
 	for _, name := range []string{"labels", "annotations"} {
 		maps.DeleteFunc(mapAt(applied, "metadata", name), func(key string, _ any) bool { return isSystemKey(key) })
 	}
+	dropRestarts(applied)
 	dropRanchersAdditions(applied, ref)
 	applied = merge(sanitize(applied, ref), ref.Object().Object)
 
@@ -68,6 +69,22 @@ func authored(visible map[string]any, live *unstructured.Unstructured) map[strin
 	}
 	return extract(visible, managedfields.Layout{Parts: fields}).(map[string]any)
 }
+
+// dropRestarts removes the annotations by which kubectl and Farrier restart a workload. In a manifest they would make
+// the next restart drift.
+func dropRestarts(object map[string]any) {
+	metadata := mapAt(object, "spec", "template", "metadata")
+	annotations := mapAt(metadata, "annotations")
+	for _, key := range []string{"kubectl.kubernetes.io/restartedAt", RestartAnnotation} {
+		if _, found := annotations[key]; found && len(annotations) == 1 {
+			delete(metadata, "annotations")
+		}
+		delete(annotations, key)
+	}
+}
+
+// RestartAnnotation on a pod template holds the id of Farrier's last restart.
+const RestartAnnotation = "farrier.io/restart"
 
 // isController takes whoever reports an object's status for its controller, unless they also applied it.
 func isController(entry managedfields.Entry, all []managedfields.Entry) bool {

@@ -2,11 +2,9 @@ package cloudprovider
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
@@ -14,6 +12,7 @@ import (
 	"terraform-provider-farrier/internal/engine/wait"
 	"terraform-provider-farrier/internal/task/harvester"
 	"terraform-provider-farrier/internal/task/ranchersecret"
+	"terraform-provider-farrier/internal/task/restart"
 )
 
 // This file has the steps that only the guest's own resource can take, since they come after its nodes have restarted.
@@ -31,11 +30,9 @@ var readers = []kube.Ref{
 // RestartPods restarts the guest's cloud provider and CSI driver, unless it has for this revision, and waits until no
 // old pod is left. It passes over a workload that the guest does not have, as when its chart is disabled.
 func RestartPods(ctx context.Context, guest *kube.Client, revision string) error {
-	annotations := map[string]any{"annotations": map[string]any{revisionAnnotation: revision}}
-	patch, _ := json.Marshal(map[string]any{"spec": map[string]any{"template": map[string]any{"metadata": annotations}}}) // Plain values always encode.
 	var restarted []*unstructured.Unstructured
 	for _, ref := range readers {
-		workload, err := guest.Patch(ctx, ref, types.MergePatchType, patch, kube.WriteOptions{})
+		workload, err := restart.Workload(ctx, guest, ref, revisionAnnotation, revision)
 		if failure.Unless(err, failure.Gone) != nil {
 			return err
 		}

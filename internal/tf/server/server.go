@@ -15,6 +15,7 @@ type Types struct {
 	Resources   map[string]Resource
 	DataSources map[string]DataSource
 	Ephemerals  map[string]Ephemeral
+	Actions     map[string]Action
 	Functions   map[string]Function
 }
 
@@ -25,6 +26,7 @@ type Server struct {
 	resources   map[string]*served[Resource]
 	dataSources map[string]*served[DataSource]
 	ephemerals  map[string]*served[Ephemeral]
+	actions     map[string]*served[Action]
 	functions   map[string]Function
 }
 
@@ -39,6 +41,7 @@ func NewServer(types Types, current func() *run.Run) *Server {
 	return &Server{
 		run: current, provider: serve(types.Provider), functions: types.Functions,
 		resources: serveAll(types.Resources), dataSources: serveAll(types.DataSources), ephemerals: serveAll(types.Ephemerals),
+		actions: serveAll(types.Actions),
 	}
 }
 
@@ -73,7 +76,7 @@ func (*Server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*tfp
 func (s *Server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
 	return &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities: capabilities, Provider: s.provider.schema(), Functions: s.definitions(), ResourceSchemas: schemas(s.resources),
-		DataSourceSchemas: schemas(s.dataSources), EphemeralResourceSchemas: schemas(s.ephemerals),
+		DataSourceSchemas: schemas(s.dataSources), EphemeralResourceSchemas: schemas(s.ephemerals), ActionSchemas: s.actionSchemas(),
 	}, nil
 }
 

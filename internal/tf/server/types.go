@@ -92,6 +92,14 @@ type Ephemeral interface {
 	Open(ctx context.Context, call *Call)
 }
 
+// Action is an action. It has no state and no result, so both methods only read Config.
+type Action interface {
+	Type
+	Plan(ctx context.Context, call *Call)
+	// Invoke may call progress with lines for the user, from its own goroutine only.
+	Invoke(ctx context.Context, call *Call, progress func(string))
+}
+
 // Call is one request and its response.
 type Call struct {
 	Run *run.Run
