@@ -16,8 +16,9 @@ TESTFLAGS ?= -p 2 -parallel 2
 .PHONY: docs docs-check bench dist race fuzz faults model mutants
 .PHONY: build install tools test test-rancher vet lint sandbox
 
+# Without the tag, kustomize links Go's plugin package, which adds a third to a binary that is built with cgo.
 build:
-	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY) .
+	go build -tags kustomize_disable_go_plugin_support -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY) .
 
 install: build
 	mkdir -p '$(INSTALL_DIR)'

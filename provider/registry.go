@@ -8,6 +8,7 @@ import (
 	"terraform-provider-farrier/functions"
 	"terraform-provider-farrier/internal/tf/server"
 	"terraform-provider-farrier/resources/absent"
+	"terraform-provider-farrier/resources/bundle"
 	"terraform-provider-farrier/resources/cloudcredential"
 	"terraform-provider-farrier/resources/harvester"
 	"terraform-provider-farrier/resources/kubeadmtoken"
@@ -28,6 +29,7 @@ func (p *Provider) types() server.Types {
 		Provider: p,
 		Resources: map[string]server.Resource{
 			"farrier_rancher_cluster_v2":        ranchercluster.New(),
+			"farrier_bundle":                    bundle.New(),
 			"farrier_manifest":                  manifest.New(),
 			"farrier_patch":                     patch.New(),
 			"farrier_harvester_cloud_provider":  harvester.New(),

@@ -65,7 +65,8 @@ func TestTheExampleOfABundleConvergesAlthoughItsRoleIsAggregated(t *testing.T) {
 		w.ExpectEmptyPlan()
 
 		w.Destroy()
-		expect(t, "the bundle's namespace", sandbox.Field(cluster.Get(t, "v1", "Namespace", "", "agent"), "kind"), nil)
+		expect(t, "the bundle's Deployment", sandbox.Field(cluster.Get(t, "apps/v1", "Deployment", "agent", "agent"), "kind"), nil)
+		expect(t, "the bundle's namespace", sandbox.Field(cluster.Get(t, "v1", "Namespace", "", "agent"), "status", "phase"), "Active")
 	})
 }
 

@@ -18,7 +18,7 @@ func TestMistakesInTheArgumentsAreNamedAtPlan(t *testing.T) {
 			core("ConfigMap", ns, "rollout", "", "wait {\n rollout = true\n}") +
 			core("ConfigMap", ns, "computed", "", `computed_fields = ["a[first]"]`) +
 			core("ConfigMap", ns, "renaming", "", `manifest_wo = { metadata = { name = "other" } }`))
-		w.PlanError("manifest_decode_multi", `line 2: the key "kind" appears twice`, "use file(path)", "rollout is for a Deployment",
+		w.PlanError("use farrier_bundle", `line 2: the key "kind" appears twice`, "use file(path)", "rollout is for a Deployment",
 			"is not a field path", "metadata.name cannot be write-only")
 	})
 }

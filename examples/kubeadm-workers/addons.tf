@@ -1,8 +1,6 @@
-resource "farrier_manifest" "addon" {
-  for_each = {
-    for object in provider::farrier::manifest_decode_multi(file("${path.module}/addons.yaml")) :
-    "${object.kind}/${object.metadata.name}" => object
-  }
-  cluster  = "lab"
-  manifest = each.value
+resource "farrier_bundle" "addons" {
+  cluster   = "lab"
+  name      = "addons"
+  namespace = "kube-system"
+  paths     = ["${path.module}/addons.yaml"]
 }

@@ -6,5 +6,5 @@ resource "farrier_node" "worker" {
   on_destroy = var.tearing_down ? "delete" : "drain"
 
   # A node is Ready only once it has joined and has a network plugin.
-  depends_on = [terraform_data.join, farrier_manifest.addon]
+  depends_on = [terraform_data.join, farrier_bundle.addons]
 }

@@ -58,7 +58,7 @@ func content(value any) (_ map[string]any, err error) {
 	if text, isText := value.(string); isText {
 		value, err = document.Decode(text)
 		if errors.Is(err, document.ErrSeveral) {
-			return nil, fmt.Errorf("%w; split it with provider::farrier::manifest_decode_multi and use for_each", err)
+			return nil, fmt.Errorf("%w; use farrier_bundle", err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func content(value any) (_ map[string]any, err error) {
 	case map[string]any:
 		return value, nil
 	case []any:
-		return nil, errors.New("one object is expected, not a list; use for_each")
+		return nil, errors.New("one object is expected, not a list; use farrier_bundle")
 	}
 	return nil, errors.New("an object is expected, or YAML or JSON text of one; to read a file, use file(path)")
 }

@@ -46,11 +46,7 @@ func (resource) Schema() *tfprotov6.Schema {
 			server.RevisionAttribute(),
 			lifecycle.DriftAttribute("The paths that have drifted, without their values. Empty after an apply."),
 		},
-		server.SingleBlock("field_manager", "How the fields are owned.",
-			server.Optional("force_conflicts", tftypes.Bool, "Take over a newly configured field that another manager has set to something else."),
-			server.Optional("name", text, "The manager's name. Defaults to `farrier`."),
-		),
-		tfschema.Wait(), tfschema.Timeouts("create", "update", "delete"))
+		tfschema.FieldManager(), tfschema.Wait(), tfschema.Timeouts("create", "update", "delete"))
 }
 
 // Loaded implements server.Watcher.

@@ -123,6 +123,8 @@ func (c *creation) handleExisting(ctx context.Context, live *unstructured.Unstru
 		return c.writeOver(ctx, newWrite(c.client, c.ref, prior, c.spec), live)
 	case adoptExisting:
 		return c.adopt(ctx, prior, live)
+	case takeOverExisting:
+		return c.writeOver(ctx, newWrite(c.client, c.ref, takenOver(c.spec, live), c.spec), live)
 	case awaitDestroy:
 		if time.Since(c.started) < destroyWait {
 			return retry.Later(exists)

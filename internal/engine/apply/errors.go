@@ -68,9 +68,14 @@ func (e *BlockedError) Unwrap() error { return e.Err }
 
 func (e *BlockedError) Error() string { return e.Err.Error() + "\n\n" + e.advice() }
 
+// IsAboutStoredVersions reports whether the change drops a version of a CRD that objects may be stored in.
+func (e *BlockedError) IsAboutStoredVersions() bool {
+	return groupKind(e.Ref) == crdKind && hasMessage(e.Err, "status.storedVersions")
+}
+
 func (e *BlockedError) advice() string {
 	switch {
-	case groupKind(e.Ref) == crdKind && hasMessage(e.Err, "status.storedVersions"):
+	case e.IsAboutStoredVersions():
 		return "Objects may still be stored in a version that this change drops. Keep that version for now, write each object " +
 			"again so that it is stored in the new one, and then take the old one out of the CRD's status.storedVersions."
 	case !e.Immutable:

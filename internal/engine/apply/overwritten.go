@@ -110,7 +110,7 @@ func (w *write) isClaimed(path objectpath.Path) bool {
 
 // isSecret also counts what a write-only value displaces.
 func (w *write) isSecret(path objectpath.Path, live *unstructured.Unstructured) bool {
-	var own redact.Paths
+	own := redact.Whole(w.spec.Object)
 	for _, c := range w.writeOnlyClaims() {
 		own = append(own, c.Path)
 	}

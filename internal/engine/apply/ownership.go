@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/versioned"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
@@ -83,6 +84,8 @@ const (
 	resumeCreate
 	// adoptExisting writes the spec's fields so that a destroy can revert them.
 	adoptExisting
+	// takeOverExisting marks the object as the resource's own, and writes it.
+	takeOverExisting
 )
 
 // actionOn decides what the create of a spec does about live.
@@ -93,6 +96,8 @@ func (s Spec) actionOn(live *unstructured.Unstructured) createAction {
 		return awaitDeletion
 	case owner == s.Owner, run.Resumes(owner):
 		return resumeCreate
+	case s.TakeOver != nil && s.TakeOver(live):
+		return takeOverExisting
 	case s.Adopt:
 		return adoptExisting
 	case owner == "", HoldsData(s.Ref()):
@@ -125,6 +130,11 @@ func markFor(owner string) map[string]any {
 	return map[string]any{"metadata": map[string]any{"annotations": map[string]any{OwnerAnnotation: mark}}}
 }
 
+// Marked gives a copy of an object with the owner's mark, for one that is written without this package.
+func Marked(object *unstructured.Unstructured, owner string) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: merge(object.Object, markFor(owner))}
+}
+
 func parseMark(live *unstructured.Unstructured) (version int, owner string) {
 	mark, _ := mapAt(live.Object, "metadata", "annotations")[OwnerAnnotation].(string)
 	prefix, owner, _ := strings.Cut(mark, ":")
@@ -152,4 +162,20 @@ func transferMark(ctx context.Context, client *kube.Client, live *unstructured.U
 	change := kube.Change{From: live, To: marked, Preconditions: [][]string{{"metadata", "annotations", record.Annotation}}}
 	_, err := client.Change(ctx, change, kube.WriteOptions{})
 	return err
+}
+
+// Disown takes the state's mark off its object, and sets the given annotations. All else stays as it is. It reports
+// whether the object was the state's.
+func Disown(ctx context.Context, client *kube.Client, state State, annotations map[string]any) (bool, error) {
+	err := edit(ctx, client, state.Ref, func() error {
+		live, err := state.find(ctx, client, client.Get)
+		if err != nil {
+			return err
+		}
+		unmarked := merge(live.Object, map[string]any{"metadata": map[string]any{"annotations": annotations}})
+		delete(mapAt(unmarked, "metadata", "annotations"), OwnerAnnotation)
+		_, err = client.Change(ctx, kube.Change{From: live, To: unmarked}, kube.WriteOptions{})
+		return err
+	})
+	return err == nil, failure.Unless(err, failure.Gone)
 }

@@ -116,6 +116,11 @@ func (w *write) planOverExisting(ctx context.Context, plan *PlanResult) {
 	case adoptExisting:
 		adoption := newWrite(w.client, w.state.Ref, State{Adopted: true, Owner: spec.Owner}, spec)
 		adoption.planAdoption(ctx, live, plan)
+	case takeOverExisting:
+		prior, kept := takenOver(spec, live), withoutNulls(spec.Object)
+		prior.keepComputed(kept, spec, live)
+		spec.Object = kept
+		newWrite(w.client, w.state.Ref, State{Adopted: true, Owner: spec.Owner}, spec).planAdoption(ctx, live, plan)
 	}
 }
 

@@ -135,8 +135,12 @@ func (w *write) changedImmutables(fields []immutable.Field, body, live *unstruct
 }
 
 func (w *write) adoptedImmutableError(changed []field.Path) error {
+	remedy := "import the object to own it"
+	if w.spec.TakeOver != nil {
+		remedy = "delete the object first"
+	}
 	return fmt.Errorf("cluster %q: the server cannot change %s of %s, and an adopted object is never replaced; "+
-		"configure the value that it has in the cluster, or import the object to own it", w.client.Name(), JoinPaths(changed), w.state.Ref)
+		"configure the value that it has in the cluster, or %s", w.client.Name(), JoinPaths(changed), w.state.Ref, remedy)
 }
 
 // selectsOwnPods is false for a workload whose selector misses its own template. That is the usual slip in a change of

@@ -154,7 +154,7 @@ func TestABadSpecNamesItsCause(t *testing.T) {
 		`{apiVersion: v1, kind: A}`:                                 "metadata.name is missing",
 		`{apiVersion: v1, kind: A, metadata: {name: 12}}`:           "metadata.name must be a string",
 		`{apiVersion: v1, kind: A, metadata: {annotations: [a]}}`:   "metadata.annotations must be a map",
-		`{apiVersion: v1, kind: List, items: []}`:                   "manifest_decode_multi",
+		`{apiVersion: v1, kind: List, items: []}`:                   "farrier_bundle",
 		fmt.Sprintf(secret, "data: {key: not base64}"):              "data.key is not base64",
 		fmt.Sprintf(secret, "stringData: {port: 5432, none: null}"): "stringData.port must be a string",
 	} {

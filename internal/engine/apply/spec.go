@@ -37,6 +37,8 @@ type Spec struct {
 	ForceClaims bool
 	// Adopt takes over an object that is there already, instead of refusing it.
 	Adopt bool
+	// TakeOver, if set, says whether an object that is there already may become the resource's own, as after an import.
+	TakeOver func(live *unstructured.Unstructured) bool
 	// Computed names the fields that others may change once they are written.
 	Computed []field.Path
 	// CompanionNamespace holds the companion Secret of a cluster-scoped object.
@@ -83,7 +85,7 @@ func (s Spec) Validate() error {
 	}
 	ref := s.Ref()
 	if document.IsList(s.Object) {
-		return errors.New("this is a list of objects; split it with manifest_decode_multi and use for_each")
+		return errors.New("this is a list of objects; use farrier_bundle")
 	}
 	switch {
 	case s.Partial:

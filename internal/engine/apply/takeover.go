@@ -15,6 +15,16 @@ import (
 // Server-side apply removes a field that is left out only if nobody else owns it. So before Farrier writes an object
 // that it did not write last, it moves the fields that are its own to its own manager.
 
+// installers are the field managers of the tools whose work a Spec.TakeOver continues.
+var installers = []string{kube.DefaultFieldManager, "kubectl", "kubectl-client-side-apply", "kubectl-create", "helm"}
+
+// takenOver gives the state of live as if the spec's owner had written it.
+func takenOver(spec Spec, live *unstructured.Unstructured) State {
+	state := FromMove(spec.Object, live.GetUID(), installers...)
+	state.Owner = spec.Owner
+	return state.resolved(live)
+}
+
 // takesOver picks the fields of an entry of managedFields that belong to this state.
 func (s State) takesOver(manager string, live *unstructured.Unstructured) func(managedfields.Entry, fieldpath.Path) bool {
 	applied, restorers := sanitize(s.Applied, s.Ref), s.restorers(live)

@@ -36,6 +36,10 @@ func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write 
 		WriteOnly: redact.OutlineOf(w.writeOnly), CompanionNamespace: spec.CompanionNamespace,
 	}
 	w.sensitive = record.WriteOnlyValues(w.writeOnlyClaims())
+	for _, path := range redact.Whole(spec.Object) {
+		value, _ := path.Get(spec.Object)
+		w.sensitive = kube.AppendScalars(w.sensitive, value)
+	}
 	if prior.Adopted {
 		w.state.Manager = cmp.Or(spec.Manager, prior.adoptionManager())
 	}

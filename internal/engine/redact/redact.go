@@ -22,7 +22,7 @@ var copies = []string{LastApplied, "objectset.rio.cattle.io/applied", "kapp.k14s
 
 // Of gives all that is secret in an object, which has write-only values at the given paths.
 func Of(object map[string]any, writeOnly Paths) Paths {
-	paths := writeOnly
+	paths := writeOnly.With(Whole(object)...)
 	if object["kind"] == "Secret" && object["apiVersion"] == "v1" {
 		paths = paths.With(objectpath.Fields("data"), objectpath.Fields("stringData"))
 	}

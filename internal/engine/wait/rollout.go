@@ -8,6 +8,9 @@ import (
 
 var rollouts = map[string]check{"Deployment": deployment, "DaemonSet": daemonSet, "StatefulSet": statefulSet}
 
+// HasRollout reports whether Spec.Rollout applies to a kind of the group apps.
+func HasRollout(kind string) bool { return rollouts[kind] != nil }
+
 func errNoRollout(kind string) error {
 	return fmt.Errorf("rollout is for a Deployment, DaemonSet or StatefulSet; for a %s use ready, fields or condition", kind)
 }

@@ -37,6 +37,9 @@ type Spec struct {
 // ErrDeleted ends the wait for an object that was there when it began.
 var ErrDeleted = errors.New("was deleted during the wait")
 
+// ErrFailed ends the wait for a Job or a Pod that can no longer become ready.
+var ErrFailed = errors.New("it has failed")
+
 // Condition is an entry of status.conditions. An empty Status means "True".
 type Condition struct{ Type, Status string }
 
@@ -170,7 +173,7 @@ func isReady(object *unstructured.Unstructured) (string, error) {
 		return "", fmt.Errorf("its status does not follow the conventions that ready = true relies on, so use fields or condition: %w", err)
 	case result.Status == status.FailedStatus && isJob, phase == "Failed" && isPod:
 		// kstatus calls a Pod that has failed Current.
-		return "", fmt.Errorf("it has failed: %s", result.Message)
+		return "", fmt.Errorf("%w: %s", ErrFailed, result.Message)
 	case result.Status != status.CurrentStatus:
 		return fmt.Sprintf("it is %s (%s)", result.Status, result.Message), nil
 	case isJob:

@@ -59,7 +59,7 @@ type Written struct {
 // of a failed update lets the next apply finish the work. A failed create that may have made the object has a result,
 // so that the resource is tainted, and so has a failed wait.
 func Write(ctx context.Context, in *scope.Scope, client *kube.Client, state *apply.State, spec apply.Spec, wait Wait) (*Written, error) {
-	in.Run.Count(applying{})
+	NoteApplying(in)
 	spec.Moved = in.IsFromOtherProvider()
 	result, err := apply.Write(ctx, client, state, spec)
 	for _, warning := range result.Warnings {
@@ -79,7 +79,7 @@ func Write(ctx context.Context, in *scope.Scope, client *kube.Client, state *app
 
 // Delete deletes an object that the resource owns, and reverts one that it has adopted.
 func Delete(ctx context.Context, in *scope.Scope, state apply.State, propagation metav1.DeletionPropagation) error {
-	in.Run.Count(applying{})
+	NoteApplying(in)
 	return in.Delete(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		warning, err := apply.Delete(ctx, on.Client, state, propagation)
 		if warning != "" {

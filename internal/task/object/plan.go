@@ -19,7 +19,11 @@ import (
 // which nobody reviews.
 type applying struct{}
 
-func isApplying(in *scope.Scope) bool { return in.Run.Counted(applying{}) }
+// NoteApplying says that the run has begun to write.
+func NoteApplying(in *scope.Scope) { in.Run.Count(applying{}) }
+
+// IsApplying reports whether NoteApplying has been called.
+func IsApplying(in *scope.Scope) bool { return in.Run.Counted(applying{}) }
 
 // NoteStays is run.NoteStays for a resource that is planned from its state, which is nil for a create.
 func NoteStays(in *scope.Scope, state *apply.State) {
@@ -43,7 +47,7 @@ func subject(ref kube.Ref, cluster string) string {
 
 // Plan tells what Write would take, and warns of what the diff does not show. The state is nil for a create.
 func Plan(ctx context.Context, in *scope.Scope, client *kube.Client, state *apply.State, spec apply.Spec) (apply.PlanResult, error) {
-	if state == nil && isApplying(in) {
+	if state == nil && IsApplying(in) {
 		// The create itself follows at once, so a dry run would only double its requests.
 		return apply.PlanResult{Change: change.Update}, nil
 	}
@@ -58,7 +62,7 @@ func Plan(ctx context.Context, in *scope.Scope, client *kube.Client, state *appl
 			fmt.Sprintf("The update of %s removes what others have set in these places, because it is inside something that the "+
 				"configuration drops, or cannot stand beside a configured field: %s.", state.Ref, strings.Join(plan.Evicted, "; ")))
 	}
-	if err == nil && !isApplying(in) {
+	if err == nil && !IsApplying(in) {
 		warnOfExisting(in, client, spec.Ref(), plan)
 		WarnUnchecked(in, client, plan.Unchecked)
 	}
@@ -71,7 +75,7 @@ func Plan(ctx context.Context, in *scope.Scope, client *kube.Client, state *appl
 // CheckReplacement is Plan for the create half of a replacement. The CLIs drop that plan's warnings, so it must not use up
 // one that is given only once.
 func CheckReplacement(ctx context.Context, in *scope.Scope, client *kube.Client, spec apply.Spec) error {
-	if isApplying(in) {
+	if IsApplying(in) {
 		return nil
 	}
 	_, err := apply.Plan(ctx, in.Run, client, nil, spec)
@@ -101,7 +105,7 @@ func warnOfExisting(in *scope.Scope, client *kube.Client, ref kube.Ref, plan app
 
 // WarnOfRetry says why an update is planned for an object whose last wait failed. The state may be nil.
 func WarnOfRetry(in *scope.Scope, state *apply.State) {
-	if state == nil || !state.WaitFailed || isApplying(in) {
+	if state == nil || !state.WaitFailed || IsApplying(in) {
 		return
 	}
 	warn(in, in.Run.About(subject(state.Ref, in.Next.Name), run.Warning{

@@ -17,7 +17,7 @@ type uncheckedKey struct {
 
 // WarnUnchecked says what the plan could not check, and why. It does nothing for nil.
 func WarnUnchecked(in *scope.Scope, client *kube.Client, unchecked *apply.Unchecked) {
-	if unchecked == nil || isApplying(in) {
+	if unchecked == nil || IsApplying(in) {
 		return
 	}
 	if in.Run.Count(uncheckedKey{client.Key(), unchecked.Cause}) > 1 {

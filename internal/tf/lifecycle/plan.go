@@ -8,6 +8,7 @@ import (
 	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
+	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/tf/server"
 )
@@ -38,6 +39,11 @@ func (r Resource[State, Spec, Plan]) planDelete(ctx context.Context, call *serve
 	step := newStep(call, r.options)
 	for _, in := range step.Scopes {
 		step.reportPlanFailure(in.PlanDelete(ctx))
+	}
+	isKept := call.Prior.Has(onDestroy) && call.Prior.String(onDestroy) == "keep"
+	if call.Prior.Has(OwnerID) && !isKept && call.Run.NoteDestroy(call.Prior.String(OwnerID)) {
+		call.Diagnostics.AddError("Cannot plan", fmt.Sprintf(
+			"On cluster %q, this destroy would delete an object that a bundle adopts in the same run. %s.", step.Scope.Prior.Name, run.TakeoverAdvice))
 	}
 }
 

@@ -101,7 +101,7 @@ const maxControllers = 3
 
 // withInherited adds to an object's own write-only paths those that it got from its controller's template.
 func (r *Redactor) withInherited(ctx context.Context, ledger *record.Ledger, depth int) (findings, error) {
-	found, live := findings{writeOnly: ledger.WriteOnlyPaths()}, ledger.Live()
+	found, live := findings{writeOnly: ledger.WriteOnlyPaths().With(redact.Whole(ledger.Object())...)}, ledger.Live()
 	if depth == 0 || !redact.MadeFromTemplate(live.GetKind()) {
 		return found, nil
 	}

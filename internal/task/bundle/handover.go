@@ -1,0 +1,168 @@
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/run"
+)
+
+// An object moves between two bundles of one run without being deleted, whichever of them the CLI starts first.
+//
+//   - Each bundle claims its members when it is planned, and offers those that it drops when its apply begins.
+//   - The new bundle takes an object that is offered. The old one releases an object that is claimed, and does not delete it.
+//   - If the old bundle waits for the new one, that cannot wait for the offer. It leaves its write for the old one to make.
+//
+// Only if the new bundle waits for the old one is there no claim in time, and the object is deleted and made again.
+
+// handover is what one run knows of an object that a bundle has or wants.
+type handover struct {
+	claimedBy Name
+	// offeredBy is the inventory that has dropped it.
+	offeredBy *inventory
+	// take is the write of a bundle that could not wait.
+	take func(context.Context) error
+}
+
+type handoverKey struct {
+	run     *run.Run
+	cluster kube.Key
+	id      string
+}
+
+var handovers = struct {
+	sync.Mutex
+	byObject map[handoverKey]handover
+	// leaving has the owner ids of the bundles that are being destroyed.
+	leaving map[string]*run.Run
+}{byObject: map[handoverKey]handover{}, leaving: map[string]*run.Run{}}
+
+// withHandover lets change look at an object's handover, and change it.
+func withHandover(current *run.Run, client *kube.Client, id string, change func(*handover)) {
+	handovers.Lock()
+	defer handovers.Unlock()
+	key := handoverKey{current, client.Key(), id}
+	known := handovers.byObject[key]
+	change(&known)
+	handovers.byObject[key] = known
+}
+
+func handoverOf(current *run.Run, client *kube.Client, id string) (known handover) {
+	withHandover(current, client, id, func(h *handover) { known = *h })
+	return known
+}
+
+// claim refuses an object that another bundle of the run has too, since they would take it from each other for ever.
+func claim(current *run.Run, client *kube.Client, name Name, wanted *input) error {
+	var problems []error
+	for _, it := range wanted.members {
+		withHandover(current, client, it.id(), func(h *handover) {
+			h.claimedBy = cmp.Or(h.claimedBy, name)
+			if h.claimedBy != name {
+				problems = append(problems, fmt.Errorf("cluster %q: %s is in bundle %s (%s) and in bundle %s; take it out of one",
+					client.Name(), it.ref, name, it.place, h.claimedBy))
+			}
+		})
+	}
+	return joinSome(problems)
+}
+
+func offer(current *run.Run, client *kube.Client, inv *inventory, members []*member) {
+	for _, m := range members {
+		withHandover(current, client, m.id(), func(h *handover) { h.offeredBy = inv })
+	}
+}
+
+// isOffered reports whether the object's own bundle has dropped it in this run.
+func isOffered(current *run.Run, client *kube.Client, live *unstructured.Unstructured) bool {
+	from, owner := handoverOf(current, client, kube.RefOf(live).Qualified()).offeredBy, apply.OwnerOf(live)
+	if from == nil {
+		return false
+	}
+	isReleased := owner == "" && bundleOf(live) == from.name.String()
+	return isReleased || from.isOwner(owner)
+}
+
+// noteLeaving says that a bundle is being destroyed, until done is called.
+func noteLeaving(current *run.Run, inv *inventory) (done func()) {
+	handovers.Lock()
+	defer handovers.Unlock()
+	handovers.leaving[inv.Owner] = current
+	return func() {
+		handovers.Lock()
+		defer handovers.Unlock()
+		delete(handovers.leaving, inv.Owner)
+	}
+}
+
+func isLeaving(current *run.Run, inv *inventory) bool {
+	handovers.Lock()
+	defer handovers.Unlock()
+	return handovers.leaving[inv.Owner] == current
+}
+
+// folder tells the configurations of one machine apart. It proves nothing, and decides only whether an apply that cannot
+// have an object fails at once, or first gives the rest of the run a chance to hand it over.
+func folder() string {
+	path, _ := os.Getwd() // Without one, all look alike.
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(path)))
+}
+
+// awaitHandover deals with a member that exists and is not the bundle's to take, or not yet.
+func (w *writer) awaitHandover(ctx context.Context, it *item, m member, exists *apply.ExistsError) error {
+	const remedy = "set adopt = true to take it over, or leave it out of the input"
+	live, err := find(ctx, w.client, it.ref)
+	if err != nil || live == nil || bundleOf(live) == "" {
+		return errors.New(exists.WithRemedy(remedy))
+	}
+	namespace, name, _ := strings.Cut(bundleOf(live), "/")
+	other, err := load(ctx, w.client, Name{namespace, name})
+	if err != nil || other.Owner == "" || !other.isOwner(exists.Owner) {
+		return errors.New(exists.WithRemedy(remedy))
+	}
+
+	mayWait := other.Folder == folder() && !m.Awaited
+	var isOfferedByNow bool
+	withHandover(w.in.Run, w.client, it.id(), func(h *handover) {
+		isOfferedByNow = h.offeredBy != nil
+		if mayWait && !isOfferedByNow {
+			h.take = func(ctx context.Context) error { return w.takeLate(ctx, it, m) }
+		}
+	})
+	switch {
+	case isOfferedByNow:
+		return w.writeObject(ctx, it, m)
+	case !mayWait:
+		return fmt.Errorf("cluster %q: %s belongs to bundle %s, and was left as it is; drop it from that bundle, or %s", w.client.Name(), it.ref, other.name, remedy)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.inv.memberFor(it).Awaited = true
+	delete(w.untouched, w.inv.memberFor(it))
+	w.awaited = append(w.awaited, it.key)
+	return nil
+}
+
+// takeLate writes a member when its old bundle lets it go, which may be after this one's apply has ended.
+func (w *writer) takeLate(ctx context.Context, it *item, m member) error {
+	if err := w.writeObject(ctx, it, m); err != nil {
+		return err
+	}
+	return w.save(ctx)
+}
+
+func (w *writer) save(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.inv.save(ctx, w.client)
+}

@@ -1,0 +1,125 @@
+package bundle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"terraform-provider-farrier/internal/base/failure"
+	"terraform-provider-farrier/internal/engine/apply"
+)
+
+// writeMember creates or updates one member, and replaces it where the plan has shown that.
+func (w *writer) writeMember(ctx context.Context, it *item) error {
+	w.mu.Lock()
+	m := *w.register(it)
+	isDone := !m.Pending
+	w.mu.Unlock()
+	if isDone {
+		return nil
+	}
+	err := w.writeObject(ctx, it, m)
+	if exists, ok := errors.AsType[*apply.ExistsError](err); ok {
+		err = w.awaitHandover(ctx, it, m, exists)
+	}
+	return it.explain(err)
+}
+
+func (w *writer) writeObject(ctx context.Context, it *item, m member) error {
+	spec := w.objectSpec(it)
+	w.mu.Lock()
+	isNew := w.untouched[w.inv.memberFor(it)]
+	w.mu.Unlock()
+	if isNew {
+		return w.note(it)(apply.Create(ctx, w.client, spec))
+	}
+
+	state, err := w.inv.stateOf(ctx, w.client, m)
+	if m.unlessAbsent(err) != nil {
+		return err
+	}
+	state.Ref.Namespace = it.ref.Namespace
+	if m.Recovered {
+		// Nothing tells what was applied, so all that the input sets counts as the bundle's.
+		state.Applied = spec.Object
+	}
+	mayReplace := m.mayBeNew(it) && (w.planned == nil || w.planned[it.key][uidField] == Unknown)
+	if !m.Failed || !mayReplace {
+		err = w.note(it)(apply.Update(ctx, w.client, state, spec))
+		blocked, isBlocked := errors.AsType[*apply.BlockedError](err)
+		if !isBlocked {
+			return err
+		}
+		if !blocked.Immutable || !mayReplace {
+			return explainBlocked(blocked)
+		}
+	}
+	if err := w.deleteObject(ctx, state); err != nil {
+		return err
+	}
+	return w.note(it)(apply.Create(ctx, w.client, spec))
+}
+
+// objectSpec adds to an item's spec what only an apply knows.
+func (w *writer) objectSpec(it *item) apply.Spec {
+	spec := w.spec.objectSpec(it)
+	spec.Owner = w.inv.Owner
+	spec.TakeOver = func(live *unstructured.Unstructured) bool {
+		return w.spec.mayTakeOver(live) || isOffered(w.in.Run, w.client, live)
+	}
+	return spec
+}
+
+// mayTakeOver reports whether the user has said adopt, or the object was released for a bundle of this name.
+func (s Spec) mayTakeOver(live *unstructured.Unstructured) bool {
+	return s.Adopt || apply.OwnerOf(live) == "" && bundleOf(live) == s.Name.String()
+}
+
+func (w *writer) deleteObject(ctx context.Context, state apply.State) error {
+	_, err := apply.Delete(ctx, w.client, state, metav1.DeletePropagationBackground)
+	return err
+}
+
+// note gives the function that puts the outcome of an item's write on record, and hands its error on.
+func (w *writer) note(it *item) func(apply.WriteResult, error) error {
+	return func(result apply.WriteResult, err error) error {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		m := w.inv.memberFor(it)
+		if result.Written {
+			w.hasWritten = true
+			delete(w.untouched, m)
+		}
+		if err != nil {
+			return err
+		}
+		delete(w.inv.Members, m.id())
+		*m = member{Key: it.key, State: result.State, IsHook: it.hook != nil}
+		w.inv.Members[m.id()], w.live[it] = m, result.Live
+		return nil
+	}
+}
+
+// explain adds to an error where the input has the item.
+func (i *item) explain(err error) error {
+	if err == nil || failure.Is(err, failure.Unreachable) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", i.place, err)
+}
+
+const deleteFirst = "A bundle does not replace this object by itself. Give the field the value that it has in the cluster, or delete the object first"
+
+// explainBlocked leaves out the engine's advice to use -replace, which would replace the whole bundle.
+func explainBlocked(blocked *apply.BlockedError) error {
+	if !blocked.Immutable || blocked.IsAboutStoredVersions() {
+		return blocked
+	}
+	if apply.HoldsData(blocked.Ref) {
+		return fmt.Errorf("%w. %s, which destroys what it holds", blocked.Err, deleteFirst)
+	}
+	return fmt.Errorf("%w. %s", blocked.Err, deleteFirst)
+}
