@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -67,6 +68,10 @@ func (r heldRun) open(t *testing.T) int {
 
 func TestNoCredentialOutlivesARunThatASignalEnds(t *testing.T) {
 	t.Parallel()
+	if signal.Ignored(syscall.SIGHUP) {
+		// Under nohup the CLI would inherit that, and go on. A signal that is handled here has its default effect there.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	for name, end := range map[string]func(heldRun){
 		"SIGTERM to the group": func(run heldRun) { run.SignalGroup(syscall.SIGTERM) },
 		"SIGHUP to the group":  func(run heldRun) { run.SignalGroup(syscall.SIGHUP) },

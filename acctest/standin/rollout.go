@@ -13,6 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // Rancher's controllers pass a cluster's spec on to its control plane and machine deployments, and its planner to the
@@ -97,6 +98,16 @@ func (c *Cluster) Activity() Activity {
 	activity := c.rollout.activity
 	activity.Replaced = maps.Clone(activity.Replaced)
 	return activity
+}
+
+// AwaitRollout waits until the nodes have all that was written so far, and Activity has counted it.
+func (c *Cluster) AwaitRollout(ctx context.Context) error {
+	return wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		_, err := c.world.reconcile(ctx, c.Namespace, c.Name)
+		c.world.reconciling.Lock()
+		defer c.world.reconciling.Unlock()
+		return c.rollout.wanted == c.rollout.applied, err
+	})
 }
 
 func (c *Cluster) askedTroubles() troubles {

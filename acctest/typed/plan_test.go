@@ -74,7 +74,7 @@ resource "farrier_secret_v1" "sealed" {
 			"farrier_deployment_v1.web": harness.Replace, "farrier_secret_v1.sealed": harness.Replace, "terraform_data.late": harness.Create,
 			"farrier_deployment_v1.adopted": harness.Create, "farrier_deployment_v1.taken": harness.Create,
 		})
-		plan.ExpectWarning("cannot change spec.selector of Deployment", "write-only data of Secret", "may not write it", "taken already exists", "spec.replicas = 5", `.image = "theirs"`)
+		plan.ExpectWarning("cannot change spec.selector of Deployment", "write-only data of Secret", "may not write it", "taken already exists", "spec.replicas = (not shown, since the new value is not known yet", `.image = "theirs"`)
 		expect(t, "whether a default is said to overwrite a value", plan.Says("progressDeadlineSeconds"), false)
 		expect(t, "whether a replacement is told of its own object", plan.Says("web already exists"), false)
 	})

@@ -47,11 +47,18 @@ func (s *stage) findRancher2sTokens(context.Context) (string, error) {
 
 func (s *stage) move(ctx context.Context) (string, error) {
 	cluster := s.rancher.Cluster("prod")
+	// The nodes may still be restarting for the repaired token.
+	if err := cluster.AwaitRollout(ctx); err != nil {
+		return "", err
+	}
 	before := cluster.Activity()
 	if err := s.workspace.CopyExample(movedExample); err != nil {
 		return "", err
 	}
 	result, err := s.run(ctx, nil, "apply", "-auto-approve")
+	if err == nil {
+		err = cluster.AwaitRollout(ctx)
+	}
 	switch {
 	case err != nil:
 		return "", err
