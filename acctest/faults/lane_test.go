@@ -36,7 +36,8 @@ type lane struct {
 var (
 	lanesMade atomic.Int64
 	// A lane's name is one short of a kubeadm token's id, and its letter is in no uid or generated name.
-	laneName = regexp.MustCompile(`\bu\d{4}\b`) // A random name may have these characters inside it.
+	// A random name may have these characters inside it. A kubeadm token's id ends in one more letter.
+	laneName = regexp.MustCompile(`\b(u\d{4})[ab]?\b`)
 
 	arbitrary = regexp.MustCompile(strings.Join([]string{
 		`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, // a uid
@@ -44,12 +45,21 @@ var (
 		`\bfarrier-[a-z2-7]{8}\b`,                   // an adopter's field manager
 		`"trigger":"\w+"`,                           // a digest of a rotation's cause
 		`\bcc-[a-z2-7]{5}\b`,                        // a cloud credential
+		`\bc-m-[a-z0-9]{8}\b`,                       // a new cluster's id
 		`\bnc-LANE-[a-z0-9]{5}\b`,                   // a machine config
 		`\buser-[a-z2-7]{5}\b`,                      // a run's own administrator
 		`-[0-9a-f]{12}\b`,                           // a saved copy
 		`-token-[a-z2-7]{10}\b`,                     // a rotated token's Secret
 	}, "|"))
 )
+
+// laneIn gives the first name of a lane in the text, or "".
+func laneIn(text string) string {
+	if match := laneName.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 // open gives the lane its name and its gate.
 func (l *lane) open(namespace string) {

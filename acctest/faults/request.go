@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -36,6 +38,11 @@ func writes(req *http.Request) bool {
 	return req.Method != http.MethodGet && !req.URL.Query().Has("dryRun") && !strings.HasSuffix(req.URL.Path, "reviews")
 }
 
+// isTrialCreate recognises the dry run of a create by its resourceVersion, which no object has.
+func isTrialCreate(req *http.Request, body []byte) bool {
+	return req.URL.Query().Has("dryRun") && bytes.Contains(body, []byte(strconv.Quote(strconv.FormatInt(math.MaxInt64, 10))))
+}
+
 // A tally names the requests of one run.
 type tally struct {
 	requests []Request
@@ -49,15 +56,16 @@ func newTally() tally {
 	return tally{counts: map[string]int{}, asked: map[string]bool{}, lookups: map[string]bool{}}
 }
 
-// count gives the zero Request for one that a run of the same work may not make: a poll for the effect of a write, or
-// a lookup in Rancher that the provider has forgotten meanwhile.
+// count gives the zero Request for one that a run of the same work may not make: a poll for the effect of a write, a
+// lookup in Rancher that the provider has forgotten meanwhile, or the dry run of a create, which it leaves out once
+// any other resource has begun to write.
 func (t *tally) count(req *http.Request, body []byte, anonymise func(string) string) Request {
 	exact := fmt.Sprintf("%s %s %s", req.Method, req.RequestURI, body)
 	switch {
 	case writes(req):
 		t.wrote = true
 		clear(t.asked)
-	case t.asked[exact], t.lookups[exact]:
+	case t.asked[exact], t.lookups[exact], isTrialCreate(req, body):
 		return Request{}
 	case serverOf(req) == rancherAPI:
 		t.lookups[exact] = true

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"terraform-provider-farrier/acctest/driver"
 	"terraform-provider-farrier/acctest/faults"
 	"terraform-provider-farrier/acctest/harness"
@@ -25,11 +27,14 @@ type run struct {
 	lanes     map[string]*lane // by name, and by each name and id that the lane has in Rancher
 	proxy     *faults.Proxy
 	rancher   *standin.Rancher
+	// credentials has the name of each cloud credential that a snapshot has seen, so that a companion which outlives one shows.
+	credentials map[types.UID]string
 }
 
 // newRun puts on the cluster what the lanes start with.
 func newRun(t *testing.T, w *harness.Workspace, lanes []*lane) *run {
 	r := &run{t: t, w: w, namespace: cluster.Namespace(t), order: lanes, lanes: map[string]*lane{}, rancher: newRancher(t)}
+	r.credentials = map[types.UID]string{}
 	var existing []string
 	tenants := 0
 	for _, l := range lanes {

@@ -59,9 +59,9 @@ func (r *run) snapshot() snapshot {
 
 	texts := map[string][]string{}
 	for _, object := range objects {
-		name := laneName.FindString(fmt.Sprint(object.GetName(), object.GetOwnerReferences()))
+		name := laneIn(fmt.Sprint(object.GetName(), object.GetOwnerReferences()))
 		if object.GetNamespace() == kube.CloudCredentialNamespace {
-			name = credentialsLane(objects, object)
+			name = r.credentialsLane(object)
 		}
 		if r.lanes[object.GetNamespace()] != nil {
 			name = object.GetNamespace()
@@ -94,7 +94,7 @@ func (r *run) snapshot() snapshot {
 func (r *run) withRanchersObjects(objects []unstructured.Unstructured) []unstructured.Unstructured {
 	state := r.w.State()
 	for _, config := range cluster.List(r.t, machineconfig.APIVersion, machineconfig.HarvesterKind, r.namespace) {
-		l := r.lanes[laneName.FindString(config.GetName())]
+		l := r.lanes[laneIn(config.GetName())]
 		instance, isInState := state.Resources[l.address()]
 		wasKilled := l.faulted(create) && l.fault.Symptom == faults.Silence
 		if !wasKilled || isInState && instance.Get("name") == config.GetName() {
@@ -107,19 +107,18 @@ func (r *run) withRanchersObjects(objects []unstructured.Unstructured) []unstruc
 	}
 	for _, secret := range cluster.List(r.t, "v1", "Secret", kube.CloudCredentialNamespace) {
 		secret.SetKind("Secret")
+		r.credentials[secret.GetUID()] = secret.GetAnnotations()["field.cattle.io/name"]
 		objects = append(objects, secret)
 	}
 	return objects
 }
 
 // credentialsLane gives the name that Rancher shows for a cloud credential, or for the one whose companion this is.
-func credentialsLane(objects []unstructured.Unstructured, secret unstructured.Unstructured) string {
-	for _, object := range objects {
-		if strings.HasSuffix(secret.GetName(), string(object.GetUID())) {
-			secret = object
-		}
+func (r *run) credentialsLane(secret unstructured.Unstructured) string {
+	if owners := secret.GetOwnerReferences(); len(owners) > 0 {
+		return r.credentials[owners[0].UID]
 	}
-	return secret.GetAnnotations()["field.cattle.io/name"]
+	return r.credentials[secret.GetUID()]
 }
 
 // provisioningClusters gives the run's clusters with only what Farrier writes, since Rancher's share comes in its own time.
