@@ -45,6 +45,8 @@ type Error struct {
 	Outage bool
 	// ServerUp says that the server is known to answer, so only this request, or one of its APIs, has failed.
 	ServerUp bool
+	// BadCredential says that a Forbidden is about the credential itself, and so tells nothing of its user's rights.
+	BadCredential bool
 	// Unsent says that the server surely did not act, so even a request that must not happen twice can be repeated.
 	Unsent bool
 	// After is the pause that the server asked for.
@@ -93,6 +95,18 @@ func Dead(err error) bool {
 // Unless gives nil for a failure of the given kind, and err otherwise.
 func Unless(err error, kind Kind) error {
 	if Is(err, kind) {
+		return nil
+	}
+	return err
+}
+
+// IsDenied reports whether the user lacks a right. Only then may a step do without what it asked for: a credential that
+// has expired is Forbidden too.
+func IsDenied(err error) bool { return Is(err, Forbidden) && !Of(err).BadCredential }
+
+// UnlessDenied gives nil if the user lacks a right, and err otherwise.
+func UnlessDenied(err error) error {
+	if IsDenied(err) {
 		return nil
 	}
 	return err

@@ -34,3 +34,12 @@ func TestWhatAReplyMeansDependsOnWhoSentIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExpiredCredentialIsNotTakenForALackOfRights(t *testing.T) {
+	for code, want := range map[int]bool{401: false, 403: true, 404: false} {
+		err := fmt.Errorf("wrapped: %w", failure.FromReply(&http.Response{StatusCode: code}, false, errors.New("no")))
+		if failure.IsDenied(err) != want || (failure.UnlessDenied(err) == nil) != want {
+			t.Errorf("%d: IsDenied is %t, and UnlessDenied gives %v", code, failure.IsDenied(err), failure.UnlessDenied(err))
+		}
+	}
+}

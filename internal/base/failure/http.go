@@ -16,7 +16,7 @@ func FromReply(reply *http.Response, authoritative bool, err error) *Error {
 	classified := &Error{Err: err}
 	switch code := reply.StatusCode; {
 	case code == http.StatusUnauthorized, code == http.StatusForbidden:
-		classified.Kind = Forbidden
+		classified.Kind, classified.BadCredential = Forbidden, code == http.StatusUnauthorized
 	case code == http.StatusNotFound && authoritative:
 		classified.Kind = Gone
 	case code == http.StatusNotFound:
@@ -52,7 +52,7 @@ func FromNetwork(err error) error {
 	if operation != nil && operation.Op == "remote error" {
 		// crypto/tls does not export the type of a peer's alert.
 		if alert := operation.Err.Error(); alert != "tls: internal error" {
-			return &Error{Kind: Forbidden, Err: fmt.Errorf("the server refused the TLS handshake: %w; check the client certificate", err)}
+			return &Error{Kind: Forbidden, BadCredential: true, Err: fmt.Errorf("the server refused the TLS handshake: %w; check the client certificate", err)}
 		}
 	}
 	classified := Outage(err)

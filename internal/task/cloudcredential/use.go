@@ -28,13 +28,13 @@ const provisioningVersion = "provisioning.cattle.io/v1"
 func findUse(ctx context.Context, current *run.Run, client *kube.Client, id string) (use, error) {
 	clusters, err := client.List(ctx, kube.Query{APIVersion: provisioningVersion, Kind: "Cluster"})
 	found := use{isComplete: err == nil}
-	if failure.Is(err, failure.Forbidden) {
+	if failure.IsDenied(err) {
 		clusters, err = visibleClusters(ctx, current, client)
 	} else if err == nil {
 		// A hosted cluster, such as one of EKS, names its credential only there.
 		var managed []*unstructured.Unstructured
 		managed, err = client.List(ctx, kube.Query{APIVersion: "management.cattle.io/v3", Kind: "Cluster"})
-		clusters, err = append(clusters, managed...), failure.Unless(err, failure.Forbidden)
+		clusters, err = append(clusters, managed...), failure.UnlessDenied(err)
 	}
 	if err != nil {
 		return found, fmt.Errorf("cannot tell whether a cluster uses the cloud credential %s: %w", id, err)
@@ -64,7 +64,7 @@ func visibleClusters(ctx context.Context, current *run.Run, client *kube.Client)
 		cluster, err := client.Get(ctx, kube.Ref{APIVersion: provisioningVersion, Kind: "Cluster", Namespace: managed.FleetWorkspaceName, Name: managed.Name})
 		if err == nil {
 			clusters = append(clusters, cluster)
-		} else if !failure.Is(err, failure.Gone) && !failure.Is(err, failure.Forbidden) {
+		} else if !failure.Is(err, failure.Gone) && !failure.IsDenied(err) {
 			return nil, err
 		}
 	}

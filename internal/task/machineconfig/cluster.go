@@ -108,5 +108,5 @@ func editIfAllowed(ctx context.Context, client *kube.Client, ref kube.Ref, edit 
 	if kube.IsNotServed(err) {
 		return nil
 	}
-	return failure.Unless(failure.Unless(err, failure.Gone), failure.Forbidden)
+	return failure.UnlessDenied(failure.Unless(err, failure.Gone))
 }

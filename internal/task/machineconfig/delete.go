@@ -29,7 +29,7 @@ func Delete(ctx context.Context, in *scope.Scope, client *kube.Client, state Sta
 	cluster, err := clusterUsing(ctx, client, seen.Live)
 	var user string
 	switch {
-	case failure.Is(err, failure.Forbidden):
+	case failure.IsDenied(err):
 		user = "a cluster that this user cannot read"
 	case err != nil:
 		return err
@@ -76,7 +76,7 @@ func clusterUsing(ctx context.Context, client *kube.Client, config *unstructured
 	} else {
 		// Rancher may not have got to the cluster yet.
 		clusters, err = client.List(ctx, query)
-		if failure.Is(err, failure.Forbidden) {
+		if failure.IsDenied(err) {
 			return nil, nil
 		}
 	}

@@ -114,7 +114,7 @@ func WarnOfMachineConfig(ctx context.Context, client *kube.Client, config *unstr
 func AwaitMachineConfig(ctx context.Context, client *kube.Client, config *unstructured.Unstructured) error {
 	cluster, pools, err := usersOf(ctx, client.Get, config)
 	if len(pools) == 0 || awaitsRegistration(cluster.Object) {
-		return failure.Unless(err, failure.Forbidden)
+		return failure.UnlessDenied(err)
 	}
 	w := &waiter{client: client, cluster: cluster}
 	return w.poll(ctx, func() (string, error) {

@@ -88,7 +88,7 @@ func clustersNamed(ctx context.Context, current *run.Run, client *kube.Client, n
 	}
 	cluster, err := client.GetCached(ctx, kube.Ref{APIVersion: provisioningVersion, Kind: clusterKind, Namespace: namespace, Name: name})
 	if err != nil {
-		return nil, failure.Unless(failure.Unless(err, failure.Gone), failure.Forbidden)
+		return nil, failure.UnlessDenied(failure.Unless(err, failure.Gone))
 	}
 	return []*unstructured.Unstructured{cluster}, nil
 }

@@ -76,7 +76,7 @@ func companionScopes(ctx context.Context, client *kube.Client, objects []*unstru
 			scopes[owner.UID] = record.CompanionIfAllowed
 		}
 	}
-	return scopes, failure.Unless(err, failure.Forbidden)
+	return scopes, failure.UnlessDenied(err)
 }
 
 func (r *Redactor) openAndRedact(ctx context.Context, live *unstructured.Unstructured, scope record.Scope) (map[string]any, error) {
@@ -156,7 +156,7 @@ func (r *Redactor) controller(ctx context.Context, ref kube.Ref, depth int) (fin
 
 func (r *Redactor) readController(ctx context.Context, ref kube.Ref, depth int) (findings, error) {
 	live, err := r.Client.Get(ctx, ref)
-	if failure.Is(err, failure.Forbidden) || failure.Is(err, failure.Gone) || kube.IsNotServed(err) {
+	if failure.IsDenied(err) || failure.Is(err, failure.Gone) || kube.IsNotServed(err) {
 		return findings{unchecked: true}, nil
 	} else if err != nil {
 		return findings{}, fmt.Errorf("%w (asking whether its template has write-only values)", err)
