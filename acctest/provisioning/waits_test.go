@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"terraform-provider-farrier/acctest/harness"
@@ -177,6 +178,59 @@ func TestAStandardUsersDestroySaysWhatHoldsADeadClusterAndEndsWithIt(t *testing.
 		destroy.Wait().ExpectSuccess()
 		if liveCluster(t, c.name) != nil {
 			t.Error("the destroy ended before the cluster was gone")
+		}
+	})
+}
+
+func TestRanchersMessagesAreQuotedWithoutWriteOnlyValues(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newRancher(t)
+		l.serve(w, l.Admin)
+		name := sandbox.Name("quoting")
+		var secrets []string
+		for _, variable := range []string{"chart", "global", "manifest", "env", "user_data", "script"} {
+			secrets = append(secrets, w.Canary(variable))
+		}
+		w.Config(impatient(impatient(clusterNamed(clusterAddress, name, `
+agent_env_vars {
+  name     = "KEY"
+  value_wo = var.env
+}
+rke_config {
+  chart_values_wo          = yamlencode({ chart = { password = var.chart } })
+  machine_global_config_wo = yamlencode({ token = var.global })
+  additional_manifest_wo   = yamlencode({ apiVersion = "v1", kind = "Secret", stringData = { key = var.manifest } })
+  `+poolNamed("${farrier_rancher_machine_config_v2.nodes.name}", "servers", everyRole)+`
+}`), "create"), "update") + harvesterNodes(`
+    image_name      = "public/ubuntu"
+    user_data_wo    = base64encode(yamlencode({ password = var.user_data }))
+    cloud_config_wo = "#!/bin/sh\n${var.script}\nexit 0"`))
+		w.Apply()
+
+		must(t, l.Cluster(name).Stall(t.Context(), "the driver refuses "+strings.Join(secrets, " ")+" for good"))
+		must(t, l.Cluster(name).Attach(t.Context(), server.Config()))
+		w.ApplyError("Rancher says: the driver refuses" + strings.Repeat(" (hidden)", len(secrets)) + " for good")
+	})
+}
+
+func TestAWaitGoesOnOnceRancherIsBackFromAnOutage(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		c := newRunningCluster(t, w)
+		c.configure("")
+		var failures atomic.Int64
+		c.Intercept(func(reply http.ResponseWriter, req *http.Request, next http.Handler) {
+			if liveCluster(t, c.name) == nil || failures.Add(1) > 4 {
+				next.ServeHTTP(reply, req)
+				return
+			}
+			reply.Header().Set("Retry-After", "86400") // ends each request's retries at once, as a long outage would
+			reply.WriteHeader(http.StatusBadGateway)
+		})
+		w.Apply().ExpectNoWarnings()
+		if failures.Load() <= 4 {
+			t.Error("the apply has not met the whole outage")
 		}
 	})
 }

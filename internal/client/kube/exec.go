@@ -235,7 +235,7 @@ func (p *execPlugin) message(stderr, stdout string) string {
 	if last := p.last.Load(); last != nil {
 		secrets = append(secrets, last.token)
 	}
-	text := credentialShapes.ReplaceAllString(redactValues(colour.ReplaceAllString(stderr, ""), secrets), redacted)
+	text := credentialShapes.ReplaceAllString(RedactValues(colour.ReplaceAllString(stderr, ""), secrets), redacted)
 	return indented(text[max(0, len(text)-maxPluginMessage):])
 }
 

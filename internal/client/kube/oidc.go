@@ -93,7 +93,7 @@ func (l *oidcLogin) wrap(next http.RoundTripper) http.RoundTripper {
 		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		return nil, fmt.Errorf("the kubeconfig's oidc login has failed, so log in again%s", indented(redactValues(err.Error(), slices.Clone(l.secrets))))
+		return nil, fmt.Errorf("the kubeconfig's oidc login has failed, so log in again%s", indented(RedactValues(err.Error(), slices.Clone(l.secrets))))
 	})
 }
 
@@ -105,7 +105,7 @@ func (l *oidcLogin) caution() string {
 		return ""
 	}
 	return fmt.Sprintf("The oidc issuer has replaced the refresh token, and the kubeconfig cannot take the new one: %s. "+
-		"The next plan or apply may be refused. Give a writable file as config_path, or use an exec plugin.", redactValues(l.unsaved.Error(), l.secrets))
+		"The next plan or apply may be refused. Give a writable file as config_path, or use an exec plugin.", RedactValues(l.unsaved.Error(), l.secrets))
 }
 
 // withLoginTimeout lets a request end although client-go cannot interrupt a refresh.

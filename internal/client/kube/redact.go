@@ -54,7 +54,7 @@ func (r redaction) status(status metav1.Status) metav1.Status {
 	if status.Details != nil {
 		for i := range status.Details.Causes {
 			cause := &status.Details.Causes[i]
-			message, field := r.message(cause.Message), redactValues(cause.Field, r.secrets)
+			message, field := r.message(cause.Message), RedactValues(cause.Field, r.secrets)
 			if cause.Type == metav1.CauseTypeFieldManagerConflict {
 				cause.Message = fmt.Sprintf("%s (%s)", strings.TrimPrefix(field, "."), message)
 			} else {
@@ -85,7 +85,7 @@ func (r redaction) message(message string) string {
 			return groups[1] + r.quotation(groups[2])
 		})
 	}
-	return redactValues(message, r.secrets)
+	return RedactValues(message, r.secrets)
 }
 
 func (r redaction) quotation(text string) string {
@@ -125,9 +125,9 @@ func valueLength(text string) int {
 	return len(text)
 }
 
-// redactValues replaces known values, plain or encoded. It covers what no pattern can: a webhook or a CEL rule that
+// RedactValues replaces known values, plain or encoded. It covers what no pattern can: a webhook or a CEL rule that
 // words its own message.
-func redactValues(message string, secrets []string) string {
+func RedactValues(message string, secrets []string) string {
 	var forms []string
 	for _, secret := range secrets {
 		if secret == "true" || secret == "false" {

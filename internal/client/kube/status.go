@@ -65,7 +65,7 @@ func (r Request) replyError(reply *http.Response, body []byte) error {
 		return proxyErr
 	}
 	if !isStatus {
-		return transport.ProxyError(reply, []byte(redactValues(string(body), r.Sensitive)))
+		return transport.ProxyError(reply, []byte(RedactValues(string(body), r.Sensitive)))
 	}
 
 	status.Code = int32(reply.StatusCode)

@@ -155,6 +155,7 @@ func (c Change) Finish(ctx context.Context, client *kube.Client, written *unstru
 		client: client, warn: warn, cluster: written, planned: c.Planned, waitsForNodes: c.Wait, reachesNodesLate: c.reachesNodesLate(),
 		pending: Pending{UID: written.GetUID(), Nodes: true, DroppedPools: c.droppedPools(), Operations: c.operationsToFollow()},
 	}
+	w.quoter.learn(c.Live)
 	err := w.run(ctx)
 	if !w.pending.Nodes && len(w.pending.Operations) == 0 {
 		return w.cluster, Pending{}, err

@@ -49,25 +49,31 @@ func Delete(ctx context.Context, in *scope.Scope, state apply.State) error {
 func AwaitRemoval(ctx context.Context, client *kube.Client, terminating *unstructured.Unstructured) error {
 	ref := kube.RefOf(terminating)
 	management := kube.Ref{APIVersion: "management.cattle.io/v3", Kind: "Cluster", Name: text(terminating.Object, "status", "clusterName")}
-	return pollUntil(ctx, client, "wait any longer for the deletion of "+ref.String(), func() (string, error) {
+	var messages quoter
+	holdOf := func(live *unstructured.Unstructured) (string, error) {
+		said, err := messages.quote(ctx, client, terminating, conditionOf(live, "Removed").message)
+		return describeHold(live, said), err
+	}
+	return pollUntil(ctx, client, "wait any longer for the deletion of "+ref.String(), func(ctx context.Context) (string, error) {
 		live, err := client.Get(ctx, ref)
 		switch {
 		case kube.IsHidden(err):
 			return "it still existed, though this user's rights to it had gone", nil
 		case err == nil && live.GetUID() == terminating.GetUID():
-			return describeHold(live), nil
+			return holdOf(live)
 		case !isRemoved(err), management.Name == "":
 			return "", unlessRemoved(err)
 		}
 		live, err = client.Get(retry.WithBudget(ctx, 0), management)
-		if failure.Is(err, failure.Forbidden) {
+		if failure.IsDenied(err) {
 			return "", nil // Rancher itself keeps a standard user from this API, with a 403 that is no Status.
 		}
 		// One that is not being deleted has moved to another workspace.
 		if err != nil || live.GetDeletionTimestamp() == nil {
 			return "", unlessRemoved(err)
 		}
-		return fmt.Sprintf("its management cluster %s was left, and %s", management.Name, describeHold(live)), nil
+		hold, err := holdOf(live)
+		return fmt.Sprintf("its management cluster %s was left, and %s", management.Name, hold), err
 	})
 }
 
@@ -83,9 +89,9 @@ func unlessRemoved(err error) error {
 	return err
 }
 
-func describeHold(live *unstructured.Unstructured) string {
+func describeHold(live *unstructured.Unstructured, said string) string {
 	hold := "it was held by the finalizers " + strings.Join(live.GetFinalizers(), ", ")
-	if said := conditionOf(live, "Removed").message; said != "" {
+	if said != "" {
 		hold += ". Rancher says: " + said
 	}
 	return hold + ". Rancher goes on deleting it, for which its cloud credential must work and its infrastructure answer. Destroy again to wait"

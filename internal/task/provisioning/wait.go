@@ -13,6 +13,7 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/base/retry"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/client/transport"
 	"terraform-provider-farrier/internal/engine/wait"
 )
 
@@ -40,6 +41,7 @@ type waiter struct {
 	readySince time.Time
 	// message is the last thing that Rancher said of work in progress.
 	message string
+	quoter  quoter
 	// failures has the operations that have failed during this wait.
 	failures []error
 }
@@ -64,7 +66,7 @@ func AwaitNodes(ctx context.Context, client *kube.Client, cluster *unstructured.
 // 403 that a new cluster's creator gets at first.
 func (w *waiter) poll(ctx context.Context, check func() (lack string, err error)) error {
 	ref := kube.RefOf(w.cluster)
-	return pollUntil(ctx, w.client, "wait any longer for "+ref.String(), func() (string, error) {
+	return pollUntil(ctx, w.client, "wait any longer for "+ref.String(), func(ctx context.Context) (string, error) {
 		live, err := w.client.Get(ctx, ref)
 		if failure.Unless(err, failure.Gone) != nil {
 			return "", err
@@ -72,23 +74,27 @@ func (w *waiter) poll(ctx context.Context, check func() (lack string, err error)
 		if err != nil || live.GetUID() != w.cluster.GetUID() || live.GetDeletionTimestamp() != nil {
 			return "", fmt.Errorf("cluster %q: %s %w", w.client.Name(), ref, wait.ErrDeleted)
 		}
-		w.see(live)
+		said, err := w.quoter.quote(ctx, w.client, live, ranchersWord(live))
+		if err != nil {
+			return "", err
+		}
+		w.see(live, said)
 		lack, err := check()
-		if said := ranchersWord(live); lack != "" && said != "" {
+		if lack != "" && said != "" {
 			lack += ". Rancher says: " + said
 		}
 		return lack, err
 	})
 }
 
-func (w *waiter) see(live *unstructured.Unstructured) {
+func (w *waiter) see(live *unstructured.Unstructured, said string) {
 	if !isReady(live) || live.GetGeneration() != w.cluster.GetGeneration() {
 		w.readySince = time.Time{}
 	}
 	if isReady(live) && w.readySince.IsZero() {
 		w.readySince = time.Now()
 	}
-	w.cluster, w.message = live, cmp.Or(ranchersWord(live), w.message)
+	w.cluster, w.message = live, cmp.Or(said, w.message)
 }
 
 // isReady says what the cluster's own status does, which may be stale.
@@ -170,18 +176,19 @@ func (w *waiter) checkReady(mayBeStale bool) string {
 
 // pollUntil repeats check until it finds nothing lacking. If time runs out, the error says "cannot" and the action, and
 // what was lacking last.
-func pollUntil(ctx context.Context, client *kube.Client, action string, check func() (lack string, err error)) error {
+func pollUntil(ctx context.Context, client *kube.Client, action string, check func(context.Context) (lack string, err error)) error {
 	var lack string
 	var obstacle error
 	err := retry.Until(ctx, func() (bool, error) {
-		found, err := check()
+		// A client that has found Rancher down would otherwise never ask it again.
+		found, err := check(transport.IgnoreCachedOutage(ctx))
 		switch {
 		case err == nil:
 			lack, obstacle = found, nil
 			return lack == "", nil
 		case ctx.Err() != nil:
 			return false, context.Cause(ctx)
-		case apierrors.IsForbidden(err), failure.Is(err, failure.Unreachable):
+		case apierrors.IsForbidden(err), failure.Is(err, failure.Unreachable), failure.Of(err).Transient:
 			obstacle = err
 			return false, nil
 		}
