@@ -229,6 +229,8 @@ moved {
 		w.ExpectEmptyPlan()
 
 		w.Run("state", "rm", nodesConfig, vsphereConfig)
+		server.Patch(t, machineconfig.APIVersion, "HarvesterConfig", "fleet-default", nodes.GetName(),
+			`{metadata: {annotations: {kapp.k14s.io/original: "sshPassword: `+password+`"}}}`)
 		w.Config(ours(`["vlan1"]`) + fmt.Sprintf(`
 import {
   to = farrier_rancher_machine_config_v2.nodes
@@ -238,7 +240,9 @@ import {
   to = farrier_rancher_machine_config_v2.vsphere
   id = "VmwarevsphereConfig/fleet-default/%s"
 }`, nodes.GetName(), vsphere.GetName()))
-		w.Apply()
+		if w.Apply().Says(password) {
+			t.Error("the import shows the password")
+		}
 		expectUnchanged()
 
 		w.Config(ours("null"))
@@ -273,5 +277,66 @@ func TestMistakesInACredentialOrAMachineConfigFailWithoutRancher(t *testing.T) {
 		}
 		w.Config(config.String())
 		w.Try("validate").ExpectError(phrases...)
+	})
+}
+
+func TestWhatOthersWriteInAMachineConfigsSecretFieldsIsKeptOutOfTheStateAndCanBeIgnored(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		l := newRancher(t)
+		l.serve(w, l.Admin)
+		theirs := sandbox.Name("theirs")
+		w.Forbid(theirs)
+		config := func(cpus int) string {
+			return fmt.Sprintf(`
+resource "farrier_rancher_machine_config_v2" "nodes" {
+  generate_name = "nodes"
+  harvester_config {
+    vm_namespace = "vms"
+    ssh_user     = "ubuntu"
+    network_name = "vms/vlan1"
+    image_name   = "public/ubuntu"
+    cpu_count    = %[1]d
+    user_data    = "packages: [htop]"
+    ssh_password = "ours"
+    cloud_config = "ours"
+  }
+  lifecycle { ignore_changes = [harvester_config[0].user_data] }
+}
+resource "farrier_rancher_machine_config_v2" "vsphere" {
+  generate_name = "vsphere"
+  driver        = "vmwarevsphere"
+  config        = { cpuCount = %[1]d, password = "ours", cfgparam = ["a=b"] }
+  lifecycle { ignore_changes = [config.cfgparam] }
+}`, cpus)
+		}
+		w.Config(config(2))
+		w.Apply()
+		nodes, vsphere := liveConfig(t, w, nodesConfig), liveConfig(t, w, vsphereConfig)
+		server.Patch(t, machineconfig.APIVersion, "HarvesterConfig", "fleet-default", nodes.GetName(),
+			fmt.Sprintf(`{userData: "password: %[1]s", sshPassword: %[1]s, cloudConfig: %[1]s}`, theirs))
+		server.Patch(t, machineconfig.APIVersion, "VmwarevsphereConfig", "fleet-default", vsphere.GetName(),
+			fmt.Sprintf(`{password: %[1]s, cfgparam: [guestinfo.userdata=%[1]s]}`, theirs))
+		w.Apply("-refresh-only").ExpectText("(not shown)")
+		expectNotInState(t, w, theirs)
+
+		w.Config(config(4))
+		w.Apply()
+		got, other := liveConfig(t, w, nodesConfig).Object, liveConfig(t, w, vsphereConfig).Object
+		expectSame(t, "the ignored fields", []any{got["userData"], other["cfgparam"]}, []any{"password: " + theirs, []any{"guestinfo.userdata=" + theirs}})
+		expectSame(t, "the others", []any{got["cpuCount"], got["sshPassword"], got["cloudConfig"], other["password"]}, []any{"4", "ours", "ours", "ours"})
+		w.ExpectEmptyPlan()
+
+		w.Config(strings.Replace(config(4), `generate_name = "nodes"`, `generate_name = "renamed"`, 1))
+		w.Apply()
+		expectSame(t, "a replacement's user data", liveConfig(t, w, nodesConfig).Object["userData"], any("packages: [htop]"))
+
+		w.WriteFile("generated.tf", `
+resource "farrier_rancher_machine_config_v2" "generated" {
+  generate_name = "generated"
+  driver        = "vmwarevsphere"
+  config        = { password = "(not shown)" }
+}`)
+		w.Try("plan").ExpectError(`password holds "(not shown)" in place of a value`)
 	})
 }

@@ -42,7 +42,9 @@ func ResumeAdvice(ownerID string) string {
 	if runOf(ownerID) == id {
 		return ""
 	}
-	return fmt.Sprintf("If it is what a killed apply of this resource left behind, apply once with %s=%s in the environment to take it over", ResumeVariable, runOf(ownerID))
+	// A create that was resumed and failed leaves the work of two runs.
+	runs := strings.Trim(strings.TrimSpace(os.Getenv(ResumeVariable))+","+runOf(ownerID), ",")
+	return fmt.Sprintf("If it is what a killed apply of this resource left behind, apply once with %s=%s in the environment to take it over", ResumeVariable, runs)
 }
 
 // ShareAdvice is ResumeAdvice, as a whole sentence, for a create that goes ahead beside the other's work.

@@ -46,7 +46,7 @@ func (r ReadResult) NeedsRewrite(ctx context.Context, revised Revised) (bool, er
 	}
 	err := r.View.ledger.ReadCompanion(ctx, record.WithCompanion)
 	owner := newWrite(nil, r.State.Ref, r.State, revised.Spec).recordOwner()
-	return r.View.ledger.IsWriteOnlyStale(owner), err
+	return r.View.ledger.IsWriteOnlyStale(owner) || r.View.ledger.IsOnlyAnnounced(), err
 }
 
 // setsKeptPath reports whether a plain value lies where the record says that a write-only one was left behind. Until a

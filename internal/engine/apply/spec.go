@@ -26,6 +26,8 @@ type Spec struct {
 	WriteOnly map[string]any
 	// WriteOnlyVersion, if set, makes a new version, and not a new value, the reason to write WriteOnly.
 	WriteOnlyVersion string
+	// Sensitive lists values in Object that no message may quote.
+	Sensitive []string
 
 	// Owner is the id that marks a new object. Create draws one if it is empty.
 	Owner string

@@ -35,7 +35,7 @@ func newWrite(client *kube.Client, ref kube.Ref, prior State, spec Spec) *write 
 		Applied: withoutNulls(spec.Object), NoBaseline: spec.NoBaseline,
 		WriteOnly: redact.OutlineOf(w.writeOnly), CompanionNamespace: spec.CompanionNamespace,
 	}
-	w.sensitive = record.WriteOnlyValues(w.writeOnlyClaims())
+	w.sensitive = append(record.WriteOnlyValues(w.writeOnlyClaims()), spec.Sensitive...)
 	for _, path := range redact.Whole(spec.Object) {
 		value, _ := path.Get(spec.Object)
 		w.sensitive = kube.AppendScalars(w.sensitive, value)

@@ -141,6 +141,10 @@ func (l *Ledger) Drifted(id string) []RecordedClaim {
 	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return entry.holds(c, object) })
 }
 
+// IsOnlyAnnounced reports whether the annotation is still the one that a create has sent, which lacks the object's uid.
+// Without that, a restored object does not find its companion.
+func (l *Ledger) IsOnlyAnnounced() bool { return len(l.annotation) > 0 && l.header.UID == "" }
+
 // IsWriteOnlyStale reports whether the owner's write-only values must be written, or taken back: they were never written or
 // their record is lost, their last write was cut short, somebody changed them, the version changed, or, without a
 // version, the values did. The ledger must have been read with its companion.

@@ -20,6 +20,9 @@ const LastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 // copies are the annotations in which kubectl, Rancher and kapp keep the whole of what they applied.
 var copies = []string{LastApplied, "objectset.rio.cattle.io/applied", "kapp.k14s.io/original", "kapp.k14s.io/original-diff-md5"}
 
+// IsCopy reports whether an annotation repeats the object's content.
+func IsCopy(annotation string) bool { return slices.Contains(copies, annotation) }
+
 // Of gives all that is secret in an object, which has write-only values at the given paths.
 func Of(object map[string]any, writeOnly Paths) Paths {
 	paths := writeOnly.With(Whole(object)...)

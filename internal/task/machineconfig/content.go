@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
 )
 
@@ -16,12 +17,16 @@ type content struct{ plain, writeOnly map[string]any }
 // spelt gives the content that makes the live config, which is nil for a new one, what the spec says.
 func (s Spec) spelt(live map[string]any) (content, error) {
 	sent := content{plain: map[string]any{}, writeOnly: map[string]any{}}
-	for name, value := range s.Fields {
+	fields, err := s.plainFields(live)
+	if err != nil {
+		return sent, err
+	}
+	for name, value := range fields {
 		sent.plain[name] = field{s.Kind, name}.spell(value, live)
 	}
 	for name, value := range s.WriteOnly {
 		f := field{s.Kind, name}
-		merged, err := f.mergeOver(s.Fields[name], value)
+		merged, err := f.mergeOver(fields[name], value)
 		if err != nil {
 			return sent, err
 		}
@@ -53,6 +58,9 @@ func (s Spec) contentFor(state State, seen apply.ReadResult) (content, error) {
 func (s Spec) engineSpec(name string, sent content) apply.Spec {
 	// The configured fields are the resource's, so a conflict with another field manager does not stop a write.
 	spec := apply.Spec{Object: s.manifest(name, sent.plain), Partial: s.Partial, NoBaseline: true, Force: true}
+	for _, name := range s.notShown() {
+		spec.Sensitive = kube.AppendScalars(spec.Sensitive, sent.plain[name])
+	}
 	if len(sent.writeOnly) > 0 {
 		spec.WriteOnly = sent.writeOnly
 	}

@@ -78,6 +78,7 @@ func PlanReplace(ctx context.Context, client *kube.Client, state State, spec Spe
 	if spec.Kind != seen.Live.GetKind() {
 		return Effect{Config: seen.Live, IsCertain: spec.Kind != ""}, nil
 	}
+	spec = spec.asReplacement()
 	sent, err := spec.spelt(nil)
 	return spec.effect(ctx, client, seen.Live, fieldsOf(seen.Live), sent), err
 }
@@ -94,8 +95,9 @@ func (s Spec) effect(ctx context.Context, client *kube.Client, live *unstructure
 	}
 	changed := changedFields(live, next)
 	if len(changed) > 0 {
+		sensitive := kube.AppendScalars(s.engineSpec("", sent).Sensitive, sent.writeOnly)
 		// Only the server knows the default that a dropped field gets. Its refusal is for the engine's dry run to report.
-		defaulted, err := client.Update(ctx, next, kube.WriteOptions{DryRun: true, Sensitive: kube.AppendScalars(nil, sent.writeOnly)})
+		defaulted, err := client.Update(ctx, next, kube.WriteOptions{DryRun: true, Sensitive: sensitive})
 		if err == nil {
 			changed = changedFields(live, defaulted)
 		}

@@ -27,7 +27,7 @@ func Read(ctx context.Context, in *scope.Scope, client *kube.Client, state State
 	for name, value := range applied.Fields {
 		isWriteOnly := slices.Contains(state.writeOnlyFields(), name)
 		if !isWriteOnly && !(field{applied.Kind, name}).same(asStored(value), visible[name]) {
-			applied.Fields[name] = visible[name]
+			applied.Fields[name] = field{applied.Kind, name}.masked(visible[name])
 		}
 	}
 	live := unstructured.Unstructured{Object: visible}

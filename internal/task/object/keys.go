@@ -15,7 +15,7 @@ func UsersKeys(entries map[string]string) map[string]string {
 	maps.DeleteFunc(entries, func(key, _ string) bool {
 		domain, _, _ := strings.Cut(key, "/")
 		isReserved := strings.HasSuffix(domain, ".cattle.io") || slices.Contains([]string{"cattle.io", "rancher.io", "farrier.io"}, domain)
-		return isReserved || key == "ownerBindingsCreated" || key == redact.LastApplied
+		return isReserved || key == "ownerBindingsCreated" || redact.IsCopy(key)
 	})
 	return entries
 }

@@ -236,6 +236,11 @@ func (cloudConfigs) BeforeWrite(ctx context.Context, visit Visit) (effect Effect
 	err = withSecrets(visit, func(secrets secretStates) error {
 		var wanted []cloudConfig
 		wanted, effect.Contribution = wantedSecrets(ctx, visit, secrets)
+		if len(wanted) > 0 {
+			if err := visit.refuseTakenName(ctx); err != nil {
+				return err
+			}
+		}
 		visit.State.Revision = ""
 		for _, config := range wanted {
 			isNew, err := config.write(ctx, visit, secrets)
@@ -292,6 +297,16 @@ func (cloudConfigs) AfterDelete(ctx context.Context, visit Visit) error {
 		if err := secrets.findLost(ctx, visit); err != nil {
 			return err
 		}
+		if len(secrets) == 0 {
+			return nil
+		}
+		namesake, err := visit.findNamesake(ctx)
+		if err != nil {
+			return err
+		}
+		maps.DeleteFunc(secrets, func(_ string, secret apply.State) bool {
+			return namesake.keeps(ranchersecret.Secret{Namespace: secret.Ref.Namespace, Name: secret.Ref.Name})
+		})
 		return secrets.delete(ctx, visit.Client, slices.Sorted(maps.Keys(secrets)))
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
+	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/task/provisioning"
 	"terraform-provider-farrier/internal/typed/rancher"
 	"terraform-provider-farrier/internal/typed/schema"
@@ -57,9 +58,9 @@ func (e edit) over(ctx context.Context, seen *apply.ReadResult) (outcome, error)
 	desired = e.withMigrated(ctx, withContributions(desired, e.effects), previous, live)
 
 	whole := withDefaults(merge(live, provisioning.WithoutOperations(previous), desired), live)
-	if seen == nil && holds(desired["spec"], NotShown) {
+	if seen == nil && holds(desired["spec"], redact.NotShown) {
 		return outcome{}, fmt.Errorf("cluster %q: %s cannot be created, because an argument holds %q in place of a value; give the value",
-			e.client.Name(), Ref(e.Planned), NotShown)
+			e.client.Name(), Ref(e.Planned), redact.NotShown)
 	}
 	result := outcome{written: written, change: e.change(seen, live, withOperationsOf(whole, configured))}
 	result.Whole = whole

@@ -11,7 +11,6 @@ import (
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/engine/apply"
-	"terraform-provider-farrier/internal/run"
 	"terraform-provider-farrier/internal/run/scope"
 	"terraform-provider-farrier/internal/task/cloudprovider"
 	"terraform-provider-farrier/internal/task/provisioning"
@@ -107,7 +106,7 @@ func (p *provider) adopt(ctx context.Context, warn provisioning.Warn) error {
 	}
 	secret, err := p.visit.Client.GetCached(ctx, spec.Secret("", "").Ref())
 	if err != nil {
-		return failure.Unless(failure.Unless(err, failure.Gone), failure.Forbidden) // The create says what is missing.
+		return failure.UnlessDenied(failure.Unless(err, failure.Gone)) // The create says what is missing.
 	}
 	mark := apply.OwnerOf(secret)
 	isClusters := p.visit.Live != nil && mark != "" && mark == apply.OwnerOf(p.visit.Live)
@@ -169,7 +168,7 @@ func (cloudProvider) BeforeWrite(ctx context.Context, visit Visit) (effect Effec
 		if p.block == nil {
 			return nil
 		}
-		if err := p.refuseTakenName(ctx); err != nil {
+		if err := visit.refuseTakenName(ctx); err != nil {
 			return err
 		}
 		if err := p.deliver(ctx); err != nil {
@@ -185,26 +184,6 @@ func (cloudProvider) BeforeWrite(ctx context.Context, visit Visit) (effect Effec
 		return nil
 	})
 	return effect, err
-}
-
-// refuseTakenName stops a create that is bound to fail. It would first adopt the Secret and the token of the cluster that
-// has the name, and its roll-back would then delete them.
-func (p *provider) refuseTakenName(ctx context.Context) error {
-	if p.visit.Live != nil {
-		return nil
-	}
-	ref := Ref(p.visit.Arguments)
-	live, err := p.visit.Client.Get(ctx, ref)
-	if err != nil {
-		// A standard user is forbidden to get a cluster that does not exist.
-		return failure.Unless(failure.Unless(err, failure.Gone), failure.Forbidden)
-	}
-	owner := apply.OwnerOf(live)
-	isResumed := owner == p.visit.Owner || run.Resumes(owner)
-	if isResumed || live.GetDeletionTimestamp() != nil {
-		return nil
-	}
-	return nameTaken(&apply.ExistsError{Cluster: p.visit.Client.Name(), Ref: ref, Owner: owner})
 }
 
 func (p *provider) deliver(ctx context.Context) error {
@@ -293,6 +272,14 @@ func (cloudProvider) AfterDelete(ctx context.Context, visit Visit) error {
 			}
 		}
 		if p.state == nil {
+			return nil
+		}
+		namesake, err := visit.findNamesake(ctx)
+		if err != nil {
+			return err
+		}
+		if namesake.keeps(p.state.Spec.Secret("", "")) {
+			p.state = nil
 			return nil
 		}
 		return p.delete(ctx)

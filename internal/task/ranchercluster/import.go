@@ -51,7 +51,7 @@ func Move(stored schema.Value) (State, error) {
 // inherit gives the arguments for a cluster that someone else has written, without what Rancher has added to it and
 // without what may be secret.
 func inherit(cluster map[string]any) schema.Value {
-	visible, _ := redact(nil, normalize(nil, cluster)).(map[string]any)
+	visible, _ := masked(nil, normalize(nil, cluster)).(map[string]any)
 	for _, name := range []string{"labels", "annotations"} {
 		entries, _ := schema.Get(visible, "metadata", name).(map[string]any)
 		maps.DeleteFunc(entries, func(key string, _ any) bool { return isSystemKey(key) })

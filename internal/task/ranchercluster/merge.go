@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
@@ -66,7 +67,7 @@ func (m merger) value(at location, live, previous, desired any) any {
 func staysAsItIs(at location, live, previous, desired any) bool {
 	isUnchanged := reflect.DeepEqual(previous, desired)
 	switch {
-	case desired == NotShown && at.mayBeSecret():
+	case desired == redact.NotShown && at.mayBeSecret():
 		return true
 	case live == absent:
 		return isBlank(at, desired) || isConsumed(at) && isUnchanged

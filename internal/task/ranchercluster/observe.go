@@ -4,15 +4,12 @@ import (
 	"reflect"
 	"slices"
 
+	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
 // Nothing says whether a value in a free-form object, an environment variable or the additional manifest is a secret,
 // until the configuration gives it as plain or as write-only. So none of these is ever read into a state.
-
-// NotShown stands in a state for such a value. As an argument, which ignore_changes or generated configuration can make
-// it, it keeps the value that the cluster has.
-const NotShown = "(not shown)"
 
 // publicSettings are the keys of RKE2's and K3s's configuration that are common, and never secret.
 var publicSettings = []string{
@@ -20,8 +17,8 @@ var publicSettings = []string{
 	"profile", "system-default-registry", "tls-san", "write-kubeconfig-mode", "node-label", "node-taint",
 }
 
-// redact gives a value with NotShown in place of all in it that may be secret.
-func redact(at location, value any) any {
+// masked gives a value with NotShown in place of all in it that may be secret.
+func masked(at location, value any) any {
 	_, isReference := secretOf(value)
 	isSetting := at.parent().is(atGlobalConfig) || at.parent().is(atSelectorConfig)
 	if isSetting && (isReference || slices.Contains(publicSettings, at.last())) {
@@ -33,20 +30,20 @@ func redact(at location, value any) any {
 	case map[string]any:
 		fields := make(map[string]any, len(value))
 		for key, child := range value {
-			fields[key] = redact(at.child(key), child)
+			fields[key] = masked(at.child(key), child)
 		}
 		return fields
 	case []any:
 		if at.isKeyed() {
 			entries := make([]any, len(value))
 			for i, entry := range value {
-				entries[i] = redact(at, entry)
+				entries[i] = masked(at, entry)
 			}
 			return entries
 		}
 	}
 	if at.mayBeSecret() {
-		return NotShown
+		return redact.NotShown
 	}
 	return value
 }
@@ -71,9 +68,9 @@ func observe(at location, plain, full, live any) any {
 		return absent
 	}
 	if _, hasKeys := live.(map[string]any); hasKeys && at.mayBeSecret() {
-		return NotShown
+		return redact.NotShown
 	}
-	return redact(at, normalize(at, live))
+	return masked(at, normalize(at, live))
 }
 
 func observeFields(at location, plain map[string]any, full, live any) any {

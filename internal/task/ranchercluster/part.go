@@ -30,7 +30,7 @@ type Part interface {
 	BeforeWrite(ctx context.Context, visit Visit) (Effect, error)
 	// AfterWrite runs once the cluster is written and its wait has succeeded. Until it has, Plan must ask for an update.
 	AfterWrite(ctx context.Context, visit Visit) error
-	// AfterDelete runs once the cluster is gone, and after a create that has not made one.
+	// AfterDelete runs once the cluster is gone, and after a create that has not made one. It leaves what a namesake needs.
 	AfterDelete(ctx context.Context, visit Visit) error
 }
 

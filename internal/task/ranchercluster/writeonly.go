@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-farrier/internal/base/field"
 	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/redact"
 	"terraform-provider-farrier/internal/typed/schema"
 )
 
@@ -119,7 +120,7 @@ func (s slot) layOver(manifest map[string]any, value any) {
 const documentSeparator = "\n---\n"
 
 func joinManifests(plain, writeOnly any) any {
-	for _, opaque := range []any{schema.Unknown, NotShown} {
+	for _, opaque := range []any{schema.Unknown, redact.NotShown} {
 		if plain == opaque || writeOnly == opaque {
 			return opaque
 		}
@@ -144,7 +145,7 @@ func keptManifests(previous, live any) any {
 func outlineOf(value any) any {
 	fields, isMap := value.(map[string]any)
 	if !isMap {
-		return NotShown
+		return redact.NotShown
 	}
 	outline := make(map[string]any, len(fields))
 	for key, child := range fields {
