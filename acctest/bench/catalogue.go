@@ -21,6 +21,8 @@ type contender struct {
 	count, clusters int
 	// targets says that the ConfigMaps must exist beforehand.
 	targets bool
+	// input is the text of input.yaml, which the resource may read.
+	input string
 }
 
 var (
@@ -93,6 +95,7 @@ func catalogue(shrink int) []work {
 	objects := []contender{
 		of(200, "kubernetes", "config_map_v1", configMap), of(200, "farrier", "manifest", manifestBody),
 		of(200, "farrier", "config_map_v1", onCluster+configMap), of(200, idle, "manifest", manifestBody), floor(200),
+		bundles(1, max(200/shrink, 1)),
 	}
 	spread := func(clusters int) contender {
 		c := of(100*clusters, "farrier", "manifest", manifestBody)
@@ -100,7 +103,7 @@ func catalogue(shrink int) []work {
 		return c
 	}
 
-	return []work{
+	return append([]work{
 		{name: "No-change plan, 1 patch", commands: noChangePlan, contenders: patches(1)},
 		{name: "No-change plan, 200 patches", commands: noChangePlan, contenders: patches(200)},
 		{name: "No-change plan, 200 ConfigMaps", commands: noChangePlan, contenders: objects},
@@ -110,5 +113,5 @@ func catalogue(shrink int) []work {
 		{name: "No-change plan, 200 patches, 50 ms of latency", commands: noChangePlan, latency: 50 * time.Millisecond, contenders: patches(200)},
 		{name: "Apply and destroy, 200 ConfigMaps", commands: applyAndDestroy, contenders: objects},
 		{name: "No-change plan, many clusters", commands: noChangePlan, contenders: []contender{spread(2), spread(20)}},
-	}
+	}, scaling(shrink)...)
 }

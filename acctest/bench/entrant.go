@@ -64,7 +64,7 @@ func enter(ctx context.Context, cluster *sandbox.Sandbox, cli tools.Tool, c cont
 	e := &entrant{workspace}
 	workspace.Env["TF_VAR_token"] = cluster.Token
 	e.use(cluster.Host, cluster.CA)
-	return e, workspace.WriteFile("main.tf", config)
+	return e, errors.Join(workspace.WriteFile("main.tf", config), workspace.WriteFile("input.yaml", c.input))
 }
 
 func create(ctx context.Context, cluster *sandbox.Sandbox, collection, name string) error {
