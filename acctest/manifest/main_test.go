@@ -13,11 +13,7 @@ import (
 var lab, second, third *sandbox.Sandbox
 
 func TestMain(m *testing.M) {
-	sandbox.Main(m, sandbox.Options{
-		Controllers:   true,
-		FeatureGates:  []string{"MutatingAdmissionPolicy=true"},
-		RuntimeConfig: []string{"admissionregistration.k8s.io/v1beta1=true"},
-	}, &lab, &second, &third)
+	sandbox.Main(m, sandbox.Options{Controllers: true}, &lab, &second, &third)
 }
 
 // core is a farrier_manifest of a kind in the core group, with further fields and arguments.

@@ -37,9 +37,8 @@ type Options struct {
 	Controllers bool
 	// ExtraControllers names more of them, such as "deployment-controller".
 	ExtraControllers []string
-	// FeatureGates and RuntimeConfig are entries for the API server's flags of those names,
-	// such as "MutatingAdmissionPolicy=true" and "admissionregistration.k8s.io/v1beta1=true".
-	FeatureGates, RuntimeConfig []string
+	// MutatingPolicies serves MutatingAdmissionPolicy, which this release of Kubernetes has only as a beta.
+	MutatingPolicies bool
 	// APIServerFlags come last, so they override the sandbox's own.
 	APIServerFlags []string
 }

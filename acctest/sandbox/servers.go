@@ -146,8 +146,9 @@ func (s *Sandbox) startAPIServer(ctx context.Context, port int, options Options)
 		"--audit-log-path=" + auditFile,
 		"--audit-log-mode=blocking",
 		"--audit-log-maxsize=100000", // megabytes: a Mark is an offset, so the log must not rotate
-		"--feature-gates=" + strings.Join(options.FeatureGates, ","),
-		"--runtime-config=" + strings.Join(options.RuntimeConfig, ","),
+	}
+	if options.MutatingPolicies {
+		flags = append(flags, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 	}
 	ready := s.answers("/readyz", "/api/v1/namespaces/default", "/api/v1/namespaces/kube-system", "/api/v1/namespaces/kube-public")
 	return s.serve(ctx, tools.APIServer, ready, append(flags, options.APIServerFlags...)...)

@@ -13,7 +13,7 @@ import (
 
 var (
 	targetArguments = []string{"api_version", "kind", "namespace", "name", "label_selector", "subresource", "companion_namespace"}
-	otherArguments  = []string{"patch", "patch_wo_version", "type", "merge_lists", "field_manager", "force_conflicts"}
+	otherArguments  = []string{"patch", "patch_wo_version", "type", "merge_lists", "field_manager", "force_conflicts", "enforce"}
 )
 
 // codec implements tfpatch.Codec.
@@ -28,7 +28,7 @@ func (codec) Decode(values *server.Values) (spec tfpatch.Spec, err error) {
 		},
 		Type: patch.Type(values.String("type")), WriteOnlyVersion: values.String("patch_wo_version"),
 		Manager: values.String("field_manager"), Force: values.Bool("force_conflicts"), WhenMissing: patch.Missing(values.String("when_missing")),
-		Keep: values.String("on_destroy") == "keep",
+		Keep: values.String("on_destroy") == "keep", Enforce: values.Bool("enforce"),
 	}
 	if !values.IsNull("merge_lists") {
 		spec.MergeLists = map[string][]string{}

@@ -81,6 +81,10 @@ func (c *creation) createOrTakeOver(ctx context.Context, w *write) error {
 	}
 	if err == nil {
 		recorded, err := w.recordWriteOnly(ctx, live)
+		if err == nil && record.HasReceipt(live.Object) {
+			// The object was born patched, and its owner must see it without the patch.
+			err = w.openRecord(ctx, recorded)
+		}
 		c.result = w.result(cmp.Or(recorded, live))
 		return err
 	}

@@ -37,6 +37,9 @@ type Node struct {
 	Properties map[string]*Node `json:"properties"`
 	Additional values           `json:"additionalProperties"`
 	Items      *Node            `json:"items"`
+	Required   []string         `json:"required"`
+	OneOf      []*Node          `json:"oneOf"`
+	MaxItems   *int64           `json:"maxItems"`
 
 	Kinds       []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
 	Open        bool                      `json:"x-kubernetes-preserve-unknown-fields"`
@@ -92,6 +95,12 @@ func (s *Schema) At(path objectpath.Path) *Node {
 	}
 	return cmp.Or(at, &Node{})
 }
+
+// Definition is At, and follows a reference to a named type.
+func (s *Schema) Definition(path objectpath.Path) *Node { return s.resolve(s.At(path)) }
+
+// IsQuantity reports whether the server rewrites the value in its own way to spell a quantity.
+func (n *Node) IsQuantity() bool { return n.Format == quantityFormat }
 
 // Key identifies an entry of the list at path as the server will store it, with its defaults.
 func (s *Schema) Key(path objectpath.Path, entry any, fields []string) map[string]any {

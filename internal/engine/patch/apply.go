@@ -28,6 +28,13 @@ func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, sp
 	if err := spec.Validate(); err != nil {
 		return ApplyResult{State: state}, err
 	}
+	if spec.Enforce {
+		return e.enforce(ctx, client, state, spec)
+	}
+	return e.applyToTargets(ctx, client, state, spec)
+}
+
+func (e *Engine) applyToTargets(ctx context.Context, client *kube.Client, state State, spec Spec) (ApplyResult, error) {
 	result, err := e.apply(ctx, client, state, spec)
 	if failure.Is(err, failure.Gone) {
 		// The target went between finding it and writing to it.
@@ -39,27 +46,47 @@ func (e *Engine) Apply(ctx context.Context, client *kube.Client, state State, sp
 func (e *Engine) apply(ctx context.Context, client *kube.Client, state State, spec Spec) (ApplyResult, error) {
 	result := ApplyResult{State: state}
 	objects, fromPlan, err := e.await(ctx, client, spec)
+	if err == nil && !spec.Enforce && state.mayBeEnforced(objects) {
+		result.Warnings, err = e.stopEnforcing(ctx, client, state, spec)
+		if err == nil {
+			// The policy may have patched more objects until it went.
+			objects, fromPlan, err = e.await(ctx, client, spec)
+		}
+	}
 	if err != nil {
 		return result, err
 	}
-	result.Warnings, err = e.revertDeselected(ctx, client, state, spec, objects)
+	warnings, err := e.revertDeselected(ctx, client, state, spec, objects)
+	result.Warnings = append(result.Warnings, warnings...)
 	if err != nil {
 		return result, err
 	}
+	result.State = state.successor(spec)
+	return e.patchAll(ctx, &job{engine: e, client: client, state: state, spec: spec}, objects, fromPlan, result)
+}
 
-	next := &result.State
-	*next = State{OwnerID: state.OwnerID, Target: spec.Target, Patched: map[string]string{}, Copies: map[string]string{}}
+// successor gives the state that an apply of spec starts from, before it has patched anything.
+func (s State) successor(spec Spec) State {
+	next := State{OwnerID: s.OwnerID, Target: spec.Target, Patched: map[string]string{}, Copies: map[string]string{}}
 	if next.OwnerID == "" {
 		next.OwnerID = run.NewOwnerID()
 	}
 	if spec.WriteOnly != nil {
-		next.Revision = state.Revision
+		next.Revision = s.Revision
 	}
+	if spec.Enforce {
+		next.Enforcement = s.Enforcement
+	}
+	return next
+}
 
+// patchAll does a job like the model for each object, adds them to the result, and waits.
+func (e *Engine) patchAll(ctx context.Context, model *job, objects []*unstructured.Unstructured, fromPlan bool, result ApplyResult) (ApplyResult, error) {
+	client, state, spec, next := model.client, model.state, model.spec, &result.State
 	var mu sync.Mutex
 	var patched []*unstructured.Unstructured
 	sensitive := spec.needsCompanion()
-	err = each(objects, func(_ int, object *unstructured.Unstructured) error {
+	err := each(objects, func(_ int, object *unstructured.Unstructured) error {
 		j := &job{engine: e, client: client, state: state, spec: spec, owner: spec.owner(next.OwnerID)}
 		err := j.write(ctx, object, fromPlan)
 		if failure.Is(err, failure.Gone) && (spec.Selector != "" || spec.WhenMissing == Skip) {
@@ -148,15 +175,24 @@ func (e *Engine) await(ctx context.Context, client *kube.Client, spec Spec) (obj
 // revertDeselected reverts the patch on the objects that are no longer its targets. An entry cannot follow a change in
 // the way that it is written or stored, so after one the patch is reverted on all.
 func (e *Engine) revertDeselected(ctx context.Context, client *kube.Client, state State, spec Spec, staying []*unstructured.Unstructured) ([]run.Warning, error) {
-	remove := (*record.Ledger).Revert
-	if state.Target.Subresource != spec.Subresource || state.Target.CompanionNamespace != spec.CompanionNamespace {
+	if state.Target.isStoredOtherwise(spec.Target) {
 		staying = nil
-	} else if spec.Keep && state.Target.ref() != spec.ref() {
-		remove = (*record.Ledger).Forget
 	}
 	deselected, err := fresh(client).deselected(ctx, state, staying)
 	if err != nil {
 		return nil, err
 	}
-	return e.removeFrom(ctx, client, state, deselected, remove)
+	return e.removeFrom(ctx, client, state, deselected, spec.removalAfter(state))
+}
+
+func (t Target) isStoredOtherwise(other Target) bool {
+	return t.Subresource != other.Subresource || t.CompanionNamespace != other.CompanionNamespace
+}
+
+// removalAfter says how the patch comes off an object that was the state's target, and is not the spec's.
+func (s Spec) removalAfter(state State) removal {
+	if s.Keep && state.Target.ref() != s.ref() && !state.Target.isStoredOtherwise(s.Target) {
+		return (*record.Ledger).Forget
+	}
+	return (*record.Ledger).Revert
 }

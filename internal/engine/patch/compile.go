@@ -48,6 +48,8 @@ type compiler struct {
 	priorIndexes map[string]objectpath.Path
 	claimed      func(objectpath.Path) bool
 	writeOnly    bool
+	// forAnyObject says that base is empty, and stands for every object of the kind.
+	forAnyObject bool
 }
 
 // mismatch is the error of a patch that does not fit the object as it is now, but may once others have changed it.
@@ -108,7 +110,7 @@ func (c *compiler) admit(w want) (bool, error) {
 		return false, fmt.Errorf("the annotation %s is Farrier's own record; take it out of the patch", record.Annotation)
 	}
 	if slices.ContainsFunc(reserved, func(p objectpath.Path) bool { return p.Contains(w.Path) }) {
-		if live, _ := w.Path.Get(c.base); w.Op == record.Equal && !reflect.DeepEqual(live, w.Value) {
+		if live, _ := w.Path.Get(c.base); w.Op == record.Equal && !c.forAnyObject && !reflect.DeepEqual(live, w.Value) {
 			return false, fmt.Errorf("a patch cannot change %s; take it out of the patch", w)
 		}
 		return false, nil
@@ -126,7 +128,7 @@ func (c *compiler) mirrorAlias(w want) {
 		return
 	}
 	other := w.Path.Parent().Field(alias)
-	isPod := w.Path.Parent().Field("containers").Exists(c.base)
+	isPod := w.Path.Parent().Field("containers").Exists(c.base) || c.forAnyObject && w.Path.Parent().LastField() == "spec"
 	if isPod && !slices.ContainsFunc(c.wants, func(existing want) bool { return existing.Path.Equal(other) }) {
 		c.want(other, nil, w.Op, w.Value)
 	}

@@ -25,7 +25,11 @@ func describeMissing(client *kube.Client, spec Spec, cause error) *run.Warning {
 		found += fmt.Sprintf(" It does not serve that kind as %s.", spec.APIVersion)
 	}
 	var outcome string
+	waits := spec.WhenMissing == Wait || spec.WhenMissing == "" && spec.Selector == ""
 	switch {
+	case spec.Enforce && !waits && !kube.IsNotServed(cause):
+		outcome = "As the patch is enforced, what is created later is born patched. " +
+			"Check its values: with no object to try them on, the plan cannot tell whether a webhook will refuse them."
 	case spec.WhenMissing == Skip:
 		outcome = `As when_missing is "skip", apply patches only what is there by then. What appears later shows as drift.`
 	case spec.Selector != "" && spec.WhenMissing != Wait && !kube.IsNotServed(cause):

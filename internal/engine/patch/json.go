@@ -203,7 +203,8 @@ func (r *jsonCompiler) replace(op operation) error {
 		return r.insert(op, path.Parent(), at, op.value)
 	}
 	// Once written, a field that somebody has removed is drift to repair.
-	if !path.Exists(r.object) && r.priorIndexes[r.indexKey(op, op.path, "")] == nil {
+	wasWritten := r.priorIndexes[r.indexKey(op, op.path, "")] != nil
+	if !path.Exists(r.object) && !wasWritten && !r.forAnyObject {
 		return mismatch{errors.New("there is nothing to replace; use add")}
 	}
 	return r.set(op, path, op.value)

@@ -19,7 +19,7 @@ import (
 
 var cluster *sandbox.Sandbox
 
-func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{}, &cluster) }
+func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{MutatingPolicies: true}, &cluster) }
 
 // engine is shared, as in one run. A test of several runs makes engines of its own.
 var engine patch.Engine

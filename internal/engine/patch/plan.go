@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -29,12 +28,27 @@ type PlanResult struct {
 	Warnings []run.Warning
 	// Unchecked is nil unless the server should have validated a change, and has not.
 	Unchecked *apply.Unchecked
+
+	hasTargets bool
 }
 
 // Plan compares the cluster with spec, and tries any change as a dry run. It fails for a patch that is wrong in
 // itself, and only warns of what another resource in the same run may yet put right. state is zero for a new patch.
 // With unknown, the spec has stand-ins for some of its content, and nothing is tried. One for WriteOnly must not be nil.
 func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spec Spec, unknown bool) (PlanResult, error) {
+	if err := spec.validateEnforced(); err != nil {
+		return PlanResult{}, err
+	}
+	plan, err := e.planTargets(ctx, client, state, spec, unknown)
+	if err != nil {
+		return plan, err
+	}
+	update, warnings, err := planPolicy(ctx, client, state, spec, unknown, plan.hasTargets)
+	plan.Update, plan.Warnings = plan.Update || update, append(plan.Warnings, warnings...)
+	return plan, err
+}
+
+func (e *Engine) planTargets(ctx context.Context, client *kube.Client, state State, spec Spec, unknown bool) (PlanResult, error) {
 	plan := PlanResult{Update: state.OwnerID == "" || state.Target != spec.Target}
 	ofThisKind := state
 	if state.Target.Kind != spec.Kind {
@@ -65,7 +79,7 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 	case err != nil:
 		return plan, err
 	}
-	plan.SameCluster = slices.ContainsFunc(objects, state.hasPatched)
+	plan.SameCluster, plan.hasTargets = slices.ContainsFunc(objects, state.hasPatched), len(objects) > 0
 	plan.Update = plan.Update || len(objects) != len(state.Patched)
 	plan.Targets = describeTargets(client, state, spec, objects)
 	if plan.Targets == nil && len(objects) == 0 {
@@ -100,8 +114,7 @@ func (j *job) plan(ctx context.Context, object *unstructured.Unstructured, unkno
 	if err != nil {
 		return false, nil, err
 	}
-	specDigest, _, _ := strings.Cut(j.owner.SpecDigest, ".")
-	onRecord := j.state.OwnerID != "" && isCurrent(j.ledger.Entry(j.state.OwnerID), specDigest)
+	onRecord := j.state.OwnerID != "" && j.spec.isCurrent(j.ledger.Entry(j.state.OwnerID))
 	if onRecord && len(j.ledger.Drifted(j.state.OwnerID)) == 0 && !j.ledger.IsWriteOnlyStale(j.owner) {
 		return false, nil, nil
 	}

@@ -120,6 +120,9 @@ func (j *job) prepare(ctx context.Context) error {
 	if err := j.compile(ctx); err != nil {
 		return err
 	}
+	if err := j.checkEnforceable(); err != nil {
+		return j.failed(err)
+	}
 	if err := j.draft(); err != nil {
 		return err
 	}

@@ -27,8 +27,26 @@ type ReadResult struct {
 }
 
 // Read compares the cluster with what was applied. spec needs no write-only values. The failure is Gone if a named
-// target is, unless the spec skips a missing one.
+// target is, unless the spec skips a missing one or has a policy, which outlives its target.
 func (e *Engine) Read(ctx context.Context, client *kube.Client, state State, spec Spec) (ReadResult, error) {
+	if !state.Enforcement.On {
+		return e.readTargets(ctx, client, state, spec)
+	}
+	isAwaited := spec.WhenMissing != Skip && spec.Selector == ""
+	spec.WhenMissing = Skip
+	result, err := e.readTargets(ctx, client, state, spec)
+	if err != nil {
+		return result, err
+	}
+	if isAwaited && len(result.Selected) == 0 {
+		result.Drift = []string{"(target missing)"}
+	}
+	drift, err := state.policyDrift(ctx, client)
+	result.Drift = append(drift, result.Drift...)
+	return result, err
+}
+
+func (e *Engine) readTargets(ctx context.Context, client *kube.Client, state State, spec Spec) (ReadResult, error) {
 	objects, err := cached(client).objectsAtServedVersion(ctx, spec.Target, state)
 	if err != nil && (spec.WhenMissing != Skip || !failure.Is(err, failure.Gone)) {
 		return ReadResult{}, err
@@ -112,9 +130,10 @@ func readCompanion(ctx context.Context, ledger *record.Ledger, state State, need
 }
 
 // isCurrent reports whether an entry is whole, was written by the patch itself and is of this spec.
-func isCurrent(entry *record.Entry, specDigest string) bool {
+func (s Spec) isCurrent(entry *record.Entry) bool {
 	isWhole := entry != nil && !entry.RestInCompanion && !entry.RestInAnnotation
-	return isWhole && entry.Origin == "" && strings.HasPrefix(entry.SpecDigest, specDigest)
+	isOfSpec := isWhole && entry.Enforced == s.Enforce && strings.HasPrefix(entry.SpecDigest, s.specDigest())
+	return isOfSpec && entry.Origin == ""
 }
 
 func (e *Engine) readObject(ctx context.Context, client *kube.Client, state State, spec Spec, object *unstructured.Unstructured) (objectDrift, error) {
@@ -123,7 +142,7 @@ func (e *Engine) readObject(ctx context.Context, client *kube.Client, state Stat
 		return objectDrift{}, err
 	}
 	found := objectDrift{entry: ledger.Entry(state.OwnerID)}
-	onRecord := isCurrent(found.entry, spec.specDigest())
+	onRecord := spec.isCurrent(found.entry)
 	var drifted []objectpath.Path
 	if onRecord {
 		for _, c := range ledger.Drifted(state.OwnerID) {

@@ -30,17 +30,38 @@ type removal func(ledger *record.Ledger, ctx context.Context, id string) error
 
 // destroy also visits what is selected now, since an apply that was cut short may have patched more than the state says.
 func (e *Engine) destroy(ctx context.Context, client *kube.Client, state State, spare []string, remove removal) ([]run.Warning, error) {
+	objects, err := patchedObjects(ctx, client, state)
+	if err == nil && state.mayBeEnforced(objects) {
+		objects, err = withdrawPolicy(ctx, client, state, spare)
+	}
+	if err != nil {
+		return nil, err
+	}
+	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return slices.Contains(spare, string(object.GetUID())) })
+	return e.removeFrom(ctx, client, state, objects, remove)
+}
+
+func patchedObjects(ctx context.Context, client *kube.Client, state State) ([]*unstructured.Unstructured, error) {
 	objects, err := fresh(client).objectsAtServedVersion(ctx, state.Target, state)
 	if err == nil && state.Target.Selector != "" {
 		var deselected []*unstructured.Unstructured
 		deselected, err = fresh(client).deselected(ctx, state, objects)
 		objects = append(objects, deselected...)
 	}
-	if err != nil {
-		return nil, failure.Unless(err, failure.Gone)
+	return objects, failure.Unless(err, failure.Gone)
+}
+
+// withdrawPolicy removes the policy, and gives all that is patched once it has stopped patching new objects.
+func withdrawPolicy(ctx context.Context, client *kube.Client, state State, spare []string) ([]*unstructured.Unstructured, error) {
+	if err := state.installation(client).Remove(ctx, spare...); err != nil {
+		return nil, err
 	}
-	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return slices.Contains(spare, string(object.GetUID())) })
-	return e.removeFrom(ctx, client, state, objects, remove)
+	objects, err := patchedObjects(ctx, client, state)
+	if err != nil {
+		return nil, err
+	}
+	born, err := admitted(ctx, client, state)
+	return append(objects, except(born, objects)...), err
 }
 
 func (e *Engine) removeFrom(ctx context.Context, client *kube.Client, state State, objects []*unstructured.Unstructured, remove removal) ([]run.Warning, error) {

@@ -69,7 +69,9 @@ type Spec struct {
 	WhenMissing Missing
 	// Keep leaves the values on an object that stops being the target. One that a selector no longer matches is reverted even so.
 	Keep bool
-	Wait wait.Spec
+	// Enforce also has an admission policy keep the patch, for new objects and against others' edits.
+	Enforce bool
+	Wait    wait.Spec
 }
 
 // State is what must be kept between runs. It holds nothing secret.
@@ -88,7 +90,8 @@ type State struct {
 	// Imported is the user's word, until the first Apply, that an identical patch on record is this very one.
 	Imported bool
 	// Replaces is the owner id of the instance that a new patch replaces, in a plan that is told.
-	Replaces string
+	Replaces    string
+	Enforcement Enforcement
 }
 
 func sortWarnings(warnings []run.Warning) {
@@ -141,7 +144,7 @@ func (s Spec) ValidateContent() error {
 	if err := s.Type.validate(s.WriteOnly); err != nil {
 		return fmt.Errorf("patch_wo: %w", err)
 	}
-	return nil
+	return s.validateEnforced()
 }
 
 func (t Type) validate(patch any) error {
@@ -199,7 +202,7 @@ func (s Spec) owner(id string) record.Owner {
 	}
 	return record.Owner{
 		ID: id, SpecDigest: specDigest, Manager: s.Manager, Subresource: s.Subresource,
-		WriteOnly: s.WriteOnly, Version: s.WriteOnlyVersion, InSecret: s.InSecret, Force: s.Force,
+		WriteOnly: s.WriteOnly, Version: s.WriteOnlyVersion, InSecret: s.InSecret, Force: s.Force, Enforced: s.Enforce,
 	}
 }
 

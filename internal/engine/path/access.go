@@ -99,7 +99,7 @@ func (s Step) Matches(entry any) bool {
 	}
 	fields, isMap := entry.(map[string]any)
 	for name := range s.Key {
-		if !identical(keyValue(fields, name), keyValue(s.Key, name)) {
+		if !identical(KeyValue(fields, name), KeyValue(s.Key, name)) {
 			return false
 		}
 	}

@@ -49,7 +49,7 @@ func (id Identity) tellsApart(list []any) bool {
 		fields, _ := entry.(map[string]any)
 		key := make([]any, len(id))
 		for i, name := range id {
-			key[i] = keyValue(fields, name)
+			key[i] = KeyValue(fields, name)
 			switch key[i].(type) {
 			case nil, map[string]any, []any:
 				return false
@@ -64,7 +64,8 @@ func (id Identity) tellsApart(list []any) bool {
 	return len(list) > 0
 }
 
-func keyValue(fields map[string]any, name string) any {
+// KeyValue gives an identifying field of an entry, or its default.
+func KeyValue(fields map[string]any, name string) any {
 	if value := fields[name]; value != nil {
 		return value
 	}
@@ -120,7 +121,7 @@ func (id Identity) Pair(from, to []any) []int {
 func (s Step) withoutUnsetKeys() Step {
 	set := map[string]any{}
 	for name := range s.Key {
-		if value := keyValue(s.Key, name); value != nil {
+		if value := KeyValue(s.Key, name); value != nil {
 			set[name] = value
 		}
 	}

@@ -75,8 +75,9 @@ func decode(text string) (stored storedRecord, err error) {
 	return stored, nil
 }
 
+func rootless(p objectpath.Path) bool { return len(p) == 0 || p[0].Kind != objectpath.FieldStep }
+
 func damaged(entry *Entry) bool {
-	rootless := func(p objectpath.Path) bool { return len(p) == 0 || p[0].Kind != objectpath.FieldStep }
 	return entry == nil ||
 		slices.ContainsFunc(entry.Claims, func(c RecordedClaim) bool { return rootless(c.Path) }) ||
 		slices.ContainsFunc(entry.Announced, rootless) ||
@@ -112,8 +113,9 @@ func (r record) writeTo(object map[string]any, head header) map[string]any {
 	return withNote(annotated(object, annotation.encode(head)), note.encode(header{}))
 }
 
-// annotated gives object with the given text for its annotation, or with none.
+// annotated gives object with the given text for its annotation, or with none. The text takes the place of any receipts.
 func annotated(object map[string]any, text string) map[string]any {
+	object = withoutReceipts(object)
 	switch {
 	case text != "":
 		return annotationPath.With(object, text)

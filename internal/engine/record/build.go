@@ -80,7 +80,7 @@ func (r record) withOwner(owner Owner, claims []Claim, before, after map[string]
 // newEntry gives the owner's entry with only the claims that it keeps of old.
 func (o Owner) newEntry(old *Entry) *Entry {
 	next := &Entry{
-		ID: o.ID, SpecDigest: o.SpecDigest, Manager: o.Manager, Subresource: o.Subresource,
+		ID: o.ID, SpecDigest: o.SpecDigest, Manager: o.Manager, Subresource: o.Subresource, Enforced: o.Enforced,
 		NoUndo: o.NoUndo, Applies: o.applies, ResolvedIndexes: o.ResolvedIndexes, Salt: cmp.Or(old.Salt, o.salt),
 		allInCompanion: o.InSecret || o.Subresource != "", inNote: o.InSecret,
 	}

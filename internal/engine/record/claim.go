@@ -70,6 +70,8 @@ type Owner struct {
 
 	// NoUndo marks the creator of the object. It displaces nothing, so no originals are kept.
 	NoUndo bool
+	// Enforced says that an admission policy keeps its claims too.
+	Enforced bool
 	// InSecret keeps all of its entry in the companion.
 	InSecret bool
 	// Unannounced keeps the paths of its write-only values out of the annotation.

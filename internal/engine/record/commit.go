@@ -173,6 +173,10 @@ func fieldsOf(path objectpath.Path) (names []string) {
 
 func (e *Edit) send(ctx context.Context, change kube.Change, options kube.WriteOptions) (*unstructured.Unstructured, error) {
 	options.FieldManager, options.Sensitive = e.owner.Manager, e.sensitiveValues(change.To)
+	if options.DryRun && slices.ContainsFunc(e.was, func(entry *Entry) bool { return entry.Enforced }) {
+		// A policy overrules a manager that is not on record yet, which would hide a conflict with its patch.
+		options.FieldManager = kube.DefaultFieldManager
+	}
 	return e.ledger.store.Client.Change(ctx, change, options)
 }
 

@@ -24,13 +24,14 @@ import (
 // CompanionType is the type of the Secrets that hold records.
 const CompanionType = "farrier.io/record"
 
-const companionPrefix = "farrier-record-"
+// CompanionPrefix starts the name of each companion.
+const CompanionPrefix = "farrier-record-"
 
 // IsCompanion reports whether a Secret holds a record. That of a standard user in Rancher has the one type to which
 // Rancher gives its creator rights.
 func IsCompanion(secret *unstructured.Unstructured) bool {
 	secretType := secret.Object["type"]
-	return secretType == CompanionType || secretType == kube.CreatorSecretType && strings.HasPrefix(secret.GetName(), companionPrefix)
+	return secretType == CompanionType || secretType == kube.CreatorSecretType && strings.HasPrefix(secret.GetName(), CompanionPrefix)
 }
 
 // IsBookkeeping reports whether an object is a Secret that Farrier keeps for itself, such as a companion.
@@ -52,7 +53,7 @@ const (
 func (l *Ledger) companionRef() kube.Ref { return l.companionOf(string(l.live.GetUID())) }
 
 func (l *Ledger) companionOf(uid string) kube.Ref {
-	return kube.Core("Secret", l.store.namespace(l.live.GetNamespace()), companionPrefix+uid)
+	return kube.Core("Secret", l.store.namespace(l.live.GetNamespace()), CompanionPrefix+uid)
 }
 
 // ReadCompanion reads the companion, if the scope asks for it and it has not been asked for yet.

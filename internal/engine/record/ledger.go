@@ -93,7 +93,7 @@ func (l *Ledger) load(ctx context.Context, live *unstructured.Unstructured, scop
 func (l *Ledger) setLive(live *unstructured.Unstructured) error {
 	stored, err := readFrom(live.Object)
 	if err != nil {
-		return fmt.Errorf("cluster %q: cannot use the annotation %s of %s: %w", l.store.Client.Name(), Annotation, kube.RefOf(live), err)
+		return l.unusable(live, err)
 	}
 	l.live, l.object = live, annotated(live.Object, "")
 	l.header, l.annotation = stored.header, stored.Entries
@@ -110,8 +110,16 @@ func (l *Ledger) setLive(live *unstructured.Unstructured) error {
 		l.annotation = l.annotation.from(RolledBack)
 		l.header.Rollbacks++
 	}
+	l.annotation, err = l.annotation.withReceipts(live)
+	if err != nil {
+		return l.unusable(live, err)
+	}
 	l.whole = join(l.annotation, l.companion)
 	return nil
+}
+
+func (l *Ledger) unusable(live *unstructured.Unstructured, cause error) error {
+	return fmt.Errorf("cluster %q: cannot use the annotation %s of %s: %w", l.store.Client.Name(), Annotation, kube.RefOf(live), cause)
 }
 
 // Live is the object as it was last read or written. It must not be changed.

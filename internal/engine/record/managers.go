@@ -36,14 +36,14 @@ func (m fieldManagers) at(path objectpath.Path) []managedfields.Entry {
 	return managedfields.At(m.foreign, m.object, path)
 }
 
-// clientSideAppliers write what a manifest says, as a server-side apply does, but by a plain update.
-var clientSideAppliers = []string{"helm", "kubectl-client-side-apply"}
+// ClientSideAppliers write what a manifest says, as a server-side apply does, but by a plain update.
+var ClientSideAppliers = []string{"helm", "kubectl-client-side-apply"}
 
 // declarers picks the managers that apply a manifest, whose values are what a tool wants and no hand edit. A Farrier
 // creator is left out: its apply repeats the patched values, and it updates the originals itself.
 func (m fieldManagers) declarers(managers []managedfields.Entry) []managedfields.Entry {
 	return slices.DeleteFunc(slices.Clone(managers), func(manager managedfields.Entry) bool {
-		applies := manager.Operation == managedfields.Apply || slices.Contains(clientSideAppliers, manager.Manager)
+		applies := manager.Operation == managedfields.Apply || slices.Contains(ClientSideAppliers, manager.Manager)
 		return !applies || manager.Manager == HashiCorpManager || slices.ContainsFunc(m.creators, manager.SameManager)
 	})
 }

@@ -74,9 +74,10 @@ func (c RecordedClaim) managersAround(object map[string]any) []managedfields.Ent
 }
 
 // leftUnowned reports whether no manager had the claim's field after the owner's last write, so that one which has it
-// now has written it since. That does not hold after a restore, whose manager gets every field.
+// now has written it since. That does not hold after a restore, whose manager gets every field. Nor does it
+// under a policy, which leaves our value with the manager that asked for another.
 func (entry *Entry) leftUnowned(c RecordedClaim) bool {
-	return !entry.Applies && !c.CoOwned && entry.Origin == ""
+	return !entry.Applies && !entry.Enforced && !c.CoOwned && entry.Origin == ""
 }
 
 // isDeclaredBy reports whether one of declarers applies the very value at the claim's path, and not just a part of it

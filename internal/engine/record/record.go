@@ -20,6 +20,8 @@ type Entry struct {
 	Subresource string `json:"subresource,omitempty"`
 	NoUndo      bool   `json:"noUndo,omitempty"`
 	Applies     bool   `json:"applies,omitempty"`
+	// Enforced says that the owner has an admission policy, or is about to.
+	Enforced bool `json:"enforced,omitempty"`
 	// RestInCompanion is set in the annotation if the companion has the rest of the entry. It is cleared once that is
 	// read, so in a ledger it means that the rest is unread or lost.
 	RestInCompanion bool `json:"split,omitempty"`

@@ -100,19 +100,26 @@ func (adapter) Apply(ctx context.Context, step *lifecycle.Step, prior *state, sp
 	})
 	if err == nil && isMove {
 		// It may still be the same cluster, so what has just been patched is spared.
-		err = step.Scope.Leave(ctx, undo(step, was, slices.Collect(maps.Values(next.Patched))))
+		err = step.Scope.Leave(ctx, undo(step, was, uids(next)))
 	}
 	switch {
 	case err == nil:
 		return &state{patch: next, private: private{Copies: next.Copies}, isApplied: true}, nil
-	case isMove || len(next.Patched) == 0:
+	case isMove || len(next.Patched) == 0 && !next.Enforcement.On:
 		return nil, err // The prior state names all that may have been patched, or lets the next apply finish the move.
 	}
 	return was.unfinished(next), err
 }
 
-func shareObject(a, b patch.State) bool {
-	return sets.New(slices.Collect(maps.Values(a.Patched))...).HasAny(slices.Collect(maps.Values(b.Patched))...)
+func shareObject(a, b patch.State) bool { return sets.New(uids(a)...).HasAny(uids(b)...) }
+
+// uids gives those of the patched objects, and that of the policy.
+func uids(s patch.State) []string {
+	all := slices.Collect(maps.Values(s.Patched))
+	if policy := s.Enforcement.Policy.UID(); policy != "" {
+		all = append(all, policy)
+	}
+	return all
 }
 
 func (adapter) Delete(ctx context.Context, step *lifecycle.Step, prior state) error {

@@ -45,6 +45,8 @@ type private struct {
 	Copies      map[string]string `json:"copies,omitempty"`
 	Predecessor string            `json:"predecessor,omitempty"`
 	Imported    bool              `json:"imported,omitempty"`
+	// Enforcement may be on although the arguments say otherwise, after an update that has failed.
+	Enforcement patch.Enforcement `json:"enforcement,omitzero"`
 
 	// OwnerID repeats the attribute for the plan of a replacement, which is given only the private state.
 	OwnerID string `json:"owner,omitempty"`
@@ -137,7 +139,9 @@ func (a adapter) DecodeState(step *lifecycle.Step) (prior state, err error) {
 	prior.patch = patch.State{
 		OwnerID: step.Prior.String(ownerID), Target: spec.Target, Patched: tfvalue.StringMap(step.Prior.Get(targets)),
 		Copies: prior.private.Copies, Predecessor: prior.private.Predecessor, Imported: prior.private.Imported,
+		Enforcement: prior.private.Enforcement,
 	}
+	prior.patch.Enforcement.On = prior.patch.Enforcement.On || spec.Enforce
 	if step.Prior.Has(server.Revision) {
 		prior.patch.Revision = cmp.Or(prior.private.Revision, step.Prior.String(server.Revision))
 	}
@@ -167,7 +171,7 @@ func (a adapter) EncodeState(step *lifecycle.Step, s state) error {
 	if s.isApplied {
 		s.keepPromises(step)
 	}
-	s.private.OwnerID = s.patch.OwnerID
+	s.private.OwnerID, s.private.Enforcement = s.patch.OwnerID, s.patch.Enforcement
 	step.SetDrift(s.drift)
 	step.Private = s.private.encode()
 	return nil

@@ -1,0 +1,197 @@
+// Package admission keeps a patch in force between applies. It compiles the patch's claims to a MutatingAdmissionPolicy,
+// and owns that policy and its binding in the cluster.
+//
+// The policy does two things, each wholly or not at all:
+//   - It patches a new object, and leaves a receipt (see package record) of what that displaced.
+//   - In an update of an object that is patched, it keeps the claimed values as they are stored. It never patches an
+//     object that exists, so it cannot change a field that is immutable.
+//
+// It leaves Farrier's own updates alone, since those go by the record.
+package admission
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/openapi"
+	objectpath "terraform-provider-farrier/internal/engine/path"
+	"terraform-provider-farrier/internal/engine/record"
+)
+
+// Patch is a patch as it applies to any object of its kind.
+type Patch struct {
+	Owner    record.Owner
+	Resource kube.Resource
+	Schema   *openapi.Schema
+	// Namespace is empty for all. Name is empty with a Selector.
+	Namespace, Name string
+	Selector        labels.Selector
+
+	Claims []record.Claim
+	// Strategic are the lists that are ordered as kubectl orders them. In the others a new entry goes last.
+	Strategic []objectpath.Path
+}
+
+// Policy is a compiled patch.
+type Policy struct {
+	patch Patch
+	spec  policySpec
+	// fromNothing is what the patch makes of an empty object.
+	fromNothing map[string]any
+}
+
+const (
+	// writer is empty if the client has not named itself.
+	writer   expr = `request.options.?fieldManager.orValue("")`
+	managers expr = `object.metadata.?managedFields.orValue([])`
+)
+
+type compiler struct {
+	Patch
+	program
+	root        *node
+	fromNothing map[string]any
+	header      expr
+}
+
+// Compile fails with a reason for a patch that no policy could enforce without blocking writes.
+func Compile(patch Patch) (*Policy, error) {
+	patch.Owner.Manager = cmp.Or(patch.Owner.Manager, kube.DefaultFieldManager)
+	if err := patch.check(); err != nil {
+		return nil, err
+	}
+	patch.Claims = patch.normalized()
+	c := &compiler{Patch: patch, fromNothing: map[string]any{}}
+	if err := record.Apply(c.fromNothing, patch.Claims); err != nil {
+		return nil, err
+	}
+	mutation := c.mutation()
+	spec := newSpec(patch.Owner.ID, []any{patch.rule("CREATE", "UPDATE")}, patch.isTarget(), c.variables, mutation)
+	return &Policy{patch: patch, spec: spec, fromNothing: c.fromNothing}, nil
+}
+
+// mutation gives the policy's one JSON patch.
+func (c *compiler) mutation() expr {
+	c.root = &node{compiler: c, sent: "dyn(object)", stored: "dyn(oldObject)", pointer: literal("")}
+	c.header = c.define("header", literal(record.ReceiptHeader(c.Owner, c.Resource.Kind, c.Claims)))
+	var leaves []*node
+	var held []expr
+	for _, claim := range c.Claims {
+		leaf := c.root.insert(claim)
+		leaves, held = append(leaves, leaf), append(held, leaf.isHeld())
+	}
+	recorded, received := c.annotation(record.Annotation).stored, c.annotation(record.ReceiptAnnotation(c.Owner.ID)).stored
+	isOnRecord := anyOf(
+		cel("%[1]s != null && %[1]s.contains(%[2]s)", recorded, literal(record.EntryText(c.Owner))),
+		cel(`%[1]s != null && %[1]s.startsWith(%[2]s + "\n")`, received, c.header),
+	)
+	applies := c.define("applies", cel("oldObject == null || %s && %s", isOnRecord, allOf(held...)))
+	fits := c.define("fits", allOf(append(c.root.agreements(), c.root.fits())...))
+
+	receipt, isFaithful := c.receipt(leaves)
+	bookkeeping, hasRoom := c.bookkeeping(receipt)
+	isSafe := c.define("isSafe", allOf(isFaithful, hasRoom))
+	operations := c.define("operations", concat(c.root.operations(), bookkeeping, c.disown(leaves)))
+	return when(allOf(applies, fits, isSafe), operations)
+}
+
+func (p Patch) rule(operations ...any) map[string]any {
+	rule := map[string]any{
+		"apiGroups": []any{p.Resource.Group}, "apiVersions": []any{p.Resource.Version}, "resources": []any{p.Resource.Resource}, "operations": operations,
+	}
+	if p.Name != "" {
+		rule["resourceNames"] = []any{p.Name}
+	}
+	return rule
+}
+
+// isTarget says that the write is one for the policy. An objectSelector would not do: it also matches the write that takes
+// an object out of the selection.
+func (p Patch) isTarget() expr {
+	// An object that is being deleted must be able to lose its finalizers.
+	conditions := []expr{cel("request.kind.kind == %s", literal(p.Resource.Kind)), "!has(object.metadata.deletionTimestamp)"}
+	if p.Namespace != "" {
+		conditions = append(conditions, cel("request.namespace == %s", literal(p.Namespace)))
+	}
+	if p.isOfSecrets() {
+		conditions = append(conditions, cel(`!object.metadata.?name.orValue("").startsWith(%s)`, literal(record.CompanionPrefix)))
+	}
+	for _, requirement := range p.requirements() {
+		conditions = append(conditions, selects(requirement))
+	}
+	return allOf(append(conditions, cel("oldObject == null || !%s", isFarriers()))...)
+}
+
+func (p Patch) isOfSecrets() bool { return p.Resource.Group == "" && p.Resource.Kind == "Secret" }
+
+func (p Patch) requirements() labels.Requirements {
+	if p.Selector == nil {
+		return nil
+	}
+	requirements, _ := p.Selector.Requirements()
+	return requirements
+}
+
+func selects(requirement labels.Requirement) expr {
+	label, values := cel("object.metadata.?labels[?%s]", literal(requirement.Key())), slices.Sorted(slices.Values(requirement.ValuesUnsorted()))
+	isListed := cel("(%[1]s.hasValue() && %[1]s.value() in %[2]s)", label, literal(values))
+	switch requirement.Operator() {
+	case selection.Exists:
+		return cel("%s.hasValue()", label)
+	case selection.DoesNotExist:
+		return cel("!%s.hasValue()", label)
+	case selection.NotIn, selection.NotEquals:
+		return cel("!%s", isListed)
+	case selection.GreaterThan:
+		return cel(`%[1]s.orValue("").matches("^[0-9]+$") && int(%[1]s.value()) > int(%[2]s)`, label, literal(values[0]))
+	case selection.LessThan:
+		return cel(`%[1]s.orValue("").matches("^[0-9]+$") && int(%[1]s.value()) < int(%[2]s)`, label, literal(values[0]))
+	}
+	return isListed
+}
+
+// isFarriers says that the update comes from a Farrier resource: under the default field manager, under one on record,
+// or under the one that has applied the owner's mark.
+func isFarriers() expr {
+	isOnRecord := func(object expr) expr {
+		return cel(`%s.metadata.?annotations[?%s].orValue("").findAll(%s).exists(entry, entry.endsWith(":" + strings.quote(%s)))`,
+			object, literal(record.Annotation), literal(record.ManagerPattern), writer)
+	}
+	return anyOf(
+		cel(`%[1]s == %[2]s || %[1]s.startsWith(%[2]s + "-")`, writer, literal(kube.DefaultFieldManager)),
+		isOnRecord("object"), isOnRecord("oldObject"),
+		cel(`%s.exists(m, m.manager == %s && m.operation == "Apply" && m.?fieldsV1[?"f:metadata"][?"f:annotations"][?%s].hasValue())`,
+			managers, writer, literal("f:"+record.OwnerAnnotation)),
+	)
+}
+
+type policySpec struct {
+	fields map[string]any
+	// answer is what the policy tells its probe, and differs from that of any other spec.
+	answer string
+}
+
+// newSpec gives a policy that also answers its probe. It runs once for a write, so that nothing is appended twice.
+func newSpec(ownerID string, rules []any, isTarget expr, variables []any, operations expr) policySpec {
+	isProbe := cel(`request.dryRun && request.kind.kind == "ConfigMap" && object.metadata.?name.orValue("") == %s`, literal(Name(ownerID)))
+	answer := record.Fingerprint([]any{rules, isTarget, variables, operations})
+	reply := add(pointer("data"), literal(map[string]any{probeKey: answer}))
+	probeRule := map[string]any{
+		"apiGroups": []any{""}, "apiVersions": []any{"v1"}, "resources": []any{"configmaps"}, "operations": []any{"CREATE"}, "resourceNames": []any{Name(ownerID)},
+	}
+	return policySpec{answer: answer, fields: map[string]any{
+		"failurePolicy":      "Ignore",
+		"reinvocationPolicy": "Never",
+		"matchConstraints":   map[string]any{"resourceRules": append(rules, probeRule)},
+		"matchConditions":    []any{map[string]any{"name": "is-target", "expression": string(anyOf(isProbe, isTarget))}},
+		"variables":          variables,
+		"mutations": []any{map[string]any{
+			"patchType": "JSONPatch",
+			"jsonPatch": map[string]any{"expression": string(asJSONPatch(cel("(%s ? %s : %s)", isProbe, reply, operations)))},
+		}},
+	}}
+}
