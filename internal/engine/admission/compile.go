@@ -139,6 +139,8 @@ func (p Patch) requirements() labels.Requirements {
 func selects(requirement labels.Requirement) expr {
 	label, values := cel("object.metadata.?labels[?%s]", literal(requirement.Key())), slices.Sorted(slices.Values(requirement.ValuesUnsorted()))
 	isListed := cel("(%[1]s.hasValue() && %[1]s.value() in %[2]s)", label, literal(values))
+	isNumber, number := cel(`string(%s.orValue("")).matches("^[0-9]+$")`, label), cel("int(string(%s.value()))", label)
+	limit := cel("int(%s[0])", literal(values))
 	switch requirement.Operator() {
 	case selection.Exists:
 		return cel("%s.hasValue()", label)
@@ -147,9 +149,9 @@ func selects(requirement labels.Requirement) expr {
 	case selection.NotIn, selection.NotEquals:
 		return cel("!%s", isListed)
 	case selection.GreaterThan:
-		return cel(`%[1]s.orValue("").matches("^[0-9]+$") && int(%[1]s.value()) > int(%[2]s)`, label, literal(values[0]))
+		return cel("%s && %s > %s", isNumber, number, limit)
 	case selection.LessThan:
-		return cel(`%[1]s.orValue("").matches("^[0-9]+$") && int(%[1]s.value()) < int(%[2]s)`, label, literal(values[0]))
+		return cel("%s && %s < %s", isNumber, number, limit)
 	}
 	return isListed
 }
