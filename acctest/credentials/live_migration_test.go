@@ -78,13 +78,13 @@ func TestOnlyTheGuestsVMsAreSetToMigrate(t *testing.T) {
 		w.Apply()
 		expectStrategy(t, namespace, "first", "LiveMigrate")
 		expectStrategy(t, namespace, "foreign", "LiveMigrateIfPossible")
-		w.ExpectEmptyPlan()
 
 		addVM(t, namespace, "newcomer", name)
-		w.Apply()
 		expectStrategy(t, namespace, "newcomer", "LiveMigrate")
+		w.ExpectEmptyPlan()
 
 		w.Destroy()
+		expectStrategy(t, namespace, "newcomer", "LiveMigrateIfPossible")
 		expectStrategy(t, namespace, "first", "LiveMigrateIfPossible")
 	})
 }

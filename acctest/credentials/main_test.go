@@ -17,7 +17,7 @@ import (
 var local, spare *sandbox.Sandbox
 
 func TestMain(m *testing.M) {
-	sandbox.Main(m, sandbox.Options{Controllers: true, ExtraControllers: []string{"certificatesigningrequest-signing-controller"}}, &local, &spare)
+	sandbox.Main(m, sandbox.Options{Controllers: true, MutatingPolicies: true, ExtraControllers: []string{"certificatesigningrequest-signing-controller"}}, &local, &spare)
 }
 
 var root = sync.OnceValues(func() (*standin.Rancher, error) { return standin.Start(context.Background(), local.Config()) })

@@ -120,6 +120,18 @@ var kinds = []kind{
 			patch          = { data = { mode = "two" } }`,
 	},
 	{
+		name: "enforced patch", resource: "farrier_patch",
+		existing: `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE, labels: {enforced: LANE}}, data: {mode: theirs}}`,
+		common: onDeclared + `
+			api_version    = "v1"
+			kind           = "ConfigMap"
+			namespace      = "SPACE"
+			label_selector = "enforced=LANE"
+			enforce        = true`,
+		created: `patch = { data = { mode = "one" } }`,
+		updated: `patch = { data = { added = "two" } }`,
+	},
+	{
 		name: "manifest", resource: "farrier_manifest",
 		common:  onDeclared,
 		created: `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "one", level = "one" } }`,

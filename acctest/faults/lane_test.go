@@ -43,6 +43,7 @@ var (
 		`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`, // a uid
 		`\d{4}-\d\d-\d\dT[\d:]{8}Z`,                 // a time
 		`\bfarrier-[a-z2-7]{8}\b`,                   // an adopter's field manager
+		`\bfarrier-patch-[a-z2-7-]{21}\b`,           // an enforced patch's policy
 		`"trigger":"\w+"`,                           // a digest of a rotation's cause
 		`\bcc-[a-z2-7]{5}\b`,                        // a cloud credential
 		`\bc-m-[a-z0-9]{8}\b`,                       // a new cluster's id

@@ -14,7 +14,7 @@ import (
 var cluster *sandbox.Sandbox
 
 func TestMain(m *testing.M) {
-	sandbox.Main(m, sandbox.Options{Controllers: true, ExtraControllers: []string{"certificatesigningrequest-signing-controller"}}, &cluster)
+	sandbox.Main(m, sandbox.Options{Controllers: true, MutatingPolicies: true, ExtraControllers: []string{"certificatesigningrequest-signing-controller"}}, &cluster)
 }
 
 var root = sync.OnceValues(func() (*standin.Rancher, error) {

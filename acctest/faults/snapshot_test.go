@@ -72,6 +72,9 @@ func (r *run) snapshot() snapshot {
 			r.t.Errorf("%s %s is nobody's", object.GetKind(), object.GetName())
 		}
 	}
+	for name, policies := range r.policies() {
+		texts[name] = append(texts[name], policies...)
+	}
 	state := r.w.State()
 	for _, l := range r.order {
 		if issued, ok := state.Resources[l.address()]; ok && l.kind.issues != "" {
@@ -87,6 +90,26 @@ func (r *run) snapshot() snapshot {
 		taken[name] = strings.Join(objects, "---\n")
 	}
 	return taken
+}
+
+var policyClaims = regexp.MustCompile(`claims\\":\[.*?\]\}"`)
+
+// policies gives what the admission policies of each lane claim, and whether they are bound.
+func (r *run) policies() map[string][]string {
+	const version = "admissionregistration.k8s.io/v1beta1"
+	bound := map[string]bool{}
+	for _, binding := range cluster.List(r.t, version, "MutatingAdmissionPolicyBinding", "") {
+		bound[binding.GetName()] = true
+	}
+	texts := map[string][]string{}
+	for _, policy := range cluster.List(r.t, version, "MutatingAdmissionPolicy", "") {
+		name := laneName.FindString(fmt.Sprint(sandbox.Field(&policy, "spec", "matchConditions")))
+		claims := policyClaims.FindString(fmt.Sprint(sandbox.Field(&policy, "spec", "variables")))
+		if r.lanes[name] != nil {
+			texts[name] = append(texts[name], fmt.Sprintf("a policy with %s, bound: %t\n", claims, bound[policy.GetName()]))
+		}
+	}
+	return texts
 }
 
 // withRanchersObjects adds the cloud credentials and the machine configs. The config of a killed create is in no state.

@@ -2,7 +2,6 @@ package manifest_test
 
 import (
 	"encoding/base64"
-	"fmt"
 	"testing"
 
 	"terraform-provider-farrier/acctest/harness"
@@ -87,30 +86,5 @@ func TestTheExampleOfCreateOrAdoptCreatesOneObjectAndAdoptsTheOther(t *testing.T
 		expect(t, "the label", team(), nil)
 		expect(t, "the namespace", sandbox.Field(lab.Get(t, "v1", "Namespace", "", ns), "status", "phase"), "Active")
 		expect(t, "the Secrets", len(lab.List(t, "v1", "Secret", ns)), 0)
-	})
-}
-
-func TestTheExampleOfAnAdmissionPolicyReachesNewVirtualMachines(t *testing.T) {
-	t.Parallel()
-	lab.Apply(t, `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: virtualmachines.kubevirt.io},
-  spec: {group: kubevirt.io, scope: Namespaced, names: {kind: VirtualMachine, plural: virtualmachines}, versions: [{name: v1, served: true,
-  storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`)
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
-		ns := lab.Namespace(t)
-		w.Example("harvester-admission-policy")
-		w.Var("kubeconfig_path", lab.KubeconfigPath)
-		w.Var("guest_cluster_name", ns)
-		w.Apply()
-
-		strategyOfNew := func(guest string) any {
-			created, err := lab.ApplyYAML(t.Context(), fmt.Sprintf(`{apiVersion: kubevirt.io/v1, kind: VirtualMachine, spec: {template: {spec: {evictionStrategy: LiveMigrate}}},
-  metadata: {name: %s, namespace: %s, labels: {guestcluster.harvesterhci.io/name: %s}}}`, sandbox.Name("vm"), ns, guest))
-			if err != nil {
-				return err // The API server is unavailable for a kind until its policies have loaded that kind's schema.
-			}
-			return sandbox.Field(created[0], "spec", "template", "spec", "evictionStrategy")
-		}
-		sandbox.Eventually(t, "the policy to take effect", func() bool { return strategyOfNew(ns) == "None" })
-		expect(t, "the strategy of another cluster's VM", strategyOfNew("other"), "LiveMigrate")
 	})
 }

@@ -368,3 +368,23 @@ func TestWhatAPatchStopsSettingGoesBackToWhatItWas(t *testing.T) {
 		expectEqual(t, "destroyed", start, snapshot(t, name))
 	})
 }
+
+// This package's API server has no admission policies, as Kubernetes 1.34 by default has none.
+func TestAPlanSaysWhatEnforceNeeds(t *testing.T) {
+	t.Parallel()
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+		const config = `%s
+resource "farrier_patch" "mode" {
+  cluster        = "lab"
+  api_version    = "v1"
+  kind           = "ConfigMap"
+  label_selector = "app"
+  enforce        = true
+  %s = { data = { mode = "ours" } }
+}`
+		w.Configf(config, harness.Provider("lab", lab), "patch")
+		w.PlanError(`cluster "lab" does not serve MutatingAdmissionPolicy`, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
+		w.Configf(config, harness.Provider("lab", lab), "patch_wo")
+		w.PlanError("patch_wo cannot be enforced")
+	})
+}

@@ -12,7 +12,9 @@ import (
 
 var cluster, other *sandbox.Sandbox
 
-func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{}, &cluster, &other) }
+func TestMain(m *testing.M) {
+	sandbox.Main(m, sandbox.Options{MutatingPolicies: true}, &cluster, &other)
+}
 
 // configMap makes a ConfigMap named app in a namespace of its own, and gives the namespace.
 func configMap(t *testing.T, data string) string {

@@ -5,7 +5,8 @@ resource "farrier_patch" "live_migrate" {
   namespace      = var.namespace
   label_selector = "guestcluster.harvesterhci.io/name=${var.name}"
 
-  patch = { spec = { template = { spec = { evictionStrategy = "LiveMigrate" } } } }
+  patch   = { spec = { template = { spec = { evictionStrategy = "LiveMigrate" } } } }
+  enforce = true
 
   depends_on = [rancher2_cluster_v2.this]
 }

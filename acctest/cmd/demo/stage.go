@@ -30,6 +30,8 @@ const (
 	bindingPath = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/vms-prod"
 	secretPath  = "/api/v1/namespaces/fleet-default/secrets/prod-harvester-cloud-provider"
 	machinePath = "/apis/kubevirt.io/v1/namespaces/vms/virtualmachines/prod-all-1"
+	// newcomerPath is the machine that is created between two applies.
+	newcomerPath = "/apis/kubevirt.io/v1/namespaces/vms/virtualmachines/prod-all-2"
 )
 
 // The stand-in has no node driver, so the virtual machine that it would create is there from the start.
@@ -59,7 +61,7 @@ func (s *stage) set(ctx context.Context, cli tools.Tool) (err error) {
 	if s.workspace, err = driver.New(cli); err != nil {
 		return err
 	}
-	if s.cluster, err = sandbox.Start(ctx, sandbox.Options{Controllers: true}); err != nil {
+	if s.cluster, err = sandbox.Start(ctx, sandbox.Options{Controllers: true, MutatingPolicies: true}); err != nil {
 		return err
 	}
 	if s.rancher, err = standin.Start(ctx, s.cluster.Config()); err != nil {
@@ -105,25 +107,26 @@ func (s *stage) run(ctx context.Context, want map[string]driver.Action, args ...
 	return result, err
 }
 
-func (s *stage) evictionStrategy(ctx context.Context) (string, error) {
-	body, err := s.cluster.Do(ctx, http.MethodGet, machinePath, nil)
+func (s *stage) expectStrategy(ctx context.Context, path, want string) error {
+	body, err := s.cluster.Do(ctx, http.MethodGet, path, nil)
 	if err != nil {
-		return "", err
+		return err
 	}
 	var machine map[string]any
 	if err := json.Unmarshal(body, &machine); err != nil {
-		return "", err
+		return err
 	}
-	strategy, _, err := unstructured.NestedString(machine, "spec", "template", "spec", "evictionStrategy")
-	return strategy, err
+	got, _, err := unstructured.NestedString(machine, "spec", "template", "spec", "evictionStrategy")
+	if err == nil && got != want {
+		err = fmt.Errorf("the evictionStrategy of %s is %q, and not %q", path, got, want)
+	}
+	return err
 }
 
 // expect checks the machine's eviction strategy, and whether the account, its binding and the Secret exist.
 func (s *stage) expect(ctx context.Context, strategy string, exist bool) error {
-	if got, err := s.evictionStrategy(ctx); err != nil {
+	if err := s.expectStrategy(ctx, machinePath, strategy); err != nil {
 		return err
-	} else if got != strategy {
-		return fmt.Errorf("the machine's evictionStrategy is %q, and not %q", got, strategy)
 	}
 	for _, path := range []string{accountPath, bindingPath, secretPath} {
 		_, err := s.cluster.Do(ctx, http.MethodGet, path, nil)

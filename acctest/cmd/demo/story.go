@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -38,6 +39,9 @@ var story = []scene{
 	{"mishap", (*stage).breakThings},
 	{"plan", (*stage).showDrift},
 	{"apply", (*stage).repair},
+	{"enforce", (*stage).enforce},
+	{"scale", (*stage).addMachine},
+	{"plan", (*stage).settle},
 	{"state", (*stage).searchForTokens},
 	{"state", (*stage).findRancher2sTokens},
 	{"move", (*stage).move},
@@ -120,9 +124,13 @@ func (s *stage) breakThings(ctx context.Context) (string, error) {
 	if _, err := s.cluster.Do(ctx, http.MethodDelete, accountPath, nil); err != nil {
 		return "", err
 	}
+	return "Someone deletes the Harvester account, and sets the VM's evictionStrategy to None.", s.setNone(ctx)
+}
+
+func (s *stage) setNone(ctx context.Context) error {
 	none := map[string]any{"spec": map[string]any{"template": map[string]any{"spec": map[string]any{"evictionStrategy": "None"}}}}
 	_, err := s.cluster.Do(ctx, http.MethodPatch, machinePath, none)
-	return "Someone deletes the Harvester account, and sets the VM's evictionStrategy to None.", err
+	return err
 }
 
 func (s *stage) showDrift(ctx context.Context) (string, error) {
@@ -151,6 +159,26 @@ func (s *stage) repair(ctx context.Context) (string, error) {
 	return "Both are repaired: the nodes get a new token that works, and the VM says LiveMigrate again.", s.expect(ctx, "LiveMigrate", true)
 }
 
+func (s *stage) enforce(ctx context.Context) (string, error) {
+	if err := s.workspace.SetVar("enforce", true); err != nil {
+		return "", err
+	}
+	if _, err := s.run(ctx, map[string]driver.Action{patch: driver.Update}, "apply", "-auto-approve"); err != nil {
+		return "", err
+	}
+	if err := s.setNone(ctx); err != nil {
+		return "", err
+	}
+	return "With enforce = true, someone sets None again, and the VM goes on saying LiveMigrate.", s.expect(ctx, "LiveMigrate", true)
+}
+
+func (s *stage) addMachine(ctx context.Context) (string, error) {
+	if _, err := s.cluster.ApplyYAML(ctx, strings.ReplaceAll(scenery, "prod-all-1", "prod-all-2")); err != nil {
+		return "", err
+	}
+	return "A new VM asks for the driver's LiveMigrateIfPossible. With no apply, it is born with LiveMigrate.", s.expectStrategy(ctx, newcomerPath, "LiveMigrate")
+}
+
 func (s *stage) destroy(ctx context.Context) (string, error) {
 	if _, err := s.run(ctx, nil, "destroy", "-auto-approve"); err != nil {
 		return "", err
@@ -158,5 +186,8 @@ func (s *stage) destroy(ctx context.Context) (string, error) {
 	if s.rancher.Cluster("prod") != nil {
 		return "", errors.New("the cluster is still there")
 	}
-	return "The cluster, the account, its binding and the Secret are gone, and the VM has its first value back.", s.expect(ctx, "LiveMigrateIfPossible", false)
+	if err := s.expectStrategy(ctx, newcomerPath, "LiveMigrateIfPossible"); err != nil {
+		return "", err
+	}
+	return "The cluster, the account, its binding and the Secret are gone, and both VMs have their own values back.", s.expect(ctx, "LiveMigrateIfPossible", false)
 }

@@ -204,5 +204,6 @@ func (in Installation) Remove(ctx context.Context, spare ...string) error {
 			return err
 		}
 	}
-	return in.awaitAnswer(ctx, "")
+	// A probe that has been forbidden since must not keep the values from being given back.
+	return failure.Unless(in.awaitAnswer(ctx, ""), failure.Forbidden)
 }

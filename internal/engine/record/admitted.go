@@ -174,24 +174,25 @@ func (entry *Entry) noteMade(c receiptClaim, found *finding, managers fieldManag
 	for depth := found.depth + 1; depth <= deepest && c.Op != Absent; depth++ {
 		path := c.Path[:depth]
 		if entry.container(path) == nil {
-			defaults := append(leafDigests(path.Last().Minimal()), leafDigests(managers.defaultsAt(path))...)
+			defaults := append(leafDigests(path.Last().Minimal()), leafDigests(managers.defaultsAt(path, found.depth))...)
 			entry.Containers = append(entry.Containers, container{Path: path, Made: true, Defaults: slices.Compact(slices.Sorted(slices.Values(defaults)))})
 		}
 	}
 }
 
 // defaultsAt gives what the server has added to a map that a policy made: what is in it and has no manager. Metadata gets
-// no defaults, so there that is the work of a webhook.
-func (m fieldManagers) defaultsAt(path objectpath.Path) map[string]any {
+// no defaults, so there that is the work of a webhook. existing is how many steps of path were there before, whose
+// managers say nothing of it.
+func (m fieldManagers) defaultsAt(path objectpath.Path, existing int) map[string]any {
 	if slices.ContainsFunc(path, func(step objectpath.Step) bool { return step.Name == "metadata" }) {
 		return nil
 	}
 	defaults := map[string]any{}
 	for name, value := range path.Map(m.object) {
-		isOwned := func(manager managedfields.Entry) bool { return managedfields.Depth(manager.Fields) > len(path) }
+		isOwned := func(manager managedfields.Entry) bool { return managedfields.Depth(manager.Fields) > existing }
 		_, isMap := value.(map[string]any)
 		if isMap {
-			defaults[name] = m.defaultsAt(path.Field(name))
+			defaults[name] = m.defaultsAt(path.Field(name), existing)
 		} else if !slices.ContainsFunc(m.at(path.Field(name)), isOwned) {
 			defaults[name] = value
 		}

@@ -1,5 +1,4 @@
 terraform {
-  required_version = ">= 1.11"
   required_providers {
     farrier = { source = "terraform.local/farrier/farrier" }
   }
@@ -9,9 +8,14 @@ variable "kubeconfig_path" {
   type = string
 }
 
+variable "namespace" {
+  type    = string
+  default = "jobs"
+}
+
 provider "farrier" {
   cluster {
-    cluster_name = "harvester"
+    cluster_name = "prod"
     config_path  = var.kubeconfig_path
   }
 }
