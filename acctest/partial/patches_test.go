@@ -383,7 +383,7 @@ resource "farrier_patch" "mode" {
   %s = { data = { mode = "ours" } }
 }`
 		w.Configf(config, harness.Provider("lab", lab), "patch")
-		w.PlanError(`cluster "lab" does not serve MutatingAdmissionPolicy`, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
+		w.PlanError(`"lab" does not serve MutatingAdmissionPolicy`, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 		w.Configf(config, harness.Provider("lab", lab), "patch_wo")
 		w.PlanError("patch_wo cannot be enforced")
 	})

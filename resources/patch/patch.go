@@ -43,7 +43,7 @@ func (resource) Schema() *tfprotov6.Schema {
 				"and others' edits leave the patched values as they are. It needs Kubernetes 1.36, or 1.34 with the feature turned on. "+
 				"A write that the patch does not fit goes through unchanged and shows as drift, as do `kubectl scale` and an existing object that starts to match. "+
 				"The plan refuses `patch_wo`, a Secret's data, a document inside a string, `subresource`, `record_in = \"secret\"`, list positions in a JSON patch, "+
-				"a field that a CRD's rule ties to others, and more than 100 fields or 16 KiB."),
+				"an immutable field, one that a CRD's rule ties to others, and more than 100 fields or 16 KiB."),
 			server.Optional("on_destroy", text, "What destroy does with the patched values: `revert` (the default) or `keep`."),
 			server.Optional("when_missing", text, "What apply does if the target does not exist: `wait` for it, or `skip` it until it appears. "+
 				"By default, apply waits for a `name` and lets a `label_selector` match nothing."),

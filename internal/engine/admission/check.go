@@ -12,8 +12,10 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"terraform-provider-farrier/internal/base/document"
+	"terraform-provider-farrier/internal/engine/immutable"
 	"terraform-provider-farrier/internal/engine/openapi"
 	objectpath "terraform-provider-farrier/internal/engine/path"
 	"terraform-provider-farrier/internal/engine/record"
@@ -41,7 +43,7 @@ func (p Patch) check() error {
 		return fmt.Errorf("a policy takes a patch of at most %d fields and %d KiB; split it", mostClaims, largestPatch>>10)
 	}
 	for _, c := range p.Claims {
-		for _, check := range []func(record.Claim) error{p.checkPlace, p.checkSteps, p.checkValue, p.checkRules} {
+		for _, check := range []func(record.Claim) error{p.checkPlace, p.checkSteps, p.checkValue, p.checkRules, p.checkMutable} {
 			if err := check(c); err != nil {
 				return err
 			}
@@ -158,6 +160,22 @@ func (p Patch) checkRules(c record.Claim) error {
 func mentions(rule string, path objectpath.Path) bool {
 	words := regexp.MustCompile(`\w+`).FindAllString(rule, -1)
 	return path[0].InList() || slices.Contains(words, path[0].Name)
+}
+
+// checkMutable refuses a field that an object would be born with for good, since no update or destroy could change it.
+func (p Patch) checkMutable(c record.Claim) error {
+	kind := schema.GroupKind{Group: p.Resource.Group, Kind: p.Resource.Kind}
+	for _, fixed := range immutable.WithSchema(kind, p.Schema) {
+		var path objectpath.Path
+		for _, name := range fixed.Path {
+			path = path.Field(fmt.Sprint(name))
+		}
+		isPodImage := kind.String() == "Pod" && c.Path.LastField() == "image"
+		if path.Overlaps(c.Path) && !fixed.OptIn && !isPodImage {
+			return fmt.Errorf("%s cannot change once a %s exists, so destroy could not give it back; set it where the object is made", c.Path.Redacted(), kind.Kind)
+		}
+	}
+	return nil
 }
 
 // normalized gives the claims with their quantities as the server stores them.

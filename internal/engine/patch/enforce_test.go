@@ -370,6 +370,7 @@ func TestANewObjectThatThePatchDoesNotFitIsBornUnchanged(t *testing.T) {
 		"last container":    {"Deployment", patchOfApp(`$patch: delete`), deploymentOf(`{containers: [{name: app, image: app}, {name: other, image: app}]}`), withApp(``)},
 		"other strategy":    {"Deployment", `spec: {strategy: {rollingUpdate: {maxSurge: 3}}}`, withStrategy("RollingUpdate"), withStrategy("Recreate")},
 		"selected label":    {"Deployment", `spec: {template: {metadata: {labels: {app: ours}}}}`, strings.ReplaceAll(withApp(``), "app: web", "tier: web"), withApp(``)},
+		"immutable data":    {"ConfigMap", `data: {mode: ours}`, `{}`, `immutable: true`},
 		"wrong type":        {"Gizmo", `spec: {nested: {mode: ours}}`, `{}`, `spec: {nested: [a]}`},
 		"rounded original":  {"Gizmo", `spec: {weights: [1]}`, `spec: {weights: [2]}`, `spec: {weights: [0.123456789]}`},
 		"full annotations":  {"Gizmo", `spec: {mode: ours}`, `{}`, full},
@@ -378,10 +379,7 @@ func TestANewObjectThatThePatchDoesNotFitIsBornUnchanged(t *testing.T) {
 	} {
 		cases.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				apiVersion := "enforce.example/v1"
-				if c.kind == "Deployment" {
-					apiVersion = "apps/v1"
-				}
+				apiVersion := map[string]string{"Deployment": "apps/v1", "ConfigMap": "v1", "Gizmo": "enforce.example/v1", "Bounded": "enforce.example/v1"}[c.kind]
 				spec := enforcedSpec(t, apiVersion, c.kind, c.patch)
 				create(t, spec)
 				if !record.HasReceipt(born(t, spec, c.fits).get().Object) {
@@ -397,6 +395,23 @@ func TestANewObjectThatThePatchDoesNotFitIsBornUnchanged(t *testing.T) {
 		})
 	}
 	cases.Wait()
+}
+
+func TestAKubeletIsNotGivenALabelThatItMayNotSet(t *testing.T) {
+	t.Parallel()
+	pool := sandbox.Name("pool")
+	target := patch.Target{APIVersion: "v1", Kind: "Node", Selector: pool}
+	create(t, patch.Spec{Target: target, Patch: parse(`metadata: {labels: {node-role.kubernetes.io/worker: ""}}`), Enforce: true})
+	config, pair := cluster.ConfigFor(""), cluster.ClientCertificate(t, "system:node:"+pool, "system:nodes")
+	config.CertData, config.KeyData = []byte(pair.Certificate), []byte(pair.Key)
+	register := func(client *kube.Client, name string) map[string]string {
+		node := kube.Core("Node", "", name).Object()
+		node.SetLabels(map[string]string{pool: ""})
+		return must(client.Create(t.Context(), node, byHand)).GetLabels()
+	}
+	if byKubelet, byAdmin := register(must(kube.New("lab", config)), pool), register(connect(), pool+"-2"); len(byKubelet) != 1 || len(byAdmin) != 2 {
+		t.Errorf("a kubelet's node has %v, and an administrator's %v", byKubelet, byAdmin)
+	}
 }
 
 func TestARevertTakesAwayWhatTheServerAddedAtBirth(t *testing.T) {
@@ -428,7 +443,8 @@ func TestThePlanRefusesWhatCannotBeEnforced(t *testing.T) {
 		{"v1", "ConfigMap", `data: {$retainKeys: [a]}`, "$retainKeys cannot be enforced"},
 		{"v1", "Pod", `[{op: remove, path: /spec/containers/1}]`, "operation 1 (remove /spec/containers/1) cannot be enforced"},
 		{"v1", "PodTemplate", `template: {spec: {dnsPolicy: Sometimes}}`, "spec.dnsPolicy"},
-		{"v1", "Pod", `spec: {overhead: {cpu: much}}`, "quantities must match"},
+		{"v1", "Pod", `spec: {priorityClassName: high}`, "destroy could not give it back"},
+		{"v1", "PodTemplate", `template: {spec: {overhead: {cpu: much}}}`, "quantities must match"},
 		{"v1", "Pod", `spec: {activeDeadlineSeconds: 9007199254740993}`, "beyond 2^53"},
 		{"v1", "Pod", `spec: {containers: null}`, "spec.containers is required"},
 		{"v1", "Pod", `status: {message: x}`, "through a subresource"},

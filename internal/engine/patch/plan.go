@@ -44,8 +44,11 @@ func (e *Engine) Plan(ctx context.Context, client *kube.Client, state State, spe
 		return plan, err
 	}
 	update, warnings, err := planPolicy(ctx, client, state, spec, unknown, plan.hasTargets)
+	if err != nil {
+		return PlanResult{}, err
+	}
 	plan.Update, plan.Warnings = plan.Update || update, append(plan.Warnings, warnings...)
-	return plan, err
+	return plan, nil
 }
 
 func (e *Engine) planTargets(ctx context.Context, client *kube.Client, state State, spec Spec, unknown bool) (PlanResult, error) {
