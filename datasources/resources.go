@@ -3,12 +3,9 @@ package datasources
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"terraform-provider-farrier/internal/client/cluster"
 	"terraform-provider-farrier/internal/client/kube"
@@ -32,14 +29,7 @@ func (Resources) Schema() *tfprotov6.Schema {
 	}}
 }
 
-func (Resources) Validate(_ context.Context, call *server.Call) {
-	if _, err := labels.Parse(call.Config.String("label_selector")); err != nil {
-		call.Diagnostics.AddAttributeError(path.Root("label_selector"), "Invalid label_selector", err.Error())
-	}
-	if _, err := fields.ParseSelector(call.Config.String("field_selector")); err != nil {
-		call.Diagnostics.AddAttributeError(path.Root("field_selector"), "Invalid field_selector", err.Error())
-	}
-}
+func (Resources) Validate(_ context.Context, call *server.Call) { lookup.ValidateSelectors(call) }
 
 func (Resources) Read(ctx context.Context, call *server.Call) {
 	config := call.Config

@@ -44,10 +44,12 @@ func (p *Provider) types() server.Types {
 		DataSources: datasources.All(),
 		Ephemerals:  ephemeral.All(),
 		Actions:     map[string]server.Action{"farrier_restart": restart.Action{}},
+		Lists:       map[string]server.List{"farrier_manifest": manifest.List(), "farrier_rancher_cluster_v2": ranchercluster.List()},
 		Functions:   functions.All(),
 	}
 	maps.Copy(types.Resources, typed.Resources())
 	maps.Copy(types.Resources, partial.Resources())
 	maps.Copy(types.Resources, request.Resources())
+	maps.Copy(types.Lists, typed.Lists())
 	return types
 }

@@ -23,13 +23,18 @@ func freshShop(t *testing.T, w *harness.Workspace, example string, files ...stri
 	namespace = cluster.Namespace(t)
 	w.Example(example)
 	for _, name := range files {
-		content, err := os.ReadFile(filepath.Join(w.Dir, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		w.WriteFile(name, strings.ReplaceAll(string(content), `"shop"`, strconv.Quote(namespace)))
+		w.WriteFile(name, strings.ReplaceAll(readFile(t, w, name), `"shop"`, strconv.Quote(namespace)))
 	}
 	return namespace
+}
+
+func readFile(t *testing.T, w *harness.Workspace, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(w.Dir, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
 }
 
 // workload is a manifest of a Deployment, a DaemonSet or a StatefulSet.

@@ -22,13 +22,15 @@ func TestEveryHCLBlockOfTheManualIsValid(t *testing.T) {
 	for _, content := range files {
 		examples = append(examples, strings.TrimSpace(content))
 	}
-	blocks := 0
+	blocks, lists := 0, ""
 	for page, text := range pages(t) {
 		for i, match := range fenced.FindAllStringSubmatch(text, -1) {
 			switch language, code := match[1], match[2]; language {
 			case "terraform":
 				blocks++
-				if !slices.Contains(examples, strings.TrimSpace(code)) {
+				if strings.HasPrefix(code, `list "`) {
+					lists += code
+				} else if !slices.Contains(examples, strings.TrimSpace(code)) {
 					files[fmt.Sprintf("%s-%d/main.tf", page, i+1)] = code
 				}
 			case "shell", "powershell", "text":
@@ -66,7 +68,13 @@ func TestEveryHCLBlockOfTheManualIsValid(t *testing.T) {
 			root += m.call(dir)
 		}
 		w.Config(root)
-		w.Run("validate")
+		if w.CLI == tools.Tofu {
+			w.Run("validate")
+			return
+		}
+		w.WriteFile("main.tfquery.hcl", lists)
+		w.Config(root + `provider "farrier" {}`)
+		w.Run("validate", "-query")
 	})
 }
 

@@ -61,6 +61,11 @@ func TestEveryKindIsWhatHashicorpsProviderMakes(t *testing.T) {
 			}
 		})
 
+		// OpenTofu has no query.
+		if ours.CLI == tools.Terraform {
+			t.Run("what a query generates plans only imports", func(t *testing.T) { expectQueryImportsAll(t, other, original) })
+		}
+
 		t.Run("a move changes no object", func(t *testing.T) {
 			t.Parallel()
 			var moves strings.Builder

@@ -1,6 +1,7 @@
 package ranchercluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,11 +21,7 @@ import (
 
 // Import takes rancher2's id, NAMESPACE/NAME, which may follow cluster=NAME for another rancher_cluster than local.
 func (r resource) Import(ctx context.Context, id string, call *server.Call) {
-	local, rest, err := lifecycle.SplitImportID(id, "")
-	if err != nil {
-		local, rest = ranchersecret.DefaultCluster, strings.TrimSpace(id)
-	}
-	namespace, name, ok := lifecycle.SplitName(rest)
+	local, namespace, name, ok := toImport(id, call.Identity)
 	if !ok {
 		call.Diagnostics.AddError("Cannot import", fmt.Sprintf("The import id %q is not of the form [cluster=local,]NAMESPACE/NAME, as in fleet-default/prod.", id))
 		return
@@ -37,6 +34,20 @@ func (r resource) Import(ctx context.Context, id string, call *server.Call) {
 		}
 		return ranchercluster.Import(ctx, on.Client, namespace, name)
 	})
+}
+
+// toImport gives what an id, or else an identity, names.
+func toImport(id string, identity map[string]string) (local, namespace, name string, ok bool) {
+	if id == "" {
+		local, namespace = cmp.Or(identity[rancherCluster], ranchersecret.DefaultCluster), cmp.Or(identity[fleetNamespace], ranchersecret.DefaultNamespace)
+		return local, namespace, identity["name"], identity["name"] != ""
+	}
+	local, rest, err := lifecycle.SplitImportID(id, "")
+	if err != nil {
+		local, rest = ranchersecret.DefaultCluster, strings.TrimSpace(id)
+	}
+	namespace, name, ok = lifecycle.SplitName(rest)
+	return local, namespace, name, ok
 }
 
 // Move takes over a rancher2_cluster_v2. The state names no rancher_cluster until its first apply, so the configuration

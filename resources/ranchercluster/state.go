@@ -42,6 +42,7 @@ func (adapter) DecodeState(step *lifecycle.Step) (ranchercluster.State, error) {
 func (adapter) EncodeState(step *lifecycle.Step, state ranchercluster.State) error {
 	encodeState(step.Call, state)
 	step.SetDrift(state.Drift)
+	step.Identity = identityOf(step.State.String(rancherCluster), ranchercluster.Ref(state.Arguments))
 	return nil
 }
 

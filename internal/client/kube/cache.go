@@ -70,6 +70,28 @@ func (c *Client) ListCached(ctx context.Context, query Query) ([]*unstructured.U
 	return objects, c.withName(err)
 }
 
+// EachCached fetches a query page by page, for as long as yield asks for more. A GetCached of an object that it has
+// given costs no request, and finds the object even if it has been deleted since.
+func (c *Client) EachCached(ctx context.Context, query Query, yield func(*unstructured.Unstructured) bool) error {
+	for next := ""; ; {
+		page, err := c.page(ctx, query, cachePageSize, next)
+		if err != nil {
+			return err
+		}
+		for _, object := range page.objects {
+			// Only the end of the context can fail this, and the next request reports that.
+			_, _ = c.cache.objects.Get(ctx, RefOf(object), func() (cachedObject, error) { return cachedObject{object: object}, nil })
+			if !yield(object) {
+				return nil
+			}
+		}
+		next = page.Continue
+		if next == "" {
+			return nil
+		}
+	}
+}
+
 func (c *Client) getOrList(ctx context.Context, ref Ref) (*unstructured.Unstructured, error) {
 	resource, err := c.resourceForObjects(ctx, ref.APIVersion, ref.Kind)
 	if err != nil {

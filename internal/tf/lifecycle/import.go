@@ -35,9 +35,11 @@ func (r Resource[State, Spec, Plan]) ImportFrom(ctx context.Context, call *serve
 
 // Identify sets the identity of a resource whose State has its cluster.
 func Identify(call *server.Call, ref kube.Ref) {
-	call.Identity = map[string]string{
-		Cluster: call.State.String(Cluster), "api_version": ref.APIVersion, "kind": ref.Kind, "namespace": ref.Namespace, "name": ref.Name,
-	}
+	call.Identity = IdentityOf(call.State.String(Cluster), ref)
+}
+
+func IdentityOf(cluster string, ref kube.Ref) map[string]string {
+	return map[string]string{Cluster: cluster, "api_version": ref.APIVersion, "kind": ref.Kind, "namespace": ref.Namespace, "name": ref.Name}
 }
 
 // FromIdentity gives the cluster and the object that an identity names.

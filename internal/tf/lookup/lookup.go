@@ -6,9 +6,12 @@ import (
 	"context"
 	"errors"
 
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/cluster"
@@ -52,6 +55,16 @@ func Validate(call *server.Call) {
 	}
 	if err != nil {
 		lifecycle.Report(&call.Diagnostics, "Invalid configuration", err)
+	}
+}
+
+// ValidateSelectors checks the arguments label_selector and field_selector.
+func ValidateSelectors(call *server.Call) {
+	if _, err := labels.Parse(call.Config.String("label_selector")); err != nil {
+		call.Diagnostics.AddAttributeError(path.Root("label_selector"), "Invalid label_selector", err.Error())
+	}
+	if _, err := fields.ParseSelector(call.Config.String("field_selector")); err != nil {
+		call.Diagnostics.AddAttributeError(path.Root("field_selector"), "Invalid field_selector", err.Error())
 	}
 }
 

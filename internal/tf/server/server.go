@@ -16,6 +16,7 @@ type Types struct {
 	DataSources map[string]DataSource
 	Ephemerals  map[string]Ephemeral
 	Actions     map[string]Action
+	Lists       map[string]List
 	Functions   map[string]Function
 }
 
@@ -27,6 +28,7 @@ type Server struct {
 	dataSources map[string]*served[DataSource]
 	ephemerals  map[string]*served[Ephemeral]
 	actions     map[string]*served[Action]
+	lists       map[string]*served[List]
 	functions   map[string]Function
 }
 
@@ -41,7 +43,7 @@ func NewServer(types Types, current func() *run.Run) *Server {
 	return &Server{
 		run: current, provider: serve(types.Provider), functions: types.Functions,
 		resources: serveAll(types.Resources), dataSources: serveAll(types.DataSources), ephemerals: serveAll(types.Ephemerals),
-		actions: serveAll(types.Actions),
+		actions: serveAll(types.Actions), lists: serveAll(types.Lists),
 	}
 }
 
@@ -76,7 +78,8 @@ func (*Server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*tfp
 func (s *Server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
 	return &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities: capabilities, Provider: s.provider.schema(), Functions: s.definitions(), ResourceSchemas: schemas(s.resources),
-		DataSourceSchemas: schemas(s.dataSources), EphemeralResourceSchemas: schemas(s.ephemerals), ActionSchemas: s.actionSchemas(),
+		DataSourceSchemas: schemas(s.dataSources), EphemeralResourceSchemas: schemas(s.ephemerals),
+		ActionSchemas: s.actionSchemas(), ListResourceSchemas: schemas(s.lists),
 	}, nil
 }
 

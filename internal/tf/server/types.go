@@ -100,6 +100,20 @@ type Action interface {
 	Invoke(ctx context.Context, call *Call, progress func(string))
 }
 
+// List is a list resource. It has the name of a Resource that is Identified and an Importer.
+type List interface {
+	Type
+	// List reads Config, and calls yield for each object until that gives false.
+	List(ctx context.Context, call *Call, yield func(Found) bool)
+}
+
+// Found is one object of a List.
+type Found struct {
+	// Name is what the CLI shows.
+	Name     string
+	Identity map[string]string
+}
+
 // Call is one request and its response.
 type Call struct {
 	Run *run.Run

@@ -68,6 +68,9 @@ func Named(name string) *Kind {
 	return nil
 }
 
+// HasFixedName reports whether the resource is for an object that the cluster makes by itself.
+func (k *Kind) HasFixedName() bool { return k.fixedName != "" }
+
 func withV1(name string) []string { return []string{name + "_v1", name} }
 
 // Schema returns the kind's arguments and attributes, apart from those about the cluster and the timeouts.

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,6 +12,14 @@ import (
 func (f *Field) Plan(config, prior Value, private PrivateState, mayChange func(*Field) bool) Value {
 	if mayChange == nil {
 		mayChange = func(*Field) bool { return false }
+		// No configuration can say that a field with a default is absent, so the defaults alone are no reason to write
+		// to an imported object. They come with its first update.
+		if private.Imported {
+			planned := planner{private: private, mayChange: mayChange, keepsAbsent: true}.object(f, config, prior, prior, "", false)
+			if reflect.DeepEqual(planned, prior) {
+				return planned
+			}
+		}
 	}
 	return planner{private: private, mayChange: mayChange}.object(f, config, prior, prior, "", false)
 }
@@ -21,6 +30,8 @@ type planner struct {
 	mayChange func(*Field) bool
 	// keyUnknown is set inside an entry whose key is not known yet, so that any prior entry may turn out to be its own.
 	keyUnknown bool
+	// keepsAbsent gives no default to a field that the prior entry lacks.
+	keepsAbsent bool
 }
 
 // object plans one entry of a block. Prior is the prior entry with its key, and atIndex the one at its position.
@@ -39,7 +50,7 @@ func (p planner) object(f *Field, config, prior, atIndex Value, path string, imm
 			// It is planned as it is.
 		case c.Type == Object:
 			v = p.entries(c, v, had, atIndex[c.Name], path+c.Name, c.isImmutable(immutable))
-		case had != nil && c.sameMeaning(v, had) && reflect.DeepEqual(had, atIndex[c.Name]):
+		case had != nil && p.isSame(c, v, had) && reflect.DeepEqual(had, atIndex[c.Name]):
 			// Terraform accepts a prior value in place of the configured one only at the same position.
 			v = had
 		}
@@ -62,6 +73,8 @@ func (p planner) defaulted(f *Field, config, prior Value, path string, immutable
 	had, fallback := prior[f.Name], f.defaultIn(config)
 	wouldReplace := immutable && prior != nil && had == nil
 	switch {
+	case p.keepsAbsent && had == nil:
+		return nil
 	case f.DefaultFrom != nil && wouldReplace:
 		return nil // A default that another argument's change calls for is not worth a new object.
 	case f.LegacyDefault == nil:
@@ -96,6 +109,27 @@ func (p planner) entries(f *Field, config, prior, atIndex any, path string, immu
 		return prior
 	}
 	return f.fromEntries(entries)
+}
+
+// isSame reports whether a configured argument may be planned as the prior one.
+func (p planner) isSame(f *Field, configured, prior any) bool {
+	return f.sameMeaning(configured, prior) || p.private.Imported && isReencoded(configured, prior)
+}
+
+// isReencoded reports whether configured is what jsonencode makes of the JSON in prior. Terraform writes such a string
+// so in the configuration that it generates for an import, whatever spaces and order of keys it had.
+func isReencoded(configured, prior any) bool {
+	text, _ := prior.(string)
+	var decoded any
+	if json.Unmarshal([]byte(text), &decoded) != nil {
+		return false
+	}
+	switch decoded.(type) {
+	case map[string]any, []any:
+		encoded, _ := json.Marshal(decoded) // It was decoded from JSON.
+		return configured == string(encoded)
+	}
+	return false
 }
 
 // sameMeaning reports whether two arguments are forms of one value, such as "0.5" and "500m".

@@ -1,0 +1,4 @@
+import {
+  to       = farrier_rancher_cluster_v2.prod
+  identity = { name = "prod" }
+}
