@@ -52,7 +52,7 @@ func build(root, dir string) error {
 	return nil
 }
 
-// cliConfig points a CLI straight at the three providers. Overrides need no "init",
+// cliConfig points a CLI straight at the four providers. Overrides need no "init",
 // and spare every command the hashing of large binaries. Nothing else can be installed.
 var cliConfig = sync.OnceValues(func() (string, error) {
 	farrier, err := ProviderDir()
@@ -64,7 +64,7 @@ var cliConfig = sync.OnceValues(func() (string, error) {
 	for _, other := range []struct {
 		source string
 		mirror tools.Tool
-	}{{"rancher/rancher2", tools.Rancher2Provider}, {"hashicorp/kubernetes", tools.KubernetesProvider}} {
+	}{{"rancher/rancher2", tools.Rancher2Provider}, {"hashicorp/kubernetes", tools.KubernetesProvider}, {"hashicorp/helm", tools.HelmProvider}} {
 		mirror, err := other.mirror.Path()
 		if err != nil {
 			return "", err

@@ -17,8 +17,8 @@ import (
 	"terraform-provider-farrier/acctest/tools"
 )
 
-// A Workspace is a root module with local state. It never needs "init": Farrier,
-// rancher/rancher2 and hashicorp/kubernetes are always there, and local modules are linked as needed.
+// A Workspace is a root module with local state. It never needs "init": Farrier, rancher/rancher2,
+// hashicorp/kubernetes and hashicorp/helm are always there, and local modules are linked as needed.
 type Workspace struct {
 	CLI  tools.Tool
 	Dir  string            // the root module

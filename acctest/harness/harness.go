@@ -82,7 +82,7 @@ func New(t testing.TB, cli tools.Tool) *Workspace {
 func (w *Workspace) Driver() *driver.Workspace { return w.driver }
 
 // Config writes main.tf. required_providers is added if no file has it;
-// rancher/rancher2 and hashicorp/kubernetes are there for any configuration that uses them.
+// rancher/rancher2, hashicorp/kubernetes and hashicorp/helm are there for any configuration that uses them.
 func (w *Workspace) Config(hcl string) {
 	w.t.Helper()
 	w.WriteFile("main.tf", hcl)

@@ -38,6 +38,7 @@ const (
 const (
 	Rancher2Provider   Tool = "provider-rancher2"
 	KubernetesProvider Tool = "provider-kubernetes"
+	HelmProvider       Tool = "provider-helm"
 )
 
 var paths sync.Map // Tool to func() (string, error)
