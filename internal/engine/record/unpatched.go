@@ -79,7 +79,7 @@ func (l *Ledger) PatchedSecrets() redact.Paths {
 func (l *Ledger) KeepPatches(owner Owner, claims []Claim, body, result map[string]any) error {
 	k := bodyPatcher{
 		live: l.object, result: result, body: objectpath.NewEditor(body), manager: owner.Manager,
-		secret: l.WriteOnlyPaths().With(writeOnlyPaths(withoutDigests(claims))...),
+		secret: l.WriteOnlyPaths().With(writeOnlyPaths(withoutDigests(claims))...).With(redact.Whole(result)...),
 	}
 	whole, managers := slices.Clone(l.whole), l.whole.managersOf(result)
 	for i, entry := range l.whole {

@@ -60,7 +60,7 @@ type State struct {
 	Owner string
 	// UID is the inventory's.
 	UID types.UID
-	// Revision changes with each apply that writes or prunes. It is empty until the first apply has succeeded.
+	// Revision changes with each apply that writes or prunes. It is empty until an apply of this resource has succeeded.
 	Revision string
 	Objects  Summary
 	Drift    []string

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
@@ -26,30 +27,63 @@ type DeleteOptions struct {
 // create that follows.
 func Delete(ctx context.Context, in *scope.Scope, client *kube.Client, state State, options DeleteOptions) error {
 	object.NoteApplying(in)
+	started := time.Now()
+	unlock, err := lockName(ctx, client, state.Name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	inv, err := open(ctx, client, state)
 	if err != nil {
 		return err
 	}
 	if options.HasSuccessor && state.Revision == "" {
 		inv.Abandoned = true
-		return inv.save(ctx, client)
+		// Without a place for the inventory, the create could not find what is left.
+		if err := inv.save(ctx, client); !lacksNamespace(err) {
+			return err
+		}
 	}
-	defer noteLeaving(in.Run, inv)()
+
 	members := inv.sorted()
 	offer(in.Run, client, inv, members)
-	r := removal{in: in, client: client, inv: inv, rule: newKeepRule(options.DeleteData, nil, members)}
+	r := newRemoval(in, client, inv, newKeepRule(options.DeleteData, nil, members))
 	r.rule.keepAll = options.Keep
 	defer r.warn()
+	if err := r.awaitClaims(ctx, members, started); err != nil {
+		return err
+	}
+	return r.removeAll(ctx)
+}
 
-	// The namespace that the inventory is in goes after it. Should that fail, the state still names it.
-	home := inv.Members[kube.Core("Namespace", "", state.Namespace).Qualified()]
-	if err := r.remove(ctx, slices.DeleteFunc(members, func(m *member) bool { return m == home })); err != nil {
+// removeAll removes the members and the inventory.
+func (r *removal) removeAll(ctx context.Context) error {
+	var home, others []*member
+	for _, m := range r.inv.sorted() {
+		if m.id() == namespaceID(r.inv.name.Namespace) {
+			home = append(home, m)
+		} else {
+			others = append(others, m)
+		}
+	}
+	if err := r.remove(ctx, others); err != nil {
 		return err
 	}
-	if err := inv.delete(ctx, client); err != nil || home == nil {
+	if err := r.findUses(ctx, home); err != nil {
 		return err
 	}
-	return r.remove(ctx, []*member{home})
+	// Only the inventory knows why its namespace stays, so that is released first.
+	if len(home) > 0 && r.rule.reasonToKeep(home[0]) != "" {
+		if err := r.remove(ctx, home); err != nil {
+			return err
+		}
+		home = nil
+	}
+	// A namespace that is to be deleted goes after the inventory in it. Should that fail, the state still names it.
+	if err := r.inv.delete(ctx, r.client); err != nil {
+		return err
+	}
+	return r.remove(ctx, home)
 }
 
 // Staying names the objects of a state that hold data.

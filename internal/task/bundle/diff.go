@@ -85,6 +85,11 @@ func (d diff) isRelease() bool {
 
 func (d diff) isEmpty() bool { return len(d.unsettled) == 0 && len(d.dropped) == 0 && !d.hooksChanged }
 
+// isSettled reports whether an apply has nothing to write, not even the inventory.
+func (d diff) isSettled(spec Spec, inv *inventory) bool {
+	return d.isEmpty() && !inv.Unfinished && !inv.isLost && inv.Version == spec.Version
+}
+
 // replacementCauses gives why the member may have to be deleted to become the item. That is so only for the immutable fields of
 // built-in kinds: the deletion of a custom object may take a database with it.
 func (m *member) replacementCauses(it *item) (paths []field.Path) {

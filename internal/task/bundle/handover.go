@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/run"
@@ -43,9 +44,7 @@ type handoverKey struct {
 var handovers = struct {
 	sync.Mutex
 	byObject map[handoverKey]handover
-	// leaving has the owner ids of the bundles that are being destroyed.
-	leaving map[string]*run.Run
-}{byObject: map[handoverKey]handover{}, leaving: map[string]*run.Run{}}
+}{byObject: map[handoverKey]handover{}}
 
 // withHandover lets change look at an object's handover, and change it.
 func withHandover(current *run.Run, client *kube.Client, id string, change func(*handover)) {
@@ -93,24 +92,6 @@ func isOffered(current *run.Run, client *kube.Client, live *unstructured.Unstruc
 	return isReleased || from.isOwner(owner)
 }
 
-// noteLeaving says that a bundle is being destroyed, until done is called.
-func noteLeaving(current *run.Run, inv *inventory) (done func()) {
-	handovers.Lock()
-	defer handovers.Unlock()
-	handovers.leaving[inv.Owner] = current
-	return func() {
-		handovers.Lock()
-		defer handovers.Unlock()
-		delete(handovers.leaving, inv.Owner)
-	}
-}
-
-func isLeaving(current *run.Run, inv *inventory) bool {
-	handovers.Lock()
-	defer handovers.Unlock()
-	return handovers.leaving[inv.Owner] == current
-}
-
 // folder tells the configurations of one machine apart. It proves nothing, and decides only whether an apply that cannot
 // have an object fails at once, or first gives the rest of the run a chance to hand it over.
 func folder() string {
@@ -155,14 +136,13 @@ func (w *writer) awaitHandover(ctx context.Context, it *item, m member, exists *
 
 // takeLate writes a member when its old bundle lets it go, which may be after this one's apply has ended.
 func (w *writer) takeLate(ctx context.Context, it *item, m member) error {
-	if err := w.writeObject(ctx, it, m); err != nil {
-		return err
+	err := w.writeObject(ctx, it, m)
+	if err == nil {
+		err = w.save(ctx)
 	}
-	return w.save(ctx)
-}
-
-func (w *writer) save(ctx context.Context) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.inv.save(ctx, w.client)
+	if failure.Is(err, failure.Gone) {
+		// To the old bundle, Gone would mean that there is nothing left to remove.
+		return failure.New(failure.Refused, "%w", err)
+	}
+	return err
 }

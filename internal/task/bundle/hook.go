@@ -188,12 +188,12 @@ func (w *writer) runHook(ctx context.Context, it *item) error {
 			return err
 		}
 	}
-	result, err := apply.Create(ctx, w.client, spec)
+	err = w.create(ctx, it, spec)
 	if exists, ok := errors.AsType[*apply.ExistsError](err); ok {
 		return errors.New(exists.WithRemedy("delete it, or set adopt = true"))
 	}
 	runsToAnEnd := groupKind(it.ref) == jobKind || groupKind(it.ref) == schema.GroupKind{Kind: "Pod"}
-	if err := w.note(it)(result, err); err != nil || !runsToAnEnd {
+	if err != nil || !runsToAnEnd {
 		return err
 	}
 	untilDone := wait.Spec{Ready: true}

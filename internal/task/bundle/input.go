@@ -80,6 +80,9 @@ func newItem(spec Spec, given source.Document, scopes scopes) (*item, error) {
 	if it.hook.neverRuns() {
 		return it, nil
 	}
+	if it.ref.IsSecret() && manifest["type"] == InventoryType {
+		return nil, fmt.Errorf("%s is the inventory of a bundle; take it out of the input", it.ref)
+	}
 	if err := checkName(it.ref); err != nil {
 		return nil, err
 	}

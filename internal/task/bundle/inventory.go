@@ -14,7 +14,6 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
 	objectpath "terraform-provider-farrier/internal/engine/path"
-	"terraform-provider-farrier/internal/engine/redact"
 )
 
 const inventoryVersion = 1
@@ -39,6 +38,8 @@ type inventory struct {
 
 	// Members are by id.
 	Members map[string]*member `json:"members"`
+	// Outliving are former members that stayed in the cluster. While one is there, its namespace and its CRD stay too.
+	Outliving []kube.Ref `json:"outliving,omitempty"`
 	// Hooks are the manifests of the input's hooks, HookRuns the revision of each one's last run by key, and DuePhases those
 	// whose hooks have yet to run.
 	Hooks     []map[string]any  `json:"hooks,omitempty"`
@@ -47,7 +48,7 @@ type inventory struct {
 
 	name   Name
 	stored stored
-	// isLost says that the inventory was pieced together from the state.
+	// isLost says that the cluster has none, or a damaged one, so that only the state knows of the members.
 	isLost bool
 }
 
@@ -69,73 +70,15 @@ type member struct {
 
 func (m *member) id() string { return m.State.Ref.Qualified() }
 
+// noteMarkMayChange has the next apply that wants the member write it. A Job that has deleted itself must not run again for that.
+func (m *member) noteMarkMayChange() {
+	if !m.IsHook && !m.mayBeGone() {
+		m.Pending = true
+	}
+}
+
 func newInventory(name Name) *inventory {
 	return &inventory{Format: inventoryVersion, Members: map[string]*member{}, name: name}
-}
-
-// open gives the inventory of a state. The failure is Gone if the cluster has nothing of the state's.
-func open(ctx context.Context, client *kube.Client, state State) (*inventory, error) {
-	inv, err := load(ctx, client, state.Name)
-	if err != nil {
-		return nil, err
-	}
-	inv.isLost = inv.Owner == ""
-	if inv.isLost {
-		inv.Owner, inv.Revision = state.Owner, state.Revision
-	}
-	if inv.Owner != state.Owner {
-		ref := inventoryRef(state.Name)
-		return nil, &failure.Error{Kind: failure.Gone, Err: &apply.DisownedError{Cluster: client.Name(), Ref: ref}}
-	}
-	if err := inv.recoverMembers(ctx, client, state.Objects); err != nil {
-		return nil, err
-	}
-	if inv.stored.head == nil && len(inv.Members) == 0 {
-		return nil, failure.New(failure.Gone, "cluster %q has no bundle %s", client.Name(), state.Name)
-	}
-	return inv, nil
-}
-
-// recoverMembers adds the objects of the state that bear the bundle's mark, and that the inventory lacks because it was
-// deleted or comes from a backup.
-func (inv *inventory) recoverMembers(ctx context.Context, client *kube.Client, objects Summary) error {
-	known := map[string]bool{}
-	for _, m := range inv.Members {
-		known[m.Key] = true
-	}
-	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(objects)), func(key string) bool {
-		return known[key] || isHookKey(key) && !inv.isLost
-	})
-	found := make([]*unstructured.Unstructured, len(keys))
-	err := each(ctx, keys, func(at int, key string) (err error) {
-		found[at], err = find(ctx, client, refOf(key, objects[key], inv.name.Namespace))
-		// After a failed first apply, the state also lists what could never be written.
-		if objects[key][uidField] == "" && !failure.Is(err, failure.Unreachable) {
-			return nil
-		}
-		return err
-	})
-	for at, live := range found {
-		if live == nil || !inv.isOwner(apply.OwnerOf(live)) {
-			continue
-		}
-		ref := kube.RefOf(live)
-		state := apply.State{Ref: ref, UID: live.GetUID(), Owner: inv.Owner, Applied: recoveredManifest(live)}
-		if m := inv.Members[ref.Qualified()]; m == nil || m.IsHook {
-			inv.Members[ref.Qualified()] = &member{Key: keys[at], State: state, Pending: true, Recovered: true, IsHook: isHookKey(keys[at])}
-		}
-	}
-	return err
-}
-
-// recoveredManifest has what a delete goes by.
-func recoveredManifest(live *unstructured.Unstructured) map[string]any {
-	manifest, annotations := kube.RefOf(live).Object(), live.GetAnnotations()
-	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key != dependsOnAnnotation && key != redact.WholeAnnotation && !slices.Contains(keepAnnotations, key)
-	})
-	manifest.SetAnnotations(annotations)
-	return manifest.Object
 }
 
 // find gives the object of that name, whoever owns it, or nil.
@@ -158,22 +101,27 @@ func (inv *inventory) passTo(ownerID string) {
 	}
 	inv.Owner, inv.Abandoned = ownerID, false
 	for _, m := range inv.Members {
-		m.Pending = !m.IsHook
+		m.noteMarkMayChange()
 	}
 }
 
-// stateOf gives the engine's state of a member, by which it is the bundle's under a former owner's mark too.
-func (inv *inventory) stateOf(ctx context.Context, client *kube.Client, m member) (apply.State, error) {
+// stateOf is stateFor, and reads the object only if that can matter.
+func (inv *inventory) stateOf(ctx context.Context, client *kube.Client, m member) (_ apply.State, err error) {
+	var live *unstructured.Unstructured
+	if len(inv.FormerOwners) > 0 {
+		live, err = find(ctx, client, m.State.Ref)
+	}
+	return inv.stateFor(m, live), err
+}
+
+// stateFor gives the engine's state of a member, by which live is the bundle's under a former owner's mark too. live may be nil.
+func (inv *inventory) stateFor(m member, live *unstructured.Unstructured) apply.State {
 	state := m.State
 	state.Owner = inv.Owner
-	if len(inv.FormerOwners) == 0 {
-		return state, nil
-	}
-	live, err := find(ctx, client, state.Ref)
 	if live != nil && slices.Contains(inv.FormerOwners, apply.OwnerOf(live)) {
 		state.UID, state.FormerOwner = live.GetUID(), apply.OwnerOf(live)
 	}
-	return state, err
+	return state
 }
 
 // memberFor gives the record of an item's object, or nil.

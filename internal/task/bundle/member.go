@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,7 +17,7 @@ import (
 func (w *writer) writeMember(ctx context.Context, it *item) error {
 	w.mu.Lock()
 	m := *w.register(it)
-	isDone := !m.Pending
+	isDone := !m.Pending || slices.Contains(w.awaited, it.key)
 	w.mu.Unlock()
 	if isDone {
 		return nil
@@ -34,7 +35,7 @@ func (w *writer) writeObject(ctx context.Context, it *item, m member) error {
 	isNew := w.untouched[w.inv.memberFor(it)]
 	w.mu.Unlock()
 	if isNew {
-		return w.note(it)(apply.Create(ctx, w.client, spec))
+		return w.create(ctx, it, spec)
 	}
 
 	state, err := w.inv.stateOf(ctx, w.client, m)
@@ -48,7 +49,8 @@ func (w *writer) writeObject(ctx context.Context, it *item, m member) error {
 	}
 	mayReplace := m.mayBeNew(it) && (w.planned == nil || w.planned[it.key][uidField] == Unknown)
 	if !m.Failed || !mayReplace {
-		err = w.note(it)(apply.Update(ctx, w.client, state, spec))
+		result, err := apply.Update(ctx, w.client, state, spec)
+		w.record(it, result, err)
 		blocked, isBlocked := errors.AsType[*apply.BlockedError](err)
 		if !isBlocked {
 			return err
@@ -60,7 +62,7 @@ func (w *writer) writeObject(ctx context.Context, it *item, m member) error {
 	if err := w.deleteObject(ctx, state); err != nil {
 		return err
 	}
-	return w.note(it)(apply.Create(ctx, w.client, spec))
+	return w.create(ctx, it, spec)
 }
 
 // objectSpec adds to an item's spec what only an apply knows.
@@ -83,24 +85,27 @@ func (w *writer) deleteObject(ctx context.Context, state apply.State) error {
 	return err
 }
 
-// note gives the function that puts the outcome of an item's write on record, and hands its error on.
-func (w *writer) note(it *item) func(apply.WriteResult, error) error {
-	return func(result apply.WriteResult, err error) error {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		m := w.inv.memberFor(it)
-		if result.Written {
-			w.hasWritten = true
-			delete(w.untouched, m)
-		}
-		if err != nil {
-			return err
-		}
-		delete(w.inv.Members, m.id())
-		*m = member{Key: it.key, State: result.State, IsHook: it.hook != nil}
-		w.inv.Members[m.id()], w.live[it] = m, result.Live
-		return nil
+func (w *writer) create(ctx context.Context, it *item, spec apply.Spec) error {
+	result, err := apply.Create(ctx, w.client, spec)
+	w.record(it, result, err)
+	return err
+}
+
+// record puts the outcome of an item's write in the inventory, for its next save.
+func (w *writer) record(it *item, result apply.WriteResult, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	m := w.inv.memberFor(it)
+	if result.Written {
+		w.hasWritten = true
+		delete(w.untouched, m)
 	}
+	if err != nil {
+		return
+	}
+	delete(w.inv.Members, m.id())
+	*m = member{Key: it.key, State: result.State, IsHook: it.hook != nil}
+	w.inv.Members[m.id()], w.live[it] = m, result.Live
 }
 
 // explain adds to an error where the input has the item.

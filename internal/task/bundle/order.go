@@ -77,6 +77,8 @@ func dependenciesOf(manifest map[string]any) (ids []string, err error) {
 	return ids, nil
 }
 
+func namespaceID(name string) string { return kube.Core("Namespace", "", name).Qualified() }
+
 // applyOrder puts each member after its namespace, its CRD and what it depends on, and otherwise goes by rank.
 func applyOrder(members []*item) ([][]*item, error) {
 	byID, byKind := map[string]*item{}, map[schema.GroupKind]*item{}
@@ -100,7 +102,7 @@ func applyOrder(members []*item) ([][]*item, error) {
 			}
 			it.dependencies = append(it.dependencies, byID[id])
 		}
-		namespace := byID[kube.Core("Namespace", "", it.ref.Namespace).Qualified()]
+		namespace := byID[namespaceID(it.ref.Namespace)]
 		after[it] = append([]*item{namespace, byKind[groupKind(it.ref)]}, it.dependencies...)
 	}
 	stages, stuck := inStages(members, after, func(it *item) int { return int(max(rankOf(it.ref), definitions)) })
@@ -116,17 +118,25 @@ func applyOrder(members []*item) ([][]*item, error) {
 	return stages, nil
 }
 
-// deletionOrder puts each member before what it depends on, and otherwise goes by deletionRanks.
+// deletionOrder puts each member before its namespace, its CRD and what it depends on, and otherwise goes by deletionRanks.
 func deletionOrder(members []*member) [][]*member {
 	byID, position := map[string]*member{}, map[*member]int{}
+	byKind := map[schema.GroupKind]*member{}
 	for _, m := range members {
 		byID[m.id()], position[m] = m, slices.Index(deletionRanks, rankOf(m.State.Ref))
+		if kind, isCRD := definedBy(m.State.Applied); isCRD {
+			byKind[kind] = m
+		}
 	}
 	dependents := map[*member][]*member{}
 	for _, m := range members {
 		ids, _ := dependenciesOf(m.State.Applied) // It was checked before it was applied.
+		needed := []*member{byID[namespaceID(m.State.Ref.Namespace)], byKind[groupKind(m.State.Ref)]}
 		for _, id := range ids {
-			dependents[byID[id]] = append(dependents[byID[id]], m)
+			needed = append(needed, byID[id])
+		}
+		for _, other := range needed {
+			dependents[other] = append(dependents[other], m)
 		}
 	}
 	// Dependents go early, so that a custom object does not wait for them while its CRD and its operator go.

@@ -86,7 +86,7 @@ func (r *PlanResult) compare(ctx context.Context, in *scope.Scope, client *kube.
 		return kind, err
 	}
 	d := newDiff(r.spec, r.wanted, r.inv)
-	isSettled := d.isEmpty() && !r.inv.Unfinished && !r.inv.isLost && r.inv.Version == r.spec.Version
+	isSettled := d.isSettled(r.spec, r.inv)
 	if !isSettled {
 		kind = max(kind, change.Update)
 	}

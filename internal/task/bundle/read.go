@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,7 +32,11 @@ func Read(ctx context.Context, in *scope.Scope, client *kube.Client, state State
 		return state, err
 	}
 
-	next := State{Name: state.Name, Owner: state.Owner, UID: inv.uid(), Revision: inv.Revision, Objects: inv.hookSummary()}
+	next := State{Name: state.Name, Owner: state.Owner, UID: inv.uid(), Objects: inv.hookSummary()}
+	// A create that has failed gets none, whatever it has taken over or nearly finished. See Delete.
+	if state.Revision != "" {
+		next.Revision = cmp.Or(inv.Revision, state.Revision)
+	}
 	if inv.isLost {
 		next.Drift = append(next.Drift, inventoryRef(state.Name).Qualified()+", the inventory: missing")
 	}
@@ -90,8 +95,8 @@ func (m *member) driftedFields(seen apply.ReadResult) Fields {
 		fields = m.fields()
 	} else {
 		current := apply.WithoutNulls(seen.Current).(map[string]any)
-		// Were this annotation removed from the object, its values would still be secret.
-		if redact.IsWhole(m.State.Applied) {
+		// Were this annotation removed from the object, its values would still be secret. So are those that a killed apply has left.
+		if redact.IsWhole(m.State.Applied) || redact.IsWhole(seen.Live.Object) {
 			current = annotationsPath.Field(redact.WholeAnnotation).With(current, "true")
 		}
 		fields = leavesOf(current).fieldsAgainst(leavesOf(m.State.Applied), driftedValue)

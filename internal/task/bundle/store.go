@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -77,6 +78,7 @@ func load(ctx context.Context, client *kube.Client, name Name) (*inventory, erro
 	}
 	inv := newInventory(name)
 	if head == nil {
+		inv.isLost = true
 		return inv, nil
 	}
 	if head.Object["type"] != InventoryType {
@@ -99,7 +101,7 @@ func load(ctx context.Context, client *kube.Client, name Name) (*inventory, erro
 	}
 	if decodeErr != nil {
 		inv = newInventory(name)
-		inv.Owner, inv.Unfinished, inv.stored.head = apply.OwnerOf(head), true, head
+		inv.Owner, inv.isLost, inv.stored.head = apply.OwnerOf(head), true, head
 	}
 	return inv, nil
 }
@@ -126,21 +128,27 @@ func (inv *inventory) encode() []byte {
 
 // save stores the inventory, unless another run has changed it since it was read.
 func (inv *inventory) save(ctx context.Context, client *kube.Client) error {
-	parts := slices.Collect(slices.Chunk(inv.encode(), partSize))
+	encoded := inv.encode()
+	parts := slices.Collect(slices.Chunk(encoded, partSize))
+	annotations := map[string]string{}
 	oldSeries, oldCount := inv.stored.parts()
 	series := "a"
 	if oldSeries == "a" {
 		series = "b"
+	}
+	if len(parts) > 1 {
+		// Under another head, this series may be the one in use. That is so after a save whose reply was lost, too.
+		if err := inv.checkUnchanged(ctx, client); err != nil {
+			return err
+		}
+		// The digest makes two heads differ if only their further parts do.
+		annotations[partsAnnotation] = fmt.Sprintf("%s %d %.8x", series, len(parts)-1, sha256.Sum256(encoded))
 	}
 	for number := 1; number < len(parts); number++ {
 		secret := inv.secret(partRef(inv.name, series, number), parts[number], nil)
 		if _, err := client.Apply(ctx, secret, kube.WriteOptions{Force: true}); err != nil {
 			return err
 		}
-	}
-	annotations := map[string]string{}
-	if len(parts) > 1 {
-		annotations[partsAnnotation] = fmt.Sprint(series, " ", len(parts)-1)
 	}
 	if err := inv.saveHead(ctx, client, inv.secret(inventoryRef(inv.name), parts[0], annotations)); err != nil {
 		return err
@@ -187,13 +195,34 @@ func (inv *inventory) saveHead(ctx context.Context, client *kube.Client, head *u
 			inv.stored.head = now // Someone has labelled it, or restored it.
 			return retry.Later(err)
 		}
-		return fmt.Errorf("cluster %q: the inventory of bundle %s was changed or deleted during this run, as by another apply; "+
-			"let that end, and plan again", client.Name(), inv.name)
+		return inv.changedError(client)
 	})
 }
 
+// checkUnchanged refuses a head that is another than was read or saved. One that is gone has nothing left to protect.
+func (inv *inventory) checkUnchanged(ctx context.Context, client *kube.Client) error {
+	now, err := client.Get(ctx, inventoryRef(inv.name))
+	if err != nil {
+		return failure.Unless(err, failure.Gone)
+	}
+	if !hasSameContent(now, inv.stored.head) {
+		return inv.changedError(client)
+	}
+	inv.stored.head = now
+	return nil
+}
+
+func (inv *inventory) changedError(client *kube.Client) error {
+	return fmt.Errorf("cluster %q: the inventory of bundle %s was changed or deleted during this run, as by another apply; "+
+		"let that end, and plan again", client.Name(), inv.name)
+}
+
 func hasSameContent(a, b *unstructured.Unstructured) bool {
-	return a != nil && b != nil && reflect.DeepEqual(a.Object["data"], b.Object["data"])
+	if a == nil || b == nil {
+		return false
+	}
+	hasSameParts := a.GetAnnotations()[partsAnnotation] == b.GetAnnotations()[partsAnnotation]
+	return hasSameParts && reflect.DeepEqual(a.Object["data"], b.Object["data"])
 }
 
 // deleteSeries deletes from the end, so that what a crash leaves can be found by counting.
@@ -220,12 +249,17 @@ func (inv *inventory) deleteSecret(ctx context.Context, client *kube.Client, sec
 	if !inv.isOwner(apply.OwnerOf(secret)) {
 		return nil
 	}
-	_, err := client.Delete(ctx, kube.RefOf(secret), kube.OnlyUID(secret.GetUID()))
+	options := kube.OnlyUID(secret.GetUID())
+	options.Preconditions.ResourceVersion = new(secret.GetResourceVersion())
+	_, err := client.Delete(ctx, kube.RefOf(secret), options)
 	return failure.Unless(err, failure.Gone)
 }
 
 // delete removes the inventory's Secrets. The head goes last, since it is how a later run finds them.
 func (inv *inventory) delete(ctx context.Context, client *kube.Client) error {
+	if err := inv.checkUnchanged(ctx, client); err != nil {
+		return err
+	}
 	for _, series := range []string{"a", "b"} {
 		if err := inv.deleteSeries(ctx, client, series); err != nil {
 			return err

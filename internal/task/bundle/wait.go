@@ -17,10 +17,8 @@ func (w *writer) awaitAll(ctx context.Context) error {
 		return nil
 	}
 	// A long wait is where a run is most often killed.
-	if w.isOpen {
-		if err := w.save(ctx); err != nil {
-			return err
-		}
+	if err := w.save(ctx); err != nil {
+		return err
 	}
 	return w.awaitEach(ctx, w.diff.members, w.spec.Wait)
 }
