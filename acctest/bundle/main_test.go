@@ -20,20 +20,21 @@ var lab, second *sandbox.Sandbox
 
 func TestMain(m *testing.M) { sandbox.Main(m, sandbox.Options{Controllers: true}, &lab, &second) }
 
-// A site is a workspace, and a namespace of its own on the cluster lab.
+// A site is a workspace, and a namespace of its own on a cluster, which is lab unless a test says otherwise.
 type site struct {
 	*harness.Workspace
 	t         *testing.T
 	namespace string
+	cluster   *sandbox.Sandbox
 }
 
 func run(t *testing.T, test func(t *testing.T, s site)) {
 	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) { test(t, site{w, t, lab.Namespace(t)}) })
+	harness.Run(t, func(t *testing.T, w *harness.Workspace) { test(t, site{w, t, lab.Namespace(t), lab}) })
 }
 
 // another gives a second state with the same namespace.
-func (s site) another() site { return site{harness.New(s.t, s.CLI), s.t, s.namespace} }
+func (s site) another() site { return site{harness.New(s.t, s.CLI), s.t, s.namespace, s.cluster} }
 
 // bundle is a resource that reads NAME.yaml, unless the arguments give another input.
 func (s site) bundle(name, arguments string) string {
@@ -44,7 +45,7 @@ func (s site) bundle(name, arguments string) string {
 }
 
 func (s site) configure(resources ...string) {
-	s.Config(harness.Provider("lab", lab) + strings.Join(resources, ""))
+	s.Config(harness.Provider("lab", s.cluster) + strings.Join(resources, ""))
 }
 
 // input writes NAME.yaml, with the site's namespace for each NS.
@@ -59,6 +60,7 @@ func (s site) text(documents ...string) string {
 var apiVersions = map[string]string{
 	"Deployment": "apps/v1", "Job": "batch/v1", "CustomResourceDefinition": "apiextensions.k8s.io/v1",
 	"ClusterRole": "rbac.authorization.k8s.io/v1", "ValidatingWebhookConfiguration": "admissionregistration.k8s.io/v1",
+	"Catalog": "shop.example.com/v1", "HelmChart": "helm.cattle.io/v1",
 }
 
 func (s site) locate(kind, name string) (apiVersion, _, namespace, _ string) {
@@ -79,7 +81,7 @@ func (s site) locate(kind, name string) (apiVersion, _, namespace, _ string) {
 func (s site) get(kind, name string) *unstructured.Unstructured {
 	s.t.Helper()
 	apiVersion, kind, namespace, name := s.locate(kind, name)
-	return lab.Get(s.t, apiVersion, kind, namespace, name)
+	return s.cluster.Get(s.t, apiVersion, kind, namespace, name)
 }
 
 func (s site) field(kind, name string, path ...string) any {
@@ -99,13 +101,13 @@ func (s site) uid(kind, name string) any {
 func (s site) patch(kind, name, patch string) {
 	s.t.Helper()
 	apiVersion, kind, namespace, name := s.locate(kind, name)
-	lab.Patch(s.t, apiVersion, kind, namespace, name, patch)
+	s.cluster.Patch(s.t, apiVersion, kind, namespace, name, patch)
 }
 
 func (s site) delete(kind, name string) {
 	s.t.Helper()
 	apiVersion, kind, namespace, name := s.locate(kind, name)
-	lab.Delete(s.t, apiVersion, kind, namespace, name)
+	s.cluster.Delete(s.t, apiVersion, kind, namespace, name)
 }
 
 func (s site) expectGone(kind string, names ...string) {
@@ -119,7 +121,7 @@ func (s site) expectGone(kind string, names ...string) {
 
 func (s site) kubectl(args ...string) {
 	s.t.Helper()
-	if output, err := lab.Kubectl(s.t, append(args, "--namespace", s.namespace)...); err != nil {
+	if output, err := s.cluster.Kubectl(s.t, append(args, "--namespace", s.namespace)...); err != nil {
 		s.t.Fatalf("kubectl %v: %v\n%s", args, err, output)
 	}
 }
@@ -140,7 +142,7 @@ func (s site) endJob(command *harness.Command, name, condition string) {
 
 // written lists the objects that were written during a command, as "VERB RESOURCE/NAME", without the inventory.
 func (s site) written(during func()) (writes []string) {
-	for _, request := range s.Requests(lab, during).Writes() {
+	for _, request := range s.Requests(s.cluster, during).Writes() {
 		isInventory := request.Resource == "secrets" && (request.Verb == "create" || strings.HasPrefix(request.Name, "farrier-bundle-"))
 		if !isInventory {
 			writes = append(writes, request.Verb+" "+request.Resource+"/"+strings.ReplaceAll(request.Name, s.namespace, "NS"))
