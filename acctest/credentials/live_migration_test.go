@@ -59,12 +59,12 @@ func expectStrategy(t *testing.T, namespace, vm, want string) {
 	}
 }
 
-func expectPodsAt(t *testing.T, revision any) {
+func expectRestarted(t *testing.T, want bool) {
 	t.Helper()
 	for workload, kind := range guestWorkloads {
-		got := sandbox.Field(spare.Get(t, "apps/v1", kind, "kube-system", workload), "spec", "template", "metadata", "annotations", "cloud-config-revision")
-		if got != revision {
-			t.Errorf("%s is at revision %v, want %v", workload, got, revision)
+		id := sandbox.Field(spare.Get(t, "apps/v1", kind, "kube-system", workload), "spec", "template", "metadata", "annotations", "farrier.io/restart")
+		if got := id != nil; got != want {
+			t.Errorf("%s was restarted: %v, want %v", workload, got, want)
 		}
 	}
 }
@@ -96,7 +96,7 @@ func TestAGuestsPodsRestartOnlyAfterItsNodes(t *testing.T) {
 		addVM(t, namespace, "first", name)
 		w.Apply()
 		before := w.Attr("farrier_harvester_cloud_provider.this", "revision")
-		expectPodsAt(t, before)
+		expectRestarted(t, false)
 
 		must(t, r.Cluster(name).HoldNodes(t.Context(), true))
 		w.Var("rotation", "2")
@@ -105,13 +105,13 @@ func TestAGuestsPodsRestartOnlyAfterItsNodes(t *testing.T) {
 		apply.Await("Farrier to watch for the nodes' update", func() bool {
 			return len(local.Since(t, mark).By(w.Agent).Where(func(r sandbox.Request) bool { return r.Verb == "watch" && r.Resource == "rkecontrolplanes" })) > 0
 		})
-		expectPodsAt(t, before)
+		expectRestarted(t, false)
 		must(t, r.Cluster(name).HoldNodes(t.Context(), false))
 		apply.Wait().ExpectSuccess()
 		after := w.Attr("farrier_harvester_cloud_provider.this", "revision")
 		if after == before {
 			t.Error("the rotation kept the revision")
 		}
-		expectPodsAt(t, after)
+		expectRestarted(t, true)
 	})
 }

@@ -46,8 +46,21 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 	}
 }
 
+func TestTheReadmeAndTheIndexLeadToEveryGuide(t *testing.T) {
+	all := pages(t)
+	for guide := range read(t, ".md", "docs/guides") {
+		for _, page := range []string{"README.md", "docs/index.md"} {
+			if !strings.Contains(all[page], strings.TrimPrefix(guide, "docs/")+")") {
+				t.Errorf("%s has no link to %s", page, guide)
+			}
+		}
+	}
+}
+
 func TestEveryExampleThatTheManualNamesExists(t *testing.T) {
-	for page, text := range pages(t) {
+	all := pages(t)
+	delete(all, "CHANGELOG.md") // It also names those that were removed.
+	for page, text := range all {
 		for _, match := range example.FindAllStringSubmatch(text, -1) {
 			if _, err := fs.Stat(checkout(t), match[1]); err != nil {
 				t.Errorf("%s: %v", page, err)

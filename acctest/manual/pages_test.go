@@ -45,5 +45,5 @@ func checkout(t *testing.T) fs.FS {
 }
 
 func pages(t *testing.T) map[string]string {
-	return read(t, ".md", "README.md", "CONTRIBUTING.md", "docs")
+	return read(t, ".md", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "DESIGN.md", "docs")
 }

@@ -107,7 +107,7 @@ var jobs = []job{
 	{
 		"live_migration", "kubevirt.io/v1 VirtualMachine", "name: guest-1, namespace: vms, labels: {guestcluster.harvesterhci.io/name: guest}",
 		`spec: {template: {spec: {hostname: guest-GEN}}}`,
-		map[string]string{"spec.template.spec": `{hostname: guest-GEN, evictionStrategy: LiveMigrateIfPossible}`},
+		map[string]string{"spec.template.spec": `{hostname: guest-GEN, evictionStrategy: LiveMigrate}`},
 		`spec: {template: {spec: {evictionStrategy: None}}}`,
 	},
 }

@@ -21,27 +21,18 @@ data "farrier_resource" "nodes_updated" {
 }
 
 # These pods read the kubeconfig only when they start.
-resource "farrier_patch" "restart" {
+resource "farrier_restart" "readers" {
   for_each = {
     harvester-cloud-provider         = "Deployment"
     harvester-csi-driver-controllers = "Deployment"
     harvester-csi-driver             = "DaemonSet"
   }
 
-  cluster     = rancher2_cluster_v2.this.id
-  api_version = "apps/v1"
-  kind        = each.value
-  namespace   = "kube-system"
-  name        = each.key
-
-  patch = {
-    spec = { template = { metadata = {
-      annotations = { cloud-config-revision = farrier_harvester_cloud_provider.this.revision }
-    } } }
-  }
-
-  # Taking the annotation away would restart them once more.
-  on_destroy = "keep"
+  cluster   = rancher2_cluster_v2.this.id
+  kind      = each.value
+  namespace = "kube-system"
+  name      = each.key
+  triggers  = { kubeconfig = farrier_harvester_cloud_provider.this.revision }
 
   depends_on = [data.farrier_resource.nodes_updated]
 }

@@ -5,5 +5,5 @@ resource "farrier_patch" "live_migration" {
   namespace      = "vms"
   label_selector = "guestcluster.harvesterhci.io/name=guest"
 
-  patch = { spec = { template = { spec = { evictionStrategy = "LiveMigrateIfPossible" } } } }
+  patch = { spec = { template = { spec = { evictionStrategy = "LiveMigrate" } } } }
 }
