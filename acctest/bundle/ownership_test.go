@@ -109,7 +109,7 @@ func TestAdoptionTakesOverFromKubectlAndRestartsNothing(t *testing.T) {
 		s.configure(s.bundle("app", ""))
 		s.ApplyError("already exists", "adopt = true")
 		s.configure(s.bundle("app", "adopt = true"))
-		s.Apply()
+		expectAbsent(t, "the plan", s.Apply().Text(), "pods restart", "(removed)")
 		expect(t, "the Deployment's spec", s.field("Deployment", "web", "spec"), spec)
 		expect(t, "the Job's uid", s.uid("Job", "migrate"), uid)
 		s.ExpectEmptyPlan()

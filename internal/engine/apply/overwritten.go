@@ -19,10 +19,32 @@ import (
 	"terraform-provider-farrier/internal/engine/redact/redactor"
 )
 
+// dryRunOver gives the content that the first write over another's object will leave, with the server's defaults. It is nil if
+// that cannot be told, or if the write only adds to the object.
+func (w *write) dryRunOver(ctx context.Context, live *unstructured.Unstructured) *unstructured.Unstructured {
+	onlyAdds := w.state.Adopted && len(w.overwritten(live)) == 0
+	if w.spec.Partial || onlyAdds || w.view.ledger == nil {
+		return nil
+	}
+	taken := w.withFieldsTaken(live, w.prior.takesOver(w.state.Manager, live), w.prior.importedSecretKeys())
+	result, err := w.writeDirectly(ctx, w.simulate(w.fullBody(), taken, nil), live, true)
+	if err != nil {
+		return nil // The plan has warned if it may make no dry run.
+	}
+	return result
+}
+
 // describeOverwritten gives a line for each value of others that the write of an adopted object overwrites. It quotes
 // no configured value: the plan's diff has those, and only the CLI knows which of them are marked sensitive.
-func (w *write) describeOverwritten(ctx context.Context, live *unstructured.Unstructured) (lines []string) {
+//
+// result is that of dryRunOver. Without one, a default inside an atomic value counts as overwritten, and no removal is seen.
+func (w *write) describeOverwritten(ctx context.Context, live, result *unstructured.Unstructured) (lines []string) {
 	paths := slices.DeleteFunc(w.overwritten(live), w.isClaimed)
+	var removed []objectpath.Path
+	if result != nil {
+		paths, removed = compareResult(paths, live, result)
+	}
+	paths = append(paths, removed...)
 	if len(paths) == 0 {
 		return nil
 	}
@@ -36,14 +58,39 @@ func (w *write) describeOverwritten(ctx context.Context, live *unstructured.Unst
 	for _, path := range paths {
 		old, _ := path.Get(live.Object)
 		shown, _ := path.Get(visible)
+		var note string
+		if slices.ContainsFunc(removed, path.Equal) {
+			note = " (removed)"
+		}
 		if !equal(old, shown) || w.isSecret(path, live) {
-			lines = append(lines, path.Redacted()+" = (secret)")
+			lines = append(lines, path.Redacted()+note+" = (secret)")
 			continue
 		}
-		lines = append(lines, fmt.Sprintf("%s = %s", path, w.quoteOld(path, old)))
+		lines = append(lines, fmt.Sprintf("%s%s = %s", path, note, w.quoteOld(path, old)))
 	}
 	return lines
 }
+
+// compareResult gives those of the paths that really change, and the other values of live that go or return to their defaults.
+func compareResult(paths []objectpath.Path, live, result *unstructured.Unstructured) (changed, removed []objectpath.Path) {
+	for _, path := range paths {
+		before, _ := path.Get(live.Object)
+		after, _ := path.Get(result.Object)
+		// The dry run has left the metadata alone.
+		if path[0].Name == "metadata" || !equal(before, after) {
+			changed = append(changed, path)
+		}
+	}
+	eachValue(contentOf(live), result.Object, nil, managedfields.LayoutOf(live.Object), func(path objectpath.Path, before, after any) {
+		isListed := slices.ContainsFunc(changed, func(listed objectpath.Path) bool { return listed.OverlapsIn(path, live.Object) })
+		if !isAbsent(before) && !equal(before, after) && !isListed {
+			removed = append(removed, path)
+		}
+	})
+	return changed, removed
+}
+
+func isAbsent(value any) bool { return value == nil || objectpath.IsEmpty(value) }
 
 // quoteOld leaves out of an old value the entries and lines that the configured one has too, or may turn out to have.
 func (w *write) quoteOld(path objectpath.Path, old any) string {
@@ -110,13 +157,16 @@ func (w *write) isClaimed(path objectpath.Path) bool {
 
 // isSecret also counts what a write-only value displaces.
 func (w *write) isSecret(path objectpath.Path, live *unstructured.Unstructured) bool {
-	own := redact.Whole(w.spec.Object)
+	var own redact.Paths
 	for _, c := range w.writeOnlyClaims() {
 		own = append(own, c.Path)
 	}
 	overlaps := func(secret objectpath.Path) bool { return secret.OverlapsIn(path, live.Object) }
 	_, isWriteOnly := path.Get(w.spec.WriteOnly)
-	return isWriteOnly || w.view.ledger.IsSensitive(path) || slices.ContainsFunc(redact.Of(live.Object, own), overlaps)
+	if isWriteOnly || redact.IsWhole(w.spec.Object) {
+		return true
+	}
+	return w.view.ledger.IsSensitive(path) || slices.ContainsFunc(redact.Of(live.Object, own), overlaps)
 }
 
 // overwritten gives the paths at which live has another value than the write sends, or one that is not known yet.
@@ -124,7 +174,7 @@ func (w *write) overwritten(live *unstructured.Unstructured) (paths []objectpath
 	layout := managedfields.LayoutOf(live.Object)
 	eachValue(w.fullBody().Object, live.Object, nil, layout, func(path objectpath.Path, want, have any) {
 		isSame := equal(want, have) || isQuantity(path) && document.SameQuantity(want, have)
-		if !isSame {
+		if !isSame && !isAbsent(have) {
 			paths = append(paths, path)
 		}
 	})
@@ -136,17 +186,18 @@ func (w *write) overwritten(live *unstructured.Unstructured) (paths []objectpath
 	if w.state.Ref.IsSecret() {
 		withUnknown["data"] = merge(mapAt(withUnknown, "data"), mapAt(withUnknown, "stringData"))
 	}
-	eachValue(withUnknown, live.Object, nil, layout, func(path objectpath.Path, want, _ any) {
-		if want == nil && !slices.ContainsFunc(paths, path.Equal) {
+	eachValue(withUnknown, live.Object, nil, layout, func(path objectpath.Path, want, have any) {
+		if want == nil && !isAbsent(have) && !slices.ContainsFunc(paths, path.Equal) {
 			paths = append(paths, path)
 		}
 	})
 	return paths
 }
 
-// eachValue visits the values of live that want sets, going no deeper than the server merges.
+// eachValue visits the values that want sets, with those of live, going no deeper than live does and the server merges.
 func eachValue(want, live any, path objectpath.Path, layout managedfields.Layout, visit func(path objectpath.Path, want, have any)) {
-	if live == nil || objectpath.IsEmpty(live) {
+	if isAbsent(live) {
+		visit(path, want, live)
 		return
 	}
 	switch want := want.(type) {
@@ -164,9 +215,11 @@ func eachValue(want, live any, path objectpath.Path, layout managedfields.Layout
 		identity := objectpath.IdentityOf(path.LastField(), entries, keys)
 		if isMerged || identity != nil && !layout.Whole {
 			for i, at := range identity.Pair(want, entries) {
-				if at >= 0 {
-					eachValue(want[i], entries[at], path.Then(identity.Step(entries, at)), layout.At(managedfields.ListElement(keys, entries[at])), visit)
+				if at < 0 {
+					visit(path.Then(identity.Step(want, i)), want[i], nil)
+					continue
 				}
+				eachValue(want[i], entries[at], path.Then(identity.Step(entries, at)), layout.At(managedfields.ListElement(keys, entries[at])), visit)
 			}
 			return
 		}

@@ -25,6 +25,8 @@ type PlanResult struct {
 	Immutable []field.Path
 	// Overwritten gives the path and the live value of all that an adoption takes from others.
 	Overwritten []string
+	// RollsOut says that an adoption changes a workload's pod template.
+	RollsOut bool
 	// Existing is set for a create whose name is taken, and Unchecked for a change that the server has not validated.
 	Existing  *Existing
 	Unchecked *Unchecked
@@ -70,7 +72,7 @@ func Plan(ctx context.Context, current *run.Run, client *kube.Client, state *Sta
 	}
 	plan, err := planUpdate(ctx, current, w, seen)
 	if w.state.Adopted {
-		plan.Overwritten = w.describeOverwritten(ctx, seen.Live)
+		plan.Overwritten = w.describeOverwritten(ctx, seen.Live, nil)
 	}
 	return plan, err
 }

@@ -115,22 +115,28 @@ func (w *write) planOverExisting(ctx context.Context, plan *PlanResult) {
 		plan.Existing = &Existing{UID: live.GetUID(), Owner: OwnerOf(live), Refusal: &ExistsError{Cluster: w.client.Name(), Ref: w.state.Ref, Owner: OwnerOf(live)}}
 	case adoptExisting:
 		adoption := newWrite(w.client, w.state.Ref, State{Adopted: true, Owner: spec.Owner}, spec)
-		adoption.planAdoption(ctx, live, plan)
+		adoption.planAdoption(ctx, live, adoption, plan)
 	case takeOverExisting:
 		prior, kept := takenOver(spec, live), withoutNulls(spec.Object)
 		prior.keepComputed(kept, spec, live)
 		spec.Object = kept
-		newWrite(w.client, w.state.Ref, State{Adopted: true, Owner: spec.Owner}, spec).planAdoption(ctx, live, plan)
+		adoption := newWrite(w.client, w.state.Ref, State{Adopted: true, Owner: spec.Owner}, spec)
+		adoption.planAdoption(ctx, live, newWrite(w.client, w.state.Ref, prior, spec), plan)
 	}
 }
 
-func (w *write) planAdoption(ctx context.Context, live *unstructured.Unstructured, plan *PlanResult) {
+// planAdoption describes what becomes of live. actual is the write that apply will make.
+func (w *write) planAdoption(ctx context.Context, live *unstructured.Unstructured, actual *write, plan *PlanResult) {
 	// Without the record, no value is shown.
 	if ledger, err := w.state.store(w.client).OpenCached(ctx, live, record.CompanionIfAllowed); err == nil {
 		w.view = View{ledger: ledger, adopted: true}
 	}
 	plan.Existing = &Existing{UID: live.GetUID(), Owner: OwnerOf(live)}
-	plan.Overwritten = w.describeOverwritten(ctx, live)
+	actual.view = w.view
+	result := actual.dryRunOver(ctx, live)
+	plan.Overwritten = w.describeOverwritten(ctx, live, result)
+	isWorkload := groupKind(w.state.Ref).Group == "apps"
+	plan.RollsOut = isWorkload && result != nil && !equal(mapAt(live.Object, "spec", "template"), mapAt(result.Object, "spec", "template"))
 	changed := w.changedImmutables(immutable.Of(groupKind(w.state.Ref)), w.fullBody(), live)
 	if len(changed) > 0 {
 		plan.Existing.Refusal = w.adoptedImmutableError(changed)

@@ -112,6 +112,15 @@ func selectFields(fields *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldp
 
 // takeOver makes the write's manager the only owner of the fields that take picks, and of extra.
 func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, take func(managedfields.Entry, fieldpath.Path) bool, extra *fieldpath.Set) (*unstructured.Unstructured, error) {
+	taken := w.withFieldsTaken(live, take, extra)
+	if taken == live {
+		return live, nil
+	}
+	return w.client.Change(ctx, kube.Change{From: live, To: taken.Object}, kube.WriteOptions{FieldManager: w.state.Manager, Sensitive: w.sensitive})
+}
+
+// withFieldsTaken gives live as takeOver would leave it, which is live itself if no field moves.
+func (w *write) withFieldsTaken(live *unstructured.Unstructured, take func(managedfields.Entry, fieldpath.Path) bool, extra *fieldpath.Set) *unstructured.Unstructured {
 	ours := managedfields.Entry{
 		Manager: w.state.Manager, Operation: managedfields.Apply, APIVersion: live.GetAPIVersion(),
 	}
@@ -136,9 +145,7 @@ func (w *write) takeOver(ctx context.Context, live *unstructured.Unstructured, t
 		}
 	}
 	if !moved {
-		return live, nil
+		return live
 	}
-
-	changed := managedfields.With(live.Object, append(entries, ours.WithFields(owned)))
-	return w.client.Change(ctx, kube.Change{From: live, To: changed}, kube.WriteOptions{FieldManager: ours.Manager, Sensitive: w.sensitive})
+	return &unstructured.Unstructured{Object: managedfields.With(live.Object, append(entries, ours.WithFields(owned)))}
 }

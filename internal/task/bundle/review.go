@@ -161,7 +161,11 @@ func (r *reviewer) noteExisting(ctx context.Context, it *item, plan apply.PlanRe
 		return fmt.Errorf("cluster %q: bundle %s adopts %s, and this run destroys the resource that owns it, which would delete it. %s",
 			r.client.Name(), r.spec.Name, it.ref, run.TakeoverAdvice)
 	default:
-		r.taken = append(r.taken, it.key)
+		heading := it.key
+		if plan.RollsOut {
+			heading += ", whose pods restart"
+		}
+		r.taken = append(r.taken, heading)
 		for _, line := range plan.Overwritten {
 			r.taken = append(r.taken, fmt.Sprintf("    %.*s", longestLine, line))
 		}
@@ -191,7 +195,7 @@ func (r *reviewer) warn(d diff) {
 	say(change.CannotUpdate, "apply fails as it is, for these reasons:", r.blocked)
 	say("Fields of other managers will be removed", "these fields are inside something that the input drops, or cannot stand beside it:", r.evicted)
 	say("Objects will be adopted", "these objects exist, and become the bundle's, which prunes and destroys them like its own. The values "+
-		"that it overwrites are listed. What their installer has set, and the input lacks, is removed.", r.taken)
+		"that it overwrites are listed. What their installer has set and the input lacks is removed, apart from labels, annotations and data.", r.taken)
 	for _, owner := range slices.Sorted(maps.Keys(r.refused)) {
 		warning := newWarning(r.in, r.client, r.spec.Name, "Objects already exist",
 			"these objects are not this bundle's, so apply fails. To take them over, set adopt = true.", some(r.refused[owner]))
