@@ -39,6 +39,27 @@ func TestAnUpgradeShowsEachChangedFieldAndNoSecret(t *testing.T) {
 	})
 }
 
+func TestAPlanShowsTheOneEntryThatALongListGains(t *testing.T) {
+	run(t, func(t *testing.T, s site) {
+		release := func(count int) {
+			var rules, env []string
+			for i := range count {
+				rules = append(rules, fmt.Sprintf(`{apiGroups: [""], resources: [things%d], verbs: [get, list, watch]}`, i))
+				env = append(env, fmt.Sprintf("{name: SETTING_%d, value: x}", i))
+			}
+			s.input("app", "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: web}, rules: ["+strings.Join(rules, ", ")+"]}",
+				strings.Replace(deployment("web", "web:1", 1), "ports:", "env: ["+strings.Join(env[280:], ", ")+"], ports:", 1))
+		}
+		s.configure(s.bundle("app", ""))
+		release(300)
+		s.Apply()
+		release(301)
+		plan := s.ExpectPlan(updatesApp)
+		plan.ExpectText(`+ "things300"`, `+ "SETTING_300"`)
+		expectAbsent(t, "the plan", plan.Text(), "things290", "SETTING_290")
+	})
+}
+
 func TestDriftReadsAsAChangeDoesAndOnlyItIsRepaired(t *testing.T) {
 	run(t, func(t *testing.T, s site) {
 		password, stranger := rand.Text(), rand.Text()

@@ -47,7 +47,7 @@ func (resource) Schema() *tfprotov6.Schema {
 			server.Optional("delete_data", flag, "Let a prune or a destroy delete Namespaces, CRDs, PersistentVolumes and their claims, with all that they hold. Apply it before the destroy."),
 			server.Optional("on_destroy", text, "What destroy does with the objects: `delete` (the default) or `keep`."),
 			server.Optional("computed_fields", texts, "Fields that others may change once they are written: `spec.replicas` in every object, `Deployment:spec.replicas` in one kind, or `Deployment/web:spec.replicas` in one object."),
-			server.Computed(objects, objectsType, "The fields of each object by path, under a key such as `Deployment.apps shop/web`. A secret value is a placeholder, and a CRD's schema or a value over 4 KiB is a digest. It is what a plan shows, and its form may change."),
+			server.Computed(objects, objectsType, "The fields of each object by path, under a key such as `Deployment.apps shop/web`. A secret value is a placeholder, and a CRD's schema, a text over 16 KiB or a list over 256 KiB is a digest. It is what a plan shows, and its form may change."),
 			server.Computed(filesDigest, text, "Changes with the objects in `paths` or `kustomize`. If a file has changed since a saved plan, the CLI stops with \"inconsistent final plan\": plan again."),
 			lifecycle.OwnerIDAttribute(),
 			server.Computed(server.Revision, text, "Changes with each apply that writes or prunes an object."),

@@ -40,8 +40,12 @@ const (
 const (
 	hiddenValue  = "(secret)"
 	driftedValue = "(secret, drifted)"
-	// longestValue keeps a dashboard or a script out of the state and the plan.
-	longestValue = 4 << 10
+	// longestText keeps a dashboard out of the state and the plan.
+	longestText = 16 << 10
+	// longestList is far more, since a reviewer must see a role's rules, and the CLI shows only the entries that change.
+	longestList = 256 << 10
+	// longestKeyLine is where the keys of a list's entries become a list themselves, so that a new one stands out.
+	longestKeyLine = 100
 )
 
 // leaves are the values of a manifest by path.
@@ -106,10 +110,17 @@ func (f flattener) add(at objectpath.Path, value any) {
 			keys[i] = cmp.Or(step.Label(), objectpath.Path{step}.String())
 			f.add(at.Then(step), entry)
 		}
-		f.found[at.String()] = leaf{value: strings.Join(keys, ", "), isSecret: isSecret}
+		f.found[at.String()] = leaf{value: keyOrder(keys), isSecret: isSecret}
 	default:
 		f.found[at.String()] = leaf{value: value, isSecret: isSecret, isSchema: isSchema}
 	}
+}
+
+func keyOrder(keys []string) any {
+	if line := strings.Join(keys, ", "); len(line) <= longestKeyLine {
+		return line
+	}
+	return keys
 }
 
 func (l leaf) String() string {
@@ -117,14 +128,16 @@ func (l leaf) String() string {
 		return hiddenValue
 	}
 	text, isText := l.value.(string)
+	longest := longestText
 	if !isText {
+		longest = longestList
 		encoded, _ := json.Marshal(l.value) // Plain values always encode.
 		text = string(encoded)
 	}
 	switch {
 	case l.isSchema:
 		return fmt.Sprintf("(a schema of %d fields, SHA-256 %.6x)", countProperties(l.value), sha256.Sum256([]byte(text)))
-	case len(text) > longestValue:
+	case len(text) > longest:
 		return fmt.Sprintf("(%d bytes, SHA-256 %.6x)", len(text), sha256.Sum256([]byte(text)))
 	case !isText:
 		text, _ = document.EncodeJSON(l.value) // This one leaves < and > as they are.
