@@ -32,7 +32,7 @@ type resource struct {
 func (resource) Schema() *tfprotov6.Schema {
 	text := tftypes.String
 	return server.Schema("Keeps one object out of a cluster. Apply saves it in a Secret and deletes it, its return is drift, and destroy brings back "+
-		"the last one that was deleted. An object that another Farrier resource owns is refused.",
+		"the last one that was deleted, without Farrier's patches. An object that another Farrier resource owns is refused.",
 		[]*tfprotov6.SchemaAttribute{
 			lifecycle.ClusterAttribute(), lifecycle.ResolvedClusterAttribute(),
 			server.Required("api_version", text, "The object's API version, such as `apps/v1`. Its CRD need not be installed."),
@@ -41,7 +41,7 @@ func (resource) Schema() *tfprotov6.Schema {
 			server.Required("name", text, "The object's name. Naming another object replaces the resource."),
 			server.Optional("on_destroy", text, "`restore` (the default) brings the object back, unless it is back by itself, and so does `-replace` for a moment. "+
 				"`keep` leaves it away. If several resources keep one object away, the last to go decides. A destroy uses the value that was last applied."),
-			server.Optional("delete_data", tftypes.Bool, "Allows a Namespace, CRD, PersistentVolume or PersistentVolumeClaim, and an object that owns claims. "+
+			server.Optional("delete_data", tftypes.Bool, "Allows a Namespace, CRD, PersistentVolume or PersistentVolumeClaim, and an object that owns one. "+
 				"Only the object itself is saved, and not what it holds."),
 			server.Optional("companion_namespace", text, "Where the copy of a cluster-scoped object is kept. Defaults to `kube-system`."),
 			lifecycle.OwnerIDAttribute(),

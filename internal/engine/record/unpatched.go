@@ -68,6 +68,17 @@ func (l *Ledger) Unpatched(live *unstructured.Unstructured) *unstructured.Unstru
 	return l.WithWriteOnlyPaths(&unstructured.Unstructured{Object: l.whole.unpatched(annotated(live.Object, ""))})
 }
 
+// Reverted is Unpatched for the ledger's own object, as the destroy of every patch would leave it: what someone has
+// written over a patch stays.
+func (l *Ledger) Reverted() *unstructured.Unstructured {
+	holding := make(record, len(l.whole))
+	for i, entry := range l.whole {
+		holding[i] = entry.clone()
+		holding[i].Claims = slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return !entry.holds(c, l.object) })
+	}
+	return l.WithWriteOnlyPaths(&unstructured.Unstructured{Object: withNote(holding.unpatched(l.object), "")})
+}
+
 // PatchedSecrets gives where patches have write-only values, beneath which the creator cannot look.
 func (l *Ledger) PatchedSecrets() redact.Paths {
 	return slices.DeleteFunc(slices.Clone(l.whole), func(entry *Entry) bool { return entry.NoUndo }).writeOnlyPaths()

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/engine/record"
@@ -61,62 +58,41 @@ func checkOwner(client *kube.Client, ledger *record.Ledger) error {
 	return nil
 }
 
-// checkClaims refuses an object whose PersistentVolumeClaims the garbage collector would delete along with it.
-func checkClaims(ctx context.Context, client *kube.Client, live *unstructured.Unstructured) error {
-	whenDeleted, _, _ := unstructured.NestedString(live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
-	takesClaims := live.GetKind() == "StatefulSet" && whenDeleted == "Delete"
-
-	// An operator's claims are often its custom resource's. A user who may not list claims cannot be told.
-	if !kube.IsBuiltInGroup(live.GroupVersionKind().Group) {
-		claims, err := client.ListCached(ctx, kube.Query{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: live.GetNamespace()})
-		if failure.Unless(err, failure.Forbidden) != nil {
-			return err
-		}
-		isLive := func(owner metav1.OwnerReference) bool { return owner.UID == live.GetUID() }
-		takesClaims = slices.ContainsFunc(claims, func(claim *unstructured.Unstructured) bool {
-			return slices.ContainsFunc(claim.GetOwnerReferences(), isLive)
-		})
-	}
-	if takesClaims {
-		return fmt.Errorf("cluster %q: deleting %s also deletes its PersistentVolumeClaims, and the saved copy does not bring their data back; "+
-			"to allow it, set delete_data = true", client.Name(), kube.RefOf(live))
-	}
-	return nil
+// deletion is what is known of an object that may be deleted.
+type deletion struct {
+	// packed is nil for an object that is deleted without a copy.
+	packed    []byte
+	isPatched bool
+	// unchecked names the kinds with data of which this user cannot tell whether the object owns any.
+	unchecked []string
 }
 
-// prepare checks that the live object may be deleted, and packs it. It gives nil for one that is deleted without a copy.
-func (s State) prepare(ctx context.Context, client *kube.Client, seen observed) ([]byte, error) {
+// prepare checks that the live object may be deleted, and packs it.
+func (s State) prepare(ctx context.Context, client *kube.Client, seen observed) (prepared deletion, err error) {
 	store := record.Store{Client: client, CompanionNamespace: s.CompanionNamespace}
 	ledger, err := store.Open(ctx, seen.live, record.CompanionIfAllowed)
 	if err != nil {
-		return nil, err
+		return prepared, err
 	}
 	if err := checkOwner(client, ledger); err != nil {
-		return nil, err
+		return prepared, err
 	}
 	if !s.DeleteData {
-		if err := checkClaims(ctx, client, seen.live); err != nil {
-			return nil, err
+		prepared.unchecked, err = checkDependents(ctx, client, seen.live)
+		if err != nil {
+			return prepared, err
 		}
 	}
 
-	packed, err := pack(withWriteOnlyPaths(ledger).Object)
+	// A patch that is destroyed while the object is away cannot revert it, and its companion goes with the object.
+	prepared.isPatched = ledger.IsPatched()
+	prepared.packed, err = pack(ledger.Reverted().Object)
 	isUnwanted := s.Keep && len(seen.saved.others(s.OwnerID)) == 0
 	if err != nil && !isUnwanted {
-		return nil, fmt.Errorf("cluster %q: %s cannot be saved, and so is not deleted: %w; "+
+		return prepared, fmt.Errorf("cluster %q: %s cannot be saved, and so is not deleted: %w; "+
 			`to delete it for good, set on_destroy = "keep"`, client.Name(), seen.ref, err)
 	}
-	return packed, nil
-}
-
-// withWriteOnlyPaths makes the object itself say where it has write-only values, if only its companion does. That is
-// collected with the object, and the values must stay secret in a restored one.
-func withWriteOnlyPaths(ledger *record.Ledger) *unstructured.Unstructured {
-	listed, _ := record.WriteOnlyPathsOf(ledger.Live().Object) // The ledger has read the same annotation.
-	if len(listed.With(ledger.WriteOnlyPaths()...)) == len(listed) {
-		return ledger.Live()
-	}
-	return ledger.WithWriteOnlyPaths(ledger.Live())
+	return prepared, nil
 }
 
 // requireRights keeps a user from deleting what it could not save or bring back.

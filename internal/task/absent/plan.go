@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -35,8 +36,8 @@ func Plan(ctx context.Context, client *kube.Client, prior *State, spec Spec) (ch
 	warnings := state.describeCopy(client, seen)
 	switch {
 	case seen.needsDelete():
-		deletion, err := state.describeDeletion(ctx, client, seen)
-		return change.Update, append(warnings, deletion...), err
+		described, err := state.describeDeletion(ctx, client, seen)
+		return change.Update, append(warnings, described...), err
 	case prior == nil && seen.live == nil && !seen.saved.exists():
 		warnings = append(warnings, describeMissing(client, seen))
 	}
@@ -44,7 +45,7 @@ func Plan(ctx context.Context, client *kube.Client, prior *State, spec Spec) (ch
 }
 
 func (s State) describeDeletion(ctx context.Context, client *kube.Client, seen observed) ([]run.Warning, error) {
-	packed, err := s.prepare(ctx, client, seen)
+	prepared, err := s.prepare(ctx, client, seen)
 	if owned, ok := errors.AsType[*OwnedError](err); ok {
 		refusal := run.Warning{Summary: "Object has an owner", Detail: "Unless that resource is destroyed first, apply will fail. " + failure.Sentence(err)}
 		return run.UnlessLeaves(owned.OwnerID, refusal), nil
@@ -55,10 +56,16 @@ func (s State) describeDeletion(ctx context.Context, client *kube.Client, seen o
 
 	detail := fmt.Sprintf("On cluster %q, apply deletes %s with all that it owns, after saving it in %s.", client.Name(), seen.ref, seen.saved.ref)
 	switch {
-	case packed == nil:
+	case prepared.packed == nil:
 		detail = fmt.Sprintf("On cluster %q, apply deletes %s with all that it owns. It is too large to save, so nothing can bring it back.", client.Name(), seen.ref)
 	case seen.saved.exists():
 		detail += " That replaces the earlier copy."
+	}
+	if prepared.isPatched && prepared.packed != nil {
+		detail += " The copy has the object's own values in place of what Farrier has patched."
+	}
+	if len(prepared.unchecked) > 0 {
+		detail += fmt.Sprintf(" This user cannot check whether it owns a %s, which would be lost for good.", strings.Join(prepared.unchecked, " or a "))
 	}
 	if apply.HoldsData(seen.ref) {
 		detail += " What it holds is lost for good."

@@ -54,7 +54,7 @@ func (r *removal) attempt(ctx context.Context, seen observed) error {
 		return r.save(ctx, seen, nil)
 	}
 
-	packed, err := r.state.prepare(ctx, r.client, seen)
+	prepared, err := r.state.prepare(ctx, r.client, seen)
 	if _, isOwned := errors.AsType[*OwnedError](err); isOwned && time.Since(r.started) < ownerWait {
 		return retry.Later(err)
 	}
@@ -64,7 +64,7 @@ func (r *removal) attempt(ctx context.Context, seen observed) error {
 	if err := r.state.requireRights(ctx, r.client, seen); err != nil {
 		return err
 	}
-	if err := r.save(ctx, seen, packed); err != nil {
+	if err := r.save(ctx, seen, prepared.packed); err != nil {
 		return err
 	}
 	// The preconditions make sure that what goes is exactly what was saved.

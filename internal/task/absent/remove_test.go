@@ -86,15 +86,32 @@ spec:
 ---
 {apiVersion: SPACE.example.com/v1, kind: Widget, metadata: {name: app, namespace: SPACE}}`
 
+// ownedBy gives the metadata of a dependent of the spec's object.
+func ownedBy(t *testing.T, owner absent.Spec) string {
+	ref := owner.Ref
+	return fmt.Sprintf("ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %s, controller: true}]", ref.APIVersion, ref.Kind, ref.Name, get(t, ref).GetUID())
+}
+
+func claimOf(t *testing.T, owner absent.Spec) absent.Spec {
+	return put(t, owner.Ref.Namespace, `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data, namespace: SPACE, `+ownedBy(t, owner)+`},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
+}
+
+func TestAnEphemeralVolumeIsNoData(t *testing.T) {
+	t.Parallel()
+	pod := put(t, cluster.Namespace(t), `{apiVersion: v1, kind: Pod, metadata: {name: app, namespace: SPACE}, spec: {containers: [{name: app, image: app}]}}`)
+	claimOf(t, pod)
+	expectText(t, plan(t, nil, pod), "Object will be deleted")
+}
+
 func TestDataIsDeletedOnlyOnRequest(t *testing.T) {
 	t.Parallel()
 	namespace := cluster.Namespace(t)
 	widget := put(t, namespace, widgets)
-	claim := put(t, namespace, fmt.Sprintf(`
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata: {name: data, namespace: SPACE, ownerReferences: [{apiVersion: SPACE.example.com/v1, kind: Widget, name: app, uid: %s}]}
-spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`, get(t, widget.Ref).GetUID()))
+	middle := put(t, namespace, `{apiVersion: v1, kind: ConfigMap, metadata: {name: app, namespace: SPACE, `+ownedBy(t, widget)+`}}`)
+	claim := claimOf(t, middle)
+	tenant := put(t, namespace, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: SPACE}}`)
+	put(t, namespace, `{apiVersion: v1, kind: Namespace, metadata: {name: SPACE-owned, `+ownedBy(t, tenant)+`}}`)
 	set := put(t, namespace, `
 apiVersion: apps/v1
 kind: StatefulSet
@@ -104,7 +121,7 @@ spec:
   selector: {matchLabels: {a: b}}
   template: {metadata: {labels: {a: b}}, spec: {containers: [{name: db, image: db}]}}`)
 
-	for _, spec := range []absent.Spec{claim, set, widget, {Ref: kube.Core("Namespace", "", namespace)}} {
+	for _, spec := range []absent.Spec{claim, set, middle, widget, tenant, {Ref: kube.Core("Namespace", "", namespace)}} {
 		expectRefused(t, admin(t), spec, "delete_data = true")
 	}
 	expectRefused(t, admin(t), absent.Spec{Ref: kube.Core("Namespace", "", namespace), CompanionNamespace: namespace, DeleteData: true}, "companion_namespace")
@@ -203,6 +220,8 @@ func TestAUserWhoCouldNotSaveOrRestoreDeletesNothing(t *testing.T) {
 	expectRefused(t, asUser(), spec, "may not get, create, update, delete secrets")
 	cluster.Grant(t, user.Name, sandbox.Rule{Namespace: namespace, Resources: []string{"secrets"}, Verbs: []string{"get", "create", "update", "delete"}})
 	expectRefused(t, asUser(), spec, "may not create, patch configmaps")
+	_, warnings, _ := absent.Plan(t.Context(), asUser(), nil, spec)
+	expectText(t, textOf(warnings), "cannot check whether it owns a PersistentVolumeClaim")
 
 	cluster.Grant(t, user.Name, sandbox.Rule{Namespace: namespace, Resources: []string{"configmaps"}, Verbs: []string{"create", "patch"}})
 	state, err := absent.Apply(t.Context(), asUser(), nil, spec)

@@ -14,6 +14,7 @@ import (
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/internal/base/failure"
 	"terraform-provider-farrier/internal/client/kube"
+	"terraform-provider-farrier/internal/engine/patch"
 	"terraform-provider-farrier/internal/task/absent"
 )
 
@@ -52,6 +53,27 @@ func TestARestoredObjectIsAsItWasWithItsFieldManagers(t *testing.T) {
 		if got, want := essence(get(t, spec.Ref)), essence(before); got != want || warnings != "" {
 			t.Errorf("got  %s\nwant %s\n%s", got, want, warnings)
 		}
+	}
+}
+
+func TestAPatchDoesNotComeBackWithTheObject(t *testing.T) {
+	t.Parallel()
+	spec := put(t, cluster.Namespace(t), `{apiVersion: v1, kind: Secret, metadata: {name: app, namespace: SPACE}, stringData: {password: own, mode: own}}`)
+	patched := patch.Spec{
+		Target:    patch.Target{APIVersion: "v1", Kind: "Secret", Namespace: spec.Ref.Namespace, Name: "app"},
+		Patch:     map[string]any{"metadata": map[string]any{"labels": map[string]any{"added": "patched"}}},
+		WriteOnly: map[string]any{"stringData": map[string]any{"password": "patched", "mode": "patched"}},
+	}
+	if _, err := new(patch.Engine).Apply(t.Context(), admin(t), patch.State{}, patched); err != nil {
+		t.Fatal(err)
+	}
+	cluster.Patch(t, "v1", "Secret", spec.Ref.Namespace, "app", `stringData: {mode: edited}`)
+	expectText(t, plan(t, nil, spec), "in place of what Farrier has patched")
+
+	destroy(t, apply(t, nil, spec))
+	restored := get(t, spec.Ref)
+	if data := kube.SecretData(restored); data["password"] != "own" || data["mode"] != "edited" || len(restored.GetLabels()) > 0 {
+		t.Errorf("the Secret has the data %v and the labels %v", data, restored.GetLabels())
 	}
 }
 

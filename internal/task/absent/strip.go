@@ -53,8 +53,7 @@ func dropGeneratedSelector(job *unstructured.Unstructured) {
 func dropDeadReferences(ctx context.Context, client *kube.Client, object *unstructured.Unstructured) error {
 	var alive []metav1.OwnerReference
 	for _, reference := range object.GetOwnerReferences() {
-		ref := kube.Ref{APIVersion: reference.APIVersion, Kind: reference.Kind, Namespace: object.GetNamespace(), Name: reference.Name}
-		owner, err := client.Get(ctx, ref)
+		owner, err := client.Get(ctx, ownerRef(object, reference))
 		if failure.IsInconclusive(ctx, err) {
 			return err
 		}
