@@ -41,11 +41,15 @@ func TestTheExampleAndOtherListsGenerateAConfigurationThatOnlyImports(t *testing
 		"create deployment web --image=app", `set env deployment/web JSON={"b":1,"a":"<"} TEMPLATE=${x}`, "rollout restart deployment web",
 		"create cronjob report --image=app --schedule=@daily", "create rolebinding readers --role=reader --user=someone",
 		"create secret generic typed --from-literal=password="+password, "create secret generic plain --from-literal=password="+password)
+	// No manager owns a field that a create has left at zero, even if a configuration must have it.
+	denyAll := w.WriteFile("deny-all.yaml", `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: deny-all}, spec: {podSelector: {}}}`)
+	kubectl(t, namespace, "create -f "+denyAll, "create priorityclass "+namespace+" --value=0")
 	cluster.Apply(t, `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: `+namespace+`}, provisioner: example.com/disk}`)
 
 	in := fmt.Sprintf("namespace = %q\n", namespace)
 	named := func(name string) string { return fmt.Sprintf("field_selector = \"metadata.name=%s\"\n", name) }
 	w.WriteFile("more.tfquery.hcl", listOf("farrier_cron_job_v1", "it", "", in)+listOf("farrier_role_binding", "it", "", in)+
+		listOf("farrier_network_policy_v1", "it", "", in)+listOf("farrier_priority_class_v1", "it", "", named(namespace))+
 		listOf("farrier_storage_class_v1", "it", "", named(namespace))+listOf("farrier_secret_v1", "it", "", in+named("typed"))+
 		listOf("farrier_manifest", "it", "", in+named("plain")+"api_version = \"v1\"\nkind = \"Secret\""))
 	w.Run("query", "-generate-config-out=generated.tf").ExpectText("Deployment " + namespace + "/web")
@@ -57,7 +61,7 @@ func TestTheExampleAndOtherListsGenerateAConfigurationThatOnlyImports(t *testing
 	}
 
 	requests := w.Requests(cluster, func() {
-		w.Apply().ExpectText("6 imported, 0 added, 0 changed, 0 destroyed")
+		w.Apply().ExpectText("8 imported, 0 added, 0 changed, 0 destroyed")
 		w.ExpectEmptyPlan()
 	})
 	if writes := requests.Writes(); len(writes) > 0 {
@@ -66,7 +70,7 @@ func TestTheExampleAndOtherListsGenerateAConfigurationThatOnlyImports(t *testing
 
 	// The first update must not take the data that the configuration lacks for something to remove.
 	labelled := regexp.MustCompile(`(?m)^( +)(name += "(typed|plain|readers)"\n +namespace .*\n +\}\n)`).ReplaceAllString(generated, `${1}labels = { a = "b" }`+"\n$1$2")
-	w.WriteFile("generated.tf", regexp.MustCompile(`labels += null\n`).ReplaceAllString(labelled, "\n"))
+	w.WriteFile("generated.tf", regexp.MustCompile(`\blabels += null\n`).ReplaceAllString(labelled, "\n"))
 	w.Apply()
 	w.ExpectEmptyPlan()
 	for _, name := range []string{"typed", "plain"} {

@@ -21,7 +21,9 @@ func Each(ctx context.Context, client *kube.Client, query kube.Query, yield func
 }
 
 // controlPlane are the field managers of Kubernetes itself.
-var controlPlane = []string{"kube-apiserver", "kube-controller-manager", "clusterrole-aggregation-controller"}
+var controlPlane = []string{
+	"kube-apiserver", "kube-controller-manager", "clusterrole-aggregation-controller", "api-priority-and-fairness-config-producer-v1",
+}
 
 // isControlled reports whether a controller owns the object. Kubernetes sets no owner on much of what it keeps, such as
 // kube-root-ca.crt, the built-in roles and the Endpoints of a Service, but then nobody else has written to it.

@@ -40,7 +40,9 @@ func (r refresher) object(f *Field, state Value, live map[string]any) Value {
 	out := maps.Clone(state)
 	for _, c := range f.Fields {
 		had := state[c.Name]
-		readIfNull := r.atomic || c.serverMaySet() || c.Ownership == AtomicEvenIfEmpty
+		// An import lacks a required field whose value is zero, since no manager owns that.
+		mustHaveValue := c.Mode == Required || c.serverMaySet()
+		readIfNull := r.atomic || mustHaveValue || c.Ownership == AtomicEvenIfEmpty
 		if c.isRead() && (had != nil || readIfNull) {
 			inner := r
 			inner.path += c.Name
