@@ -39,7 +39,7 @@ func run(ctx context.Context) error {
 			}
 		}()
 		starts.Go(func() (err error) {
-			*s, err = sandbox.Start(ctx, sandbox.Options{Controllers: true})
+			*s, err = sandbox.Start(ctx, sandbox.Options{Controllers: true, MutatingPolicies: s == &downstream})
 			return err
 		})
 	}
