@@ -66,6 +66,15 @@ var neededTypes = map[string][]string{
 	"loadBalancerSourceRanges":      {"LoadBalancer"},
 }
 
+// withNeededType gives a Service that has nothing but the patch a type that allows all of its fields.
+func (p *Policy) withNeededType(object map[string]any) map[string]any {
+	serviceType := objectpath.Fields("spec", "type")
+	if !p.patch.isOfCore("Service") || serviceType.Exists(object) {
+		return object
+	}
+	return serviceType.With(object, "LoadBalancer")
+}
+
 // agreements gives the conditions between the fields of each map at and below the node.
 func (n *node) agreements() (conditions []expr) {
 	if n.Schema.Custom {
@@ -73,8 +82,8 @@ func (n *node) agreements() (conditions []expr) {
 	}
 	if !n.isLeaf() && !n.isList() {
 		conditions = slices.Concat(
-			n.oneAlternative(), n.typeAgrees(), n.requestsWithinLimits(), n.privilegesAgree(),
-			n.selectorAgrees(), n.mountsHaveVolumes(), n.staysMutable(), n.kubeletMayLabel(),
+			n.oneAlternative(), n.typeAgrees(), n.requestsWithinLimits(), n.privilegesAgree(), n.readyBeforeDeadline(),
+			n.selectorAgrees(), n.mountsHaveVolumes(), n.staysMutable(), n.kubeletMayLabel(), n.suitsWindows(),
 		)
 	}
 	for _, child := range n.claimed() {
@@ -135,6 +144,29 @@ func (n *node) privilegesAgree() []expr {
 	return []expr{cel("%s != true || %s != false", n.field("privileged").after(), n.field("allowPrivilegeEscalation").after())}
 }
 
+func (n *node) readyBeforeDeadline() []expr {
+	if !n.touches("minReadySeconds", "progressDeadlineSeconds") {
+		return nil
+	}
+	return []expr{cel("%[1]s == null || %[2]s == null || %[1]s < %[2]s", n.field("minReadySeconds").after(), n.field("progressDeadlineSeconds").after())}
+}
+
+// onWindows are all the fields of a security context that a Windows pod may have.
+var onWindows = []string{"runAsNonRoot", "windowsOptions"}
+
+// suitsWindows keeps a patch that hardens Linux pods from those that say they are for Windows.
+func (n *node) suitsWindows() []expr {
+	isForLinux := func(c record.Claim) bool {
+		at := slices.IndexFunc(c.Path, func(step objectpath.Step) bool { return step.Name == "securityContext" })
+		isInContext := at >= 0 && at+1 < len(c.Path)
+		return isInContext && c.Op != record.Absent && !slices.Contains(onWindows, c.Path[at+1].Name)
+	}
+	if !n.touches("os", "securityContext", "containers", "initContainers") || !slices.ContainsFunc(n.claims, isForLinux) {
+		return nil
+	}
+	return []expr{cel(`%s != "windows"`, n.field("os", "name").after())}
+}
+
 // staysMutable says that a new ConfigMap could get its own data back.
 func (n *node) staysMutable() []expr {
 	if !n.touches("data", "binaryData", "immutable") {
@@ -148,7 +180,7 @@ var reservedLabel = regexp.MustCompile(`(^|\.)(kubernetes|k8s)\.io/`)
 // kubeletMayLabel keeps a node from being refused as it joins. NodeRestriction runs again after a policy, and takes a
 // label such as node-role.kubernetes.io/worker for the kubelet's own.
 func (n *node) kubeletMayLabel() []expr {
-	isOfNode := n.Resource.Kind == "Node" && n.path.Equal(objectpath.Fields("metadata", "labels"))
+	isOfNode := n.isOfCore("Node") && n.path.Equal(objectpath.Fields("metadata", "labels"))
 	if !isOfNode || !slices.ContainsFunc(n.claimed(), func(label *node) bool { return reservedLabel.MatchString(label.step().Name) }) {
 		return nil
 	}

@@ -71,6 +71,8 @@ func (p Patch) checkPlace(c record.Claim) error {
 		return fmt.Errorf("%s is written through a subresource, which the policy does not see", c.Path.Redacted())
 	case c.Op != record.Present && c.Path.Equal(objectpath.Fields("metadata", "annotations")):
 		return errors.New("metadata.annotations holds the original values, so it cannot be replaced whole; name its keys")
+	case p.Resource.GroupResource().String() == "replicasets.apps" && c.Path.Overlaps(objectpath.Fields("spec", "template")):
+		return errors.New("a Deployment makes new ReplicaSets without end if their templates are not its own; patch the Deployment")
 	case c.Op == record.Absent && isRequired:
 		return fmt.Errorf("%s is required, so the server would refuse every new object without it", c.Path.Redacted())
 	}

@@ -117,8 +117,8 @@ func (p Patch) isTarget() expr {
 	if p.Namespace != "" {
 		conditions = append(conditions, cel("request.namespace == %s", literal(p.Namespace)))
 	}
-	if p.isOfSecrets() {
-		conditions = append(conditions, cel(`!object.metadata.?name.orValue("").startsWith(%s)`, literal(record.CompanionPrefix)))
+	if p.isOfCore("Secret") {
+		conditions = append(conditions, cel("!%s", isBookkeeping()))
 	}
 	for _, requirement := range p.requirements() {
 		conditions = append(conditions, selects(requirement))
@@ -126,7 +126,15 @@ func (p Patch) isTarget() expr {
 	return allOf(append(conditions, cel("oldObject == null || !%s", isFarriers()))...)
 }
 
-func (p Patch) isOfSecrets() bool { return p.Resource.Group == "" && p.Resource.Kind == "Secret" }
+func (p Patch) isOfCore(kind string) bool { return p.Resource.Group == "" && p.Resource.Kind == kind }
+
+// isBookkeeping is record.IsBookkeeping.
+func isBookkeeping() expr {
+	return anyOf(
+		cel(`object.?type.orValue("").startsWith(%s)`, literal(record.BookkeepingTypePrefix)),
+		cel(`object.metadata.?name.orValue("").startsWith(%s)`, literal(record.CompanionPrefix)),
+	)
+}
 
 func (p Patch) requirements() labels.Requirements {
 	if p.Selector == nil {

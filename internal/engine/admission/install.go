@@ -17,6 +17,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/apply"
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/run"
 )
 
 const (
@@ -188,22 +189,44 @@ func (in Installation) write(ctx context.Context, state apply.State, object map[
 }
 
 // Remove deletes the binding and the policy, unless the policy has a spared uid, and returns once the server has let go of them.
-func (in Installation) Remove(ctx context.Context, spare ...string) error {
+func (in Installation) Remove(ctx context.Context, spare ...string) ([]run.Warning, error) {
 	version, err := servedVersion(ctx, in.Client)
-	if err != nil {
-		return failure.Unless(err, failure.Gone)
+	if failure.Is(err, failure.Gone) {
+		return []run.Warning{in.leftBehind()}, nil
 	}
-	if len(spare) > 0 {
-		live, err := in.Client.Get(ctx, in.stateOf(version, policyKind).Ref)
-		if failure.Unless(err, failure.Gone) != nil || err == nil && slices.Contains(spare, string(live.GetUID())) {
-			return err
-		}
+	if err != nil {
+		return nil, err
+	}
+	isSpared, err := in.isSpared(ctx, version, spare)
+	if isSpared || err != nil {
+		return nil, err
 	}
 	for _, kind := range slices.Backward(kinds) {
 		if _, err := apply.Delete(ctx, in.Client, in.stateOf(version, kind), ""); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	// A probe that has been forbidden since must not keep the values from being given back.
-	return failure.Unless(in.awaitAnswer(ctx, ""), failure.Forbidden)
+	err = in.awaitAnswer(ctx, "")
+	if failure.IsInconclusive(ctx, err) {
+		return nil, err
+	}
+	return nil, nil // A probe that RBAC or a webhook refuses by now must not keep the values from being given back.
+}
+
+func (in Installation) isSpared(ctx context.Context, version string, spare []string) (bool, error) {
+	if len(spare) == 0 {
+		return false, nil
+	}
+	live, err := in.Client.Get(ctx, in.stateOf(version, policyKind).Ref)
+	if err != nil {
+		return false, failure.Unless(err, failure.Gone)
+	}
+	return slices.Contains(spare, string(live.GetUID())), nil
+}
+
+// leftBehind is for a server that has lost its flags. It still stores the policy, and cannot be asked to delete it.
+func (in Installation) leftBehind() run.Warning {
+	return run.Warning{Summary: "Policy left behind", Detail: fmt.Sprintf("Cluster %q no longer serves %s, so the policy of this patch cannot be deleted. "+
+		"It is in force again once the cluster does, as after an upgrade to Kubernetes 1.36. Then run:\n\n"+
+		"  kubectl delete mutatingadmissionpolicybinding,mutatingadmissionpolicy %s", in.Client.Name(), policyKind, Name(in.OwnerID))}
 }

@@ -103,7 +103,7 @@ func (p *Policy) DryRun(ctx context.Context, client *kube.Client) error {
 // CheckValues is for a patch that has no target to be tried on. A value that the server refuses would block every new
 // one. It sends an object that has nothing but the patch, and heeds only what the server says of the patch's own values.
 func (p *Policy) CheckValues(ctx context.Context, client *kube.Client) error {
-	_, err := client.Create(ctx, p.sample(p.fromNothing), dryRun)
+	_, err := client.Create(ctx, p.sample(p.withNeededType(p.fromNothing)), dryRun)
 	if failure.Is(err, failure.Unreachable) {
 		return err
 	}

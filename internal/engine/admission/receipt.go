@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"terraform-provider-farrier/internal/engine/record"
+	"terraform-provider-farrier/internal/engine/redact"
 )
 
 // This file has what the policy writes beside the patch, so that a revert can give everything back.
@@ -59,10 +60,17 @@ func (c *compiler) receipt(leaves []*node) (text, isFaithful expr) {
 	mayAdd := cel("%s && %s && (%s || %s == null)", anyOf(changes...), c.isDeclared(), isCurrent, earlier)
 	isWritten := c.define("isWritten", cel("oldObject == null ? !%s : %s", isCurrent, mayAdd))
 
-	recorded := c.annotation(record.Annotation).sent
-	mayDisplaceSecret := cel("oldObject == null && %s != null && %[1]s.contains(%s) && %s", recorded, literal(record.WriteOnlyText), anyOf(displaced...))
+	mayDisplaceSecret := allOf("oldObject == null", c.hasWriteOnly(), anyOf(displaced...))
 	isFaithful = cel("!%s || !%s.matches(%s) && !(%s)", isWritten, findings, literal(roundedNumber), mayDisplaceSecret)
 	return c.define("receipt", cel("%s ? dyn(%s + %s) : %s", isWritten, start, findings, earlier)), isFaithful
+}
+
+// hasWriteOnly says that the write has values that may be kept only in a Secret.
+func (c *compiler) hasWriteOnly() expr {
+	return anyOf(
+		cel("%[1]s != null && %[1]s.contains(%[2]s)", c.annotation(record.Annotation).sent, literal(record.WriteOnlyText)),
+		cel("%s != null", c.annotation(redact.WholeAnnotation).sent),
+	)
 }
 
 func (c *compiler) annotation(key string) *node { return c.root.field("metadata", "annotations", key) }

@@ -92,7 +92,8 @@ func (e *Engine) enforce(ctx context.Context, client *kube.Client, state State, 
 	if !isServed(ctx, client, spec.Target) {
 		// The patch skips its missing kind. A policy that it has may be one for another target.
 		next.Enforcement = Enforcement{On: true, Digest: spec.policyDigest()}
-		return first, next.installation(client).Remove(ctx)
+		_, err := next.installation(client).Remove(ctx) // It warns only of a cluster that prepareEnforcing has refused.
+		return first, err
 	}
 	policy, err := spec.policy(ctx, client, next.OwnerID, len(next.Patched) > 0)
 	if err != nil {
@@ -137,15 +138,23 @@ func (e *Engine) prepareEnforcing(ctx context.Context, client *kube.Client, stat
 // resumeTwins removes the policy that a killed create has left, if the user says that it is one, and otherwise warns of it.
 func resumeTwins(ctx context.Context, client *kube.Client, policy *admission.Policy, spec Spec) (warnings []run.Warning, err error) {
 	owners, err := policy.Twins(ctx, client)
+	if err != nil {
+		return nil, err
+	}
 	for _, owner := range owners {
-		if run.Resumes(owner) {
-			err = cmp.Or(err, admission.Installation{Client: client, OwnerID: owner}.Remove(ctx))
-		} else if run.ResumeAdvice(owner) != "" {
-			warnings = append(warnings, run.Warning{Summary: "An identical patch is enforced already", Detail: fmt.Sprintf("In cluster %q, the policy %s enforces "+
-				"the same patch of %s for another resource. It stays until that one is destroyed.\n\n%s", client.Name(), admission.Name(owner), spec.Target, run.ShareAdvice(owner))})
+		switch {
+		case run.Resumes(owner):
+			twin := admission.Installation{Client: client, OwnerID: owner}
+			if _, err := twin.Remove(ctx); err != nil {
+				return warnings, err
+			}
+		case run.ResumeAdvice(owner) != "":
+			detail := fmt.Sprintf("In cluster %q, the policy %s enforces the same patch of %s for another resource. It stays until that one is destroyed.\n\n%s",
+				client.Name(), admission.Name(owner), spec.Target, run.ShareAdvice(owner))
+			warnings = append(warnings, run.Warning{Summary: "An identical patch is enforced already", Detail: detail})
 		}
 	}
-	return warnings, err
+	return warnings, nil
 }
 
 // admitted gives the objects that the state's policy applies to, or has patched. One that was born and deselected since the
@@ -191,8 +200,10 @@ func except(objects, others []*unstructured.Unstructured) []*unstructured.Unstru
 // stopEnforcing removes the policy of a patch that goes on without one.
 func (e *Engine) stopEnforcing(ctx context.Context, client *kube.Client, state State, spec Spec) ([]run.Warning, error) {
 	state.Enforcement.On = true
-	if err := state.installation(client).Remove(ctx); err != nil {
+	warnings, err := state.installation(client).Remove(ctx)
+	if err != nil {
 		return nil, err
 	}
-	return e.revertStrays(ctx, client, state, spec)
+	more, err := e.revertStrays(ctx, client, state, spec)
+	return append(warnings, more...), err
 }

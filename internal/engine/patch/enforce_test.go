@@ -299,12 +299,23 @@ func TestAReceiptNeverRepeatsAWriteOnlyValue(t *testing.T) {
 	t.Parallel()
 	spec := enforcedSpec(t, "v1", "ConfigMap", `data: {password: ours}`)
 	create(t, spec)
-	g := unborn(t, spec, `{}`)
-	must(whole.Create(t.Context(), connect(), whole.Spec{Object: g.manifest, WriteOnly: map[string]any{"data": map[string]any{"password": "hunter2"}}}))
-	g.expect(`{password: hunter2}`, "data")
-	if annotations := fmt.Sprint(g.get().GetAnnotations()); strings.Contains(annotations, "hunter2") {
-		t.Errorf("the annotations are %s", annotations)
+	inPart := unborn(t, spec, `{}`)
+	must(whole.Create(t.Context(), connect(), whole.Spec{Object: inPart.manifest, WriteOnly: map[string]any{"data": map[string]any{"password": "hunter2"}}}))
+	asAWhole := born(t, spec, `{metadata: {annotations: {farrier.io/write-only: "true"}}, data: {password: hunter2}}`)
+	for _, g := range []target{inPart, asAWhole} {
+		g.expect(`{password: hunter2}`, "data")
+		if annotations := fmt.Sprint(g.get().GetAnnotations()); strings.Contains(annotations, "hunter2") {
+			t.Errorf("the annotations are %s", annotations)
+		}
 	}
+}
+
+func TestThePolicyLeavesFarriersOwnSecretsAlone(t *testing.T) {
+	t.Parallel()
+	spec := enforcedSpec(t, "v1", "Secret", `metadata: {labels: {tier: ours}}`)
+	create(t, spec)
+	born(t, spec, `type: Opaque`).expect("ours", "metadata", "labels", "tier")
+	born(t, spec, `type: farrier.io/bundle`).expectNoTrace()
 }
 
 func TestAnotherPatchMeetsAConflictWithAnEnforcedOne(t *testing.T) {
@@ -354,6 +365,12 @@ func TestANewObjectThatThePatchDoesNotFitIsBornUnchanged(t *testing.T) {
 	withStrategy := func(name string) string {
 		return strings.Replace(withApp(``), "{selector", "{strategy: {type: "+name+"}, selector", 1)
 	}
+	withDeadline := func(seconds string) string {
+		return strings.Replace(withApp(``), "{selector", "{progressDeadlineSeconds: "+seconds+", selector", 1)
+	}
+	onSystem := func(name string) string {
+		return deploymentOf(`{os: {name: ` + name + `}, containers: [{name: app, image: app}]}`)
+	}
 	volume := func(fields string) string {
 		return deploymentOf(`{volumes: [{name: data, emptyDir: {}}], containers: [` + inApp(`image: app, `+fields) + `]}`)
 	}
@@ -370,6 +387,9 @@ func TestANewObjectThatThePatchDoesNotFitIsBornUnchanged(t *testing.T) {
 		"last container":    {"Deployment", patchOfApp(`$patch: delete`), deploymentOf(`{containers: [{name: app, image: app}, {name: other, image: app}]}`), withApp(``)},
 		"other strategy":    {"Deployment", `spec: {strategy: {rollingUpdate: {maxSurge: 3}}}`, withStrategy("RollingUpdate"), withStrategy("Recreate")},
 		"selected label":    {"Deployment", `spec: {template: {metadata: {labels: {app: ours}}}}`, strings.ReplaceAll(withApp(``), "app: web", "tier: web"), withApp(``)},
+		"short deadline":    {"Deployment", `spec: {minReadySeconds: 60}`, withDeadline("61"), withDeadline("60")},
+		"windows":           {"Deployment", patchOfApp(`securityContext: {readOnlyRootFilesystem: true}`), onSystem("linux"), onSystem("windows")},
+		"internal service":  {"Service", `spec: {externalTrafficPolicy: Local}`, `spec: {type: NodePort, ports: [{port: 80}]}`, `spec: {clusterIP: None}`},
 		"immutable data":    {"ConfigMap", `data: {mode: ours}`, `{}`, `immutable: true`},
 		"wrong type":        {"Gizmo", `spec: {nested: {mode: ours}}`, `{}`, `spec: {nested: [a]}`},
 		"rounded original":  {"Gizmo", `spec: {weights: [1]}`, `spec: {weights: [2]}`, `spec: {weights: [0.123456789]}`},
@@ -379,7 +399,7 @@ func TestANewObjectThatThePatchDoesNotFitIsBornUnchanged(t *testing.T) {
 	} {
 		cases.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				apiVersion := map[string]string{"Deployment": "apps/v1", "ConfigMap": "v1", "Gizmo": "enforce.example/v1", "Bounded": "enforce.example/v1"}[c.kind]
+				apiVersion := map[string]string{"Deployment": "apps/v1", "ConfigMap": "v1", "Service": "v1", "Gizmo": "enforce.example/v1", "Bounded": "enforce.example/v1"}[c.kind]
 				spec := enforcedSpec(t, apiVersion, c.kind, c.patch)
 				create(t, spec)
 				if !record.HasReceipt(born(t, spec, c.fits).get().Object) {
@@ -447,6 +467,7 @@ func TestThePlanRefusesWhatCannotBeEnforced(t *testing.T) {
 		{"v1", "PodTemplate", `template: {spec: {overhead: {cpu: much}}}`, "quantities must match"},
 		{"v1", "Pod", `spec: {activeDeadlineSeconds: 9007199254740993}`, "beyond 2^53"},
 		{"v1", "Pod", `spec: {containers: null}`, "spec.containers is required"},
+		{"apps/v1", "ReplicaSet", `spec: {template: {spec: {hostIPC: true}}}`, "patch the Deployment"},
 		{"v1", "Pod", `status: {message: x}`, "through a subresource"},
 		{"enforce.example/v1", "Ruled", `spec: {mode: c}`, "spec.mode"},
 		{"enforce.example/v1", "Ruled", `spec: {misspelt: c}`, `unknown field "spec.misspelt"`},

@@ -20,9 +20,9 @@ func (e *Engine) Revert(ctx context.Context, client *kube.Client, state State, s
 }
 
 // Keep leaves the patched values and removes only the record.
-func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State, spare ...string) error {
-	_, err := e.destroy(ctx, client, state, spare, (*record.Ledger).Forget)
-	return err
+func (e *Engine) Keep(ctx context.Context, client *kube.Client, state State, spare ...string) ([]run.Warning, error) {
+	warnings, err := e.destroy(ctx, client, state, spare, (*record.Ledger).Forget)
+	return slices.DeleteFunc(warnings, func(warning run.Warning) bool { return warning.Summary == lossSummary }), err
 }
 
 // removal is Revert or Forget of a ledger.
@@ -30,15 +30,20 @@ type removal func(ledger *record.Ledger, ctx context.Context, id string) error
 
 // destroy also visits what is selected now, since an apply that was cut short may have patched more than the state says.
 func (e *Engine) destroy(ctx context.Context, client *kube.Client, state State, spare []string, remove removal) ([]run.Warning, error) {
+	var warnings []run.Warning
 	objects, err := patchedObjects(ctx, client, state)
 	if err == nil && state.mayBeEnforced(objects) {
-		objects, err = withdrawPolicy(ctx, client, state, spare)
+		warnings, err = state.installation(client).Remove(ctx, spare...)
+		if err == nil {
+			objects, err = patchedOrAdmitted(ctx, client, state)
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	objects = slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool { return slices.Contains(spare, string(object.GetUID())) })
-	return e.removeFrom(ctx, client, state, objects, remove)
+	more, err := e.removeFrom(ctx, client, state, objects, remove)
+	return append(warnings, more...), err
 }
 
 func patchedObjects(ctx context.Context, client *kube.Client, state State) ([]*unstructured.Unstructured, error) {
@@ -51,11 +56,8 @@ func patchedObjects(ctx context.Context, client *kube.Client, state State) ([]*u
 	return objects, failure.Unless(err, failure.Gone)
 }
 
-// withdrawPolicy removes the policy, and gives all that is patched once it has stopped patching new objects.
-func withdrawPolicy(ctx context.Context, client *kube.Client, state State, spare []string) ([]*unstructured.Unstructured, error) {
-	if err := state.installation(client).Remove(ctx, spare...); err != nil {
-		return nil, err
-	}
+// patchedOrAdmitted gives all that is patched, once the policy has stopped patching new objects.
+func patchedOrAdmitted(ctx context.Context, client *kube.Client, state State) ([]*unstructured.Unstructured, error) {
 	objects, err := patchedObjects(ctx, client, state)
 	if err != nil {
 		return nil, err
@@ -105,7 +107,9 @@ func recordLost(ledger *record.Ledger, state State) bool {
 	return !ledger.Complete(state.OwnerID) && !displaced && wasPatched
 }
 
+const lossSummary = "Original values lost"
+
 func lossWarning(client *kube.Client, object *unstructured.Unstructured) run.Warning {
-	return run.Warning{Summary: "Original values lost", Detail: fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part. "+
+	return run.Warning{Summary: lossSummary, Detail: fmt.Sprintf("In cluster %q the record of this patch on %s is lost, wholly or in part. "+
 		"For the fields that it covered, what the object holds now counts as the original, and a destroy leaves it.", client.Name(), kube.RefOf(object))}
 }

@@ -277,7 +277,7 @@ func TestANewTargetGivesTheOldOneItsValuesBack(t *testing.T) {
 	before := old.snapshot()
 	state := apply(t, create(t, old.spec(`{data: {mode: fast}}`)), next.spec(`{data: {mode: fast}}`))
 	old.expectAsBefore(before)
-	if err := engine.Keep(t.Context(), connect(), state); err != nil {
+	if _, err := engine.Keep(t.Context(), connect(), state); err != nil {
 		t.Fatal(err)
 	}
 	next.expect(`fast`, "data", "mode")

@@ -24,6 +24,9 @@ import (
 // CompanionType is the type of the Secrets that hold records.
 const CompanionType = "farrier.io/record"
 
+// BookkeepingTypePrefix starts the type of every Secret that Farrier keeps for itself.
+const BookkeepingTypePrefix = "farrier.io/"
+
 // CompanionPrefix starts the name of each companion.
 const CompanionPrefix = "farrier-record-"
 
@@ -37,7 +40,7 @@ func IsCompanion(secret *unstructured.Unstructured) bool {
 // IsBookkeeping reports whether an object is a Secret that Farrier keeps for itself, such as a companion.
 func IsBookkeeping(object *unstructured.Unstructured) bool {
 	secretType, _ := object.Object["type"].(string)
-	return kube.RefOf(object).IsSecret() && (strings.HasPrefix(secretType, "farrier.io/") || IsCompanion(object))
+	return kube.RefOf(object).IsSecret() && (strings.HasPrefix(secretType, BookkeepingTypePrefix) || IsCompanion(object))
 }
 
 const (

@@ -129,10 +129,11 @@ func (adapter) Delete(ctx context.Context, step *lifecycle.Step, prior state) er
 // undo gives the work that ends the prior patch, except on the objects with the spared uids.
 func undo(step *lifecycle.Step, prior state, spared []string) scope.Work {
 	return func(ctx context.Context, on *cluster.Cluster) error {
+		end := engine.Revert
 		if prior.spec.Keep {
-			return engine.Keep(ctx, on.Client, prior.patch, spared...)
+			end = engine.Keep
 		}
-		warnings, err := engine.Revert(ctx, on.Client, prior.patch, spared...)
+		warnings, err := end(ctx, on.Client, prior.patch, spared...)
 		lifecycle.Warn(step.Call, warnings...)
 		return err
 	}
