@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"context"
+	"time"
 
 	"terraform-provider-farrier/internal/base/change"
 	"terraform-provider-farrier/internal/client/cluster"
@@ -11,6 +12,9 @@ import (
 	tfschema "terraform-provider-farrier/internal/tf/schema"
 	"terraform-provider-farrier/internal/tf/server"
 )
+
+// claimWait is enough for the CLI to start all the bundles that it runs side by side.
+const claimWait = 2 * time.Second
 
 // adapter implements lifecycle.Adapter.
 type adapter struct{}
@@ -64,6 +68,7 @@ func (adapter) Delete(ctx context.Context, step *lifecycle.Step, prior bundle.St
 	}
 	options := bundle.DeleteOptions{
 		DeleteData: step.Prior.Bool("delete_data"), Keep: isKept(step.Prior), HasSuccessor: stored.Successor.mayBe(placeOf(step.Prior)),
+		ClaimWait: claimWait,
 	}
 	return step.Scope.Delete(ctx, func(ctx context.Context, on *cluster.Cluster) error {
 		return bundle.Delete(ctx, step.Scope, on.Client, prior, options)

@@ -30,7 +30,7 @@ func (adapter) DecodeSpec(step *lifecycle.Step, values *server.Values) (spec bun
 		CreateNamespace: values.Bool("create_namespace"), Adopt: values.Bool("adopt"), DeleteData: values.Bool("delete_data"),
 
 		Manager: tfvalue.String(manager["name"]), Force: tfvalue.Bool(manager["force_conflicts"]),
-		Wait: decodeWait(values.Get("wait")),
+		Wait: decodeWait(values.Get("wait")), ClaimWait: claimWait,
 	}
 	if spec.Computed, err = decodeComputed(values); err != nil || spec.Unknown {
 		return spec, err

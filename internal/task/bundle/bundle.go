@@ -12,6 +12,7 @@ package bundle
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -52,6 +53,8 @@ type Spec struct {
 	Force    bool
 	// Wait holds for each member to which it applies.
 	Wait wait.Spec
+	// ClaimWait is how long another bundle of the run gets to claim what this one drops, before that is deleted.
+	ClaimWait time.Duration
 }
 
 // State is what a resource keeps of a bundle. All else is in the inventory.

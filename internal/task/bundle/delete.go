@@ -19,6 +19,8 @@ type DeleteOptions struct {
 	Keep bool
 	// HasSuccessor says that this is the first half of a replacement by a bundle of the same name.
 	HasSuccessor bool
+	// ClaimWait is as in a Spec.
+	ClaimWait time.Duration
 }
 
 // Delete deletes the members and then the inventory. The failure is Gone if the cluster has nothing of the bundle.
@@ -50,7 +52,7 @@ func Delete(ctx context.Context, in *scope.Scope, client *kube.Client, state Sta
 	r := newRemoval(in, client, inv, newKeepRule(options.DeleteData, nil, members))
 	r.rule.keepAll = options.Keep
 	defer r.warn()
-	if err := r.awaitClaims(ctx, members, started); err != nil {
+	if err := r.awaitClaims(ctx, members, started.Add(options.ClaimWait)); err != nil {
 		return err
 	}
 	return r.removeAll(ctx)

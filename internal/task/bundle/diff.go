@@ -99,7 +99,7 @@ func (m *member) replacementCauses(it *item) (paths []field.Path) {
 	for _, immutableField := range immutable.Of(groupKind(it.ref)) {
 		isImmutable := !immutableField.OptIn || m.State.Applied["immutable"] == true
 		path := immutableField.Path
-		isEdited := !reflect.DeepEqual(path.Get(m.State.Applied), path.Get(it.manifest))
+		isEdited := !reflect.DeepEqual(path.Get(m.State.Applied), path.Get(it.manifest)) || slices.Contains(m.Replacing, path.String())
 		if it.ref.IsSecret() && path[0] == "data" {
 			isEdited = isEdited || !reflect.DeepEqual(m.State.Applied["stringData"], it.manifest["stringData"])
 		}

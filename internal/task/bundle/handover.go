@@ -120,15 +120,17 @@ func (w *writer) awaitHandover(ctx context.Context, it *item, m member, exists *
 			h.take = func(ctx context.Context) error { return w.takeLate(ctx, it, m) }
 		}
 	})
-	switch {
-	case isOfferedByNow:
+	if isOfferedByNow {
 		return w.writeObject(ctx, it, m)
-	case !mayWait:
-		return fmt.Errorf("cluster %q: %s belongs to bundle %s, and was left as it is; drop it from that bundle, or %s", w.client.Name(), it.ref, other.name, remedy)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.inv.memberFor(it).Awaited = true
+	// After a failure it waits again: the other bundle may depend on this one, and have failed before it could hand over.
+	w.inv.memberFor(it).Awaited = mayWait
+	if !mayWait {
+		return fmt.Errorf("cluster %q: %s belongs to bundle %s, and was left as it is; drop it from that bundle and apply again, or %s",
+			w.client.Name(), it.ref, other.name, remedy)
+	}
 	delete(w.untouched, w.inv.memberFor(it))
 	w.awaited = append(w.awaited, it.key)
 	return nil

@@ -58,17 +58,28 @@ type member struct {
 	State apply.State `json:"state"`
 	// Pending says that a write may have been made since State was saved.
 	Pending bool `json:"pending,omitempty"`
+	// Replacing has the immutable fields for which it may have been replaced since, so that they may have any value.
+	Replacing []string `json:"replacing,omitempty"`
 	// IsHook says that it is what a hook has left. It is cleaned up, and not kept as it was.
 	IsHook bool `json:"hook,omitempty"`
 	// Failed says that it is a Job that has failed, which the next apply runs again.
 	Failed bool `json:"failed,omitempty"`
-	// Awaited says that an apply has waited for another bundle to hand it over.
+	// Awaited says that the last apply has waited for another bundle to hand it over.
 	Awaited bool `json:"awaited,omitempty"`
 	// Recovered says that only the state knew of it, so State has no more than its name.
 	Recovered bool `json:"recovered,omitempty"`
 }
 
 func (m *member) id() string { return m.State.Ref.Qualified() }
+
+// noteWriteOf notes that the member may become the item before the inventory is saved again.
+func (m *member) noteWriteOf(it *item) {
+	var causes []string
+	for _, path := range m.replacementCauses(it) {
+		causes = append(causes, path.String())
+	}
+	m.Pending, m.IsHook, m.Replacing = true, false, causes
+}
 
 // noteMarkMayChange has the next apply that wants the member write it. A Job that has deleted itself must not run again for that.
 func (m *member) noteMarkMayChange() {

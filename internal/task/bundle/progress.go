@@ -33,8 +33,7 @@ func (w *writer) begin(ctx context.Context) error {
 	}
 	for _, it := range w.diff.members {
 		if w.diff.unsettled[it] {
-			m := w.register(it)
-			m.Pending, m.IsHook = true, false
+			w.register(it).noteWriteOf(it)
 		}
 	}
 	for _, it := range w.diff.hooks {

@@ -16,7 +16,7 @@ func (w *writer) prune(ctx context.Context) error {
 	}
 	r := newRemoval(w.in, w.client, w.inv, w.spec.pruning(w.diff))
 	defer r.warn()
-	if err := r.awaitClaims(ctx, w.diff.dropped, w.started); err != nil {
+	if err := r.awaitClaims(ctx, w.diff.dropped, w.started.Add(w.spec.ClaimWait)); err != nil {
 		return err
 	}
 	// The save fails if another run has had the inventory meanwhile, and that one may want what this one drops.

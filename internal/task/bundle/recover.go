@@ -68,13 +68,16 @@ func (inv *inventory) recoverMembers(ctx context.Context, client *kube.Client, o
 	return err
 }
 
-// recoveredManifest has what a delete goes by.
+// recoveredManifest has what a delete and a replacement go by.
 func recoveredManifest(live *unstructured.Unstructured) map[string]any {
 	manifest, annotations := kube.RefOf(live).Object(), live.GetAnnotations()
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
 		return key != dependsOnAnnotation && key != redact.WholeAnnotation && !slices.Contains(keepAnnotations, key)
 	})
 	manifest.SetAnnotations(annotations)
+	if live.Object["immutable"] == true {
+		manifest.Object["immutable"] = true
+	}
 	if kind, isCRD := definedBy(live.Object); isCRD {
 		manifest.Object["spec"] = map[string]any{"group": kind.Group, "names": map[string]any{"kind": kind.Kind}}
 	}

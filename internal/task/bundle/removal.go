@@ -37,14 +37,11 @@ func newRemoval(in *scope.Scope, client *kube.Client, inv *inventory, rule keepR
 	return &removal{in: in, client: client, inv: inv, rule: rule, outliving: slices.Clone(inv.Outliving)}
 }
 
-// ClaimWait is how long after the start of its apply or destroy a bundle deletes at the earliest. The CLI starts resources side by
-// side, and another may be about to claim what this one drops. Tests that order the runs themselves do without it.
-var ClaimWait = 2 * time.Second
-
-func (r *removal) awaitClaims(ctx context.Context, members []*member, started time.Time) error {
+// awaitClaims gives other bundles until the deadline to claim the members.
+func (r *removal) awaitClaims(ctx context.Context, members []*member, deadline time.Time) error {
 	isUnclaimed := func(m *member) bool { return !m.IsHook && handoverOf(r.in.Run, r.client, m.id()).claimedBy == Name{} }
 	err := retry.Until(ctx, func() (bool, error) {
-		return time.Since(started) >= ClaimWait || !slices.ContainsFunc(members, isUnclaimed), nil
+		return !time.Now().Before(deadline) || !slices.ContainsFunc(members, isUnclaimed), nil
 	})
 	if err != nil {
 		return fmt.Errorf("cluster %q: nothing of bundle %s was deleted: %w", r.client.Name(), r.inv.name, err)
