@@ -88,10 +88,12 @@ func (c *compiler) list(path objectpath.Path, source []any, entries []any, live,
 		return fmt.Errorf("two entries of %s have the same %s; remove one, or name more fields in merge_lists", path.Redacted(), strings.Join(m.fields, " and "))
 	}
 
+	liveEntries, _ := live.([]any)
+	liveList := objectpath.NewList(liveEntries)
 	var steps []objectpath.Step
 	for i, entry := range entries {
 		step := m.step(path, entry)
-		if err := c.entry(path.Then(step), below(source, i), entry, live); err != nil {
+		if err := c.entry(path.Then(step), below(source, i), entry, liveList); err != nil {
 			return err
 		}
 		if instructionOf(entry) != "delete" {
@@ -110,7 +112,7 @@ func (c *compiler) list(path objectpath.Path, source []any, entries []any, live,
 	return nil
 }
 
-func (c *compiler) entry(path objectpath.Path, source []any, entry, list any) error {
+func (c *compiler) entry(path objectpath.Path, source []any, entry any, list *objectpath.List) error {
 	step := path.Last()
 	fields, isMap := entry.(map[string]any)
 	identified := slices.ContainsFunc(slices.Collect(maps.Keys(step.Key)), func(name string) bool { return fields[name] != nil })
@@ -121,8 +123,7 @@ func (c *compiler) entry(path objectpath.Path, source []any, entry, list any) er
 		return fmt.Errorf("an entry of %s has no %s, which tells it from the others", path.Parent().Redacted(), strings.Join(slices.Sorted(maps.Keys(step.Key)), " or "))
 	case instruction == "delete":
 		// kubectl deletes every entry with the key.
-		entries, _ := list.([]any)
-		for step.Skip = max(step.Count(entries)-1, 0); step.Skip >= 0; step.Skip-- {
+		for step.Skip = max(list.Count(step)-1, 0); step.Skip >= 0; step.Skip-- {
 			c.want(path.Parent().Then(step), source, record.Absent, nil)
 		}
 		return nil
@@ -132,7 +133,7 @@ func (c *compiler) entry(path objectpath.Path, source []any, entry, list any) er
 	}
 
 	first := len(c.wants)
-	live, _ := step.Get(list)
+	live, _ := list.Get(step)
 	rest := maps.Clone(fields)
 	maps.DeleteFunc(rest, func(name string, _ any) bool { _, isKey := step.Key[name]; return isKey })
 	if err := c.fields(path, source, rest, live); err != nil {

@@ -61,7 +61,7 @@ func (j *job) withLiveValues(drifted []objectpath.Path) any {
 
 // missingEntry is how much of the source leads to the outermost list entry that the object lacks, or all of it.
 func (j *job) missingEntry(w want) int {
-	path := w.Path.MissingEntry(j.ledger.Object())
+	path := objectpath.NewReader(j.ledger.Object()).MissingEntry(w.Path)
 	if path == nil {
 		path = w.Path
 	}

@@ -41,8 +41,12 @@ func (j *job) storedAsSent() bool {
 // normalizeEntries gives list entries the identities that the server gave them, with its defaults and its way to write a
 // quantity. Otherwise they would never be found again.
 func (j *job) normalizeEntries(result map[string]any) (changed bool) {
+	found := objectpath.NewReader(result)
 	for i := range j.wants {
 		w := &j.wants[i]
+		if found.Exists(w.Path) {
+			continue
+		}
 		var ours, theirs any = j.edit.Object, result
 		path := slices.Clone(w.Path)
 		for depth, step := range w.Path {
@@ -72,12 +76,15 @@ func (j *job) normalizeEntries(result map[string]any) (changed bool) {
 // claimDefaults claims the maps that the server adds beside a patched field, as it adds rollingUpdate beside a
 // strategy's type. The original value may be invalid for as long as they are there.
 func (j *job) claimDefaults(result map[string]any) (added bool) {
+	before, asSent, asStored := objectpath.NewReader(j.ledger.Object()), objectpath.NewReader(j.edit.Object), objectpath.NewReader(result)
+	var seen objectpath.Index[bool]
 	for _, w := range j.wants {
 		parent := w.Path.Parent()
-		if len(parent) == 0 || parent[0].Name == "metadata" || !parent.Exists(j.ledger.Object()) {
+		if len(parent) == 0 || parent[0].Name == "metadata" || seen.First(parent) || !before.Exists(parent) {
 			continue
 		}
-		sent, stored := parent.Map(j.edit.Object), parent.Map(result)
+		seen.Add(parent, true)
+		sent, stored := asSent.Map(parent), asStored.Map(parent)
 		for _, name := range slices.Sorted(maps.Keys(stored)) {
 			path := parent.Field(name)
 			defaults, _ := stored[name].(map[string]any)

@@ -37,7 +37,7 @@ func (r *jsonCompiler) find(op operation, pointer []string) (path objectpath.Pat
 		if op.op != "add" {
 			through = path.Parent()
 		}
-		resolvedEarlier = through.MissingEntry(r.object) == nil
+		resolvedEarlier = objectpath.NewReader(r.object).MissingEntry(through) == nil
 	}
 	if !resolvedEarlier {
 		path, err = r.resolve(pointer)

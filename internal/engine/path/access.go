@@ -26,16 +26,6 @@ func (p Path) Exists(value any) bool {
 	return found
 }
 
-// MissingEntry gives the path of the outermost list entry on p that object lacks, or nil.
-func (p Path) MissingEntry(object map[string]any) Path {
-	for i, step := range p {
-		if step.InList() && !p[:i+1].Exists(object) {
-			return p[:i+1]
-		}
-	}
-	return nil
-}
-
 // Map is Get for a map. It gives nil if there is none at the path.
 func (p Path) Map(object map[string]any) map[string]any {
 	value, _ := p.Get(object)
@@ -162,6 +152,9 @@ func (p Path) set(depth int, parent, value any) (any, error) {
 	if step.Kind == TextStep {
 		return p.setInText(depth, parent, value)
 	}
+	// The position comes first, since the change may be to the entry's key.
+	list, isList := parent.([]any)
+	i := step.Index(list)
 	child, found := step.Get(parent)
 	if !found && step.InList() {
 		child = step.Minimal()
@@ -187,8 +180,6 @@ func (p Path) set(depth int, parent, value any) (any, error) {
 		return fields, nil
 	}
 
-	list, isList := parent.([]any)
-	i := step.Index(list)
 	switch {
 	case !isList && parent != nil:
 		return nil, fmt.Errorf("%s is not a list, so it has no entries", p[:depth].Redacted())

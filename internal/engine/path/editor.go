@@ -9,7 +9,7 @@ import (
 
 // Editor changes one object in many places, with the results of Path's own methods. Those rewrite a document in a
 // string for each change, which for hundreds of rows takes minutes. An Editor keeps it open until a path leads
-// elsewhere, so the object is whole only after Close.
+// elsewhere, so the object is whole only after Close. Nothing else may change the object until then.
 type Editor struct {
 	object map[string]any
 	// text leads into the open document, and is nil if there is none. open holds it, under the name of its string.
@@ -17,6 +17,9 @@ type Editor struct {
 	open    map[string]any
 	changed bool
 	err     error
+
+	// list is the long list that the last path led through, or nil.
+	list *List
 
 	originals []original
 }
@@ -84,19 +87,63 @@ func (e *Editor) Close() error {
 
 func (e *Editor) Get(path Path) (any, bool) {
 	object, path := e.at(path)
-	return path.Get(object)
+	depth := e.openList(object, path)
+	if depth < 0 {
+		return path.Get(object)
+	}
+	entry, found := e.list.Get(path[depth])
+	if !found {
+		return nil, false
+	}
+	return path[depth+1:].Get(entry)
 }
 
 func (e *Editor) Set(path Path, value any) error {
 	object, path := e.at(path)
 	e.changed = true
-	return path.Set(object, value)
+	depth := e.openList(object, path)
+	if depth < 0 {
+		return path.Set(object, value)
+	}
+
+	// The change is made to a list that has at most the one entry, which then takes that entry's place.
+	from, to := len(e.list.entries), len(e.list.entries)
+	if at := e.list.Index(path[depth]); at >= 0 {
+		from, to = at, at+1
+	}
+	path = slices.Clone(path)
+	path[depth].Skip = 0
+	changed, err := path.set(depth, slices.Clone(e.list.entries[from:to]), value)
+	if err != nil {
+		return err
+	}
+	e.list.replace(from, to, changed.([]any))
+	return path[:depth].Set(object, e.list.entries)
 }
 
 func (e *Editor) Remove(path Path) error {
-	object, path := e.at(path)
-	e.changed = true
-	return path.Remove(object)
+	if _, found := e.Get(path); !found {
+		return nil
+	}
+	return e.Set(path, removed{})
+}
+
+// openList makes the outermost long list on the path the Editor's, and gives the depth of the step into it, or -1.
+func (e *Editor) openList(value any, path Path) int {
+	for depth, step := range path {
+		if step.InText() {
+			break // Its document is shared.
+		}
+		if entries, _ := value.([]any); step.InList() && len(entries) >= longList {
+			if !e.list.is(entries) {
+				e.list = NewList(entries)
+			}
+			return depth
+		}
+		value, _ = step.Get(value)
+	}
+	e.list = nil
+	return -1
 }
 
 // Copy makes the path what it is in from.

@@ -112,7 +112,7 @@ func (r receipt) entry(managers fieldManagers) *Entry {
 			recorded.Digest, recorded.Managers = c.digestIn(entry, object), managers.at(recorded.Path)
 			entry.Claims = append(entry.Claims, recorded)
 		}
-		entry.noteOrder(c, found, object)
+		entry.noteOrder(c, found, object.Object())
 	}
 	for i, c := range r.Claims {
 		entry.noteMade(c, r.findings[i], managers)
@@ -142,8 +142,8 @@ func (c receiptClaim) recorded(found *finding) (claims []RecordedClaim) {
 }
 
 // digestIn gives the digest of what the policy wrote. The object has that as the server stored it, unless it has drifted.
-func (c receiptClaim) digestIn(entry *Entry, object map[string]any) string {
-	live, _ := c.Path.Get(object)
+func (c receiptClaim) digestIn(entry *Entry, object *objectpath.Reader) string {
+	live, _ := object.Get(c.Path)
 	switch {
 	case c.Op == Absent:
 		return ""
@@ -188,7 +188,7 @@ func (m fieldManagers) defaultsAt(path objectpath.Path, existing int) map[string
 		return nil
 	}
 	defaults := map[string]any{}
-	for name, value := range path.Map(m.object) {
+	for name, value := range m.object.Map(path) {
 		isOwned := func(manager managedfields.Entry) bool { return managedfields.Depth(manager.Fields) > existing }
 		_, isMap := value.(map[string]any)
 		if isMap {

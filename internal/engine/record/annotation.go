@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
-
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/base/versioned"
@@ -60,10 +60,25 @@ func (r record) encode(head header) string {
 
 var errDamaged = errors.New("it is damaged; delete it and apply again, at the price of the original values that it held")
 
+// decoded holds the records that were last read, since each of an object's patches reads all of its record.
+var decoded = lru.New(32)
+
+// decode gives entries that are shared, in a slice of the caller's own.
 func decode(text string) (stored storedRecord, err error) {
 	if text == "" {
 		return stored, nil
 	}
+	cached, isKnown := decoded.Get(text)
+	if isKnown {
+		stored = cached.(storedRecord)
+	} else if stored, err = parse(text); err == nil {
+		decoded.Add(text, stored)
+	}
+	stored.Entries = slices.Clone(stored.Entries)
+	return stored, err
+}
+
+func parse(text string) (stored storedRecord, err error) {
 	err = kjson.Unmarshal([]byte(text), &stored)
 	newer := versioned.Check(stored.Version, compressedVersion)
 	switch {
@@ -94,6 +109,7 @@ func readFrom(object map[string]any) (storedRecord, error) {
 	}
 	note, err := decode(noteOf(object))
 	for _, entry := range note.Entries {
+		entry = entry.clone()
 		entry.inNote = true
 		stored.Entries = stored.Entries.with(entry)
 	}

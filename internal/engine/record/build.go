@@ -14,36 +14,40 @@ import (
 // withOwner gives the record as it must be once the owner's claims have turned the object before into after.
 func (r record) withOwner(owner Owner, claims []Claim, before, after map[string]any) (record, error) {
 	old := r.findOrEmpty(owner.ID)
+	write := newcomer{owner, indexClaims(withoutDigests(claims)), objectpath.NewReader(before), objectpath.NewReader(after)}
 	// An owner that may be long gone yields first, so that what is there now becomes the original.
-	r = r.yieldTo(owner, claims, before, after, func(other *Entry) bool { return other.Origin != "" })
-	if err := r.conflict(owner, claims, before, after); err != nil {
+	r = r.yieldTo(write, func(other *Entry) bool { return other.Origin != "" })
+	if err := r.conflict(write); err != nil {
 		return nil, err
 	}
 	if owner.NoUndo {
-		after = r.unpatched(after)
+		write.after = objectpath.NewReader(r.unpatched(after))
 	}
-	unclaimed, err := r.withoutClaims(before)
+	reverted, err := r.withoutClaims(before)
 	if err != nil {
 		return nil, err
 	}
-	unclaimed = without(unclaimed, owner.Inherited)
+	unclaimed := without(reverted, owner.Inherited)
 	secret := redact.Of(before, r.writeOnlyPaths().With(writeOnlyPaths(withoutDigests(claims))...))
 	managers := r.managersOf(before)
 
-	next := owner.newEntry(old)
+	next, oldClaims := owner.newEntry(old), indexClaims(old.Claims)
+	// The index points into the claims, so they must not move.
+	next.Claims = slices.Grow(next.Claims, len(claims))
+	nextClaims := indexClaims(next.Claims)
 	for _, c := range claims {
 		if c.WriteOnly && owner.KeepWriteOnly {
 			continue
 		}
 		recorded := RecordedClaim{Path: c.Path, Op: c.Op, WriteOnly: c.WriteOnly, Sensitive: c.WriteOnly || redact.IsSecretContent(before, c.Path)}
-		recorded.Digest = next.digestAt(recorded, after)
-		if !owner.applies && next.holds(recorded, before) {
-			recorded.CoOwned = recorded.isDeclaredBy(managers.declarers(managers.at(c.Path)), before)
+		recorded.Digest = next.digestAt(recorded, write.after)
+		if !owner.applies && next.holds(recorded, write.before) {
+			recorded.CoOwned = recorded.isDeclaredBy(managers.declarers(managers.at(c.Path)), write.before)
 		}
 
 		displacesSecret := c.Op != Present && secret.Overlaps(c.Path)
-		was := old.claim(c.Path)
-		original, found := c.Path.Get(unclaimed)
+		was := oldClaims.First(c.Path)
+		original, found := unclaimed.Get(c.Path)
 		switch {
 		case was != nil && was.Op != Present:
 			recorded.Original, recorded.Managers = was.Original, was.Managers
@@ -58,9 +62,10 @@ func (r record) withOwner(owner Owner, claims []Claim, before, after map[string]
 		}
 		recorded.DisplacesSecret = displacesSecret && !recorded.Sensitive
 
-		same := next.claim(c.Path)
+		same := nextClaims.First(c.Path)
 		if same == nil {
 			next.Claims = append(next.Claims, recorded)
+			nextClaims.Add(c.Path, &next.Claims[len(next.Claims)-1])
 		} else if !same.WriteOnly {
 			*same = recorded
 		}
@@ -72,9 +77,9 @@ func (r record) withOwner(owner Owner, claims []Claim, before, after map[string]
 		next.Announced = writeOnlyPaths(next.Claims)
 	}
 	if !owner.NoUndo {
-		next.Containers = r.containers(next, unclaimed, without(before, owner.Inherited), after)
+		next.Containers = r.containers(next, unclaimed, without(before, owner.Inherited), write.after)
 	}
-	return r.yieldTo(owner, claims, before, after, func(*Entry) bool { return owner.Force }).with(next), nil
+	return r.yieldTo(write, func(*Entry) bool { return owner.Force }).with(next), nil
 }
 
 // newEntry gives the owner's entry with only the claims that it keeps of old.
@@ -93,24 +98,25 @@ func (o Owner) newEntry(old *Entry) *Entry {
 	return next
 }
 
-func without(object map[string]any, paths []objectpath.Path) map[string]any {
-	if len(paths) == 0 {
-		return object
+func without(object map[string]any, paths []objectpath.Path) *objectpath.Reader {
+	if len(paths) > 0 {
+		object = runtime.DeepCopyJSON(object)
 	}
-	object = runtime.DeepCopyJSON(object)
 	for _, path := range paths {
 		// Only a document that cannot be rewritten fails, and then the path counts as an original.
 		_ = path.Remove(object)
 	}
-	return object
+	return objectpath.NewReader(object)
 }
 
 // containers notes what a revert must know of each map, list and text that the entry's claims lead through. unclaimed is
 // the object without any claims, and before tells what the entry adds from what others have put in the same container.
-func (r record) containers(entry *Entry, unclaimed, before, after map[string]any) []container {
-	var seen Entry
+func (r record) containers(entry *Entry, unclaimed, before, after *objectpath.Reader) []container {
+	var all []container
+	var seen objectpath.Index[bool]
+	known := r.knownContainers(entry.ID)
 	// bare is after without the claimed values, which leaves what the server added.
-	bare := objectpath.NewEditor(runtime.DeepCopyJSON(after))
+	bare := objectpath.NewEditor(runtime.DeepCopyJSON(after.Object()))
 	for _, c := range slices.Backward(entry.Claims) {
 		if c.Op == Equal {
 			_ = bare.Remove(c.Path)
@@ -121,26 +127,27 @@ func (r record) containers(entry *Entry, unclaimed, before, after map[string]any
 			path := c.Path[:depth]
 			inText := path.Last().InText()
 			isValue := depth == len(c.Path) && (c.Op != Present || inText)
-			if isValue || seen.container(path) != nil {
+			if isValue || seen.First(path) {
 				continue
 			}
-			note := r.knownContainer(entry.ID, path)
-			original, found := path.Get(unclaimed)
-			if !found && !inText && path.Exists(after) {
+			note := *cmp.Or(known.First(path), &container{Path: path})
+			original, found := unclaimed.Get(path)
+			if !found && !inText && after.Exists(path) {
 				note.Made = true
 			}
 			if depth < len(c.Path) && !note.Made {
-				note.remember(c.Path[depth], original, after)
+				note.remember(c.Path[depth], original, after.Object())
 			}
-			seen.Containers = append(seen.Containers, note)
+			all = append(all, note)
+			seen.Add(path, true)
 		}
 	}
 
 	var notes []container
-	for _, note := range deepestFirst(seen.Containers) {
+	for _, note := range deepestFirst(all) {
 		if note.Made {
 			now, _ := bare.Get(note.Path)
-			was, _ := note.Path.Get(before)
+			was, _ := before.Get(note.Path)
 			if _, isMap := now.(map[string]any); isMap {
 				theirs := leafDigests(was)
 				added := slices.DeleteFunc(leafDigests(now), func(leaf string) bool { return slices.Contains(theirs, leaf) })
@@ -156,15 +163,13 @@ func (r record) containers(entry *Entry, unclaimed, before, after map[string]any
 	return notes
 }
 
-// knownContainer is what the owner, or else anyone, has noted of path already.
-func (r record) knownContainer(id string, path objectpath.Path) container {
-	for _, entry := range append(record{r.findOrEmpty(id)}, r...) {
-		note := entry.container(path)
-		if note != nil {
-			return *note
-		}
+// knownContainers has what the owner has noted already, and after that what anyone has.
+func (r record) knownContainers(id string) *objectpath.Index[*container] {
+	known := slices.Clone(r.findOrEmpty(id).Containers)
+	for _, entry := range r.without(id) {
+		known = append(known, entry.Containers...)
 	}
-	return container{Path: path}
+	return indexContainers(known)
 }
 
 // remember notes the original of a text, and the order of a list that is about to lose it. into is the step that

@@ -149,11 +149,6 @@ func (c Claim) apply(editor *objectpath.Editor) error {
 	return editor.Set(c.Path, runtime.DeepCopyJSONValue(c.Value))
 }
 
-// overwrites reports whether one of the claims decides the whole value at path.
-func overwrites(claims []Claim, path objectpath.Path) bool {
-	return slices.ContainsFunc(claims, func(c Claim) bool { return c.Op != Present && c.Path.Contains(path) })
-}
-
 // Fingerprint is a short, unsalted digest of a plain value. It must not be given a secret.
 func Fingerprint(value any) string { return digest("", value) }
 

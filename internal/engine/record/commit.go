@@ -200,7 +200,8 @@ func (e *Edit) retract(ctx context.Context, cause error, next, annotation, compa
 	if err != nil || live.GetUID() != uid || l.setLive(live) != nil {
 		return
 	}
-	landed := func(c RecordedClaim) bool { return ours.holds(c, l.object) && !ours.holds(c, e.before) }
+	before := objectpath.NewReader(e.before)
+	landed := func(c RecordedClaim) bool { return ours.holds(c, l.values) && !ours.holds(c, before) }
 	if slices.ContainsFunc(ours.Claims, landed) {
 		return
 	}
@@ -218,10 +219,10 @@ func (r record) bridge(old record, early bool) record {
 		if was == nil {
 			continue
 		}
-		bridged := entry.clone()
+		bridged, oldClaims := entry.clone(), indexClaims(was.Claims)
 		bridged.Salt = cmp.Or(entry.Salt, was.Salt)
 		for i, c := range entry.Claims {
-			previous := was.claim(c.Path)
+			previous := oldClaims.First(c.Path)
 			if !early || previous == nil {
 				continue
 			}

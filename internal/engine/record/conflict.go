@@ -21,15 +21,22 @@ func (e *ConflictError) Error() string {
 		"or take it over with force_conflicts (force, in a type that has that)", strings.Join(e.Paths, ", "))
 }
 
+// newcomer is an owner whose claims turn the object before into after.
+type newcomer struct {
+	Owner
+	claims        *claimIndex
+	before, after *objectpath.Reader
+}
+
 // yieldTo gives the record without the claims that the owner's write breaks, of those entries that yields picks.
-func (r record) yieldTo(owner Owner, claims []Claim, before, after map[string]any, yields func(*Entry) bool) record {
+func (r record) yieldTo(owner newcomer, yields func(*Entry) bool) record {
 	for _, other := range r.without(owner.ID) {
 		// A creator's claims stay as they are, beneath the newcomer's.
 		if other.NoUndo || owner.goesBeneath(other) || !yields(other) {
 			continue
 		}
 		kept := other.clone()
-		kept.Claims = slices.DeleteFunc(kept.Claims, func(c RecordedClaim) bool { return other.isBroken(c, claims, before, after) })
+		kept.Claims = slices.DeleteFunc(kept.Claims, func(c RecordedClaim) bool { return owner.breaks(other, c) })
 		switch len(kept.Claims) {
 		case len(other.Claims):
 		case 0:
@@ -44,14 +51,14 @@ func (r record) yieldTo(owner Owner, claims []Claim, before, after map[string]an
 }
 
 // conflict gives a *ConflictError if the owner's write breaks another's claim.
-func (r record) conflict(owner Owner, claims []Claim, before, after map[string]any) error {
+func (r record) conflict(owner newcomer) error {
 	if owner.Force {
 		return nil
 	}
 	conflict := &ConflictError{ByOwner: map[string][]objectpath.Path{}}
 	for _, other := range r.without(owner.ID) {
 		for _, c := range other.Claims {
-			if !owner.goesBeneath(other) && other.isBroken(c, claims, before, after) {
+			if !owner.goesBeneath(other) && owner.breaks(other, c) {
 				conflict.Paths = append(conflict.Paths, c.String())
 				conflict.ByOwner[other.ID] = append(conflict.ByOwner[other.ID], c.Path)
 			}
@@ -67,18 +74,17 @@ func (r record) conflict(owner Owner, claims []Claim, before, after map[string]a
 // goesBeneath reports whether o is the creator and other a patch, whose claims the creator's write leaves in place.
 func (o Owner) goesBeneath(other *Entry) bool { return o.NoUndo && !other.IsAdoption() }
 
-// isBroken reports whether a newcomer's claims, which turn before into after, go against one of the entry's.
-func (entry *Entry) isBroken(theirs RecordedClaim, claims []Claim, before, after map[string]any) bool {
-	if entry.holds(theirs, after) {
+// breaks reports whether the newcomer's claims go against one of another entry's.
+func (n newcomer) breaks(entry *Entry, theirs RecordedClaim) bool {
+	if entry.holds(theirs, n.after) {
 		return false
 	}
 	// A creator's claim that a patch covers already is not broken by another.
-	overlaps := !entry.NoUndo && overwrites(claims, theirs.Path)
-	return overlaps || entry.holds(theirs, before)
+	overlaps := !entry.NoUndo && n.claims.overwrites(theirs.Path)
+	return overlaps || entry.holds(theirs, n.before)
 }
 
 func (entry *Entry) dropUnusedContainers() {
-	entry.Containers = slices.DeleteFunc(entry.Containers, func(c container) bool {
-		return !slices.ContainsFunc(entry.Claims, func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) })
-	})
+	claims := indexClaims(entry.Claims)
+	entry.Containers = slices.DeleteFunc(entry.Containers, func(c container) bool { return len(claims.Within(c.Path)) == 0 })
 }

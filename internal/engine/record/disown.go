@@ -6,7 +6,6 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"terraform-provider-farrier/internal/engine/managedfields"
-	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
 // Whoever wrote a field last is its manager, and another tool's server-side apply of another value then meets a
@@ -40,7 +39,7 @@ func (e *Edit) settleOwnership(object map[string]any, next record) map[string]an
 
 // revertedClaims are the claims whose originals are back, and which no new claim replaces.
 func (e *Edit) revertedClaims() []RecordedClaim {
-	return slices.DeleteFunc(slices.Clone(e.restored), func(c RecordedClaim) bool { return overwrites(e.claims, c.Path) })
+	return slices.DeleteFunc(slices.Clone(e.restored), func(c RecordedClaim) bool { return e.claimed.overwrites(c.Path) })
 }
 
 // ownershipMoves reports whether the edit gives fields back to a manager, or takes the owner's own manager away.
@@ -56,13 +55,14 @@ func (e *Edit) ownershipMoves() bool {
 // so that it shows when its former manager applies it again.
 func (entry *Entry) sharedClaims(r record, object map[string]any) (shared []RecordedClaim) {
 	ours := slices.DeleteFunc(managedfields.Of(object), func(manager managedfields.Entry) bool { return !entry.writesAs(manager) })
+	claims := indexClaims(r.revertibleClaims())
 	for _, other := range r {
 		for _, c := range other.Claims {
 			if len(c.Managers) == 0 {
 				continue
 			}
 			endsAbove := func(manager managedfields.Entry) bool { return managedfields.Depth(manager.Fields) < len(c.Path) }
-			if slices.ContainsFunc(managedfields.At(ours, object, c.Path), endsAbove) && !r.claimsAround(c.Path) {
+			if slices.ContainsFunc(managedfields.At(ours, object, c.Path), endsAbove) && !claims.overwrites(c.Path.Parent()) {
 				shared = append(shared, c)
 			}
 		}
@@ -72,10 +72,11 @@ func (entry *Entry) sharedClaims(r record, object map[string]any) (shared []Reco
 
 // withoutClaimedFields takes from the managers of the reverted claims each field inside them that is still claimed.
 func (r record) withoutClaimedFields(reverted []RecordedClaim, object map[string]any) []RecordedClaim {
+	claims := indexClaims(r.revertibleClaims())
 	for i, outer := range reverted {
 		managers := slices.Clone(outer.Managers)
-		for _, c := range r.revertibleClaims() {
-			if c.Op != Equal || !outer.Path.Contains(c.Path) {
+		for _, c := range claims.Within(outer.Path) {
+			if c.Op != Equal {
 				continue
 			}
 			for j, manager := range managers {
@@ -88,13 +89,6 @@ func (r record) withoutClaimedFields(reverted []RecordedClaim, object map[string
 		reverted[i].Managers = slices.DeleteFunc(managers, func(manager managedfields.Entry) bool { return manager.Fields.Empty() })
 	}
 	return reverted
-}
-
-// claimsAround reports whether a claim is on the whole of something that path leads into.
-func (r record) claimsAround(path objectpath.Path) bool {
-	return slices.ContainsFunc(r, func(entry *Entry) bool {
-		return !entry.NoUndo && slices.ContainsFunc(entry.Claims, func(c RecordedClaim) bool { return len(c.Path) < len(path) && c.overwrites(path) })
-	})
 }
 
 // disownAll gives object's managedFields with nothing but the record's annotation left to the entry's manager.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"terraform-provider-farrier/internal/client/kube"
+	objectpath "terraform-provider-farrier/internal/engine/path"
 )
 
 const (
@@ -31,6 +32,8 @@ type Edit struct {
 	ledger *Ledger
 	owner  Owner
 	claims []Claim
+	// claimed finds the claims by their paths.
+	claimed *claimIndex
 	// before and was are the object and its record as the edit found them, and old is the owner's entry in that.
 	before map[string]any
 	was    record
@@ -53,24 +56,25 @@ func (l *Ledger) Edit(owner Owner, claims []Claim) (*Edit, error) {
 	if !mayHaveWriteOnly {
 		owner.KeepWriteOnly = owner.KeepWriteOnly && owner.WriteOnly != nil
 	}
-	e := &Edit{ledger: l, owner: owner, claims: claims, before: l.object, was: l.whole}
+	e := &Edit{ledger: l, owner: owner, claims: claims, claimed: indexClaims(withoutDigests(claims)), before: l.object, was: l.whole}
 	if !owner.NoUndo {
 		e.was = l.whole.withCurrentOriginals(l.object)
 	}
 	e.old = e.was.findOrEmpty(owner.ID)
 
-	undo := revert{entry: e.old}
+	var going, staying []RecordedClaim
 	for _, c := range e.old.Claims {
-		stays := func(next Claim) bool { return next.Path.Equal(c.Path) && (next.Op == Present) == (c.Op == Present) }
-		if c.WriteOnly && owner.KeepWriteOnly || slices.ContainsFunc(claims, stays) {
-			undo.staying = append(undo.staying, c)
+		stays := func(next *RecordedClaim) bool { return (next.Op == Present) == (c.Op == Present) }
+		if c.WriteOnly && owner.KeepWriteOnly || slices.ContainsFunc(e.claimed.At(c.Path), stays) {
+			staying = append(staying, c)
 		} else {
-			undo.going = append(undo.going, c)
+			going = append(going, c)
 		}
 	}
-	undo.staying = append(undo.staying, e.was.without(owner.ID).revertibleClaims()...)
+	staying = append(staying, e.was.without(owner.ID).revertibleClaims()...)
+	e.Object = runtime.DeepCopyJSON(l.object)
 	var err error
-	e.Object, e.restored, err = undo.run(l.object)
+	e.restored, err = revert{entry: e.old, going: going, staying: indexClaims(staying), before: objectpath.NewReader(l.object)}.run(e.Object)
 	if err != nil {
 		return nil, l.failed(err)
 	}

@@ -42,6 +42,7 @@ type Ledger struct {
 	live *unstructured.Unstructured
 	// object is live without the record's annotation, which no claim may see.
 	object map[string]any
+	values *objectpath.Reader
 	// secret is the companion, or nil. companionRead says that it was asked for.
 	secret        *unstructured.Unstructured
 	companionRead bool
@@ -96,6 +97,7 @@ func (l *Ledger) setLive(live *unstructured.Unstructured) error {
 		return l.unusable(live, err)
 	}
 	l.live, l.object = live, annotated(live.Object, "")
+	l.values = objectpath.NewReader(l.object)
 	l.header, l.annotation = stored.header, stored.Entries
 	switch {
 	case len(stored.Entries) == 0:
@@ -181,7 +183,7 @@ func (l *Ledger) CopyWriteOnly(id string, desired map[string]any) error {
 	var carried []Claim
 	object := l.seenBy(entry)
 	for _, c := range entry.writeOnlyClaims() {
-		if value, found := c.Path.Get(object); found {
+		if value, found := object.Get(c.Path); found {
 			carried = append(carried, Claim{Path: c.Path, Op: c.Op, Value: value})
 		}
 	}
@@ -204,7 +206,7 @@ func (l *Ledger) Without(id string) (map[string]any, error) {
 func (l *Ledger) Holds(id string, path objectpath.Path) bool {
 	entry := l.whole.findOrEmpty(id)
 	c := entry.claim(path)
-	return c != nil && entry.holds(*c, l.object)
+	return c != nil && entry.holds(*c, l.values)
 }
 
 // ClaimedByOthers reports whether anybody but the owner claims path.

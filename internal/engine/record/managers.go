@@ -11,7 +11,7 @@ import (
 
 // fieldManagers are the managedFields of one object, decoded once for all the claims on it.
 type fieldManagers struct {
-	object map[string]any
+	object *objectpath.Reader
 	// foreign are all but those under which patches and adoptions write.
 	foreign []managedfields.Entry
 	// creators are those that wrote the OwnerAnnotation.
@@ -24,7 +24,7 @@ func (r record) managersOf(object map[string]any) fieldManagers {
 	foreign := slices.DeleteFunc(all, func(manager managedfields.Entry) bool {
 		return slices.ContainsFunc(r, func(entry *Entry) bool { return entry.writesAs(manager) && !entry.NoUndo })
 	})
-	return fieldManagers{object: object, foreign: foreign, creators: creators}
+	return fieldManagers{object: objectpath.NewReader(object), foreign: foreign, creators: creators}
 }
 
 func (entry *Entry) writesAs(manager managedfields.Entry) bool {
@@ -33,7 +33,7 @@ func (entry *Entry) writesAs(manager managedfields.Entry) bool {
 
 // at gives the foreign managers of path, each with only the fields that concern it.
 func (m fieldManagers) at(path objectpath.Path) []managedfields.Entry {
-	return managedfields.At(m.foreign, m.object, path)
+	return managedfields.At(m.foreign, m.object.Object(), path)
 }
 
 // ClientSideAppliers write what a manifest says, as a server-side apply does, but by a plain update.
@@ -60,7 +60,7 @@ func (r record) originalManagers(current fieldManagers, path objectpath.Path) []
 	managers := current.at(path)
 	for _, entry := range r {
 		for _, c := range entry.Claims {
-			managers = managedfields.Merge(managers, managedfields.At(c.Managers, current.object, path)...)
+			managers = managedfields.Merge(managers, managedfields.At(c.Managers, current.object.Object(), path)...)
 		}
 	}
 	return managers

@@ -58,7 +58,7 @@ func (entry *Entry) updateOriginal(c *RecordedClaim, all fieldManagers, secret r
 	case entry.Origin == "" && len(declarers) == 0 && !c.isUpdatedBy(managers):
 		// A hand edit is only drift, and the original stays. A field that it has removed has no manager any more.
 		if len(managers) == 0 && len(c.Original) == 0 {
-			c.Managers = c.managersAround(object)
+			c.Managers = c.managersAround(object.Object())
 		}
 	default:
 		entry.replaceOriginal(c, object, managers, secret)
@@ -82,8 +82,8 @@ func (entry *Entry) leftUnowned(c RecordedClaim) bool {
 
 // isDeclaredBy reports whether one of declarers applies the very value at the claim's path, and not just a part of it
 // or something around it.
-func (c RecordedClaim) isDeclaredBy(declarers []managedfields.Entry, object map[string]any) bool {
-	value, found := c.Path.Get(object)
+func (c RecordedClaim) isDeclaredBy(declarers []managedfields.Entry, object *objectpath.Reader) bool {
+	value, found := object.Get(c.Path)
 	if _, isMap := value.(map[string]any); isMap || !found {
 		return false
 	}
@@ -129,8 +129,8 @@ func (c RecordedClaim) isUpdatedBy(writers []managedfields.Entry) bool {
 }
 
 // replaceOriginal makes what object has at a claim's path the claim's original.
-func (entry *Entry) replaceOriginal(c *RecordedClaim, object map[string]any, managers []managedfields.Entry, secret redact.Paths) {
-	value, found := c.Path.Get(object)
+func (entry *Entry) replaceOriginal(c *RecordedClaim, object *objectpath.Reader, managers []managedfields.Entry, secret redact.Paths) {
+	value, found := object.Get(c.Path)
 	c.Original, c.Managers = nil, managers
 	if found {
 		c.Original = []any{runtime.DeepCopyJSONValue(value)}

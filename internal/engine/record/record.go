@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"terraform-provider-farrier/internal/engine/managedfields"
 	objectpath "terraform-provider-farrier/internal/engine/path"
@@ -99,8 +100,8 @@ func (c RecordedClaim) String() string { return c.Path.Format(c.Sensitive) }
 func (c RecordedClaim) inCompanion() bool { return c.Sensitive || c.DisplacesSecret }
 
 // digestAt gives what the claim's Digest would be for the value that object has at its path.
-func (entry *Entry) digestAt(c RecordedClaim, object map[string]any) string {
-	value, found := c.Path.Get(object)
+func (entry *Entry) digestAt(c RecordedClaim, object *objectpath.Reader) string {
+	value, found := object.Get(c.Path)
 	switch {
 	case !found:
 		return ""
@@ -113,13 +114,13 @@ func (entry *Entry) digestAt(c RecordedClaim, object map[string]any) string {
 }
 
 // holds reports whether object has what was written for the claim.
-func (entry *Entry) holds(c RecordedClaim, object map[string]any) bool {
+func (entry *Entry) holds(c RecordedClaim, object *objectpath.Reader) bool {
 	// The server drops an empty map that was to be present. Whatever is there later is no drift.
 	return c.Op == Present && c.Digest == "" || entry.digestAt(c, object) == c.Digest
 }
 
 // holdsOrHeld is holds, and also accepts the value from before a write that may not have happened.
-func (entry *Entry) holdsOrHeld(c RecordedClaim, object map[string]any) bool {
+func (entry *Entry) holdsOrHeld(c RecordedClaim, object *objectpath.Reader) bool {
 	return entry.holds(c, object) || slices.Contains(c.PreviousDigests, entry.digestAt(c, object))
 }
 
@@ -135,6 +136,33 @@ func (entry *Entry) writeOnlyClaims() []RecordedClaim {
 	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return !c.WriteOnly })
 }
 
+// claimIndex points into the slice of claims that it was made of.
+type claimIndex struct {
+	objectpath.Index[*RecordedClaim]
+}
+
+func indexClaims(claims []RecordedClaim) *claimIndex {
+	index := &claimIndex{}
+	for i, c := range claims {
+		index.Add(c.Path, &claims[i])
+	}
+	return index
+}
+
+// overwrites reports whether one of the claims decides the whole value at path.
+func (x *claimIndex) overwrites(path objectpath.Path) bool {
+	return slices.ContainsFunc(x.Around(path), func(c *RecordedClaim) bool { return c.overwrites(path) })
+}
+
+func indexContainers(containers []container) *objectpath.Index[*container] {
+	index := &objectpath.Index[*container]{}
+	for i, c := range containers {
+		index.Add(c.Path, &containers[i])
+	}
+	return index
+}
+
+// claim and container are for a single path. For many, make an index.
 func (entry *Entry) claim(path objectpath.Path) *RecordedClaim {
 	for i := range entry.Claims {
 		if entry.Claims[i].Path.Equal(path) {
@@ -206,13 +234,14 @@ func (r record) union(other record) record {
 		}
 		merged := ours.clone()
 		merged.Announced = ours.Announced.With(theirs.Announced...)
+		claims, containers := indexClaims(ours.Claims), indexContainers(ours.Containers)
 		for _, c := range theirs.Claims {
-			if ours.claim(c.Path) == nil {
+			if claims.First(c.Path) == nil {
 				merged.Claims = append(merged.Claims, c)
 			}
 		}
 		for _, c := range theirs.Containers {
-			if ours.container(c.Path) == nil {
+			if containers.First(c.Path) == nil {
 				merged.Containers = append(merged.Containers, c)
 			}
 		}
@@ -253,9 +282,10 @@ func (r record) split() (annotation, companion record) {
 				plain.Claims = append(plain.Claims, c)
 			}
 		}
+		plainClaims := sync.OnceValue(func() *claimIndex { return indexClaims(plain.Claims) })
 		for _, c := range entry.Containers {
 			c.Secret = c.Secret || c.repeats(secret)
-			if !c.Secret && slices.ContainsFunc(plain.Claims, func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) }) {
+			if !c.Secret && len(plainClaims().Within(c.Path)) > 0 {
 				plain.Containers = append(plain.Containers, c)
 			} else {
 				private.Containers = append(private.Containers, c)

@@ -1,6 +1,10 @@
 package record
 
-import "testing"
+import (
+	"testing"
+
+	objectpath "terraform-provider-farrier/internal/engine/path"
+)
 
 // Anyone who may annotate an object can write its record, so no text may crash what reads or undoes one.
 func FuzzARecordIsRefusedOrCanBeStoredAndUndone(f *testing.F) {
@@ -27,7 +31,7 @@ func FuzzARecordIsRefusedOrCanBeStoredAndUndone(f *testing.F) {
 			_, _ = read.withoutClaims(object) // an error is as good as a result
 			_, _ = read.unpatched(object), read.withCurrentOriginals(object)
 			for _, c := range h.Claims {
-				_, _ = c.String(), h.holds(c, object)
+				_, _ = c.String(), h.holds(c, objectpath.NewReader(object))
 			}
 		}
 	})

@@ -61,7 +61,8 @@ func (l *Ledger) RecoverFromCopy(id, copied string) {
 	if entry.RestInCompanion && l.companion.find(id) == nil && othersOnRecord {
 		return
 	}
-	entry.Claims = slices.DeleteFunc(entry.Claims, func(c RecordedClaim) bool { return !entry.holds(c, l.object) })
+	entry = entry.clone()
+	entry.Claims = slices.DeleteFunc(entry.Claims, func(c RecordedClaim) bool { return !entry.holds(c, l.values) })
 	entry.dropUnusedContainers()
 	if l.companion.find(id) == nil {
 		entry.Announced = nil // An undo that was cut short has removed the write-only values already.

@@ -93,6 +93,6 @@ func (e *Edit) leavesSecret(entry *Entry, location objectpath.Path, next record,
 	}
 	return slices.ContainsFunc(secrets, func(c RecordedClaim) bool {
 		value, found := c.Path.Get(result)
-		return found && !overwrites(e.claims, c.Path) && !c.isOriginal(value, found)
+		return found && !e.claimed.overwrites(c.Path) && !c.isOriginal(value, found)
 	})
 }

@@ -14,22 +14,25 @@ import (
 type revert struct {
 	entry *Entry
 	// going are the claims to undo, and staying all that anyone still holds.
-	going, staying []RecordedClaim
-	// always undoes a claim even if somebody has changed the value since.
-	always bool
+	going   []RecordedClaim
+	staying *claimIndex
+	// before is a copy of the object that stays as it is. Without one, a claim is undone even if somebody has changed the
+	// value since, and none may stay.
+	before *objectpath.Reader
 
-	before map[string]any
 	edited *objectpath.Editor
+	// claims are all of the entry's.
+	claims *claimIndex
 	// returned counts the entries that were put back at the end of each list.
 	returned map[string]int
 }
 
-// run gives a copy of object with the claims undone, and those of them whose paths have their originals again.
-func (r revert) run(object map[string]any) (map[string]any, []RecordedClaim, error) {
-	r.before, r.edited, r.returned = object, objectpath.NewEditor(runtime.DeepCopyJSON(object)), map[string]int{}
-	if r.entry.NoUndo {
-		return r.edited.Object(), nil, nil
+// run undoes the claims in object, and gives those of them whose paths have their originals again.
+func (r revert) run(object map[string]any) ([]RecordedClaim, error) {
+	if r.entry.NoUndo || len(r.going) == 0 {
+		return nil, nil
 	}
+	r.edited, r.claims, r.returned = objectpath.NewEditor(object), indexClaims(r.entry.Claims), map[string]int{}
 	for _, c := range r.entry.Containers {
 		if c.Text != nil {
 			r.edited.UseOriginal(c.Path, *c.Text)
@@ -42,28 +45,29 @@ func (r revert) run(object map[string]any) (map[string]any, []RecordedClaim, err
 			continue
 		}
 		if err := r.undo(c); err != nil {
-			return nil, nil, fmt.Errorf("giving back %s: %w", c, err)
+			return nil, fmt.Errorf("giving back %s: %w", c, err)
 		}
 		restored = append(restored, c)
 	}
+	going := indexClaims(r.going)
 	for _, c := range deepestFirst(r.entry.Containers) {
-		if err := r.tidy(c); err != nil {
-			return nil, nil, fmt.Errorf("giving back %s: %w", c.Path.Redacted(), err)
+		if err := r.tidy(c, going.Within(c.Path)); err != nil {
+			return nil, fmt.Errorf("giving back %s: %w", c.Path.Redacted(), err)
 		}
 	}
-	return r.edited.Object(), restored, r.edited.Close()
+	return restored, r.edited.Close()
 }
 
 func (r revert) mayUndo(c RecordedClaim) bool {
-	if slices.ContainsFunc(r.staying, func(other RecordedClaim) bool { return other.overwrites(c.Path) }) {
+	if r.staying.overwrites(c.Path) {
 		return false
 	}
 	// An original that is back already may be the work of an attempt that was cut short before it returned the field.
-	if r.always || c.isOriginal(c.Path.Get(r.before)) {
+	if r.before == nil || c.isOriginal(r.before.Get(c.Path)) {
 		return true
 	}
 	// Putting back a field must not bring back a list entry that someone has removed since.
-	return r.entry.holdsOrHeld(c, r.before) && c.Path.Parent().MissingEntry(r.before) == nil
+	return r.entry.holdsOrHeld(c, r.before) && r.before.MissingEntry(c.Path.Parent()) == nil
 }
 
 func (r revert) undo(c RecordedClaim) error {
@@ -81,25 +85,21 @@ func (r revert) undo(c RecordedClaim) error {
 		// Where the shape of the object has changed under the claim, there is nowhere to put the original.
 		_ = r.edited.Set(c.Path, runtime.DeepCopyJSONValue(c.Original[0]))
 	}
-	for _, other := range r.staying {
-		if c.Path.Contains(other.Path) {
-			if err := r.edited.Copy(other.Path, r.before); err != nil {
-				return err
-			}
+	for _, other := range r.staying.Within(c.Path) {
+		if err := r.edited.Copy(other.Path, r.before.Object()); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// tidy restores a container's order or text, or removes it if it was made for the claims that go.
-func (r revert) tidy(c container) error {
+// tidy restores a container's order or text, or removes it if it was made for going, the claims that go from it.
+func (r revert) tidy(c container, going []*RecordedClaim) error {
 	value, found := r.edited.Get(c.Path)
-	within := func(recorded RecordedClaim) bool { return c.Path.Contains(recorded.Path) }
-	covered := func(recorded RecordedClaim) bool { return recorded.overwrites(c.Path) }
-	if !found || !slices.ContainsFunc(r.going, within) || slices.ContainsFunc(r.staying, covered) {
+	if !found || len(going) == 0 || r.staying.overwrites(c.Path) {
 		return nil
 	}
-	needed := slices.ContainsFunc(r.staying, func(recorded RecordedClaim) bool { return within(recorded) && recorded.Op != Absent })
+	needed := slices.ContainsFunc(r.staying.Within(c.Path), func(staying *RecordedClaim) bool { return staying.Op != Absent })
 
 	if list, isList := value.([]any); isList && c.Order != nil {
 		returned := r.returned[c.Path.String()]
@@ -119,16 +119,16 @@ func (r revert) tidy(c container) error {
 		}
 	case sets.New(c.Defaults...).HasAll(leafDigests(value)...):
 		return r.edited.Remove(c.Path)
-	case c.Path.Last().InList() && !r.always:
-		return r.leaveWhole(c.Path)
+	case c.Path.Last().InList() && r.before != nil:
+		return r.leaveWhole(c.Path, going)
 	}
 	return nil
 }
 
 // textStep finds how the entry's claims go into the text at path, if they do.
 func (r revert) textStep(path objectpath.Path) (objectpath.Step, bool) {
-	for _, c := range r.entry.Claims {
-		if len(c.Path) > len(path) && c.Path[len(path)].InText() && path.Contains(c.Path) {
+	for _, c := range r.claims.Within(path) {
+		if len(c.Path) > len(path) && c.Path[len(path)].InText() {
 			return c.Path[len(path)], true
 		}
 	}
@@ -137,13 +137,13 @@ func (r revert) textStep(path objectpath.Path) (objectpath.Step, bool) {
 
 // leaveWhole keeps a list entry that we added and somebody else has added to. Half of it might be invalid or mean
 // something else, so only its write-only values go.
-func (r revert) leaveWhole(entry objectpath.Path) error {
-	if err := r.edited.Copy(entry, r.before); err != nil {
+func (r revert) leaveWhole(entry objectpath.Path, going []*RecordedClaim) error {
+	if err := r.edited.Copy(entry, r.before.Object()); err != nil {
 		return err
 	}
-	for _, c := range r.going {
+	for _, c := range going {
 		isWriteOnlyValue := c.WriteOnly && c.Op == Equal
-		if isWriteOnlyValue && entry.Contains(c.Path) && r.entry.holds(c, r.before) {
+		if isWriteOnlyValue && r.entry.holds(*c, r.before) {
 			if err := r.edited.Remove(c.Path); err != nil {
 				return err
 			}
@@ -154,14 +154,16 @@ func (r revert) leaveWhole(entry objectpath.Path) error {
 
 // withoutClaims is object as it would be had nobody claimed anything.
 func (r record) withoutClaims(object map[string]any) (map[string]any, error) {
+	if len(r) == 0 {
+		return object, nil
+	}
+	object = runtime.DeepCopyJSON(object)
 	// Twice, since a container that two entries share is empty only after both have left it.
 	for range min(len(r), 2) {
 		for _, entry := range r {
-			reverted, _, err := revert{entry: entry, going: entry.Claims, always: true}.run(object)
-			if err != nil {
+			if _, err := (revert{entry: entry, going: entry.Claims, staying: indexClaims(nil)}).run(object); err != nil {
 				return nil, err
 			}
-			object = reverted
 		}
 	}
 	return object, nil

@@ -22,9 +22,10 @@ func (entry *Entry) onTop(object map[string]any) []RecordedClaim {
 	if entry.NoUndo || entry.IsAdoption() || entry.Origin == RolledBack {
 		return nil
 	}
+	values := objectpath.NewReader(object)
 	return slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool {
-		edited := c.Op == Equal && entry.Origin == "" && c.Path.Exists(object)
-		return !edited && !entry.holds(c, object)
+		edited := c.Op == Equal && entry.Origin == "" && values.Exists(c.Path)
+		return !edited && !entry.holds(c, values)
 	})
 }
 
@@ -56,11 +57,11 @@ func (r record) unpatched(object map[string]any) map[string]any {
 }
 
 // seenBy gives the object in which an owner looks for what it wrote.
-func (l *Ledger) seenBy(entry *Entry) map[string]any {
+func (l *Ledger) seenBy(entry *Entry) *objectpath.Reader {
 	if entry.NoUndo {
-		return l.whole.unpatched(l.object)
+		return objectpath.NewReader(l.whole.unpatched(l.object))
 	}
-	return l.object
+	return l.values
 }
 
 // Unpatched is WithWriteOnlyPaths for the object's creator, with what lies on top undone.
@@ -74,7 +75,7 @@ func (l *Ledger) Reverted() *unstructured.Unstructured {
 	holding := make(record, len(l.whole))
 	for i, entry := range l.whole {
 		holding[i] = entry.clone()
-		holding[i].Claims = slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return !entry.holds(c, l.object) })
+		holding[i].Claims = slices.DeleteFunc(slices.Clone(entry.Claims), func(c RecordedClaim) bool { return !entry.holds(c, l.values) })
 	}
 	return l.WithWriteOnlyPaths(&unstructured.Unstructured{Object: withNote(holding.unpatched(l.object), "")})
 }
@@ -136,10 +137,10 @@ func (k *bodyPatcher) keep(entry *Entry, claim *RecordedClaim, managers []manage
 		entry.noteBaseWrite(c.Path, true)
 	case c.Op == Present:
 	case overwritten || declared:
-		entry.replaceOriginal(claim, k.result, managers, k.secret)
+		entry.replaceOriginal(claim, objectpath.NewReader(k.result), managers, k.secret)
 	case slices.ContainsFunc(c.Managers, isCreator):
 		// The creator no longer sets the field, and the result has only the patch's value.
-		entry.replaceOriginal(claim, nil, nil, k.secret)
+		entry.replaceOriginal(claim, objectpath.NewReader(nil), nil, k.secret)
 	}
 	// The patch of a restored claim may be gone, and nothing else would ever let the creator's change through.
 	givesWay := entry.Origin == Restored && c.Op != Present && !c.isOriginal(next, remains)

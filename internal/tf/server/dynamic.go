@@ -44,6 +44,43 @@ func decodeAttribute(kind tftypes.Type, encoded []byte) (value tftypes.Value, er
 	return tfprotov6.DynamicValue{MsgPack: encoded}.Unmarshal(kind)
 }
 
+// encodePlain encodes plain Go as it would the tfvalue.FromGo of it. That checks each value's type again at every level above
+// it, which for megabytes of CRDs takes seconds.
+func encodePlain(kind tftypes.Type, plain any) ([]byte, error) {
+	encoded, err := msgpack.Marshal(plain)
+	if err != nil || plain == nil || !kind.Is(tftypes.DynamicPseudoType) {
+		return encoded, err
+	}
+	return msgpack.Marshal(dynamic{Type: appendType(nil, plain), Value: encoded})
+}
+
+// appendType appends the JSON of the type of tfvalue.FromGo's result.
+func appendType(text []byte, plain any) []byte {
+	switch plain := plain.(type) {
+	case nil:
+		return append(text, `"dynamic"`...)
+	case string:
+		return append(text, `"string"`...)
+	case bool:
+		return append(text, `"bool"`...)
+	case []any:
+		text = append(text, `["tuple",[`...)
+		for _, element := range plain {
+			text = append(appendType(text, element), ',')
+		}
+		return append(bytes.TrimSuffix(text, []byte(",")), "]]"...)
+	case map[string]any:
+		text = append(text, `["object",{`...)
+		for name, field := range plain {
+			quoted, _ := json.Marshal(name) // A string always encodes.
+			text = append(append(text, quoted...), ':')
+			text = append(appendType(text, field), ',')
+		}
+		return append(bytes.TrimSuffix(text, []byte(",")), "}]"...)
+	}
+	return append(text, `"number"`...)
+}
+
 // encodeStored turns an attribute's JSON in the state file into its form on the wire.
 func encodeStored(kind tftypes.Type, stored json.RawMessage) (encoded []byte, err error) {
 	switch {

@@ -44,14 +44,14 @@ func (s *Server) CallFunction(_ context.Context, request *tfprotov6.CallFunction
 		return nil, err
 	}
 	// Terraform skips the call for a wholly unknown argument, but not for one with unknown parts.
-	result := tftypes.NewValue(f.Returns, tftypes.UnknownValue)
-	if argument.IsFullyKnown() {
-		plain, err := f.Call(tfvalue.ToGo(argument))
-		if err != nil {
-			return &tfprotov6.CallFunctionResponse{Error: &tfprotov6.FunctionError{Text: err.Error(), FunctionArgument: new(int64(0))}}, nil //nolint:nilerr // It is the function's answer.
-		}
-		result = tfvalue.FromGo(plain)
+	if !argument.IsFullyKnown() {
+		unknown, err := tfprotov6.NewDynamicValue(f.Returns, tftypes.NewValue(f.Returns, tftypes.UnknownValue))
+		return &tfprotov6.CallFunctionResponse{Result: &unknown}, err
 	}
-	encoded, err := tfprotov6.NewDynamicValue(f.Returns, result)
-	return &tfprotov6.CallFunctionResponse{Result: &encoded}, err
+	plain, err := f.Call(tfvalue.ToGo(argument))
+	if err != nil {
+		return &tfprotov6.CallFunctionResponse{Error: &tfprotov6.FunctionError{Text: err.Error(), FunctionArgument: new(int64(0))}}, nil //nolint:nilerr // It is the function's answer.
+	}
+	encoded, err := encodePlain(f.Returns, plain)
+	return &tfprotov6.CallFunctionResponse{Result: &tfprotov6.DynamicValue{MsgPack: encoded}}, err
 }

@@ -65,3 +65,17 @@ func TestAStoredStateReachesTheWireAsTheSDKWouldReadIt(t *testing.T) {
 		}
 	})
 }
+
+func TestAFunctionsResultIsEncodedAsTheSDKWould(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		result := plain(3).Draw(t, "result")
+		encoded, err := encodePlain(tftypes.DynamicPseudoType, result)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := tfprotov6.DynamicValue{MsgPack: encoded}.Unmarshal(tftypes.DynamicPseudoType)
+		if want := tfvalue.FromGo(result); err != nil || !got.Type().Equal(want.Type()) || !tfvalue.Equal(got, want) {
+			t.Fatalf("got %v, %v", got, err)
+		}
+	})
+}
