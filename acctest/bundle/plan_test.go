@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -236,5 +238,44 @@ func TestAReadOnlyIdentityPlansAReplacementThatAnotherApplies(t *testing.T) {
 			t.Error("the Job was not replaced")
 		}
 		s.ExpectEmptyPlan()
+	})
+}
+
+func TestAnEditedFileIsAChangeWhileTheClusterIsSkipped(t *testing.T) {
+	run(t, func(t *testing.T, s site) {
+		s.configure(s.bundle("app", ""))
+		s.input("app", configMap("a", "1"), configMap("drifted", "1"), secret("login", "same"))
+		s.Apply()
+		s.patch("ConfigMap", "drifted", `{"data": {"key": "2"}}`)
+		s.Apply("-refresh-only")
+
+		s.Configf(`provider "farrier" {
+			cluster {
+				cluster_name     = "lab"
+				host             = %q
+				when_unreachable = "skip"
+			}
+		}
+		%s`, sandbox.DeadHost(t), s.bundle("app", ""))
+		s.ExpectEmptyPlan().ExpectWarning("Cluster skipped")
+		s.input("app", configMap("a", "edited"), configMap("drifted", "1"), secret("login", "same"))
+		s.ExpectPlan(updatesApp).ExpectText(`"1" -> "edited"`)
+	})
+}
+
+func TestARenameAndADestroyWithoutTheFilesNameTheWayOut(t *testing.T) {
+	run(t, func(t *testing.T, s site) {
+		s.configure(s.bundle("app", ""))
+		s.input("app", configMap("a", "1"))
+		s.Apply()
+		s.configure(strings.Replace(s.bundle("app", ""), `name = "app"`, `name = "renamed"`, 1))
+		s.Plan().ExpectWarning("deleted and made again", "create_before_destroy")
+
+		if err := os.Remove(filepath.Join(s.Dir, "app.yaml")); err != nil {
+			t.Fatal(err)
+		}
+		s.DestroyError("cannot read app.yaml", "-refresh=false")
+		s.Destroy("-refresh=false")
+		s.expectGone("ConfigMap", "a")
 	})
 }

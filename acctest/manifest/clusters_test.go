@@ -2,27 +2,11 @@ package manifest_test
 
 import (
 	"fmt"
-	"net"
 	"testing"
 
 	"terraform-provider-farrier/acctest/harness"
 	"terraform-provider-farrier/acctest/sandbox"
 )
-
-// deadHost gives an address that hangs up on everyone. Unlike a closed port, no other test can come to listen on it.
-func deadHost(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
-			connection.Close()
-		}
-	}()
-	return "https://" + listener.Addr().String()
-}
 
 func TestTheExampleOfManyClustersGoesOnWithoutOne(t *testing.T) {
 	t.Parallel()
@@ -43,7 +27,7 @@ func TestTheExampleOfManyClustersGoesOnWithoutOne(t *testing.T) {
 			expect(t, "the settings of "+name, dataOf(t, cluster, "ConfigMap", ns, "settings"), fields{"cluster": name})
 		}
 
-		clusters["c"]["host"] = deadHost(t)
+		clusters["c"]["host"] = sandbox.DeadHost(t)
 		w.Var("clusters", clusters)
 		second.Delete(t, "v1", "ConfigMap", ns, "settings")
 		result := w.Apply().ExpectChanges(harness.Changes{`farrier_manifest.settings["b"]`: harness.Create}).ExpectWarning("Cluster skipped")
@@ -121,7 +105,7 @@ func TestAClusterWithResourcesMustStayDeclaredUntilItIsForgotten(t *testing.T) {
 		w.Config(harness.Provider("remaining", second))
 		w.PlanError("Cluster not declared", `"other"`)
 
-		w.Config(providerWith(fmt.Sprintf("cluster {\n cluster_name = \"other\"\n host = %q\n when_unreachable = \"forget\"\n}\n", deadHost(t))))
+		w.Config(providerWith(fmt.Sprintf("cluster {\n cluster_name = \"other\"\n host = %q\n when_unreachable = \"forget\"\n}\n", sandbox.DeadHost(t))))
 		w.Apply().ExpectWarning("Cluster forgotten")
 		expect(t, "the resources in the state", len(w.State().Resources), 0)
 	})

@@ -35,6 +35,8 @@ func (adapter) Plan(ctx context.Context, step *lifecycle.Step, prior *bundle.Sta
 		return bundle.Plan(ctx, step.Scope, prior, spec)
 	}
 	tfschema.ReplaceOnChange(step.Call, "name", "namespace")
+	step.ExplainReplacement("the name and the namespace say which bundle it is. Its objects are deleted and made again, " +
+		"unless create_before_destroy lets the new bundle take them over")
 	return bundle.Plan(ctx, step.Scope, nil, spec)
 }
 

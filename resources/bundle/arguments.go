@@ -3,7 +3,9 @@ package bundle
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -36,6 +38,10 @@ func (adapter) DecodeSpec(step *lifecycle.Step, values *server.Values) (spec bun
 		return spec, err
 	}
 	spec.Documents, err = readInput(step.Run, values)
+	if errors.Is(err, fs.ErrNotExist) && step.Prior != nil {
+		// The CLI makes an ordinary plan before that of a destroy, and the provider cannot tell it from any other.
+		err = fmt.Errorf("%w. To destroy the bundle without its files, remove it from the configuration, or run destroy with -refresh=false", err)
+	}
 	return spec, err
 }
 

@@ -7,6 +7,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
+	"reflect"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -53,7 +56,26 @@ func Plan(ctx context.Context, in *scope.Scope, prior *State, spec Spec) (PlanRe
 	} else {
 		result.wanted = nil
 	}
+	if prior != nil && result.showsEdit() {
+		result.RequireUpdate()
+	}
 	return result, err
+}
+
+// showsEdit reports whether the state alone proves that the input has changed, as after an edit of a file, which changes no
+// argument. It cannot tell that of a secret value, or of an object that has drifted.
+func (r PlanResult) showsEdit() bool {
+	planned := r.Objects()
+	if planned == nil {
+		return false
+	}
+	shown := maps.Clone(r.prior.Objects)
+	for _, drift := range r.prior.Drift {
+		hasDrifted := func(key string, _ Fields) bool { return strings.HasPrefix(drift, key+": ") }
+		maps.DeleteFunc(planned, hasDrifted)
+		maps.DeleteFunc(shown, hasDrifted)
+	}
+	return !reflect.DeepEqual(planned.Fill(shown), shown)
 }
 
 func (r *PlanResult) compare(ctx context.Context, in *scope.Scope, client *kube.Client) (kind change.Kind, err error) {
