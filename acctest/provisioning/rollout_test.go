@@ -164,6 +164,14 @@ func TestAWaitWithoutTheRightToReadTheControlPlaneStillOutlastsAStaleReady(t *te
 	expectMention(t, c.warnings, "The outcome of the etcd snapshot is not known")
 }
 
+func TestNothingIsRevokedOnAGuessThatTheNodesHaveAChange(t *testing.T) {
+	t.Parallel()
+	c := newPlainCluster(t)
+	c.forbid("rkecontrolplanes")
+	_, err := provisioning.AwaitNodes(t.Context(), c.client, liveCluster(t, c.name))
+	expectMention(t, err, "rkecontrolplanes", "grant get on it")
+}
+
 func TestAWaitSaysThatThePlannerIsStuckOnASecret(t *testing.T) {
 	t.Parallel()
 	c := newPlainCluster(t)

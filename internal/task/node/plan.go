@@ -43,6 +43,7 @@ func (s State) PlanDelete(clusterName string) *run.Warning {
 	}
 	return &run.Warning{
 		Summary: "Node will be drained",
-		Detail:  subject + " will be cordoned, drained and deleted. Its pods are evicted, except those of DaemonSets and mirror pods. " + budgets + remedy,
+		Detail: subject + " will be cordoned, drained and deleted. Its pods are evicted, except those of DaemonSets and mirror pods. " +
+			"A pod without a controller does not come back, and the data of emptyDir volumes is lost. " + budgets + remedy,
 	}
 }

@@ -42,6 +42,8 @@ type waiter struct {
 	// message is the last thing that Rancher said of work in progress.
 	message string
 	quoter  quoter
+	// planeRefusal is set if the last round was not allowed to read the control plane.
+	planeRefusal error
 	// failures has the operations that have failed during this wait.
 	failures []error
 }
@@ -55,10 +57,15 @@ func (w *waiter) run(ctx context.Context) error {
 	return errors.Join(append(w.failures, err)...)
 }
 
-// AwaitNodes waits until the nodes run the cluster's spec. It reports whether the cluster has any.
+// AwaitNodes waits until the nodes run the cluster's spec. It reports whether the cluster has any. Its callers go on to take away
+// what the last spec needed, so the QuietPeriod is not proof enough.
 func AwaitNodes(ctx context.Context, client *kube.Client, cluster *unstructured.Unstructured) (hasNodes bool, err error) {
 	w := &waiter{client: client, cluster: cluster, waitsForNodes: true}
 	err = w.run(ctx)
+	if err == nil && w.planeRefusal != nil {
+		err = failure.New(failure.Refused, "%w. Only that object tells when the nodes of %s have a change, so grant get on it, and apply again",
+			w.planeRefusal, cluster.GetName())
+	}
 	return hasBeenUp(w.cluster.Object), err
 }
 
@@ -135,10 +142,12 @@ func (w *waiter) check(ctx context.Context) (string, error) {
 		}
 	}
 	plane, err := w.client.Get(ctx, controlPlaneOf(w.cluster))
+	w.planeRefusal = nil
 	switch {
 	case failure.Is(err, failure.Gone):
 		return "it has no control plane yet", nil
 	case apierrors.IsForbidden(err):
+		w.planeRefusal = err
 		return cmp.Or(poolLack, w.checkWithoutControlPlane()), nil
 	case err != nil:
 		return "", err
