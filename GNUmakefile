@@ -1,4 +1,4 @@
-VERSION  ?= 0.2.0
+VERSION  ?= 0.3.0
 PLATFORM := $(shell go env GOOS)_$(shell go env GOARCH)
 BINARY   := terraform-provider-farrier
 
@@ -35,9 +35,9 @@ test: build tools
 test-rancher: build tools
 	FARRIER_PROVIDER_DIR='$(CURDIR)/bin' go test -count=1 -timeout 60m -v $(TESTFLAGS) ./acctest/rancher -real
 
-# Runs under both CLIs. DEMOFLAGS takes -cli terraform or -cli tofu.
+# Runs under both CLIs, and fetches only the programs that it starts. DEMOFLAGS takes -cli terraform or -cli tofu.
 .PHONY: demo
-demo: build tools
+demo: build
 	@go build -o bin/demo ./acctest/cmd/demo
 	@FARRIER_PROVIDER_DIR='$(CURDIR)/bin' exec bin/demo $(DEMOFLAGS)
 
@@ -47,18 +47,18 @@ vet:
 lint:
 	@lint=$$(scripts/tools golangci-lint) && "$$lint" run --allow-parallel-runners $(PACKAGES)
 
-sandbox: tools
+sandbox:
 	@go build -o bin/sandbox ./acctest/cmd/sandbox
 	@exec bin/sandbox
 
-docs: tools
+docs:
 	scripts/docs
 
-docs-check: tools
+docs-check:
 	scripts/docs --check
 
 # BENCHFLAGS takes -only PATTERN, -rounds N and -cli tofu.
-bench: tools
+bench:
 	@go build -o bin/bench ./acctest/cmd/bench
 	@exec bin/bench $(BENCHFLAGS)
 

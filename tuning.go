@@ -4,16 +4,18 @@ import (
 	"io"
 	"log"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 )
 
+// ballast spares a small heap the collection at each of its doublings. It is never touched, so it takes no memory. A higher
+// GOGC would do the same, and multiply the heap of a large run too.
+var ballast []byte //nolint:unused // The collector counts it.
+
 // tune removes two costs that take a third of a large plan's time. Each yields to the user's own setting.
 func tune() {
-	// A provider lives for seconds and keeps little, so collecting at every doubling of the heap is waste.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		ballast = make([]byte, 32<<20)
 	}
 
 	// The SDK writes trace lines for every call even when the CLI is going to drop them.

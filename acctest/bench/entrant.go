@@ -52,7 +52,7 @@ func enter(ctx context.Context, cluster *sandbox.Sandbox, cli tools.Tool, c cont
 `, c.clusters, connection)
 	}
 
-	workspace, err := driver.New(cli)
+	workspace, err := driver.New(cli, tools.KubernetesProvider)
 	if err != nil {
 		return nil, err
 	}

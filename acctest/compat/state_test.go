@@ -31,7 +31,7 @@ const (
 // stage starts a cluster that has what a sample needs beside its own objects, and configures w for it.
 func stage(t *testing.T, w *harness.Workspace, release string) *sandbox.Sandbox {
 	t.Helper()
-	cluster := sandbox.New(t, sandbox.Options{Controllers: true})
+	cluster := sandbox.New(t, sandbox.Options{Controllers: true, MutatingPolicies: true})
 	must(t, standin.SeedHarvester(t.Context(), cluster.Config()))
 	cluster.Apply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: `+namespace+`}}`)
 	w.Secret("password", password)
@@ -57,6 +57,8 @@ var collections = []string{
 	"/apis/apps/v1/namespaces/samples/deployments",
 	"/apis/rbac.authorization.k8s.io/v1/namespaces/samples/rolebindings",
 	"/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
+	"/apis/admissionregistration.k8s.io/v1beta1/mutatingadmissionpolicies",
+	"/apis/admissionregistration.k8s.io/v1beta1/mutatingadmissionpolicybindings",
 }
 
 type stored struct {
@@ -69,7 +71,7 @@ func (s stored) meta() *unstructured.Unstructured {
 }
 
 // objects lists what is in the collections, without what every cluster has.
-func objects(t *testing.T, cluster *sandbox.Sandbox) (all []stored) {
+func objects(t *testing.T, cluster *sandbox.Sandbox, collections []string) (all []stored) {
 	t.Helper()
 	for _, collection := range collections {
 		body, err := cluster.Do(t.Context(), http.MethodGet, collection+"?labelSelector=!kubernetes.io/bootstrapping", nil)
@@ -93,8 +95,12 @@ func recordSample(t *testing.T, release string) {
 	cluster.PublishClusterInfo(t)
 	cluster.Apply(t, read(t, release, "scene.yaml")+"---\n{apiVersion: v1, kind: Node, metadata: {name: worker}}")
 	w.Apply()
+	save(t, w, release, objects(t, cluster, collections))
+}
 
-	all := objects(t, cluster)
+// save writes a sample's state and objects into dir.
+func save(t *testing.T, w *harness.Workspace, dir string, all []stored) {
+	t.Helper()
 	for _, object := range all {
 		if object.Object["type"] == "kubernetes.io/service-account-token" {
 			delete(object.Object, "data") // Another cluster issues its own.
@@ -102,8 +108,8 @@ func recordSample(t *testing.T, release string) {
 	}
 	encoded, err := json.MarshalIndent(all, "", " ")
 	must(t, err)
-	must(t, os.WriteFile(filepath.Join(release, objectsFile), encoded, 0o644))
-	must(t, os.WriteFile(filepath.Join(release, driver.StateFile), []byte(read(t, w.Dir, driver.StateFile)), 0o644))
+	must(t, os.WriteFile(filepath.Join(dir, objectsFile), encoded, 0o644))
+	must(t, os.WriteFile(filepath.Join(dir, driver.StateFile), []byte(read(t, w.Dir, driver.StateFile)), 0o644))
 }
 
 // substitutes lead from what a sample says to what stands for it today: the uids of its restored objects, since the API
@@ -152,6 +158,7 @@ func restore(t *testing.T, cluster *sandbox.Sandbox, release string) (renamed su
 }
 
 func TestWhatAReleaseStoredOpensWholeAndIsGivenBack(t *testing.T) {
+	t.Parallel()
 	if *record != "" {
 		recordSample(t, filepath.Join("testdata", *record))
 	}
@@ -162,10 +169,10 @@ func TestWhatAReleaseStoredOpensWholeAndIsGivenBack(t *testing.T) {
 
 			// This cluster has another CA and another signing key, so what Harvester's guest was given is rightly stale.
 			w.ExpectPlan(harness.Changes{"farrier_harvester_cloud_provider.prod": harness.Update}).Apply()
-			w.Destroy().ExpectText("11 destroyed")
+			w.Destroy().ExpectText(fmt.Sprint(strings.Count(read(t, release, "main.tf"), `resource "`), " destroyed"))
 
 			var left []string
-			for _, object := range objects(t, cluster) {
+			for _, object := range objects(t, cluster, collections) {
 				if meta := object.meta(); meta.GetName() != "cluster-info" {
 					left = append(left, fmt.Sprint(meta.GetName(), meta.GetLabels(), meta.GetAnnotations(), object.Object["data"]))
 				}

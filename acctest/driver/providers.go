@@ -52,28 +52,30 @@ func build(root, dir string) error {
 	return nil
 }
 
-// cliConfig points a CLI straight at the four providers. Overrides need no "init",
+// sources are the addresses of other people's providers.
+var sources = map[tools.Tool]string{
+	tools.Rancher2Provider: "rancher/rancher2", tools.KubernetesProvider: "hashicorp/kubernetes", tools.HelmProvider: "hashicorp/helm",
+}
+
+// cliConfig points a CLI straight at Farrier and the other providers. Overrides need no "init",
 // and spare every command the hashing of large binaries. Nothing else can be installed.
-var cliConfig = sync.OnceValues(func() (string, error) {
+func cliConfig(others []tools.Tool) (string, error) {
 	farrier, err := ProviderDir()
 	if err != nil {
 		return "", err
 	}
 	var overrides strings.Builder
 	fmt.Fprintf(&overrides, "    %q = %q\n", Source, farrier)
-	for _, other := range []struct {
-		source string
-		mirror tools.Tool
-	}{{"rancher/rancher2", tools.Rancher2Provider}, {"hashicorp/kubernetes", tools.KubernetesProvider}, {"hashicorp/helm", tools.HelmProvider}} {
-		mirror, err := other.mirror.Path()
+	for _, other := range others {
+		mirror, err := other.Path()
 		if err != nil {
 			return "", err
 		}
-		dirs, err := filepath.Glob(filepath.Join(mirror, "*", "*", path.Base(other.source), "*", runtime.GOOS+"_"+runtime.GOARCH))
+		dirs, err := filepath.Glob(filepath.Join(mirror, "*", "*", path.Base(sources[other]), "*", runtime.GOOS+"_"+runtime.GOARCH))
 		if err != nil || len(dirs) != 1 {
-			return "", fmt.Errorf("%s should hold one build of %s for this platform", mirror, other.source)
+			return "", fmt.Errorf("%s should hold one build of %s for this platform", mirror, sources[other])
 		}
-		fmt.Fprintf(&overrides, "    %q = %q\n", other.source, dirs[0])
+		fmt.Fprintf(&overrides, "    %q = %q\n", sources[other], dirs[0])
 	}
 	return "provider_installation {\n  dev_overrides {\n" + overrides.String() + "  }\n}\n", nil
-})
+}

@@ -17,8 +17,8 @@ import (
 	"terraform-provider-farrier/acctest/tools"
 )
 
-// A Workspace is a root module with local state. It never needs "init": Farrier, rancher/rancher2,
-// hashicorp/kubernetes and hashicorp/helm are always there, and local modules are linked as needed.
+// A Workspace is a root module with local state. It never needs "init": its providers are
+// always there, and local modules are linked as needed.
 type Workspace struct {
 	CLI  tools.Tool
 	Dir  string            // the root module
@@ -32,13 +32,14 @@ type Workspace struct {
 	modules   string            // the configuration for which "get" last ran
 }
 
-// New makes an empty workspace for tools.Terraform, tools.Tofu or tools.Terraform110.
-func New(cli tools.Tool) (*Workspace, error) {
+// New makes an empty workspace for tools.Terraform, tools.Tofu or tools.Terraform110. It has Farrier, and the other
+// providers that are named.
+func New(cli tools.Tool, providers ...tools.Tool) (*Workspace, error) {
 	program, err := cli.Path()
 	if err != nil {
 		return nil, err
 	}
-	config, err := cliConfig()
+	config, err := cliConfig(providers)
 	if err != nil {
 		return nil, err
 	}

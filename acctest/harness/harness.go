@@ -57,7 +57,7 @@ type Workspace struct {
 // New makes a workspace for one CLI: a second one beside Run's, or one for tools.Terraform110.
 func New(t testing.TB, cli tools.Tool) *Workspace {
 	t.Helper()
-	d, err := driver.New(cli)
+	d, err := driver.New(cli, tools.Rancher2Provider, tools.KubernetesProvider, tools.HelmProvider)
 	if err != nil {
 		t.Fatal(err)
 	}

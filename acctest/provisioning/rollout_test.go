@@ -169,7 +169,7 @@ func TestNothingIsRevokedOnAGuessThatTheNodesHaveAChange(t *testing.T) {
 	c := newPlainCluster(t)
 	c.forbid("rkecontrolplanes")
 	_, err := provisioning.AwaitNodes(t.Context(), c.client, liveCluster(t, c.name))
-	expectMention(t, err, "rkecontrolplanes", "grant get on it")
+	expectMention(t, err, "RKEControlPlane", "grant get on it")
 }
 
 func TestAWaitSaysThatThePlannerIsStuckOnASecret(t *testing.T) {

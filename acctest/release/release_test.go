@@ -81,6 +81,8 @@ func TestTheMainJobRunsFromAReleaseArchiveInAMirror(t *testing.T) {
 	harvester := must(rancher.AddHarvester(t.Context(), "harvester", cluster.Config(), "v1.7.0"))(t)
 	must(rancher.AddCloudCredential(t.Context(), "harvester", harvester))(t)
 	rancher.Prepare("prod", cluster.Config())
+	// One CLI builds the guest beside rancher2, and the other with Farrier alone.
+	examples := map[tools.Tool]string{tools.Terraform: "harvester", tools.Tofu: "harvester-guest"}
 
 	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
 		w.Setenv("TF_CLI_CONFIG_FILE", w.WriteFile("mirror.tfrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)))
@@ -88,7 +90,7 @@ func TestTheMainJobRunsFromAReleaseArchiveInAMirror(t *testing.T) {
 		w.Setenv("RANCHER_CA_CERTS", rancher.CACert)
 		w.Setenv("RANCHER_TOKEN_KEY", rancher.Admin.Token)
 		w.ForbidAll(rancher.Secrets)
-		w.Example("harvester")
+		w.Example(examples[w.CLI])
 		w.Run("init").ExpectText(driver.Source + " v" + version)
 		w.Apply()
 		if nodes := must(rancher.NodePlan(t.Context(), "prod"))(t); !strings.Contains(nodes.CloudProviderConfig, "namespace: vms") {

@@ -24,6 +24,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-farrier/acctest/process"
+	"terraform-provider-farrier/acctest/tools"
 )
 
 // Patience limits every wait. It is far more than a busy machine needs, because only a failing test uses it up.
@@ -39,6 +40,8 @@ type Options struct {
 	ExtraControllers []string
 	// MutatingPolicies serves MutatingAdmissionPolicy, which this release of Kubernetes has only as a beta.
 	MutatingPolicies bool
+	// APIServer is tools.APIServer unless set. The controllers are always of that one's release.
+	APIServer tools.Tool
 	// APIServerFlags come last, so they override the sandbox's own.
 	APIServerFlags []string
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -151,7 +152,7 @@ func (s *Sandbox) startAPIServer(ctx context.Context, port int, options Options)
 		flags = append(flags, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 	}
 	ready := s.answers("/readyz", "/api/v1/namespaces/default", "/api/v1/namespaces/kube-system", "/api/v1/namespaces/kube-public")
-	return s.serve(ctx, tools.APIServer, ready, append(flags, options.APIServerFlags...)...)
+	return s.serve(ctx, cmp.Or(options.APIServer, tools.APIServer), ready, append(flags, options.APIServerFlags...)...)
 }
 
 func (s *Sandbox) startControllers(ctx context.Context, options Options) error {

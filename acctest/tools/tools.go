@@ -26,6 +26,7 @@ const (
 	Tofu              Tool = "tofu"
 	Etcd              Tool = "etcd"
 	APIServer         Tool = "kube-apiserver"
+	OldestAPIServer   Tool = "kube-apiserver-1.25"
 	ControllerManager Tool = "kube-controller-manager"
 	Kubeadm           Tool = "kubeadm"
 	Kubectl           Tool = "kubectl"

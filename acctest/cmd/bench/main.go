@@ -10,6 +10,7 @@ import (
 	"regexp"
 
 	"terraform-provider-farrier/acctest/bench"
+	"terraform-provider-farrier/acctest/cmd/internal/usage"
 	"terraform-provider-farrier/acctest/tools"
 )
 
@@ -19,7 +20,7 @@ func main() {
 	cli := flag.String("cli", string(tools.Terraform), "terraform or tofu")
 	rounds := flag.Int("rounds", 7, "timed rounds for each median")
 	only := flag.String("only", "", "a regular expression that selects work by name")
-	flag.Parse()
+	usage.Parse("Prints Farrier's times, requests and memory beside those of hashicorp/kubernetes, on an API server of its own.")
 	selected, err := regexp.Compile(*only)
 	if err != nil || *rounds < 1 {
 		log.Fatal("-only takes a regular expression, and -rounds a positive number")

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"terraform-provider-farrier/acctest/cmd/internal/usage"
 	"terraform-provider-farrier/acctest/tools"
 )
 
@@ -20,7 +21,7 @@ const exitInterrupted = 130
 
 func main() {
 	clis := flag.String("cli", "terraform,tofu", "the CLIs to run the job under, separated by commas")
-	flag.Parse()
+	usage.Parse("Sets up a Harvester guest cluster, breaks it, repairs it and moves it to Farrier, on servers of its own.")
 	log.SetOutput(io.Discard) // The clients log every request.
 
 	// The signals stay caught until the clean-up is over, so a second Ctrl-C cannot leave servers behind.

@@ -58,7 +58,7 @@ type stage struct {
 }
 
 func (s *stage) set(ctx context.Context, cli tools.Tool) (err error) {
-	if s.workspace, err = driver.New(cli); err != nil {
+	if s.workspace, err = driver.New(cli, tools.Rancher2Provider); err != nil {
 		return err
 	}
 	if s.cluster, err = sandbox.Start(ctx, sandbox.Options{Controllers: true, MutatingPolicies: true}); err != nil {

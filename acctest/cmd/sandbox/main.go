@@ -13,11 +13,13 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sync/errgroup"
 
+	"terraform-provider-farrier/acctest/cmd/internal/usage"
 	"terraform-provider-farrier/acctest/sandbox"
 	"terraform-provider-farrier/acctest/standin"
 )
 
 func main() {
+	usage.Parse("Runs two API servers and a Rancher stand-in on loopback until it is interrupted, and prints what to export.")
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	err := run(ctx)
 	interrupted := ctx.Err() != nil

@@ -9,10 +9,12 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"terraform-provider-farrier/acctest/cmd/internal/usage"
 	"terraform-provider-farrier/acctest/driver"
 )
 
 func main() {
+	usage.Parse("Prints the provider's schema as JSON, for tfplugindocs.")
 	schema, err := driver.Schema(context.Background())
 	if err != nil {
 		log.Fatal(err)
