@@ -55,8 +55,8 @@ func (o ordeal) everything(controls map[*kind]*control) (lanes []*lane) {
 func (o ordeal) sample(controls map[*kind]*control) (lanes []*lane) {
 	for _, k := range swept(controls) {
 		places := []int{0, 2, 3, 4}
-		if k.minor && o.name == "interrupted" {
-			continue // a signing request would spend its time for cleaning up on the silent server
+		if (k.minor || k.tidiesUp) && o.name == "interrupted" {
+			continue
 		} else if k.minor {
 			places = []int{4}
 		}

@@ -8,6 +8,8 @@ type kind struct {
 	name, resource string
 	// existing is on the cluster at the start, applied by another field manager.
 	existing string
+	// edit is a merge patch that someone sends to the ConfigMap LANE before the update.
+	edit string
 	// The resource's arguments are common and created at first, and then common and updated.
 	common, created, updated string
 	// inRancher gives the case clusters of its own in Rancher instead: LOCAL, and the Harvester of CREDENTIAL.
@@ -20,6 +22,8 @@ type kind struct {
 	issues string
 	// minor says that the kind does little that another does not, so the sample spends only a lane or two on it.
 	minor bool
+	// tidiesUp says that an interrupted apply spends its time for that on the silent server, so the sample does not interrupt it.
+	tidiesUp bool
 }
 
 const (
@@ -44,6 +48,12 @@ spec:
 		api_version = "apps/v1"
 		kind        = "Deployment"
 	`
+	ofBundle = onDeclared + afterOpener + `
+		name      = "LANE"
+		namespace = "SPACE"
+	`
+	// It has a stage to itself, since a write beside it would decide which of its reads count as polls.
+	sealed  = `{apiVersion: v1, kind: Secret, metadata: {name: LANE, annotations: {config.kubernetes.io/depends-on: /namespaces/SPACE/ConfigMap/LANE}},`
 	signing = `spec {
 		request     = var.request
 		signer_name = "kubernetes.io/kube-apiserver-client"
@@ -161,6 +171,39 @@ var kinds = []kind{
 		common:  onDeclared + metadata,
 		created: `data_wo = { password = var.first }`,
 		updated: `data_wo = { password = var.second }`,
+	},
+	{
+		// The update repairs the first object, replaces the second, changes the third, prunes one and adds one.
+		name: "bundle", resource: "farrier_bundle", tidiesUp: true,
+		common: ofBundle,
+		edit:   `{data: {mode: theirs}}`,
+		created: `content_wo = [
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: LANE}, data: {mode: one}}",
+			"` + sealed + ` immutable: true, stringData: {password: ${var.first}}}",
+			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: LANE, labels: {mode: one, level: one}}}",
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: LANE-leaves}}",
+		]`,
+		updated: `content_wo = [
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: LANE}, data: {mode: one}}",
+			"` + sealed + ` immutable: true, stringData: {password: ${var.second}}}",
+			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: LANE, labels: {mode: two, added: two}}}",
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: LANE-comes}}",
+		]`,
+	},
+	{
+		// The update runs the hook again, and releases an object.
+		name: "bundle adopting, with a hook", resource: "farrier_bundle", consumes: true, minor: true,
+		existing: `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE}, data: {mode: theirs}}`,
+		common:   ofBundle + `adopt = true`,
+		created: `content_wo = [
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: LANE}, data: {mode: one}}",
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: LANE-hook, annotations: {helm.sh/hook: post-upgrade}}, data: {mode: one}}",
+			"{apiVersion: v1, kind: ServiceAccount, metadata: {name: LANE, annotations: {helm.sh/resource-policy: keep}}}",
+		]`,
+		updated: `content_wo = [
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: LANE}, data: {mode: one}}",
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: LANE-hook, annotations: {helm.sh/hook: post-upgrade}}, data: {mode: two}}",
+		]`,
 	},
 	{
 		name: "Rancher secret", resource: "farrier_rancher_secret", inRancher: true,
@@ -361,7 +404,7 @@ spec: {nodeName: LANE, terminationGracePeriodSeconds: 0, automountServiceAccount
 		updated:  `spec { audiences = ["two"] }`,
 	},
 	{
-		name: "signing request", resource: "farrier_certificate_signing_request_v1", issues: "certificate", minor: true,
+		name: "signing request", resource: "farrier_certificate_signing_request_v1", issues: "certificate", minor: true, tidiesUp: true,
 		common:  onDeclared + `metadata { name = "LANE" }`,
 		created: signing + "expiration_seconds = 3600\n}",
 		updated: signing + "expiration_seconds = 7200\n}",

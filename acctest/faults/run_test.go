@@ -80,6 +80,10 @@ var wordSeparator = regexp.MustCompile(`[/?=&]`)
 // route gives a request to the gate of the lane that its URL names.
 func (r *run) route(w http.ResponseWriter, req *http.Request, next http.Handler) {
 	for _, word := range wordSeparator.Split(req.URL.Path+"?"+req.URL.RawQuery, -1) {
+		if word == opener {
+			next.ServeHTTP(w, req)
+			return
+		}
 		if l := r.lanes[strings.TrimSuffix(word, "-rancher")]; l != nil {
 			l.gate.Serve(w, req, next)
 			return
@@ -89,10 +93,20 @@ func (r *run) route(w http.ResponseWriter, req *http.Request, next http.Handler)
 	next.ServeHTTP(w, req)
 }
 
+// A bundle that is planned again during the apply makes dry runs only if nothing has begun to write. So that its requests
+// are the same in every run, it waits for a resource that no fault strikes.
+const (
+	opener      = "opener"
+	afterOpener = "depends_on = [farrier_manifest." + opener + "]\n"
+)
+
 // configure writes the configuration for a step.
 func (r *run) configure(s step) {
 	var clusters, resources strings.Builder
 	rancher := fmt.Sprintf("rancher {\napi_url = %q\nca_certs = %q\ntoken_key = var.rancher_token\n}\n", r.rancher.URL, r.rancher.CACert)
+	declare := func(name string) {
+		fmt.Fprintf(&clusters, "cluster {\ncluster_name = %q\nhost = %q\ncluster_ca_certificate = local.ca\ntoken = var.cluster_token\n}\n", name, r.proxy.Host(name))
+	}
 	for _, l := range r.order {
 		resources.WriteString(l.resource(s))
 		if l.alone() {
@@ -100,10 +114,16 @@ func (r *run) configure(s step) {
 		}
 		for _, name := range []string{"LANE", "LANE-rancher"} {
 			if !l.kind.inRancher && strings.Contains(l.kind.common, `"`+name+`"`) {
-				fmt.Fprintf(&clusters, "cluster {\ncluster_name = %q\nhost = %q\ncluster_ca_certificate = local.ca\ntoken = var.cluster_token\n}\n",
-					l.fill(name), r.proxy.Host(l.fill(name)))
+				declare(l.fill(name))
 			}
 		}
+	}
+	if strings.Contains(resources.String(), afterOpener) {
+		declare(opener)
+		fmt.Fprintf(&resources, `resource "farrier_manifest" %[1]q {
+			cluster  = %[1]q
+			manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "default", name = %[2]q }, data = { step = %[3]q } }
+		}`, opener, r.namespace, s)
 	}
 	r.w.Configf("locals { ca = %q }\nprovider \"farrier\" {\n%s%s}\n%s", r.proxy.CA, rancher, &clusters, &resources)
 }
@@ -114,6 +134,11 @@ func (r *run) parallelism() string { return fmt.Sprintf("-parallelism=%d", len(r
 // and starts the apply.
 func (r *run) start(s step) *harness.Command {
 	r.t.Helper()
+	for _, l := range r.order {
+		if s == update && l.kind.edit != "" {
+			cluster.Patch(r.t, "v1", "ConfigMap", r.namespace, l.name, l.kind.edit)
+		}
+	}
 	r.configure(s)
 	r.w.Run("plan", "-out=tfplan", fmt.Sprintf("-destroy=%t", s == destroy), r.parallelism())
 	for _, l := range r.order {

@@ -19,6 +19,7 @@ import (
 	"terraform-provider-farrier/internal/client/kube"
 	"terraform-provider-farrier/internal/engine/record"
 	"terraform-provider-farrier/internal/task/absent"
+	"terraform-provider-farrier/internal/task/bundle"
 	"terraform-provider-farrier/internal/task/machineconfig"
 	"terraform-provider-farrier/internal/task/restart"
 )
@@ -183,7 +184,7 @@ var (
 	// Only the first holding of an account is blanked, so that a second one shows.
 	accountHolder = regexp.MustCompile(`("holders":\{")[\w-]+(":\{"guest":"[\w-]+","destination":")\w+`)
 	// These are random, or digests of what is.
-	arbitraryInRecord = []string{"id", "intent", "salt", "revision", "writeOnly", "written"}
+	arbitraryInRecord = []string{"id", "intent", "salt", "revision", "writeOnly", "written", "owner", "digestKey", "folder"}
 )
 
 // describe writes an object without what the clock or chance has put in it. tokens has the Secrets that hold each
@@ -220,7 +221,10 @@ func describe(t *testing.T, object unstructured.Unstructured, tokens map[string]
 		data["record"] = describeRecord(t, data["record"])
 	}
 	if data, _ := object.Object["data"].(map[string]any); object.Object["type"] == absent.SecretType {
-		data["object.json.gz"] = describe(t, unpackCopy(t, data["object.json.gz"].(string)), tokens)
+		data["object.json.gz"] = describe(t, unstructured.Unstructured{Object: unpack(t, data["object.json.gz"])}, tokens)
+	}
+	if data, _ := object.Object["data"].(map[string]any); object.Object["type"] == bundle.InventoryType {
+		data["inventory.json.gz"] = describeInventory(unpack(t, data["inventory.json.gz"]))
 	}
 	text, err := yaml.Marshal(object.Object)
 	must(t, err)
@@ -232,11 +236,27 @@ func describe(t *testing.T, object unstructured.Unstructured, tokens map[string]
 	return accountToken.ReplaceAllStringFunc(string(text), func(token string) string { return fmt.Sprint("the token of ", tokens[token]) })
 }
 
-func unpackCopy(t *testing.T, packed string) (object unstructured.Unstructured) {
-	reader, err := gzip.NewReader(strings.NewReader(packed))
+func unpack(t *testing.T, packed any) (fields map[string]any) {
+	reader, err := gzip.NewReader(strings.NewReader(packed.(string)))
 	must(t, err)
-	must(t, json.NewDecoder(reader).Decode(&object.Object))
-	return object
+	must(t, json.NewDecoder(reader).Decode(&fields))
+	return fields
+}
+
+// describeInventory leaves out the owner ids, among which are those of the creates that have failed.
+func describeInventory(inventory map[string]any) map[string]any {
+	delete(inventory, "formerOwners")
+	for _, member := range inventory["members"].(map[string]any) {
+		state := member.(map[string]any)["state"].(map[string]any)
+		delete(state, "formerOwner")
+		delete(state, "holder")
+	}
+	runs, _ := inventory["hookRuns"].(map[string]any)
+	for hook := range runs {
+		runs[hook] = "…"
+	}
+	blank(inventory)
+	return inventory
 }
 
 func describeRecord(t *testing.T, text any) (record any) {

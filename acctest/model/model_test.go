@@ -103,18 +103,34 @@ func (h *history) maybeKilled(step func(context.Context, *kube.Client)) bool {
 	if !h.oneIn(4) {
 		return false
 	}
+	h.killAt(1+h.IntN(3), step)
+	return true
+}
+
+// killAt starts a step in a run that is killed once the server has made so many of its writes.
+func (h *history) killAt(writes int, step func(context.Context, *kube.Client)) {
 	ctx, kill := context.WithCancel(h.Context())
 	defer kill()
-	config, left := cluster.Config(), 1+h.IntN(3)
-	h.Logf("  (first in a run that is killed at write %d)", left)
+	h.Logf("  (in a run that is killed at write %d)", writes)
+	// One write at a time, so that none is on its way at the kill.
+	var writing sync.Mutex
+	config := cluster.Config()
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return transport.RoundTripper(func(request *http.Request) (*http.Response, error) {
-			reply, err := next.RoundTrip(request)
-			reads := request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || strings.HasSuffix(request.URL.Path, "reviews")
-			if err != nil || reads {
-				return reply, err
+			if request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || strings.HasSuffix(request.URL.Path, "reviews") {
+				return next.RoundTrip(request)
 			}
-			if left--; left > 0 {
+			writing.Lock()
+			defer writing.Unlock()
+			if writes == 0 {
+				// A killed run cannot tidy up. Unlike an error, a refusal is not tried again.
+				return &http.Response{StatusCode: http.StatusBadRequest, Body: http.NoBody, Request: request}, nil
+			}
+			reply, err := next.RoundTrip(request)
+			if err != nil {
+				return nil, err
+			}
+			if writes--; writes > 0 {
 				return reply, nil
 			}
 			reply.Body.Close()
@@ -125,7 +141,6 @@ func (h *history) maybeKilled(step func(context.Context, *kube.Client)) bool {
 	client, err := kube.New("lab", config)
 	h.must(err)
 	step(ctx, client)
-	return true
 }
 
 var environment sync.Mutex
