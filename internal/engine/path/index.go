@@ -5,7 +5,9 @@ import "hash/maphash"
 // Index finds items by their paths, however many there are. Items come in the order in which they were added. The zero value
 // is empty.
 type Index[T any] struct {
-	// at has each item under the hash of its path, and within under that of each start of its path too.
+	all []*indexed[T]
+	// at has each item under the hash of its path, and within under that of each start of its path too. Both are nil while
+	// there are few items.
 	at, within map[uint64][]*indexed[T]
 }
 
@@ -15,18 +17,26 @@ type indexed[T any] struct {
 }
 
 func (x *Index[T]) Add(path Path, item T) {
-	if x.at == nil {
-		x.at, x.within = map[uint64][]*indexed[T]{}, map[uint64][]*indexed[T]{}
+	x.all = append(x.all, &indexed[T]{path, item})
+	unhashed := x.all[len(x.all)-1:]
+	switch {
+	case len(x.all) < longList:
+		return
+	case x.at == nil:
+		x.at, x.within, unhashed = map[uint64][]*indexed[T]{}, map[uint64][]*indexed[T]{}, x.all
 	}
-	added, hashes := &indexed[T]{path, item}, path.hashes()
-	for _, hash := range hashes {
-		x.within[hash] = append(x.within[hash], added)
+	for _, added := range unhashed {
+		hashes := added.path.hashes()
+		for _, hash := range hashes {
+			x.within[hash] = append(x.within[hash], added)
+		}
+		whole := hashes[len(added.path)]
+		x.at[whole] = append(x.at[whole], added)
 	}
-	x.at[hashes[len(path)]] = append(x.at[hashes[len(path)]], added)
 }
 
 // At gives the items with this very path.
-func (x *Index[T]) At(path Path) []T { return matching(x.at[path.hashes()[len(path)]], path.Equal) }
+func (x *Index[T]) At(path Path) []T { return x.find(x.at, path, path.Equal) }
 
 // First gives the first item with this very path, or the zero value.
 func (x *Index[T]) First(path Path) (first T) {
@@ -37,19 +47,21 @@ func (x *Index[T]) First(path Path) (first T) {
 }
 
 // Within gives the items whose paths the given one contains.
-func (x *Index[T]) Within(path Path) []T {
-	return matching(x.within[path.hashes()[len(path)]], path.Contains)
-}
+func (x *Index[T]) Within(path Path) []T { return x.find(x.within, path, path.Contains) }
 
 // Around gives the items whose paths contain the given one, the outermost first.
 func (x *Index[T]) Around(path Path) (items []T) {
-	for depth, hash := range path.hashes() {
-		items = append(items, matching(x.at[hash], path[:depth].Equal)...)
+	for depth := range len(path) + 1 {
+		items = append(items, x.At(path[:depth])...)
 	}
 	return items
 }
 
-func matching[T any](candidates []*indexed[T], matches func(Path) bool) (items []T) {
+func (x *Index[T]) find(byHash map[uint64][]*indexed[T], path Path, matches func(Path) bool) (items []T) {
+	candidates := x.all
+	if byHash != nil {
+		candidates = byHash[path.hashes()[len(path)]]
+	}
 	for _, candidate := range candidates {
 		if matches(candidate.path) {
 			items = append(items, candidate.item)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	objectpath "terraform-provider-farrier/internal/engine/path"
 )
@@ -117,7 +116,7 @@ func (r revert) tidy(c container, going []*RecordedClaim) error {
 		if step.SameText(value, "") {
 			return r.edited.Remove(c.Path)
 		}
-	case sets.New(c.Defaults...).HasAll(leafDigests(value)...):
+	case c.hasOnlyDefaults(value):
 		return r.edited.Remove(c.Path)
 	case c.Path.Last().InList() && r.before != nil:
 		return r.leaveWhole(c.Path, going)
@@ -173,18 +172,29 @@ func deepestFirst(containers []container) []container {
 	return slices.SortedStableFunc(slices.Values(containers), func(a, b container) int { return len(b.Path) - len(a.Path) })
 }
 
-func leafDigests(value any) []string {
-	var digests []string
-	var walk func(at string, value any)
-	walk = func(at string, value any) {
-		if fields, isMap := value.(map[string]any); isMap {
-			for name, child := range fields {
-				walk(at+"/"+name, child)
-			}
-		} else if !objectpath.IsEmpty(value) {
-			digests = append(digests, digest(at, value)[:8])
+// hasOnlyDefaults stops at the first other leaf, since each of an object's patches asks it of the map that they share.
+func (c container) hasOnlyDefaults(value any) bool {
+	return everyLeaf("", value, func(digest string) bool { return slices.Contains(c.Defaults, digest) })
+}
+
+func leafDigests(value any) (digests []string) {
+	everyLeaf("", value, func(digest string) bool {
+		digests = append(digests, digest)
+		return true
+	})
+	return digests
+}
+
+// everyLeaf reports whether the digest of each value below the maps of value is accepted.
+func everyLeaf(at string, value any, accepts func(digest string) bool) bool {
+	fields, isMap := value.(map[string]any)
+	if !isMap {
+		return objectpath.IsEmpty(value) || accepts(digest(at, value)[:8])
+	}
+	for name, child := range fields {
+		if !everyLeaf(at+"/"+name, child, accepts) {
+			return false
 		}
 	}
-	walk("", value)
-	return digests
+	return true
 }
