@@ -28,11 +28,22 @@ func (n *node) operationsInParent() expr {
 	case n.is(record.Absent):
 		return when(n.isOverruled(), remove(n.pointer))
 	case n.is(record.Equal):
-		return when(n.isOverruled(), add(n.pointer, cel("%[1]s != null ? %[1]s : dyn(%[2]s)", n.stored, literal(n.claim.Value))))
+		return when(n.isOverruled(), add(n.pointer, n.wanted()))
 	case isEntry || !n.isWanted():
 		return when(cel("%s != null", n.sent), n.operations())
 	}
 	return cel("(%s != null ? %s : %s)", n.sent, n.operations(), add(n.pointer, literal(n.made())))
+}
+
+// wanted is what an overruled write gets at a claimed field. A custom object keeps what is stored, with whatever its
+// webhook has added. Kubernetes 1.37 cannot put a stored list or struct of a built-in kind into a JSON patch, and would
+// skip the whole policy, so that gets the patch's own value, to which the server adds its defaults again.
+func (n *node) wanted() expr {
+	value := cel("dyn(%s)", literal(n.claim.Value))
+	if !n.Schema.Custom {
+		return value
+	}
+	return cel("%[1]s != null ? %[1]s : %[2]s", n.stored, value)
 }
 
 // listOperations appends the missing entries, and then rebuilds the list in its final order by copies. No entry passes
