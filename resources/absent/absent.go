@@ -98,7 +98,8 @@ func (r resource) Plan(ctx context.Context, call *server.Call) {
 	if !isDestroyed || call.Diagnostics.HasError() {
 		return
 	}
-	if warning := decodeState(call.Prior).PlanDelete(call.Prior.String(lifecycle.Cluster)); warning != nil {
+	warning := decodeState(call.Prior).PlanDelete(call.Prior.String(lifecycle.Cluster))
+	if warning != nil {
 		lifecycle.WarnAbout(call, subject(call.Prior), *warning)
 	}
 }

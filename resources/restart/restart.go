@@ -36,7 +36,8 @@ func (resource) Schema() *tfprotov6.Schema {
 	return server.Schema("Restarts Deployments, DaemonSets or StatefulSets once for each change of `triggers`, as `kubectl rollout restart` would. "+
 		"A create, a replacement, a destroy and a change of any other argument restart nothing. After a failure, the next apply restarts only the rest.",
 		append(targetAttributes(), lifecycle.ResolvedClusterAttribute(),
-			server.Required(triggers, tftypes.Map{ElementType: tftypes.String}, "Values whose change restarts the pods, such as the `revision` of a Secret. They are stored in the state."),
+			server.Required(triggers, tftypes.Map{ElementType: tftypes.String},
+				"Values whose change restarts the pods, such as the `revision` of a Secret. They are stored in the state."),
 			server.Computed(restarted, tftypes.List{ElementType: tftypes.String}, "The workloads of the last restart, each as `KIND/NAMESPACE/NAME`."),
 			server.Computed(restartID, tftypes.String, "The id of the last restart, which the annotation `farrier.io/restart` of the pod templates has too."),
 			server.Computed(pending, tftypes.String, "`restart` or `wait` if the last apply failed in that step, from which the next goes on. Otherwise null."),

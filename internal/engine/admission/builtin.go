@@ -195,7 +195,8 @@ func (n *node) selectorAgrees() (conditions []expr) {
 	labels, selector := n.field("template", "metadata", "labels"), n.field("selector")
 	for _, label := range labels.claimed() {
 		key := label.step().Name
-		wanted, expressions := selector.field("matchLabels", key).after(), selector.field("matchExpressions").sent
+		wanted := selector.field("matchLabels", key).after()
+		expressions := selector.field("matchExpressions").sent
 		isUnselected := cel("%s == null && (%[2]s == null || !%[2]s.exists(e, e.key == %[3]s))", wanted, expressions, literal(key))
 		conditions = append(conditions, anyOf(cel("%s == %s", label.after(), label.sent), isUnselected))
 	}
@@ -212,7 +213,8 @@ func (n *node) mountsHaveVolumes() (conditions []expr) {
 		for _, container := range list.path.List(n.fromNothing) {
 			fields, _ := container.(map[string]any)
 			for _, mount := range objectpath.Fields("volumeMounts").List(fields) {
-				if name := objectpath.NameOf(mount); name != "" {
+				name := objectpath.NameOf(mount)
+				if name != "" {
 					volume := volumes.child(objectpath.Step{Kind: objectpath.KeyStep, Key: map[string]any{"name": name}})
 					conditions = append(conditions, cel("%s != null", volume.after()))
 				}

@@ -24,7 +24,8 @@ type ownedField struct {
 func (f *ownedField) child(key string) *ownedField {
 	at := slices.IndexFunc(f.children, func(child *ownedField) bool { return child.key == key })
 	if at < 0 {
-		at, f.children = len(f.children), append(f.children, &ownedField{key: key})
+		at = len(f.children)
+		f.children = append(f.children, &ownedField{key: key})
 	}
 	return f.children[at]
 }
@@ -39,7 +40,8 @@ func (c *compiler) disown(leaves []*node) expr {
 		}
 		field, owned := root, expr("m.?fieldsV1")
 		for _, key := range c.managedKeys(leaf.path) {
-			field, owned = field.child(key), cel("%s[?%s]", owned, literal(key))
+			field = field.child(key)
+			owned = cel("%s[?%s]", owned, literal(key))
 		}
 		isOverruled := c.define("isOverruled", leaf.isOverruled())
 		field.overruled = append(field.overruled, isOverruled)
@@ -48,7 +50,8 @@ func (c *compiler) disown(leaves []*node) expr {
 	isEditor := cel(`m.operation == "Update" && !(m.manager in %s) && %s`, literal(record.ClientSideAppliers), anyOf(ownsOverruled...))
 	editors := c.define("editors", cel("%s.transformList(i, m, %s, i)", managers, isEditor))
 	entry := cel(`"/metadata/managedFields/" + string(%s[0])`, editors)
-	isEmptied, operations := c.release(root, c.define("owned", cel("%s[%s[0]].fieldsV1", managers, editors)), cel(`%s + "/fieldsV1"`, entry))
+	owned := c.define("owned", cel("%s[%s[0]].fieldsV1", managers, editors))
+	isEmptied, operations := c.release(root, owned, cel(`%s + "/fieldsV1"`, entry))
 	return when(cel("oldObject != null && size(%s) > 0", editors), cel("(%s ? %s : %s)", isEmptied, remove(entry), operations))
 }
 
@@ -60,7 +63,8 @@ func (c *compiler) release(field *ownedField, owned, at expr) (isEmptied, operat
 	}
 	var goes, parts []expr
 	for _, child := range field.children {
-		childOwned, childAt := c.define("owned", fieldOf(owned, child.key)), cel("%s + %s", at, pointer(child.key))
+		childOwned := c.define("owned", fieldOf(owned, child.key))
+		childAt := cel("%s + %s", at, pointer(child.key))
 		childGoes, inside := c.release(child, childOwned, childAt)
 		goes = append(goes, cel("key == %s && %s", literal(child.key), childGoes))
 		parts = append(parts, when(cel("%s != null", childOwned), cel("(%s ? %s : %s)", childGoes, remove(childAt), inside)))

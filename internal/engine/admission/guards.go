@@ -42,7 +42,8 @@ func (n *node) lengthFits() expr {
 	}
 	length := chain("+", "0", changes)
 	var limits []expr
-	if most := n.Schema.Definition(n.path).MaxItems; most != nil {
+	most := n.Schema.Definition(n.path).MaxItems
+	if most != nil {
 		limits = append(limits, cel("%s <= %s", length, literal(*most)))
 	}
 	if slices.Contains(n.Schema.Definition(n.path.Parent()).Required, n.step().Name) {

@@ -140,7 +140,8 @@ func (p *Policy) Twins(ctx context.Context, client *kube.Client) (owners []strin
 	}
 	policies, err := client.List(ctx, kube.Query{APIVersion: version, Kind: policyKind, LabelSelector: patchLabel + "=" + p.label()})
 	for _, policy := range policies {
-		if owner := apply.OwnerOf(policy); owner != "" && owner != p.patch.Owner.ID {
+		owner := apply.OwnerOf(policy)
+		if owner != "" && owner != p.patch.Owner.ID {
 			owners = append(owners, owner)
 		}
 	}

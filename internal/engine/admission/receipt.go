@@ -31,7 +31,8 @@ func (n *node) displaced() expr {
 
 // finding gives the claim's line of a receipt. Inside a list, format quotes strings, and rounds fractions.
 func (n *node) finding() expr {
-	depth, value := n.define("depth", n.depth()), n.define("displaced", n.displaced())
+	depth := n.define("depth", n.depth())
+	value := n.define("displaced", n.displaced())
 	return n.define("finding", cel(`type(%[2]s) == double ? "[" + string(%[1]s) + "," + string(%[2]s) + "]" : "%%s".format([[%[1]s, %[2]s]])`, depth, value))
 }
 
@@ -49,15 +50,17 @@ func (c *compiler) receipt(leaves []*node) (text, isFaithful expr) {
 
 	var lines, changes, displaced []expr
 	for i, leaf := range leaves {
-		isOverruled, before := c.define("isOverruled", leaf.isOverruled()), cel(`%s[?%s].orValue("")`, earlierLines, literal(record.ReceiptLinesBeforeClaims+i))
+		isOverruled := c.define("isOverruled", leaf.isOverruled())
+		before := cel(`%s[?%s].orValue("")`, earlierLines, literal(record.ReceiptLinesBeforeClaims+i))
 		if leaf.is(record.Present) {
 			isOverruled = never // It has no original that an update could change.
 		}
 		lines = append(lines, cel("string(oldObject == null || %s ? %s : %s)", isOverruled, leaf.finding(), before))
-		changes, displaced = append(changes, isOverruled), append(displaced, cel("%s != null", leaf.displaced()))
+		changes = append(changes, isOverruled)
+		displaced = append(displaced, cel("%s != null", leaf.displaced()))
 	}
 	findings := c.define("findings", cel(`[%s].join("\n")`, commas(lines)))
-	mayAdd := cel("%s && %s && (%s || %s == null)", anyOf(changes...), c.isDeclared(), isCurrent, earlier)
+	mayAdd := allOf(anyOf(changes...), c.isDeclared(), cel("%s || %s == null", isCurrent, earlier))
 	isWritten := c.define("isWritten", cel("oldObject == null ? !%s : %s", isCurrent, mayAdd))
 
 	mayDisplaceSecret := allOf("oldObject == null", c.hasWriteOnly(), anyOf(displaced...))
@@ -83,7 +86,9 @@ func (c *compiler) isDeclared() expr {
 // bookkeeping gives the operations that put the receipt on the object and the record back, if an update has dropped it.
 // It also says whether the annotations then stay within the server's limit.
 func (c *compiler) bookkeeping(receipt expr) (operations, hasRoom expr) {
-	all, own, recorded := c.root.field("metadata", "annotations"), c.annotation(record.ReceiptAnnotation(c.Owner.ID)), c.annotation(record.Annotation)
+	all := c.root.field("metadata", "annotations")
+	own := c.annotation(record.ReceiptAnnotation(c.Owner.ID))
+	recorded := c.annotation(record.Annotation)
 	writes := c.define("writes", concat(
 		when(cel("%[1]s != null && %[1]s != %[2]s", receipt, own.sent), add(own.pointer, receipt)),
 		when(cel("%s == null && %s != null", recorded.sent, recorded.stored), add(recorded.pointer, recorded.stored)),

@@ -111,13 +111,8 @@ func (s Spec) compilePolicy(resource kube.Resource, known *openapi.Schema, owner
 		return nil, err
 	}
 	enforced := admission.Patch{Owner: s.owner(ownerID), Resource: resource, Schema: known, Name: s.Name, Claims: c.claims()}
-	for _, w := range c.wants {
-		// As claimDefaults would, had it an object to try the patch on.
-		rollingUpdate := w.Path.Parent().Field("rollingUpdate")
-		isClaimed := slices.ContainsFunc(c.wants, func(other want) bool { return other.Path.Overlaps(rollingUpdate) })
-		if w.Path.LastField() == "type" && w.Value == "RollingUpdate" && !known.Custom && !isClaimed {
-			enforced.Claims = append(enforced.Claims, record.Claim{Path: rollingUpdate, Op: record.Present})
-		}
+	if !known.Custom {
+		enforced.Claims = append(enforced.Claims, c.rollingUpdateDefaults()...)
 	}
 	for _, a := range c.arrangements {
 		enforced.Strategic = append(enforced.Strategic, a.list)
@@ -136,10 +131,26 @@ func (s Spec) compilePolicy(resource kube.Resource, known *openapi.Schema, owner
 	return admission.Compile(enforced)
 }
 
+// rollingUpdateDefaults claims what the server adds to a strategy of that type, as claimDefaults would if it had an
+// object to try the patch on.
+func (c *compiler) rollingUpdateDefaults() (claims []record.Claim) {
+	for _, w := range c.wants {
+		rollingUpdate := w.Path.Parent().Field("rollingUpdate")
+		setsType := w.Path.LastField() == "type" && w.Value == "RollingUpdate"
+		if setsType && !slices.ContainsFunc(c.wants, func(other want) bool { return other.Path.Overlaps(rollingUpdate) }) {
+			claims = append(claims, record.Claim{Path: rollingUpdate, Op: record.Present})
+		}
+	}
+	return claims
+}
+
 // checkEnforceable refuses a path that only this object shows to lead into a document.
 func (j *job) checkEnforceable() error {
+	if !j.spec.Enforce {
+		return nil
+	}
 	for _, w := range j.wants {
-		if err := admission.InDocument(w.Path); err != nil && j.spec.Enforce {
+		if err := admission.InDocument(w.Path); err != nil {
 			return failure.New(failure.Refused, "with enforce, %w", err)
 		}
 	}

@@ -109,7 +109,8 @@ func (r receipt) entry(managers fieldManagers) *Entry {
 	for i, c := range r.Claims {
 		found := r.findings[i]
 		for _, recorded := range c.recorded(found) {
-			recorded.Digest, recorded.Managers = c.digestIn(entry, object), managers.at(recorded.Path)
+			recorded.Digest = c.digestIn(entry, object)
+			recorded.Managers = managers.at(recorded.Path)
 			entry.Claims = append(entry.Claims, recorded)
 		}
 		entry.noteOrder(c, found, object.Object())
@@ -205,7 +206,8 @@ func (r receipt) update(entry *Entry, managers fieldManagers) *Entry {
 	entry = entry.clone()
 	for i, c := range r.Claims {
 		found, claim := r.findings[i], entry.claim(c.Path)
-		if found == nil || claim == nil || c.Op == Present || c.isMetBy(found) {
+		isOverruled := found != nil && c.Op != Present && !c.isMetBy(found)
+		if claim == nil || !isOverruled {
 			continue
 		}
 		for _, recorded := range c.recorded(found) {

@@ -143,7 +143,8 @@ func parseReceipt(text string) (r receipt, isWhole bool) {
 	for i, line := range lines[ReceiptLinesBeforeClaims:] {
 		path := r.Claims[i].Path
 		found := parseFinding(line)
-		isDamaged := line != "" && (found == nil || found.depth < 0 || found.depth > len(path))
+		isOnPath := found != nil && found.depth >= 0 && found.depth <= len(path)
+		isDamaged := line != "" && !isOnPath
 		if isDamaged || rootless(path) {
 			return r, false
 		}

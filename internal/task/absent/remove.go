@@ -55,7 +55,8 @@ func (r *removal) attempt(ctx context.Context, seen observed) error {
 	}
 
 	prepared, err := r.state.prepare(ctx, r.client, seen)
-	if _, isOwned := errors.AsType[*OwnedError](err); isOwned && time.Since(r.started) < ownerWait {
+	_, isOwned := errors.AsType[*OwnedError](err)
+	if isOwned && time.Since(r.started) < ownerWait {
 		return retry.Later(err)
 	}
 	if err != nil {

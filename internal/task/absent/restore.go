@@ -43,8 +43,10 @@ func (r *restoration) warn(summary, format string, args ...any) {
 
 func (r *restoration) attempt(ctx context.Context, seen observed) error {
 	saved, others := seen.saved, seen.saved.others(r.state.OwnerID)
+	isLost := r.state.hasCopy() && !saved.exists()
+	isWantedBack := !r.state.Keep && seen.live == nil
 	switch {
-	case !saved.exists() && r.state.hasCopy() && !r.state.Keep && seen.live == nil:
+	case isLost && isWantedBack:
 		r.warnings = append(r.warnings, r.state.lostCopy(r.client))
 		return nil
 	case !saved.lists(r.state.OwnerID):

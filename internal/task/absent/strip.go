@@ -34,12 +34,14 @@ func asNew(saved *unstructured.Unstructured) *unstructured.Unstructured {
 
 // dropGeneratedSelector removes the selector and the labels that have a Job's former uid.
 func dropGeneratedSelector(job *unstructured.Unstructured) {
-	if isManual, _, _ := unstructured.NestedBool(job.Object, "spec", "manualSelector"); isManual {
+	isManual, _, _ := unstructured.NestedBool(job.Object, "spec", "manualSelector")
+	if isManual {
 		return
 	}
 	unstructured.RemoveNestedField(job.Object, "spec", "selector")
 	// The server gives a Job without labels those of its template.
-	if ofTemplate, _, _ := unstructured.NestedStringMap(job.Object, "spec", "template", "metadata", "labels"); maps.Equal(job.GetLabels(), ofTemplate) {
+	ofTemplate, _, _ := unstructured.NestedStringMap(job.Object, "spec", "template", "metadata", "labels")
+	if maps.Equal(job.GetLabels(), ofTemplate) {
 		job.SetLabels(nil)
 	}
 	for _, label := range []string{"controller-uid", "batch.kubernetes.io/controller-uid"} {
@@ -119,7 +121,8 @@ func withoutNodePorts(service *unstructured.Unstructured) *unstructured.Unstruct
 
 func withoutClusterIPs(service *unstructured.Unstructured) *unstructured.Unstructured {
 	service = service.DeepCopy()
-	if address, _, _ := unstructured.NestedString(service.Object, "spec", "clusterIP"); address != corev1.ClusterIPNone {
+	address, _, _ := unstructured.NestedString(service.Object, "spec", "clusterIP")
+	if address != corev1.ClusterIPNone {
 		unstructured.RemoveNestedField(service.Object, "spec", "clusterIP")
 		unstructured.RemoveNestedField(service.Object, "spec", "clusterIPs")
 	}

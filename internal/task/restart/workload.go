@@ -99,7 +99,8 @@ func holdUp(workload *unstructured.Unstructured) string {
 func describeHoldUps(client *kube.Client, workloads []*unstructured.Unstructured) []run.Warning {
 	var sentences []string
 	for _, workload := range workloads {
-		if reason := holdUp(workload); reason != "" {
+		reason := holdUp(workload)
+		if reason != "" {
 			sentences = append(sentences, fmt.Sprintf("On cluster %q, %s %s.", client.Name(), kube.RefOf(workload), reason))
 		}
 	}

@@ -54,7 +54,8 @@ func (o Objects) Validate(_ context.Context, call *server.Call) {
 
 func (o Objects) List(ctx context.Context, call *server.Call, yield func(server.Found) bool) {
 	name, selection := o.Locate(call.Config)
-	selection.LabelSelector, selection.FieldSelector = call.Config.String("label_selector"), call.Config.String("field_selector")
+	selection.LabelSelector = call.Config.String("label_selector")
+	selection.FieldSelector = call.Config.String("field_selector")
 	on, err := call.Run.Clusters.Resolve(ctx, name, "")
 	if err == nil {
 		err = query.Each(ctx, on.Client, selection, func(live *unstructured.Unstructured) bool {
