@@ -26,6 +26,8 @@ type reviewer struct {
 	client *kube.Client
 
 	replaced, blocked, evicted, taken []string
+	// releases are those of Helm that the adopted objects came with.
+	releases []string
 	// refused is by the owner id of the objects that are in the way.
 	refused map[string][]string
 }
@@ -34,7 +36,7 @@ type reviewer struct {
 func review(ctx context.Context, in *scope.Scope, client *kube.Client, plan PlanResult, d diff) error {
 	r := reviewer{PlanResult: plan, in: in, client: client, refused: map[string][]string{}}
 	if r.inv.Owner == "" {
-		if isContinued, err := r.reviewName(ctx); err != nil || isContinued {
+		if err := r.reviewName(ctx); err != nil {
 			return err
 		}
 	}
@@ -51,11 +53,11 @@ func review(ctx context.Context, in *scope.Scope, client *kube.Client, plan Plan
 
 func (r *reviewer) isMissing(it *item) bool { return r.prior != nil && r.prior.Objects[it.key] == nil }
 
-// reviewName looks for another's inventory under the name of a new bundle. It reports whether the create will go on with that.
-func (r *reviewer) reviewName(ctx context.Context) (isContinued bool, err error) {
+// reviewName looks for another's inventory under the name of a new bundle. If the create will go on with that, so does the review.
+func (r *reviewer) reviewName(ctx context.Context) error {
 	other, err := load(ctx, r.client, r.spec.Name)
 	if err != nil || other.Owner == "" {
-		return false, err
+		return err
 	}
 	isUnfinished := other.Revision == "" && (other.Abandoned || run.MayLeave(other.Owner))
 	switch {
@@ -71,7 +73,10 @@ func (r *reviewer) reviewName(ctx context.Context) (isContinued bool, err error)
 			r.in.Warn(warning.Summary, warning.Detail)
 		}
 	}
-	return isUnfinished || other.mayPassTo(r.spec), nil
+	if isUnfinished || other.mayPassTo(r.spec) {
+		r.inv = other
+	}
+	return nil
 }
 
 func (r *reviewer) reviewStage(ctx context.Context, stage []*item) error {
@@ -136,8 +141,8 @@ func (r *reviewer) noteUpdate(it *item, plan apply.PlanResult, refusal *apply.Bl
 	}
 }
 
-// longestLine cuts an overwritten value short, which may be a CRD's schema.
-const longestLine = 200
+// longestLine keeps an overwritten value such as a CRD's schema out of a warning.
+const longestLine = 1000
 
 func (r *reviewer) noteExisting(ctx context.Context, it *item, plan apply.PlanResult) error {
 	existing := plan.Existing
@@ -161,16 +166,28 @@ func (r *reviewer) noteExisting(ctx context.Context, it *item, plan apply.PlanRe
 		return fmt.Errorf("cluster %q: bundle %s adopts %s, and this run destroys the resource that owns it, which would delete it. %s",
 			r.client.Name(), r.spec.Name, it.ref, run.TakeoverAdvice)
 	default:
-		heading := it.key
-		if plan.RollsOut {
-			heading += ", whose pods restart"
-		}
-		r.taken = append(r.taken, heading)
-		for _, line := range plan.Overwritten {
-			r.taken = append(r.taken, fmt.Sprintf("    %.*s", longestLine, line))
-		}
+		r.noteTaken(it, plan, live)
 	}
 	return nil
+}
+
+// noteTaken notes an object that is adopted. live may be nil.
+func (r *reviewer) noteTaken(it *item, plan apply.PlanResult, live *unstructured.Unstructured) {
+	heading := it.key
+	if plan.RollsOut {
+		heading += ", whose pods restart"
+	}
+	r.taken = append(r.taken, heading)
+	for _, line := range plan.Overwritten {
+		if len(line) > longestLine {
+			path, _, _ := strings.Cut(line, " = ")
+			line = path + " = (too long to show)"
+		}
+		r.taken = append(r.taken, "    "+line)
+	}
+	if release := helmReleaseOf(live); release != "" && !slices.Contains(r.releases, release) {
+		r.releases = append(r.releases, release)
+	}
 }
 
 func (r *reviewer) warn(d diff) {
@@ -196,6 +213,8 @@ func (r *reviewer) warn(d diff) {
 	say("Fields of other managers will be removed", "these fields are inside something that the input drops, or cannot stand beside it:", r.evicted)
 	say("Objects will be adopted", "these objects exist, and become the bundle's, which prunes and destroys them like its own. The values "+
 		"that it overwrites are listed. What their installer has set and the input lacks is removed, apart from labels, annotations and data.", r.taken)
+	say("Helm can still delete these objects", "an uninstall of these releases deletes what the bundle adopts, and so does the destroy of "+
+		"a helm_release. Take that out of the state with a removed block, and then delete the Secrets sh.helm.release.v1.NAME.v*.", r.releases)
 	for _, owner := range slices.Sorted(maps.Keys(r.refused)) {
 		warning := newWarning(r.in, r.client, r.spec.Name, "Objects already exist",
 			"these objects are not this bundle's, so apply fails. To take them over, set adopt = true.", some(r.refused[owner]))

@@ -5,6 +5,8 @@ import (
 	"encoding/pem"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"terraform-provider-farrier/internal/base/field"
 	"terraform-provider-farrier/internal/client/kube"
 )
@@ -53,6 +55,14 @@ func emptySecretKeys(it *item) (paths []field.Path) {
 // deletesItself reports whether the manifest is of a Job that goes away when it has finished.
 func deletesItself(ref kube.Ref, manifest map[string]any) bool {
 	return groupKind(ref) == jobKind && field.Path{"spec", "ttlSecondsAfterFinished"}.Get(manifest) != nil
+}
+
+// helmReleaseOf gives the namespace and name of the release that has installed an object, or "". live may be nil.
+func helmReleaseOf(live *unstructured.Unstructured) string {
+	if live == nil || annotationOf(live.Object, "meta.helm.sh/release-name") == "" {
+		return ""
+	}
+	return annotationOf(live.Object, "meta.helm.sh/release-namespace") + "/" + annotationOf(live.Object, "meta.helm.sh/release-name")
 }
 
 // keepAnnotations are Helm's and cli-utils' ways to say that an object must not be deleted.
