@@ -483,8 +483,8 @@ func TestThePlanRefusesWhatCannotBeEnforced(t *testing.T) {
 	}
 }
 
+// This runs alone, since the server takes seconds of CPU to compile the policy, and gives a request only half a minute.
 func TestTheLargestPatchFitsTheServersLimits(t *testing.T) {
-	t.Parallel()
 	var env []string
 	for i := range 100 {
 		env = append(env, fmt.Sprintf(`{name: V%d, value: %s}`, i, strings.Repeat("x", 20)))
