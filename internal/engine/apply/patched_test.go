@@ -65,7 +65,8 @@ func (p *patching) destroy() {
 func (p *patching) keep() {
 	p.r.Helper()
 	ctx, client := p.r.run()
-	p.r.must(new(patch.Engine).Keep(ctx, client, p.state))
+	_, err := new(patch.Engine).Keep(ctx, client, p.state)
+	p.r.must(err)
 }
 
 func TestAPatchLiesOnTopOfTheOwnersUpdates(t *testing.T) {
