@@ -17,7 +17,7 @@ import (
 func drawSecretive(seed uint64, isHidden bool, word string) map[string]any {
 	random := rand.New(rand.NewPCG(seed, 0))
 	key := func() string { return []string{"a", "b.c", "name", "schema", "data", "tls.crt"}[random.IntN(6)] }
-	text := func() string { return strings.Repeat(word, []int{1, longestValue}[random.IntN(2)]) }
+	text := func() string { return strings.Repeat(word, []int{1, longestText}[random.IntN(2)]) }
 	var tree func(depth int) any
 	tree = func(depth int) any {
 		switch random.IntN(min(depth, 4) + 1) {
