@@ -81,5 +81,5 @@ func Footprint(state *State) *scope.Footprint {
 		}
 		return inv.uid(), nil
 	}
-	return &scope.Footprint{Name: "bundle " + state.Name.String(), UID: state.UID, Find: find}
+	return &scope.Footprint{Name: "bundle " + state.String(), UID: state.UID, Find: find}
 }

@@ -105,7 +105,7 @@ func newItem(spec Spec, given source.Document, scopes scopes) (*item, error) {
 		annotations = map[string]any{}
 	}
 	delete(annotations, redact.WholeAnnotation)
-	annotations[annotation] = spec.Name.String()
+	annotations[annotation] = spec.String()
 	if spec.Hidden {
 		annotations[redact.WholeAnnotation] = "true"
 	}

@@ -77,7 +77,7 @@ func (w *writer) objectSpec(it *item) apply.Spec {
 
 // mayTakeOver reports whether the user has said adopt, or the object was released for a bundle of this name.
 func (s Spec) mayTakeOver(live *unstructured.Unstructured) bool {
-	return s.Adopt || apply.OwnerOf(live) == "" && bundleOf(live) == s.Name.String()
+	return s.Adopt || apply.OwnerOf(live) == "" && bundleOf(live) == s.String()
 }
 
 func (w *writer) deleteObject(ctx context.Context, state apply.State) error {
