@@ -102,17 +102,16 @@ func folder() string {
 // awaitHandover deals with a member that exists and is not the bundle's to take, or not yet.
 func (w *writer) awaitHandover(ctx context.Context, it *item, m member, exists *apply.ExistsError) error {
 	const remedy = "set adopt = true to take it over, or leave it out of the input"
-	live, err := find(ctx, w.client, it.ref)
-	if err != nil || live == nil || bundleOf(live) == "" {
-		return errors.New(exists.WithRemedy(remedy))
+	other, err := w.otherBundle(ctx, exists)
+	if failure.IsInconclusive(ctx, err) {
+		return err
 	}
-	namespace, name, _ := strings.Cut(bundleOf(live), "/")
-	other, err := load(ctx, w.client, Name{namespace, name})
-	if err != nil || other.Owner == "" || !other.isOwner(exists.Owner) {
+	if other == nil {
 		return errors.New(exists.WithRemedy(remedy))
 	}
 
-	mayWait := other.Folder == folder() && !m.Awaited
+	mayBeInThisRun := other.isLost || other.Folder == folder()
+	mayWait := mayBeInThisRun && !m.Awaited
 	var isOfferedByNow bool
 	withHandover(w.in.Run, w.client, it.id(), func(h *handover) {
 		isOfferedByNow = h.offeredBy != nil
@@ -134,6 +133,20 @@ func (w *writer) awaitHandover(ctx context.Context, it *item, m member, exists *
 	delete(w.untouched, w.inv.memberFor(it))
 	w.awaited = append(w.awaited, it.key)
 	return nil
+}
+
+// otherBundle gives the inventory, which may be lost, of the other bundle that has the object, or nil.
+func (w *writer) otherBundle(ctx context.Context, exists *apply.ExistsError) (*inventory, error) {
+	live, err := find(ctx, w.client, exists.Ref)
+	if live == nil || exists.Owner == "" || bundleOf(live) == "" {
+		return nil, err
+	}
+	namespace, name, _ := strings.Cut(bundleOf(live), "/")
+	other, err := load(ctx, w.client, Name{namespace, name})
+	if err != nil || other.Owner != "" && !other.isOwner(exists.Owner) {
+		return nil, err
+	}
+	return other, nil
 }
 
 // takeLate writes a member when its old bundle lets it go, which may be after this one's apply has ended.
