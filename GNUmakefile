@@ -6,6 +6,10 @@ BINARY   := terraform-provider-farrier
 PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
 INSTALL_DIR := $(PLUGIN_DIR)/terraform.local/farrier/farrier/$(VERSION)/$(PLATFORM)
 
+# Everything is built as a release is, so that each package is compiled once. With cgo, kustomize would add a third to the binary.
+export CGO_ENABLED := 0
+export GOFLAGS := $(sort -trimpath $(GOFLAGS))
+
 # A cache that checkouts share holds their absolute paths, and reports another one's findings.
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.cache/golangci-lint
 
@@ -16,9 +20,8 @@ TESTFLAGS ?= -p 2 -parallel 2
 .PHONY: docs docs-check bench dist race fuzz faults model mutants
 .PHONY: build install tools test test-rancher vet lint sandbox
 
-# Without the tag, kustomize links Go's plugin package, which adds a third to a binary that is built with cgo.
 build:
-	go build -tags kustomize_disable_go_plugin_support -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY) .
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/$(BINARY) .
 
 install: build
 	mkdir -p '$(INSTALL_DIR)'
@@ -75,7 +78,7 @@ mutants: tools
 	scripts/mutants
 
 race: tools
-	go test -race -count=1 -timeout 30m $(TESTFLAGS) ./internal/...
+	CGO_ENABLED=1 go test -race -count=1 -timeout 30m $(TESTFLAGS) ./internal/...
 
 FUZZTIME ?= 30s
 fuzz: tools
