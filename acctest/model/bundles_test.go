@@ -200,7 +200,7 @@ func (b *bundles) mayDelete(name string, was *unstructured.Unstructured, isSideB
 }
 
 func cameWith(live *unstructured.Unstructured, r *bundleResource) bool {
-	return live.GetAnnotations()["farrier.io/bundle"] == r.spec.Name.String()
+	return live.GetAnnotations()["farrier.io/bundle"] == r.spec.String()
 }
 
 func (b *bundles) applyKilled() {
