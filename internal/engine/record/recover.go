@@ -62,7 +62,9 @@ func (l *Ledger) RecoverFromCopy(id, copied string) {
 		return
 	}
 	entry = entry.clone()
-	entry.Claims = slices.DeleteFunc(entry.Claims, func(c RecordedClaim) bool { return !entry.holds(c, l.values) })
+	// A claim moves to the companion when the object's owner writes a secret beneath it, and the copy has the original from before.
+	moved := indexClaims(l.companion.findOrEmpty(id).Claims)
+	entry.Claims = slices.DeleteFunc(entry.Claims, func(c RecordedClaim) bool { return !entry.holds(c, l.values) || moved.First(c.Path) != nil })
 	entry.dropUnusedContainers()
 	if l.companion.find(id) == nil {
 		entry.Announced = nil // An undo that was cut short has removed the write-only values already.

@@ -134,10 +134,15 @@ func TestAnImmutableObjectIsReplacedAfterTheLossOfTheInventoryOnlyIfItChanges(t 
 }
 
 func TestAPatchOverAWriteOnlyMemberKeepsWhatItDisplacesSecret(t *testing.T) {
+	t.Run("it was write-only before the patch", func(t *testing.T) { patchAndUpgrade(t, "canary1") })
+	t.Run("it becomes write-only beneath the patch", func(t *testing.T) { patchAndUpgrade(t, "public") })
+}
+
+func patchAndUpgrade(t *testing.T, first string) {
 	s := newSite(t)
-	hidden := func(value string) Spec {
+	holding := func(value string) Spec {
 		spec := s.spec("app", configMap("a", value))
-		spec.Hidden = true
+		spec.Hidden = value != "public"
 		return spec
 	}
 	expect := func(value string) {
@@ -147,7 +152,7 @@ func TestAPatchOverAWriteOnlyMemberKeepsWhatItDisplacesSecret(t *testing.T) {
 			t.Errorf("want the value %s and no secret in the annotations, and got %v and %v", value, got, live.GetAnnotations())
 		}
 	}
-	state := s.apply(nil, hidden("canary1"))
+	state := s.apply(nil, holding(first))
 	onTop, err := new(patch.Engine).Apply(t.Context(), s.newRun().client, patch.State{}, patch.Spec{
 		Target: patch.Target{APIVersion: "v1", Kind: "ConfigMap", Namespace: s.namespace, Name: "a"},
 		Patch:  map[string]any{"data": map[string]any{"key": "patched"}},
@@ -155,7 +160,7 @@ func TestAPatchOverAWriteOnlyMemberKeepsWhatItDisplacesSecret(t *testing.T) {
 	s.must(err)
 	expect("patched")
 
-	state = s.apply(state, hidden("canary2"))
+	state = s.apply(state, holding("canary2"))
 	expect("patched")
 	if seen := s.read(state); len(seen.Drift) > 0 || strings.Contains(fmt.Sprint(seen), "canary") {
 		t.Errorf("the refresh gives %v", seen)
