@@ -70,8 +70,8 @@ func referencesOf(k *types.Kustomization) references {
 	found.add("configurations", roleYAML, k.Configurations...)
 	found.add("openapi", roleYAML, k.OpenAPI["path"])
 	found.addPatches("patches", k.Patches)
-	found.addPatches("patchesJson6902", k.PatchesJson6902)
-	for _, patch := range k.PatchesStrategicMerge {
+	found.addPatches("patchesJson6902", k.PatchesJson6902) //nolint:staticcheck // Users still write it.
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Users still write it.
 		found.add("patchesStrategicMerge", roleMergePatch, string(patch))
 	}
 	for _, replacement := range k.Replacements {
