@@ -14,7 +14,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
@@ -22,6 +22,8 @@ jobs:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+        env:
+          FARRIER_CLIS: ${{ (github.ref_type == 'tag' || github.event_name == 'schedule') && 'terraform,tofu' || 'either' }}
 
   sweeps:
     if: github.event_name == 'schedule'

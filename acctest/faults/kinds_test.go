@@ -48,7 +48,7 @@ spec:
 		api_version = "apps/v1"
 		kind        = "Deployment"
 	`
-	ofBundle = onDeclared + afterOpener + `
+	ofBundle = onDeclared + `
 		name      = "LANE"
 		namespace = "SPACE"
 	`

@@ -99,6 +99,7 @@ func (l *lane) resource(s step) string {
 	if s == create {
 		arguments = l.kind.created
 	}
+	arguments += "\ndepends_on = [farrier_manifest." + opener + "]"
 	if l.alone() {
 		arguments += "\nprovider = farrier.LANE"
 	}

@@ -93,12 +93,9 @@ func (r *run) route(w http.ResponseWriter, req *http.Request, next http.Handler)
 	next.ServeHTTP(w, req)
 }
 
-// A bundle that is planned again during the apply makes dry runs only if nothing has begun to write. So that its requests
-// are the same in every run, it waits for a resource that no fault strikes.
-const (
-	opener      = "opener"
-	afterOpener = "depends_on = [farrier_manifest." + opener + "]\n"
-)
+// An object that is planned again during the apply is read and tried only if nothing has begun to write. So that its requests
+// are the same in every run, each lane waits for a resource that no fault strikes.
+const opener = "opener"
 
 // configure writes the configuration for a step.
 func (r *run) configure(s step) {
@@ -118,13 +115,11 @@ func (r *run) configure(s step) {
 			}
 		}
 	}
-	if strings.Contains(resources.String(), afterOpener) {
-		declare(opener)
-		fmt.Fprintf(&resources, `resource "farrier_manifest" %[1]q {
-			cluster  = %[1]q
-			manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "default", name = %[2]q }, data = { step = %[3]q } }
-		}`, opener, r.namespace, s)
-	}
+	declare(opener)
+	fmt.Fprintf(&resources, `resource "farrier_manifest" %[1]q {
+		cluster  = %[1]q
+		manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "default", name = %[2]q }, data = { step = %[3]q } }
+	}`, opener, r.namespace, s)
 	r.w.Configf("locals { ca = %q }\nprovider \"farrier\" {\n%s%s}\n%s", r.proxy.CA, rancher, &clusters, &resources)
 }
 

@@ -15,8 +15,8 @@
 package harness
 
 import (
-	"cmp"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,13 +28,44 @@ import (
 	"terraform-provider-farrier/acctest/tools"
 )
 
-// Run runs test in a fresh workspace under each CLI in turn: "terraform" and "tofu",
-// or those in the comma-separated FARRIER_CLIS.
+// either is the value of FARRIER_CLIS with which CI halves its time.
+const either = "either"
+
+var bothCLIs = []tools.Tool{tools.Terraform, tools.Tofu}
+
+// chosenCLIs gives those in the comma-separated FARRIER_CLIS, or else "terraform" and "tofu".
+func chosenCLIs() (clis []tools.Tool) {
+	chosen := os.Getenv("FARRIER_CLIS")
+	if chosen == "" || chosen == either {
+		return bothCLIs
+	}
+	for cli := range strings.SplitSeq(chosen, ",") {
+		clis = append(clis, tools.Tool(cli))
+	}
+	return clis
+}
+
+// Run runs test in a fresh workspace under each of the CLIs in turn. With FARRIER_CLIS=either, the test's name picks one.
 func Run(t *testing.T, test func(t *testing.T, w *Workspace)) {
 	t.Helper()
-	for cli := range strings.SplitSeq(cmp.Or(os.Getenv("FARRIER_CLIS"), "terraform,tofu"), ",") {
-		t.Run(cli, func(t *testing.T) { test(t, New(t, tools.Tool(cli))) })
+	if os.Getenv("FARRIER_CLIS") != either {
+		RunUnderEach(t, test)
+		return
 	}
+	runUnder(t, bothCLIs[crc32.ChecksumIEEE([]byte(t.Name()))%2], test)
+}
+
+// RunUnderEach is Run for a test that does something else under each CLI.
+func RunUnderEach(t *testing.T, test func(t *testing.T, w *Workspace)) {
+	t.Helper()
+	for _, cli := range chosenCLIs() {
+		runUnder(t, cli, test)
+	}
+}
+
+func runUnder(t *testing.T, cli tools.Tool, test func(t *testing.T, w *Workspace)) {
+	t.Helper()
+	t.Run(string(cli), func(t *testing.T) { test(t, New(t, cli)) })
 }
 
 // A Workspace is a root module and its state. Nothing is destroyed when the test ends.

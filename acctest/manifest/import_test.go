@@ -11,7 +11,7 @@ import (
 
 func TestGeneratedConfigurationPlansClean(t *testing.T) {
 	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+	harness.RunUnderEach(t, func(t *testing.T, w *harness.Workspace) {
 		ns, secret := lab.Namespace(t), sandbox.Name("secret")
 		w.Forbid(secret)
 		for _, args := range [][]string{

@@ -43,7 +43,7 @@ func TestEveryHCLBlockOfTheManualIsValid(t *testing.T) {
 		t.Fatal("found no HCL blocks")
 	}
 
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+	harness.RunUnderEach(t, func(t *testing.T, w *harness.Workspace) {
 		modules := map[string]*module{}
 		for name, content := range files {
 			if w.CLI == tools.Tofu && actionBlock.MatchString(content) {

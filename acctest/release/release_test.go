@@ -84,7 +84,7 @@ func TestTheMainJobRunsFromAReleaseArchiveInAMirror(t *testing.T) {
 	// One CLI builds the guest beside rancher2, and the other with Farrier alone.
 	examples := map[tools.Tool]string{tools.Terraform: "harvester", tools.Tofu: "harvester-guest"}
 
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+	harness.RunUnderEach(t, func(t *testing.T, w *harness.Workspace) {
 		w.Setenv("TF_CLI_CONFIG_FILE", w.WriteFile("mirror.tfrc", fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)))
 		w.Setenv("RANCHER_URL", rancher.URL)
 		w.Setenv("RANCHER_CA_CERTS", rancher.CACert)

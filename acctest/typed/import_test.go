@@ -21,7 +21,7 @@ func kubectl(t *testing.T, ns string, commands ...string) {
 
 func TestImportingWhatKubectlMadeRestartsNoPod(t *testing.T) {
 	t.Parallel()
-	harness.Run(t, func(t *testing.T, w *harness.Workspace) {
+	harness.RunUnderEach(t, func(t *testing.T, w *harness.Workspace) {
 		ns := lab.Namespace(t)
 		w.Var("ns", ns)
 		kubectl(t, ns,

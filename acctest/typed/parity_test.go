@@ -23,7 +23,7 @@ import (
 
 // The subtests share the two applies of one resource of each kind, since those are what takes time.
 func TestEveryKindIsWhatHashicorpsProviderMakes(t *testing.T) {
-	harness.Run(t, func(t *testing.T, ours *harness.Workspace) {
+	harness.RunUnderEach(t, func(t *testing.T, ours *harness.Workspace) {
 		// One CLI gets the versioned names and the other their aliases.
 		config := everyKind{Name: sandbox.Name("kinds"), aliases: ours.CLI == tools.Tofu}
 		farrier := harness.Provider("lab", lab) + config.text(t, "farrier")

@@ -63,7 +63,7 @@ func play(t *testing.T, cue string, args ...string) (output string, exitCode int
 func TestTheDemoTellsItsWholeStoryUnderEachCLI(t *testing.T) {
 	t.Parallel()
 	clis, args := "terraform,tofu", []string(nil)
-	if chosen := os.Getenv("FARRIER_CLIS"); chosen != "" {
+	if chosen := os.Getenv("FARRIER_CLIS"); chosen != "" && chosen != "either" {
 		clis, args = chosen, []string{"-cli", chosen}
 	}
 	output, code := play(t, "", args...)
