@@ -59,6 +59,7 @@ func configureWorkers(t *testing.T, w *harness.Workspace) workersExample {
 	t.Cleanup(func() {
 		cluster.Delete(t, "v1", "ConfigMap", "kube-system", "network-plugin")
 		cluster.Delete(t, "v1", "ServiceAccount", "kube-system", "network-plugin")
+		cluster.Delete(t, "v1", "Secret", "kube-system", "farrier-bundle-addons")
 	})
 	w.Example("kubeadm-workers")
 	w.Secret("ssh_private_key", e.server.Key.Private)
