@@ -15,7 +15,7 @@ export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.cache/golangci-lint
 
 # Each test package may run a control plane, and each test a CLI with its providers.
 PACKAGES  ?= ./...
-TESTFLAGS ?= -p 2 -parallel 2
+TESTFLAGS ?= -p 3 -parallel 2
 
 .PHONY: docs docs-check bench dist race fuzz faults model mutants
 .PHONY: build install tools test test-rancher vet lint sandbox
