@@ -20,6 +20,8 @@ type kind struct {
 	onlyUpdates bool
 	// issues names the attribute of a credential that leaves nothing on the cluster. An update replaces the resource.
 	issues string
+	// afterOpener makes the resource wait for the opener. It must never be replaced, or its failed destroy would hold that up.
+	afterOpener bool
 	// minor says that the kind does little that another does not, so the sample spends only a lane or two on it.
 	minor bool
 	// tidiesUp says that an interrupted apply spends its time for that on the silent server, so the sample does not interrupt it.
@@ -142,39 +144,39 @@ var kinds = []kind{
 		updated: `patch = { data = { added = "two" } }`,
 	},
 	{
-		name: "manifest", resource: "farrier_manifest",
+		name: "manifest", resource: "farrier_manifest", afterOpener: true,
 		common:  onDeclared,
 		created: `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "one", level = "one" } }`,
 		updated: `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "two", added = "two" } }`,
 	},
 	{
-		name: "manifest_wo", resource: "farrier_manifest",
+		name: "manifest_wo", resource: "farrier_manifest", afterOpener: true,
 		common:  onDeclared + `manifest = { apiVersion = "v1", kind = "Secret", metadata = { namespace = "SPACE", name = "LANE" } }`,
 		created: `manifest_wo = { stringData = { password = var.first, key = var.first } }`,
 		updated: `manifest_wo = { stringData = { password = var.second, added = var.second } }`,
 	},
 	{
-		name: "adopted manifest", resource: "farrier_manifest",
+		name: "adopted manifest", resource: "farrier_manifest", afterOpener: true,
 		existing: `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE}, data: {mode: theirs, level: theirs, other: theirs}}`,
 		common:   onDeclared + `adopt = true`,
 		created:  `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "one", level = "one" } }`,
 		updated:  `manifest = { apiVersion = "v1", kind = "ConfigMap", metadata = { namespace = "SPACE", name = "LANE" }, data = { mode = "two", added = "two" } }`,
 	},
 	{
-		name: "typed", resource: "farrier_config_map_v1",
+		name: "typed", resource: "farrier_config_map_v1", afterOpener: true,
 		common:  onDeclared + metadata,
 		created: `data = { mode = "one", level = "one" }`,
 		updated: `data = { mode = "two", added = "two" }`,
 	},
 	{
-		name: "typed data_wo", resource: "farrier_secret_v1",
+		name: "typed data_wo", resource: "farrier_secret_v1", afterOpener: true,
 		common:  onDeclared + metadata,
 		created: `data_wo = { password = var.first }`,
 		updated: `data_wo = { password = var.second }`,
 	},
 	{
 		// The update repairs the first object, replaces the second, changes the third, prunes one and adds one.
-		name: "bundle", resource: "farrier_bundle", tidiesUp: true,
+		name: "bundle", resource: "farrier_bundle", afterOpener: true, tidiesUp: true,
 		common: ofBundle,
 		edit:   `{data: {mode: theirs}}`,
 		created: `content_wo = [
@@ -192,7 +194,7 @@ var kinds = []kind{
 	},
 	{
 		// The update runs the hook again, and releases an object.
-		name: "bundle adopting, with a hook", resource: "farrier_bundle", consumes: true, minor: true,
+		name: "bundle adopting, with a hook", resource: "farrier_bundle", afterOpener: true, consumes: true, minor: true,
 		existing: `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: SPACE, name: LANE}, data: {mode: theirs}}`,
 		common:   ofBundle + `adopt = true`,
 		created: `content_wo = [
@@ -217,7 +219,7 @@ var kinds = []kind{
 			authorized_clusters = ["guest"]`,
 	},
 	{
-		name: "cloud credential", resource: "farrier_rancher_cloud_credential", inRancher: true,
+		name: "cloud credential", resource: "farrier_rancher_cloud_credential", afterOpener: true, inRancher: true,
 		common: `
 			rancher_cluster = "LOCAL"
 			name            = "LANE"
@@ -230,7 +232,7 @@ var kinds = []kind{
 			config_wo = { secretKey = var.second }`,
 	},
 	{
-		name: "machine config", resource: "farrier_rancher_machine_config_v2", inRancher: true,
+		name: "machine config", resource: "farrier_rancher_machine_config_v2", afterOpener: true, inRancher: true,
 		common: `
 			rancher_cluster = "LOCAL"
 			fleet_namespace = "SPACE"
@@ -387,7 +389,7 @@ spec: {nodeName: LANE, terminationGracePeriodSeconds: 0, automountServiceAccount
 			}`,
 	},
 	{
-		name: "default service account", resource: "farrier_default_service_account_v1", minor: true,
+		name: "default service account", resource: "farrier_default_service_account_v1", afterOpener: true, minor: true,
 		existing: `
 {apiVersion: v1, kind: Namespace, metadata: {name: LANE}}
 ---

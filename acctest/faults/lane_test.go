@@ -99,7 +99,9 @@ func (l *lane) resource(s step) string {
 	if s == create {
 		arguments = l.kind.created
 	}
-	arguments += "\ndepends_on = [farrier_manifest." + opener + "]"
+	if l.kind.afterOpener {
+		arguments += "\ndepends_on = [farrier_manifest." + opener + "]"
+	}
 	if l.alone() {
 		arguments += "\nprovider = farrier.LANE"
 	}

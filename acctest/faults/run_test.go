@@ -94,7 +94,7 @@ func (r *run) route(w http.ResponseWriter, req *http.Request, next http.Handler)
 }
 
 // An object that is planned again during the apply is read and tried only if nothing has begun to write. So that its requests
-// are the same in every run, each lane waits for a resource that no fault strikes.
+// are the same in every run, it waits for a resource that no fault strikes.
 const opener = "opener"
 
 // configure writes the configuration for a step.
