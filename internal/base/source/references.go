@@ -71,7 +71,7 @@ func referencesOf(k *types.Kustomization) references {
 	found.add("openapi", roleYAML, k.OpenAPI["path"])
 	found.addPatches("patches", k.Patches)
 	found.addPatches("patchesJson6902", k.PatchesJson6902) //nolint:staticcheck // Users still write it.
-	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Users still write it.
+	for _, patch := range k.PatchesStrategicMerge {        //nolint:staticcheck // Users still write it.
 		found.add("patchesStrategicMerge", roleMergePatch, string(patch))
 	}
 	for _, replacement := range k.Replacements {
